@@ -1,0 +1,172 @@
+"""The parts of TensorRT's C++ interface that enginescope uses."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    """A virtual method. A release has it only if name and signature both match."""
+
+    constant: str
+    member: str
+    signature: str
+    # Rows that share a need stand in for each other; every release must have one of them.
+    need: str = ""
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Number:
+    """An enumerator or other constant, as SCOPE::NAME."""
+
+    constant: str
+    member: str
+    optional: bool = False
+
+
+# C++ parameter and result types, and the Rust types that have the same ABI.
+RUST_TYPES = {
+    "void": "()",
+    "bool": "bool",
+    "int32_t": "i32",
+    "int64_t": "i64",
+    "uint32_t": "u32",
+    "uint64_t": "u64",
+    "size_t": "usize",
+    "char const*": "Text",
+    "int32_t const*": "*const i32",
+    "int64_t const*": "*const i64",
+    "Dims": "ReturnedDims",
+    "cudaStream_t": "Pointer",
+    "InterfaceInfo": "InterfaceInfo",
+}
+
+# Passed as i32, which the probe asserts.
+ENUMS = [
+    "DataType",
+    "ExecutionContextAllocationStrategy",
+    "ILogger::Severity",
+    "OptProfileSelector",
+    "TensorFormat",
+    "TensorIOMode",
+    "TensorLocation",
+]
+
+# Public classes that must be a vtable pointer and then a pointer to their implementation.
+WRAPPERS = ["IRuntime", "ICudaEngine", "IExecutionContext"]
+
+NAME = "char const*"
+REALLOCATE = f"{NAME}, void*, uint64_t, uint64_t"
+
+METHODS: dict[str, list[Method]] = {
+    "runtime": [
+        Method(
+            "DESERIALIZE",
+            "VRuntime::deserializeCudaEngine",
+            "ICudaEngine*(void const*, size_t)",
+            need="deserialize",
+        ),
+        Method(
+            "DESERIALIZE_V8",
+            "VRuntime::deserializeCudaEngine",
+            "ICudaEngine*(void const*, size_t, IPluginFactory*)",
+            need="deserialize",
+        ),
+    ],
+    "engine": [
+        Method("TENSOR_COUNT", "VCudaEngine::getNbIOTensors", "int32_t() const"),
+        Method("TENSOR_NAME", "VCudaEngine::getIOTensorName", f"{NAME}(int32_t) const"),
+        Method("TENSOR_MODE", "VCudaEngine::getTensorIOMode", f"TensorIOMode({NAME}) const"),
+        Method("TENSOR_TYPE", "VCudaEngine::getTensorDataType", f"DataType({NAME}) const"),
+        Method("TENSOR_SHAPE", "VCudaEngine::getTensorShape", f"Dims({NAME}) const"),
+        Method("TENSOR_FORMAT", "VCudaEngine::getTensorFormat", f"TensorFormat({NAME}) const"),
+        Method(
+            "TENSOR_FORMAT_IN_PROFILE",
+            "VCudaEngine::getTensorFormatV2",
+            f"TensorFormat({NAME}, int32_t) const",
+            optional=True,
+        ),
+        Method(
+            "TENSOR_LOCATION", "VCudaEngine::getTensorLocation", f"TensorLocation({NAME}) const"
+        ),
+        Method("PROFILE_COUNT", "VCudaEngine::getNbOptimizationProfiles", "int32_t() const"),
+        Method(
+            "PROFILE_SHAPE",
+            "VCudaEngine::getProfileShape",
+            f"Dims({NAME}, int32_t, OptProfileSelector) const",
+        ),
+        Method(
+            "CREATE_CONTEXT",
+            "VCudaEngine::createExecutionContext",
+            "IExecutionContext*(ExecutionContextAllocationStrategy)",
+            need="context",
+        ),
+        Method(
+            "CREATE_CONTEXT_V8",
+            "VCudaEngine::createExecutionContext",
+            "IExecutionContext*()",
+            need="context",
+        ),
+    ],
+    "context": [
+        Method(
+            "SET_PROFILE",
+            "VExecutionContext::setOptimizationProfileAsync",
+            "bool(int32_t, cudaStream_t)",
+        ),
+        Method("SET_INPUT_SHAPE", "VExecutionContext::setInputShape", f"bool({NAME}, Dims const&)"),
+        Method("TENSOR_SHAPE", "VExecutionContext::getTensorShape", f"Dims({NAME}) const"),
+        Method("SET_ADDRESS", "VExecutionContext::setTensorAddress", f"bool({NAME}, void*)"),
+        Method(
+            "SET_ALLOCATOR",
+            "VExecutionContext::setOutputAllocator",
+            f"bool({NAME}, IOutputAllocator*)",
+        ),
+        Method("ENQUEUE", "VExecutionContext::enqueueV3", "bool(cudaStream_t)"),
+    ],
+    "logger": [
+        Method("INFO", "ILogger::getInterfaceInfo", "InterfaceInfo() const", optional=True),
+        Method("LOG", "ILogger::log", f"void(ILogger::Severity, {NAME})"),
+    ],
+    "allocator": [
+        Method(
+            "INFO", "IOutputAllocator::getInterfaceInfo", "InterfaceInfo() const", need="version"
+        ),
+        Method(
+            "VERSION_V8", "IOutputAllocator::getInterfaceVersion", "int32_t() const", need="version"
+        ),
+        Method(
+            "REALLOCATE",
+            "IOutputAllocator::reallocateOutput",
+            f"void*({REALLOCATE})",
+            need="reallocate",
+        ),
+        Method(
+            "REALLOCATE_ASYNC",
+            "IOutputAllocator::reallocateOutputAsync",
+            f"void*({REALLOCATE}, cudaStream_t)",
+            need="reallocate",
+        ),
+        Method("NOTIFY_SHAPE", "IOutputAllocator::notifyShape", f"void({NAME}, Dims const&)"),
+    ],
+}
+
+LINEAR_AND_VECTOR_FORMATS = "LINEAR CHW2 CHW4 CHW16 CHW32 CDHW32 HWC HWC8 HWC16 DHWC8".split()
+
+NUMBERS: dict[str, list[Number]] = {
+    "data_type": [
+        *(Number(name, f"DataType::k{name}") for name in ("FLOAT", "HALF", "INT8", "UINT8")),
+        *(Number(name, f"DataType::k{name}") for name in ("INT32", "BOOL")),
+        *(Number(name, f"DataType::k{name}", optional=True) for name in ("BF16", "INT64")),
+    ],
+    "format": [
+        *(Number(name, f"TensorFormat::k{name}") for name in LINEAR_AND_VECTOR_FORMATS),
+        Number("DHWC", "TensorFormat::kDHWC", optional=True),
+    ],
+    "select": [Number(name, f"OptProfileSelector::k{name}") for name in ("MIN", "OPT", "MAX")],
+    "misc": [
+        Number("INPUT", "TensorIOMode::kINPUT"),
+        Number("ON_HOST", "TensorLocation::kHOST"),
+        Number("STATIC_MEMORY", "ExecutionContextAllocationStrategy::kSTATIC", optional=True),
+    ],
+}

@@ -1,0 +1,97 @@
+//! ONNX on the CPU through `rten`, which is compiled in.
+
+use rten::{DataType, Value, ValueType, ValueView};
+
+use super::{Backend, Loaded, RunTimings, Runner};
+use crate::error::{Error, Result};
+use crate::model::{ModelInfo, ModelSource, TensorInfo};
+use crate::tensor::{DType, Named, Tensor};
+use crate::util::timed;
+
+struct Builtin {
+    model: rten::Model,
+    outputs: Vec<TensorInfo>,
+}
+
+pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
+    let model = match source {
+        // By path, so that weights in other files are found; but `rten` goes by the extension.
+        ModelSource::File(path) if path.extension().is_some_and(|ending| ending == "onnx") => {
+            rten::Model::load_file(path)
+        }
+        _ => rten::Model::load(source.read()?.into_owned()),
+    };
+    let model = model.map_err(|error| {
+        Error::new(
+            format!("The built-in backend cannot load {source}: {error}."),
+            "Keep any weight files beside it. For an operator that is missing, run it as a TensorRT engine.",
+        )
+    })?;
+    let runner = Builtin { model, outputs: info.outputs.clone() };
+    let (runtime, device) = ("Built-in".into(), "CPU".into());
+    Ok((
+        Box::new(runner),
+        Loaded { info, backend: Backend::Builtin, runtime, device, notices: Vec::new() },
+    ))
+}
+
+impl Runner for Builtin {
+    fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
+        let node = |name: &str| self.model.node_id(name).map_err(run_failed);
+        // `rten` narrows int64, bool and float16, so tensors are cast on the way in and out.
+        let narrowed = inputs.iter().map(|Named { name, tensor }| {
+            let id = node(name)?;
+            let dtype = match self.model.node_info(id).and_then(|node| node.dtype()) {
+                Some(ValueType::Tensor(DataType::Int32)) => DType::Int32,
+                Some(ValueType::Tensor(DataType::Int8)) => DType::Int8,
+                Some(ValueType::Tensor(DataType::UInt8)) => DType::Uint8,
+                _ => DType::Float32,
+            };
+            Ok((id, tensor.cast(dtype)?))
+        });
+        let narrowed = narrowed.collect::<Result<Vec<_>>>()?;
+        let views = narrowed.iter().map(|(id, tensor)| Ok((*id, view_of(tensor)?.into())));
+        let views = views.collect::<Result<Vec<_>>>()?;
+        let wanted =
+            self.outputs.iter().map(|output| node(&output.name)).collect::<Result<Vec<_>>>()?;
+
+        let (values, infer) = timed(|| self.model.run(views, &wanted, None));
+        let outputs = self.outputs.iter().zip(values.map_err(run_failed)?).map(|(info, value)| {
+            Ok(Named { name: info.name.clone(), tensor: tensor_of(value)?.into_type(info.dtype)? })
+        });
+        Ok((outputs.collect::<Result<_>>()?, RunTimings { infer, ..RunTimings::default() }))
+    }
+}
+
+fn run_failed(error: rten::RunError) -> Error {
+    Error::new(
+        format!("The model failed on this input: {error}."),
+        "Many models need sides that are a multiple of 4, 8 or 32: try that, or another size.",
+    )
+}
+
+fn view_of(tensor: &Tensor) -> Result<ValueView<'_>> {
+    let shape = tensor.shape();
+    match tensor.dtype() {
+        DType::Int32 => {
+            ValueView::from_shape(shape, tensor.values::<i32>()).map_err(Error::internal)
+        }
+        DType::Int8 => ValueView::from_shape(shape, tensor.values::<i8>()).map_err(Error::internal),
+        DType::Uint8 => {
+            ValueView::from_shape(shape, tensor.values::<u8>()).map_err(Error::internal)
+        }
+        _ => ValueView::from_shape(shape, tensor.values::<f32>()).map_err(Error::internal),
+    }
+}
+
+fn tensor_of(value: Value) -> Result<Tensor> {
+    use rten_tensor::prelude::*;
+
+    match value {
+        Value::FloatTensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
+        Value::Int32Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
+        Value::Int8Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
+        Value::UInt8Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
+        _ => Err(Error::internal("an output that is no tensor")),
+    }
+}

@@ -1,0 +1,151 @@
+//! The GPU: one stream, buffers that are kept between runs, and events to time it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUevent_flags, CUresult};
+use cudarc::driver::{
+    CudaContext, CudaEvent, CudaSlice, CudaStream, DevicePtr, DriverError, PinnedHostSlice, result,
+};
+
+use super::abi::Pointer;
+use crate::error::{Error, Result};
+use crate::util::text;
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        let (cause, next_step) = match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => (
+                "The GPU is out of memory.".to_owned(),
+                "Close other programs that use it (nvidia-smi lists them), or use a smaller size or batch.",
+            ),
+            CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY => (
+                "The NVIDIA driver finds no GPU.".to_owned(),
+                "Check nvidia-smi and CUDA_VISIBLE_DEVICES. Start a container with --gpus all.",
+            ),
+            code => (
+                format!("CUDA failed with {code:?}."),
+                "Retry. If it repeats, check that nvidia-smi works; after a driver update, reboot.",
+            ),
+        };
+        Self::new(cause, next_step)
+    }
+}
+
+#[derive(Clone)]
+pub struct Gpu {
+    stream: Arc<CudaStream>,
+}
+
+impl Gpu {
+    /// Call this before TensorRT, some versions of which crash when there is no driver.
+    pub fn open(ordinal: usize) -> Result<Self> {
+        // SAFETY: this only tries to load the driver's library. Without it, cudarc panics.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::new(
+                "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
+                "Install the driver (start a container with --gpus all), or open the model's ONNX file.",
+            ));
+        }
+        let count = CudaContext::device_count()? as usize;
+        if ordinal >= count {
+            return Err(Error::new(
+                format!(
+                    "There is no GPU {ordinal}: this machine has {}.",
+                    text::counted(count, "GPU")
+                ),
+                "GPUs are numbered from 0.",
+            ));
+        }
+        let context = CudaContext::new(ordinal)?;
+        // SAFETY: tracking orders work between streams, and all work here is on one.
+        unsafe { context.disable_event_tracking() };
+        Ok(Self { stream: context.new_stream()? })
+    }
+
+    pub fn name(&self) -> Result<String> {
+        Ok(self.stream.context().name()?)
+    }
+
+    pub fn stream(&self) -> Pointer {
+        self.stream.cu_stream().cast()
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        Ok(self.stream.synchronize()?)
+    }
+}
+
+/// Device memory and its pinned twin on the host. Both only ever grow.
+pub struct Buffer {
+    gpu: Gpu,
+    device: CudaSlice<u8>,
+    host: PinnedHostSlice<u8>,
+}
+
+impl Buffer {
+    /// TensorRT wants a real address even for an empty tensor, and reads in whole vectors.
+    const GRAIN: usize = 256;
+
+    pub fn new(gpu: &Gpu, bytes: usize) -> Result<Self> {
+        let bytes = bytes.max(1).next_multiple_of(Self::GRAIN);
+        let device = gpu.stream.alloc_zeros(bytes)?;
+        // SAFETY: zeroed below before anything reads it. Flags 0, because the CPU reads cudarc's
+        // default, write-combined memory, very slowly.
+        let mut host = unsafe { gpu.stream.context().alloc_pinned_with_flags::<u8>(bytes, 0) }?;
+        // SAFETY: the allocation is `bytes` long.
+        unsafe { host.as_mut_ptr()?.write_bytes(0, bytes) };
+        Ok(Self { gpu: gpu.clone(), device, host })
+    }
+
+    /// Makes room for `bytes`. If that takes new memory, contents and addresses are lost.
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
+        if bytes > self.device.len() {
+            *self = Self::new(&self.gpu, bytes)?;
+        }
+        Ok(())
+    }
+
+    pub fn device_address(&self) -> Pointer {
+        self.device.device_ptr(&self.gpu.stream).0 as Pointer
+    }
+
+    /// Must not be used between a copy and [`Gpu::wait`].
+    pub fn host(&mut self) -> Result<&mut [u8]> {
+        Ok(self.host.as_mut_slice()?)
+    }
+
+    pub fn upload(&mut self, bytes: usize) -> Result<()> {
+        let (device, stream) = (self.device_address() as u64, self.gpu.stream.cu_stream());
+        // SAFETY: both sides are equally long, so slicing one bounds the other, and the runner
+        // waits for the stream before it touches either again.
+        Ok(unsafe { result::memcpy_htod_async(device, &self.host()?[..bytes], stream) }?)
+    }
+
+    pub fn download(&mut self, bytes: usize) -> Result<()> {
+        let (device, stream) = (self.device_address() as u64, self.gpu.stream.cu_stream());
+        // SAFETY: as for `upload`.
+        Ok(unsafe { result::memcpy_dtoh_async(&mut self.host()?[..bytes], device, stream) }?)
+    }
+}
+
+/// A point in the stream's work, by the GPU's clock.
+pub struct Mark {
+    gpu: Gpu,
+    event: CudaEvent,
+}
+
+impl Mark {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let event = gpu.stream.context().new_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?;
+        Ok(Self { gpu: gpu.clone(), event })
+    }
+
+    pub fn set(&self) -> Result<()> {
+        Ok(self.event.record(&self.gpu.stream)?)
+    }
+
+    pub fn until(&self, later: &Self) -> Result<Duration> {
+        Ok(Duration::from_secs_f32(self.event.elapsed_ms(&later.event)?.max(0.0) / 1000.0))
+    }
+}

@@ -1,0 +1,175 @@
+//! A deserialized engine, and what it says of its tensors and profiles.
+
+use std::ffi::{CStr, CString};
+use std::ptr;
+
+use super::abi::{Abi, Number, Object};
+use super::tables::{data_type, engine, format, misc, runtime, select};
+use crate::error::{Error, Result};
+use crate::model::{Axis, ModelInfo, Profile, ShapeRange, TensorInfo};
+use crate::tensor::{DType, MemoryFormat};
+
+const DATA_TYPES: [(Number, DType); 8] = [
+    (data_type::FLOAT, DType::Float32),
+    (data_type::HALF, DType::Float16),
+    (data_type::BF16, DType::Bfloat16),
+    (data_type::INT8, DType::Int8),
+    (data_type::UINT8, DType::Uint8),
+    (data_type::INT32, DType::Int32),
+    (data_type::INT64, DType::Int64),
+    (data_type::BOOL, DType::Bool),
+];
+
+const FORMATS: [(Number, MemoryFormat); 11] = [
+    (format::LINEAR, MemoryFormat::Linear),
+    (format::CHW2, MemoryFormat::Chw2),
+    (format::CHW4, MemoryFormat::Chw4),
+    (format::CHW16, MemoryFormat::Chw16),
+    (format::CHW32, MemoryFormat::Chw32),
+    (format::CDHW32, MemoryFormat::Cdhw32),
+    (format::HWC, MemoryFormat::Hwc),
+    (format::HWC8, MemoryFormat::Hwc8),
+    (format::HWC16, MemoryFormat::Hwc16),
+    (format::DHWC, MemoryFormat::Dhwc),
+    (format::DHWC8, MemoryFormat::Dhwc8),
+];
+
+/// One input or output.
+pub struct Port {
+    pub name: CString,
+    pub info: TensorInfo,
+    pub is_input: bool,
+    /// Shape tensors stay in host memory.
+    pub on_host: bool,
+    /// By profile.
+    pub formats: Vec<MemoryFormat>,
+}
+
+pub struct Engine {
+    // Fields drop in order, and an engine must go before its runtime.
+    object: Object,
+    _runtime: Object,
+}
+
+impl Engine {
+    /// `None` if TensorRT refuses, and then the log says why.
+    pub fn deserialize(runtime: Object, bytes: &[u8]) -> Option<Self> {
+        let (start, length) = (bytes.as_ptr().cast_mut().cast(), bytes.len());
+        // SAFETY: TensorRT only reads the bytes, and only during the call. The engine is ours.
+        let object = unsafe {
+            let public = if runtime.abi.has(&runtime::DESERIALIZE) {
+                runtime.call(runtime::DESERIALIZE, (start, length))
+            } else {
+                runtime.call(runtime::DESERIALIZE_V8, (start, length, ptr::null_mut()))
+            };
+            Object::own(public, runtime.abi)?
+        };
+        Some(Self { object, _runtime: runtime })
+    }
+
+    pub fn abi(&self) -> Abi {
+        self.object.abi
+    }
+
+    /// The caller must drop it before the engine.
+    pub fn create_context(&self) -> Option<Object> {
+        let abi = self.abi();
+        // SAFETY: neither method takes a pointer, and the context is ours.
+        unsafe {
+            let public = if abi.has(&engine::CREATE_CONTEXT) {
+                self.object.call(engine::CREATE_CONTEXT, (abi.required(misc::STATIC_MEMORY),))
+            } else {
+                self.object.call(engine::CREATE_CONTEXT_V8, ())
+            };
+            Object::own(public, abi)
+        }
+    }
+
+    fn profile_count(&self) -> i32 {
+        // SAFETY: a method of the engine, with no arguments.
+        unsafe { self.object.call(engine::PROFILE_COUNT, ()) }.max(1)
+    }
+
+    pub fn ports(&self) -> Result<Vec<Port>> {
+        // SAFETY: the indices are in range, for which TensorRT returns C strings that it keeps.
+        let names = unsafe {
+            let count = self.object.call(engine::TENSOR_COUNT, ());
+            (0..count).map(|index| CStr::from_ptr(self.object.call(engine::TENSOR_NAME, (index,))))
+        };
+        names.map(|name| self.port(name)).collect()
+    }
+
+    fn port(&self, name: &CStr) -> Result<Port> {
+        let (abi, key, shown) = (self.abi(), (name.as_ptr(),), name.to_string_lossy());
+        // SAFETY: `name` is a C string that names one of the engine's tensors.
+        let (mode, location, dtype, shape) = unsafe {
+            (
+                self.object.call(engine::TENSOR_MODE, key),
+                self.object.call(engine::TENSOR_LOCATION, key),
+                self.object.call(engine::TENSOR_TYPE, key),
+                self.object.call_for_dims(engine::TENSOR_SHAPE, key),
+            )
+        };
+        let unsupported =
+            |what: &str, next_step| Error::new(format!("\"{shown}\" has {what}."), next_step);
+        let dtype = abi.meaning(dtype, &DATA_TYPES).ok_or_else(|| {
+            unsupported(
+                "a 4-bit or 8-bit floating or packed type",
+                "Rebuild the engine with float32 or float16 inputs and outputs.",
+            )
+        })?;
+        let formats = (0..self.profile_count())
+            .map(|profile| abi.meaning(self.format(name, profile), &FORMATS));
+        let formats: Vec<_> = formats.collect::<Option<_>>().ok_or_else(|| {
+            unsupported(
+                "one of DLA's memory formats",
+                "Rebuild the engine with linear inputs and outputs.",
+            )
+        })?;
+        let shape = shape.unwrap_or_default().into_iter().map(Axis::from_signed).collect();
+        Ok(Port {
+            name: name.to_owned(),
+            info: TensorInfo { name: shown.into_owned(), dtype, shape, format: formats[0] },
+            is_input: mode == abi.required(misc::INPUT),
+            on_host: location == abi.required(misc::ON_HOST),
+            formats,
+        })
+    }
+
+    fn format(&self, name: &CStr, profile: i32) -> i32 {
+        // SAFETY: as in `port`, and the profile is in range.
+        unsafe {
+            if self.abi().has(&engine::TENSOR_FORMAT_IN_PROFILE) {
+                self.object.call(engine::TENSOR_FORMAT_IN_PROFILE, (name.as_ptr(), profile))
+            } else {
+                self.object.call(engine::TENSOR_FORMAT, (name.as_ptr(),))
+            }
+        }
+    }
+
+    fn shape_range(&self, port: &Port, profile: i32) -> ShapeRange {
+        let [min, opt, max] = [select::MIN, select::OPT, select::MAX].map(|selector| {
+            let arguments = (port.name.as_ptr(), profile, self.abi().required(selector));
+            // SAFETY: the name is an input's, and the profile is in range.
+            let shape = unsafe { self.object.call_for_dims(engine::PROFILE_SHAPE, arguments) };
+            shape.unwrap_or_default().into_iter().map(|axis| axis.max(0) as usize).collect()
+        });
+        ShapeRange { min, opt, max }
+    }
+
+    /// Completes what the file's header told.
+    pub fn describe(&self, ports: &[Port], header: ModelInfo) -> ModelInfo {
+        let side = |is_input| ports.iter().filter(move |port| port.is_input == is_input);
+        let profile = |profile| -> Profile {
+            side(true)
+                .map(|port| (port.info.name.clone(), self.shape_range(port, profile)))
+                .collect()
+        };
+        ModelInfo {
+            inputs: side(true).map(|port| port.info.clone()).collect(),
+            outputs: side(false).map(|port| port.info.clone()).collect(),
+            profiles: (0..self.profile_count()).map(profile).collect(),
+            ..header
+        }
+    }
+}

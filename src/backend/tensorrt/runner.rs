@@ -1,0 +1,191 @@
+//! Running an engine: bind, upload, enqueue, download.
+
+use super::abi::{Object, Pointer};
+use super::cuda::{Buffer, Gpu, Mark};
+use super::engine::{Engine, Port};
+use super::logger;
+use super::memory::{Contents, Memory, known_shape};
+use super::tables::context;
+use crate::backend::{RunTimings, Runner};
+use crate::error::{Error, Result};
+use crate::tensor::{Named, Tensor};
+use crate::util::text;
+
+struct Binding {
+    port: Port,
+    memory: Memory,
+}
+
+impl Binding {
+    fn byte_count(&self, shape: &[usize], profile: usize) -> usize {
+        self.port.formats[profile].padded_len(shape).saturating_mul(self.port.info.dtype.size())
+    }
+
+    fn address(&self, contents: &mut Contents) -> Result<Pointer> {
+        let buffer = &mut contents.buffer;
+        Ok(if self.port.on_host {
+            buffer.host()?.as_mut_ptr().cast()
+        } else {
+            buffer.device_address()
+        })
+    }
+}
+
+pub struct EngineRunner {
+    // Fields drop in order: the context uses the bindings' memory, and both belong to the engine.
+    context: Object,
+    inputs: Vec<Binding>,
+    outputs: Vec<Binding>,
+    _engine: Engine,
+    /// Before the upload, the inference and the download, and after all.
+    marks: [Mark; 4],
+    gpu: Gpu,
+    profile: usize,
+}
+
+impl EngineRunner {
+    pub fn new(engine: Engine, ports: Vec<Port>, gpu: Gpu) -> Result<Self> {
+        let bind = |port| Ok(Binding { port, memory: Memory::new(engine.abi(), &gpu)? });
+        let bindings = ports.into_iter().map(bind).collect::<Result<Vec<_>>>()?;
+        let (inputs, outputs) = bindings.into_iter().partition(|binding| binding.port.is_input);
+        let marks = [Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?];
+        let context =
+            engine.create_context().ok_or_else(|| refused("make an execution context"))?;
+        Ok(Self { context, inputs, outputs, _engine: engine, marks, gpu, profile: 0 })
+    }
+
+    fn select(&mut self, profile: usize) -> Result<()> {
+        if profile != self.profile {
+            // SAFETY: the stream is alive, and is the one that all work is enqueued on.
+            let accepted = unsafe {
+                self.context.call(context::SET_PROFILE, (profile as i32, self.gpu.stream()))
+            };
+            require(accepted, || format!("switch to profile {profile}"))?;
+            self.profile = profile;
+        }
+        Ok(())
+    }
+
+    fn bind_input(&self, binding: &Binding, tensor: &Tensor) -> Result<()> {
+        let (Port { name, info, formats, .. }, mut contents) =
+            (&binding.port, binding.memory.lock());
+        let bytes = binding.byte_count(tensor.shape(), self.profile);
+        contents.buffer.reserve(bytes)?;
+        formats[self.profile].pack(tensor, &mut contents.buffer.host()?[..bytes]);
+        contents.shape = Some(tensor.shape().to_vec());
+
+        let address = binding.address(&mut contents)?;
+        // SAFETY: the name is an input's, and the address has room for this shape until the next bind.
+        let accepted = self.context.abi.with_dims(tensor.shape(), |dims| unsafe {
+            self.context.call(context::SET_INPUT_SHAPE, (name.as_ptr(), dims))
+                && self.context.call(context::SET_ADDRESS, (name.as_ptr(), address))
+        });
+        require(accepted, || format!("take {} for \"{}\"", text::shape(tensor.shape()), info.name))
+    }
+
+    fn bind_output(&self, binding: &Binding) -> Result<()> {
+        let (name, mut contents) = (binding.port.name.as_ptr(), binding.memory.lock());
+        // SAFETY: the name is an output's.
+        let Some(axes) = (unsafe { self.context.call_for_dims(context::TENSOR_SHAPE, (name,)) })
+        else {
+            return Err(refused(&format!(
+                "work out the shape of \"{}\" from these inputs",
+                binding.port.info.name
+            )));
+        };
+        contents.shape = known_shape(Some(axes));
+        let accepted = if let Some(shape) = &contents.shape {
+            let bytes = binding.byte_count(shape, self.profile);
+            contents.buffer.reserve(bytes)?;
+            let address = binding.address(&mut contents)?;
+            // SAFETY: the address has room for this shape until the next bind.
+            unsafe { self.context.call(context::SET_ADDRESS, (name, address)) }
+        } else {
+            // SAFETY: the allocator outlives the context.
+            unsafe {
+                self.context.call(context::SET_ALLOCATOR, (name, binding.memory.as_allocator()))
+            }
+        };
+        require(accepted, || format!("take memory for \"{}\"", binding.port.info.name))
+    }
+
+    /// Starts a copy of each tensor that lives on the GPU.
+    fn copy(&self, bindings: &[Binding], copy: fn(&mut Buffer, usize) -> Result<()>) -> Result<()> {
+        for binding in bindings.iter().filter(|binding| !binding.port.on_host) {
+            let Contents { buffer, shape } = &mut *binding.memory.lock();
+            copy(buffer, binding.byte_count(shape_of(binding, shape.as_deref())?, self.profile))?;
+        }
+        Ok(())
+    }
+
+    fn enqueue(&self) -> Result<()> {
+        let [start, uploaded, inferred, downloaded] = &self.marks;
+        start.set()?;
+        self.copy(&self.inputs, Buffer::upload)?;
+        uploaded.set()?;
+        // SAFETY: every tensor has just been given memory or an allocator.
+        require(unsafe { self.context.call(context::ENQUEUE, (self.gpu.stream(),)) }, || {
+            "run the engine".into()
+        })?;
+        inferred.set()?;
+        self.copy(&self.outputs, Buffer::download)?;
+        downloaded.set()
+    }
+
+    fn collect(&self, binding: &Binding) -> Result<Named> {
+        let (Port { info, formats, .. }, Contents { buffer, shape }) =
+            (&binding.port, &mut *binding.memory.lock());
+        let shape = shape_of(binding, shape.as_deref())?;
+        let mut tensor = Tensor::zeros(info.dtype, shape.to_vec())?;
+        formats[self.profile]
+            .unpack(&buffer.host()?[..binding.byte_count(shape, self.profile)], &mut tensor);
+        Ok(Named { name: info.name.clone(), tensor })
+    }
+}
+
+impl Runner for EngineRunner {
+    fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)> {
+        logger::take();
+        self.select(profile)?;
+        for binding in &self.inputs {
+            let info = &binding.port.info;
+            let given = inputs
+                .iter()
+                .find(|given| given.name == info.name && given.tensor.dtype() == info.dtype);
+            let given = given.ok_or_else(|| {
+                Error::internal(format!("no {} for \"{}\"", info.dtype, info.name))
+            })?;
+            self.bind_input(binding, &given.tensor)?;
+        }
+        self.outputs.iter().try_for_each(|binding| self.bind_output(binding))?;
+
+        // Wait even after a failure: copies that have started still use the buffers.
+        let enqueued = self.enqueue();
+        enqueued.and(self.gpu.wait())?;
+
+        let [start, uploaded, inferred, downloaded] = &self.marks;
+        let timings = RunTimings {
+            upload: Some(start.until(uploaded)?),
+            infer: uploaded.until(inferred)?,
+            download: Some(inferred.until(downloaded)?),
+        };
+        Ok((
+            self.outputs.iter().map(|binding| self.collect(binding)).collect::<Result<_>>()?,
+            timings,
+        ))
+    }
+}
+
+fn shape_of<'a>(binding: &Binding, shape: Option<&'a [usize]>) -> Result<&'a [usize]> {
+    shape.ok_or_else(|| refused(&format!("tell the shape of \"{}\"", binding.port.info.name)))
+}
+
+fn require(accepted: bool, action: impl FnOnce() -> String) -> Result<()> {
+    if accepted { Ok(()) } else { Err(refused(&action())) }
+}
+
+fn refused(action: &str) -> Error {
+    let next_step =
+        "Its log says why. Check that the size suits the model, and that the GPU has memory free.";
+    Error::new(format!("TensorRT could not {action}."), next_step).with_log(logger::take().lines)
+}

@@ -1,0 +1,194 @@
+//! Vtable slots and enumerators by release, as a C++ compiler read them from NVIDIA's headers.
+//!
+//! Written by `scripts/tensorrt_tables/generate.py`; do not edit. An entry
+//! `(family, version, value)` holds from that version until the family's next entry.
+
+use super::abi::Family::{self, Rtx, RtxEarly, V8, V10, V11};
+use super::abi::{InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
+
+const ANY: [u32; 3] = [0, 0, 0];
+
+/// Each family's first and last minor version whose headers were read.
+pub const CHECKED: [(Family, [u32; 2], [u32; 2]); 5] = [
+    (V8, [8, 5], [8, 6]),
+    (V10, [10, 0], [10, 16]),
+    (V11, [11, 0], [11, 4]),
+    (RtxEarly, [1, 3], [1, 4]),
+    (Rtx, [1, 5], [1, 7]),
+];
+
+pub mod runtime {
+    use super::*;
+
+    /// `VRuntime::deserializeCudaEngine`
+    pub const DESERIALIZE: Method<(Pointer, usize), Pointer> =
+        Method::new(&[(V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
+    /// `VRuntime::deserializeCudaEngine`
+    pub const DESERIALIZE_V8: Method<(Pointer, usize, Pointer), Pointer> =
+        Method::new(&[(V8, ANY, 2)]);
+}
+
+pub mod engine {
+    use super::*;
+
+    /// `VCudaEngine::getNbIOTensors`
+    pub const TENSOR_COUNT: Method<(), i32> =
+        Method::new(&[(V8, ANY, 45), (V10, ANY, 30), (V11, ANY, 26), (RtxEarly, ANY, 28), (Rtx, ANY, 26)]);
+    /// `VCudaEngine::getIOTensorName`
+    pub const TENSOR_NAME: Method<(i32,), Text> =
+        Method::new(&[(V8, ANY, 46), (V10, ANY, 31), (V11, ANY, 27), (RtxEarly, ANY, 29), (Rtx, ANY, 27)]);
+    /// `VCudaEngine::getTensorIOMode`
+    pub const TENSOR_MODE: Method<(Text,), i32> =
+        Method::new(&[(V8, ANY, 38), (V10, ANY, 23), (V11, ANY, 19), (RtxEarly, ANY, 21), (Rtx, ANY, 19)]);
+    /// `VCudaEngine::getTensorDataType`
+    pub const TENSOR_TYPE: Method<(Text,), i32> =
+        Method::new(&[(V8, ANY, 35), (V10, ANY, 20), (V11, ANY, 16), (RtxEarly, ANY, 18), (Rtx, ANY, 16)]);
+    /// `VCudaEngine::getTensorShape`
+    pub const TENSOR_SHAPE: Method<(Text,), ReturnedDims> =
+        Method::new(&[(V8, ANY, 34), (V10, ANY, 19), (V11, ANY, 15), (RtxEarly, ANY, 17), (Rtx, ANY, 15)]);
+    /// `VCudaEngine::getTensorFormat`
+    pub const TENSOR_FORMAT: Method<(Text,), i32> =
+        Method::new(&[(V8, ANY, 41), (V10, ANY, 26), (V11, ANY, 22), (RtxEarly, ANY, 24), (Rtx, ANY, 22)]);
+    /// `VCudaEngine::getTensorFormatV2`
+    pub const TENSOR_FORMAT_IN_PROFILE: Method<(Text, i32), i32> =
+        Method::new(&[(V8, [8, 6, 1], 52), (V10, ANY, 36), (V11, ANY, 32), (RtxEarly, ANY, 34), (Rtx, ANY, 32)]);
+    /// `VCudaEngine::getTensorLocation`
+    pub const TENSOR_LOCATION: Method<(Text,), i32> =
+        Method::new(&[(V8, ANY, 36), (V10, ANY, 21), (V11, ANY, 17), (RtxEarly, ANY, 19), (Rtx, ANY, 17)]);
+    /// `VCudaEngine::getNbOptimizationProfiles`
+    pub const PROFILE_COUNT: Method<(), i32> =
+        Method::new(&[(V8, ANY, 22), (V10, ANY, 10), (V11, ANY, 8), (RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
+    /// `VCudaEngine::getProfileShape`
+    pub const PROFILE_SHAPE: Method<(Text, i32, i32), ReturnedDims> =
+        Method::new(&[(V8, ANY, 44), (V10, ANY, 29), (V11, ANY, 25), (RtxEarly, ANY, 27), (Rtx, ANY, 25)]);
+    /// `VCudaEngine::createExecutionContext`
+    pub const CREATE_CONTEXT: Method<(i32,), Pointer> =
+        Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+    /// `VCudaEngine::createExecutionContext`
+    pub const CREATE_CONTEXT_V8: Method<(), Pointer> =
+        Method::new(&[(V8, ANY, 11)]);
+}
+
+pub mod context {
+    use super::*;
+
+    /// `VExecutionContext::setOptimizationProfileAsync`
+    pub const SET_PROFILE: Method<(i32, Pointer), bool> =
+        Method::new(&[(V8, ANY, 25), (V10, ANY, 17), (V11, ANY, 16), (RtxEarly, ANY, 17), (Rtx, ANY, 16)]);
+    /// `VExecutionContext::setInputShape`
+    pub const SET_INPUT_SHAPE: Method<(Text, Pointer), bool> =
+        Method::new(&[(V8, ANY, 29), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
+    /// `VExecutionContext::getTensorShape`
+    pub const TENSOR_SHAPE: Method<(Text,), ReturnedDims> =
+        Method::new(&[(V8, ANY, 30), (V10, ANY, 22), (V11, ANY, 21), (RtxEarly, ANY, 22), (Rtx, ANY, 21)]);
+    /// `VExecutionContext::setTensorAddress`
+    pub const SET_ADDRESS: Method<(Text, Pointer), bool> =
+        Method::new(&[(V8, ANY, 32), (V10, ANY, 24), (V11, ANY, 23), (RtxEarly, ANY, 24), (Rtx, ANY, 23)]);
+    /// `VExecutionContext::setOutputAllocator`
+    pub const SET_ALLOCATOR: Method<(Text, Pointer), bool> =
+        Method::new(&[(V8, ANY, 39), (V10, ANY, 32), (V11, ANY, 31), (RtxEarly, ANY, 32), (Rtx, ANY, 31)]);
+    /// `VExecutionContext::enqueueV3`
+    pub const ENQUEUE: Method<(Pointer,), bool> =
+        Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
+}
+
+pub mod logger {
+    use super::*;
+
+    /// `ILogger::getInterfaceInfo`
+    pub const INFO: Method<(), InterfaceInfo> =
+        Method::new(&[(V11, ANY, 1), (Rtx, ANY, 1)]);
+    /// `ILogger::log`
+    pub const LOG: Method<(i32, Text), ()> =
+        Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 4), (RtxEarly, ANY, 0), (Rtx, ANY, 4)]);
+}
+
+pub mod allocator {
+    use super::*;
+
+    /// `IOutputAllocator::getInterfaceInfo`
+    pub const INFO: Method<(), InterfaceInfo> =
+        Method::new(&[(V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `IOutputAllocator::getInterfaceVersion`
+    pub const VERSION_V8: Method<(), i32> =
+        Method::new(&[(V8, ANY, 0)]);
+    /// `IOutputAllocator::reallocateOutput`
+    pub const REALLOCATE: Method<(Text, Pointer, u64, u64), Pointer> =
+        Method::new(&[(V8, ANY, 1), (V10, ANY, 4), (V11, ANY, 4)]);
+    /// `IOutputAllocator::reallocateOutputAsync`
+    pub const REALLOCATE_ASYNC: Method<(Text, Pointer, u64, u64, Pointer), Pointer> =
+        Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
+    /// `IOutputAllocator::notifyShape`
+    pub const NOTIFY_SHAPE: Method<(Text, Pointer), ()> =
+        Method::new(&[(V8, ANY, 2), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+}
+
+pub mod data_type {
+    use super::*;
+
+    /// `DataType::kFLOAT`
+    pub const FLOAT: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `DataType::kHALF`
+    pub const HALF: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `DataType::kINT8`
+    pub const INT8: Number = Number(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+    /// `DataType::kUINT8`
+    pub const UINT8: Number = Number(&[(V8, ANY, 5), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+    /// `DataType::kINT32`
+    pub const INT32: Number = Number(&[(V8, ANY, 3), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
+    /// `DataType::kBOOL`
+    pub const BOOL: Number = Number(&[(V8, ANY, 4), (V10, ANY, 4), (V11, ANY, 4), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
+    /// `DataType::kBF16`
+    pub const BF16: Number = Number(&[(V10, ANY, 7), (V11, ANY, 7), (RtxEarly, ANY, 7), (Rtx, ANY, 7)]);
+    /// `DataType::kINT64`
+    pub const INT64: Number = Number(&[(V10, ANY, 8), (V11, ANY, 8), (RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
+}
+
+pub mod format {
+    use super::*;
+
+    /// `TensorFormat::kLINEAR`
+    pub const LINEAR: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `TensorFormat::kCHW2`
+    pub const CHW2: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `TensorFormat::kCHW4`
+    pub const CHW4: Number = Number(&[(V8, ANY, 3), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
+    /// `TensorFormat::kCHW16`
+    pub const CHW16: Number = Number(&[(V8, ANY, 4), (V10, ANY, 4), (V11, ANY, 4), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
+    /// `TensorFormat::kCHW32`
+    pub const CHW32: Number = Number(&[(V8, ANY, 5), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+    /// `TensorFormat::kCDHW32`
+    pub const CDHW32: Number = Number(&[(V8, ANY, 7), (V10, ANY, 7), (V11, ANY, 7), (RtxEarly, ANY, 7), (Rtx, ANY, 7)]);
+    /// `TensorFormat::kHWC`
+    pub const HWC: Number = Number(&[(V8, ANY, 8), (V10, ANY, 8), (V11, ANY, 8), (RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
+    /// `TensorFormat::kHWC8`
+    pub const HWC8: Number = Number(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+    /// `TensorFormat::kHWC16`
+    pub const HWC16: Number = Number(&[(V8, ANY, 11), (V10, ANY, 11), (V11, ANY, 11), (RtxEarly, ANY, 11), (Rtx, ANY, 11)]);
+    /// `TensorFormat::kDHWC8`
+    pub const DHWC8: Number = Number(&[(V8, ANY, 6), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);
+    /// `TensorFormat::kDHWC`
+    pub const DHWC: Number = Number(&[(V8, [8, 6, 0], 12), (V10, ANY, 12), (V11, ANY, 12), (RtxEarly, ANY, 12), (Rtx, ANY, 12)]);
+}
+
+pub mod select {
+    use super::*;
+
+    /// `OptProfileSelector::kMIN`
+    pub const MIN: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `OptProfileSelector::kOPT`
+    pub const OPT: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `OptProfileSelector::kMAX`
+    pub const MAX: Number = Number(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+}
+
+pub mod misc {
+    use super::*;
+
+    /// `TensorIOMode::kINPUT`
+    pub const INPUT: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `TensorLocation::kHOST`
+    pub const ON_HOST: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `ExecutionContextAllocationStrategy::kSTATIC`
+    pub const STATIC_MEMORY: Number = Number(&[(V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+}

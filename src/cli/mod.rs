@@ -1,0 +1,65 @@
+//! The command line: flags in, tables or JSON out.
+
+mod flags;
+mod inspect;
+mod output;
+mod prepare;
+mod run;
+#[cfg(feature = "gui")]
+pub mod window;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::output::{Failure, Status};
+
+#[derive(Parser)]
+#[command(version, about, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(after_help = "With no command, the window opens. Try: enginescope sample:mask")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[cfg(feature = "gui")]
+    #[command(flatten)]
+    window: window::Window,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List a model's inputs, outputs and optimization profiles
+    Inspect(inspect::Inspect),
+    /// Turn a picture into an input tensor
+    Prepare(prepare::Prepare),
+    /// Run a model on pictures, and print or save the results
+    Run(run::Run),
+    /// Serve a model on standard input and output
+    Worker,
+}
+
+/// Runs enginescope with the process's arguments.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    output::conclude(match arguments.command {
+        Some(Command::Inspect(inspect)) => inspect.execute(),
+        Some(Command::Prepare(prepare)) => prepare.execute(),
+        Some(Command::Run(run)) => run.execute(),
+        Some(Command::Worker) => {
+            crate::worker::serve().map(|()| Status::Done).map_err(Failure::Output)
+        }
+        #[cfg(feature = "gui")]
+        None => arguments.window.execute(),
+        #[cfg(not(feature = "gui"))]
+        None => Err(Failure::Usage("this build has no window; name a command (see --help)".into())),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        super::Arguments::command().debug_assert();
+    }
+}

@@ -1,0 +1,90 @@
+//! Printing, and the exit status.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use comfy_table::{Table, presets};
+
+use crate::error::Error;
+
+/// How many lines of a library's log follow an error.
+const LOG_LINES: usize = 12;
+
+pub enum Status {
+    Done,
+    /// Something failed and has been reported; the rest was done.
+    PartlyFailed,
+}
+
+pub enum Failure {
+    Usage(String),
+    Work(Error),
+    Output(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Work(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+pub fn conclude(result: Result<Status, Failure>) -> ExitCode {
+    match result {
+        Ok(Status::Done) => return ExitCode::SUCCESS,
+        // Whoever reads the output, `head` say, has had enough.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Usage(why)) => {
+            note(&format!("error: {why}"));
+            return ExitCode::from(2);
+        }
+        Ok(Status::PartlyFailed) => {}
+        Err(Failure::Work(error)) => report(&error),
+        Err(Failure::Output(error)) => note(&format!("error: Cannot write the output: {error}.")),
+    }
+    ExitCode::FAILURE
+}
+
+/// A line on standard error.
+pub fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+pub fn report(error: &Error) {
+    note(&format!("error: {}\n  {}", error.cause, error.next_step));
+    let shown = &error.log[error.log.len().saturating_sub(LOG_LINES)..];
+    shown.iter().for_each(|line| note(&format!("  log: {line}")));
+}
+
+pub fn print(text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(text))
+}
+
+pub fn print_json(value: &serde_json::Value) -> io::Result<()> {
+    writeln!(io::stdout(), "{value}")
+}
+
+/// Names and labels come from files, and must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
+}
+
+/// Aligned columns, indented by two spaces.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
+    table.trim_fmt()
+}
+
+/// A float32 with no more digits than it has, and `null` if it is not finite.
+pub fn json_number(value: f32) -> serde_json::Value {
+    value.to_string().parse::<f64>().ok().into()
+}

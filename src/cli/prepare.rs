@@ -1,0 +1,80 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::flags::{HostFlags, RecipeFlags};
+use super::output::{self, Failure, Status, json_number};
+use crate::diagnose;
+use crate::model::ModelSource;
+use crate::prepare::{Picture, PictureSource};
+use crate::session::{Feed, save};
+use crate::tensor::{DType, Stats};
+use crate::util::text;
+
+#[derive(clap::Args)]
+pub struct Prepare {
+    /// The picture to prepare
+    picture: PathBuf,
+    /// FILE.npy, or FILE.bin for bare little-endian bytes
+    #[arg(short, long, value_name = "FILE")]
+    out: PathBuf,
+    /// The model whose input gives the size, layout and type
+    #[arg(long)]
+    model: Option<ModelSource>,
+    /// The element type [default: the model's, else float32]
+    #[arg(long)]
+    dtype: Option<DType>,
+    /// The optimization profile to fit [default: any]
+    #[arg(long, value_name = "N", requires = "model")]
+    use_profile: Option<usize>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
+impl Prepare {
+    pub fn execute(self) -> Result<Status, Failure> {
+        let edits = self.recipe.edits()?;
+        let feed = match (&self.model, self.dtype) {
+            (Some(model), dtype) => {
+                Feed::guessed_as(&self.host.host()?.describe(model)?, self.use_profile, dtype)?
+            }
+            (None, dtype) => Feed::without_model(dtype.unwrap_or_default()),
+        };
+        let feed = feed.with(&edits);
+        let source = PictureSource::named(&self.picture);
+        let prepared = feed.prepare(&Picture::decode(&source)?, None)?;
+        let tensor = &prepared.input.tensor;
+        feed.input.profiles_for(tensor.shape(), feed.recipe.layout)?;
+        save::tensor(tensor, &self.out)?;
+
+        let (stats, findings) =
+            (Stats::of(&tensor.to_f32()), diagnose::input_findings(&prepared.input));
+        if self.json {
+            output::print_json(&json!({
+                "picture": source.to_string(),
+                "file": self.out.to_string_lossy(),
+                "dtype": tensor.dtype(),
+                "shape": tensor.shape(),
+                "bytes": tensor.bytes().len(),
+                "min": json_number(stats.min),
+                "max": json_number(stats.max),
+                "recipe": feed.recipe,
+                "findings": findings,
+            }))?;
+        } else {
+            let [min, max] = [stats.min, stats.max].map(|end| text::value(end.into()));
+            let bytes = text::counted(tensor.bytes().len(), "byte");
+            output::print(&format!(
+                "{}: {tensor:?}, {bytes}, values from {min} to {max}",
+                self.out.display()
+            ))?;
+            findings.iter().try_for_each(|finding| output::print(&format!("  {finding}")))?;
+        }
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,207 @@
+use std::io;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
+use super::output::{self, Failure, Status, json_number};
+use crate::error::{Error, Result};
+use crate::model::ModelSource;
+use crate::prepare::{PictureSource, PicturesFound};
+use crate::read::paint::MaskStyle;
+use crate::read::{Content, Labels};
+use crate::session::{Batch, Feed, Model, Outcome};
+use crate::util::choice::Choice;
+use crate::util::{Same, text};
+use crate::worker::Cancel;
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
+    model: ModelSource,
+    /// Pictures, and folders of them [default for a sample: its own]
+    #[arg(value_name = "PICTURE|FOLDER")]
+    pictures: Vec<PathBuf>,
+    /// Save each picture's raw outputs, mask or image, and view in this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print one line of JSON for each picture
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    #[command(flatten)]
+    batch: BatchFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Status, Failure> {
+        let (edits, labels) = (self.recipe.edits()?, self.reading.labels()?);
+        let (pictures, all_found) = self.find_pictures()?;
+        let cancel = Cancel::default();
+        let model = self.host.host()?.open(&self.model, &cancel)?;
+        model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
+        let feed = Feed::guessed(model.info(), self.batch.use_profile)?.with(&edits);
+        let batch = Batch {
+            model: &model,
+            feed: &Feed { batch: self.batch.batch.map(NonZeroUsize::get), ..feed },
+            reading: &self.reading.edits,
+            labels: &Same::new(labels.unwrap_or_else(|| Labels::of(model.info()))),
+            pictures: &pictures,
+            out: self.out.as_deref().map(|folder| (folder, MaskStyle::default())),
+            cancel: &cancel,
+        };
+
+        let style = ProgressStyle::with_template("{bar:32} {pos}/{len} pictures, {eta} left");
+        let progress =
+            ProgressBar::new(pictures.len() as u64).with_style(style.map_err(Error::internal)?);
+        let mut printed = Ok(());
+        let tally = batch.run(|position, outcome| {
+            printed = progress.suspend(|| self.print(&model, &pictures[position], outcome));
+            progress.inc(1);
+            if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        progress.finish_and_clear();
+        let tally = tally?;
+        printed?;
+        output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
+        Ok(if tally.failed == 0 && all_found { Status::Done } else { Status::PartlyFailed })
+    }
+
+    /// The pictures, and whether every argument gave some.
+    fn find_pictures(&self) -> Result<(Vec<PictureSource>, bool), Failure> {
+        let arguments = match (&self.model, &self.pictures[..]) {
+            (ModelSource::Sample(_), []) => &[self.model.to_string().into()][..],
+            (_, []) => {
+                return Err(Failure::Usage(
+                    "name at least one picture or folder after the model".into(),
+                ));
+            }
+            (_, arguments) => arguments,
+        };
+        let mut found = PicturesFound::default();
+        let failures = arguments
+            .iter()
+            .filter_map(|path| found.add(path).err())
+            .inspect(output::report)
+            .count();
+        if found.passed_over > 0 {
+            output::note(&format!(
+                "note: Passed over {} with no picture.",
+                text::counted(found.passed_over, "file")
+            ));
+        }
+        Ok((found.pictures, failures == 0))
+    }
+
+    fn print(
+        &self,
+        model: &Model,
+        picture: &PictureSource,
+        outcome: Result<Outcome>,
+    ) -> io::Result<()> {
+        match outcome
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|outcome| Ok((outcome, outcome.content()?)))
+        {
+            Ok((outcome, content)) if self.json => {
+                output::print_json(&to_json(model, picture, outcome, content))
+            }
+            Ok((outcome, content)) => output::print(&to_text(picture, outcome, content)),
+            Err(mut error) => {
+                if self.json {
+                    output::print_json(
+                        &json!({"picture": picture.to_string(), "error": error.to_string()}),
+                    )?;
+                }
+                if !error.cause.contains(&picture.to_string()) {
+                    error.cause = format!("{picture}: {}", error.cause);
+                }
+                output::report(&error);
+                Ok(())
+            }
+        }
+    }
+}
+
+fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &Content) -> Value {
+    let Outcome { answer, labels, inference, .. } = outcome;
+    let (key, result) = match content {
+        Content::Classes(classes) => {
+            let top = classes.top.iter().map(|class| {
+                json!({"index": class.index, "label": labels.get(class.index), "score": json_number(class.score)})
+            });
+            ("top", top.collect())
+        }
+        Content::Mask(mask) => {
+            let share = |&(index, share): &(usize, f64)| json!({"index": index, "label": labels.get(index), "share": share});
+            ("classes", mask.shares.iter().map(share).collect())
+        }
+        Content::Image(image) => {
+            let size = image.pixels.size;
+            (
+                "image",
+                json!({"width": size.width, "height": size.height, "range": answer.reading.range}),
+            )
+        }
+        Content::Tensor(_) => {
+            let [min, max, mean] =
+                [answer.stats.min, answer.stats.max, answer.stats.mean].map(json_number);
+            ("tensor", json!({"min": min, "max": max, "mean": mean}))
+        }
+    };
+    json!({
+        "picture": picture.to_string(),
+        "view": answer.reading.view,
+        key: result,
+        "findings": outcome.findings,
+        "output": outcome.output().name,
+        "output_shape": outcome.output().tensor.shape(),
+        "input_shape": outcome.prepared.input.tensor.shape(),
+        "backend": model.loaded.backend,
+        "batch": inference.batch,
+        "profile": (!model.info().profiles.is_empty()).then_some(inference.profile),
+    })
+}
+
+fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> String {
+    let Outcome { answer, labels, .. } = outcome;
+    let row = |index: usize, share: f64| {
+        vec![
+            format!("{:>6}", text::percent(share)),
+            index.to_string(),
+            labels.get(index).unwrap_or_default().into(),
+        ]
+    };
+    let result = match content {
+        Content::Classes(classes) => {
+            output::table(classes.top.iter().map(|class| row(class.index, class.score.into())))
+        }
+        Content::Mask(mask) => {
+            output::table(mask.shares.iter().map(|&(index, share)| row(index, share)))
+        }
+        Content::Image(image) => {
+            format!("  {}, read as {}", image.pixels.size, answer.reading.range.label())
+        }
+        Content::Tensor(_) => {
+            let [min, max, mean] = [answer.stats.min, answer.stats.max, answer.stats.mean]
+                .map(|n| text::value(n.into()));
+            format!("  {:?}, values from {min} to {max}, mean {mean}", outcome.output().tensor)
+        }
+    };
+    let findings: String =
+        outcome.findings.iter().map(|finding| format!("\n  {finding}")).collect();
+    format!(
+        "{picture}: {} from \"{}\"\n{result}{findings}",
+        answer.reading.view,
+        outcome.output().name
+    )
+}

@@ -1,0 +1,26 @@
+//! See what a TensorRT engine or ONNX model does with your pictures.
+//!
+//! This is an application. Its interface is the command line; `docs/architecture.md` maps the code.
+
+#![deny(unsafe_code)]
+// Without the window, the parts of the core that only it uses are left over.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
+#[expect(unsafe_code, reason = "calls TensorRT and CUDA")]
+mod backend;
+mod cli;
+mod diagnose;
+mod error;
+mod model;
+mod prepare;
+mod read;
+mod samples;
+mod session;
+mod tensor;
+#[cfg(feature = "gui")]
+mod ui;
+mod util;
+#[expect(unsafe_code, reason = "redirects standard output and exits at once")]
+mod worker;
+
+pub use cli::main;

@@ -1,0 +1,154 @@
+//! Telling what a model file is by its content, and what it is instead when it is none.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::{EngineHeader, ModelInfo, onnx};
+use crate::error::{Error, Result};
+use crate::samples::Sample;
+use crate::util::files;
+
+/// Enough for any metadata prefix and the header after it.
+const HEAD_BYTES: usize = 4 << 20;
+/// Protocol buffers end at 2 GiB; larger models keep their weights in other files.
+const MAX_ONNX_BYTES: u64 = 2 << 30;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "OsString", into = "OsString")]
+pub enum ModelSource {
+    File(PathBuf),
+    Sample(Sample),
+}
+
+impl ModelSource {
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => files::name_of(path),
+            Self::Sample(_) => self.to_string(),
+        }
+    }
+
+    pub fn read(&self) -> Result<Cow<'static, [u8]>> {
+        match self {
+            Self::File(path) => {
+                fs::read(path).map(Cow::Owned).map_err(|e| Error::reading(path, &e))
+            }
+            Self::Sample(sample) => Ok(Cow::Borrowed(sample.model())),
+        }
+    }
+}
+
+impl From<OsString> for ModelSource {
+    fn from(argument: OsString) -> Self {
+        Sample::named(&argument).map_or_else(|| Self::File(argument.into()), Self::Sample)
+    }
+}
+
+impl From<ModelSource> for OsString {
+    fn from(source: ModelSource) -> Self {
+        match source {
+            ModelSource::File(path) => path.into(),
+            ModelSource::Sample(_) => source.to_string().into(),
+        }
+    }
+}
+
+impl fmt::Display for ModelSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Sample(sample) => write!(f, "sample:{sample}"),
+        }
+    }
+}
+
+pub enum ModelFile {
+    Onnx(ModelInfo),
+    Engine(EngineHeader),
+}
+
+impl ModelFile {
+    pub fn read(source: &ModelSource) -> Result<Self> {
+        let ModelSource::File(path) = source else {
+            let info = onnx::describe(&source.read()?);
+            return info.unwrap_or_else(|| Err(Error::internal("a broken sample"))).map(Self::Onnx);
+        };
+        if path.to_string_lossy().starts_with("sample:") && !path.exists() {
+            return Err(Error::new(
+                format!("There is no {source}."),
+                "The samples are sample:classes, sample:mask and sample:image.",
+            ));
+        }
+        let head = files::read_start(path, HEAD_BYTES)?;
+        if let Some(header) = EngineHeader::parse(&head) {
+            return Ok(Self::Engine(header));
+        }
+        if !onnx::starts_like_onnx(&head) || length_of(path)? > MAX_ONNX_BYTES {
+            return Err(not_a_model(path, &head));
+        }
+        let info = onnx::describe(&source.read()?).unwrap_or_else(|| {
+            Err(Error::new(
+                format!("{source} begins like an ONNX model, but is cut off or damaged."),
+                "Download or export it again.",
+            ))
+        });
+        info.map(Self::Onnx)
+    }
+
+    /// Whether a file that begins so is a model, or is best explained as a failed one.
+    pub fn is_meant(path: &Path) -> bool {
+        files::read_start(path, HEAD_BYTES).is_ok_and(|head| {
+            EngineHeader::parse(&head).is_some()
+                || onnx::starts_like_onnx(&head)
+                || impostor(&head).is_some()
+        })
+    }
+}
+
+fn length_of(path: &Path) -> Result<u64> {
+    Ok(fs::metadata(path).map_err(|error| Error::reading(path, &error))?.len())
+}
+
+fn not_a_model(path: &Path, head: &[u8]) -> Error {
+    let (what, next_step) = impostor(head).unwrap_or_else(|| {
+        if image::guess_format(head).is_ok() {
+            ("a picture, not a model", "Name the model first, and the pictures after it.")
+        } else {
+            ("neither a TensorRT engine nor an ONNX model", "Check that it is the right file.")
+        }
+    });
+    Error::new(format!("{} is {what}.", path.display()), next_step)
+}
+
+/// Files that people take for models: what each is, and the way out.
+fn impostor(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    const EXPORT: &str = "Export it to ONNX first, for example with torch.onnx.export.";
+    let opening = head[..head.len().min(512)].to_ascii_lowercase();
+    let opening = opening.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&opening).trim_ascii_start();
+    let holds = |needle: &[u8]| opening.windows(needle.len()).any(|window| window == needle);
+    Some(match head {
+        [] => ("empty", "Download or export it again."),
+        _ if opening.starts_with(b"version https://git-lfs") => {
+            ("a Git LFS pointer, not the model itself", "Run `git lfs pull` in its repository.")
+        }
+        _ if opening.starts_with(b"<") && (holds(b"<html") || holds(b"<!doctype html")) => {
+            ("a saved web page, not a model", "Download it again from the page's raw file link.")
+        }
+        [b'P', b'K', 3, 4, ..] if holds(b".pkl") || holds(b"/data/") => {
+            ("a PyTorch checkpoint", EXPORT)
+        }
+        [0x80, 2, 0x8a, 0x0a, 0x6c, 0xfc, ..] => ("a PyTorch checkpoint", EXPORT),
+        [b'P', b'K', 3, 4, ..] | [0x1f, 0x8b, ..] => {
+            ("an archive", "Unpack it, and open the model inside.")
+        }
+        [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => ("a safetensors file of weights", EXPORT),
+        [_, _, _, _, b'T', b'F', b'L', b'3', ..] => {
+            ("a TensorFlow Lite model", "Convert it to ONNX first, for example with tf2onnx.")
+        }
+        _ => return None,
+    })
+}

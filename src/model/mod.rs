@@ -1,0 +1,117 @@
+//! What a model file is: its header, tensors, profiles and metadata. Nothing here runs a model.
+
+mod engine_file;
+mod file;
+mod onnx;
+mod profile;
+mod version;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use engine_file::EngineHeader;
+pub use file::{ModelFile, ModelSource};
+pub use profile::{Profile, ShapeRange};
+pub use version::Version;
+
+use crate::tensor::{DType, MemoryFormat};
+use crate::util::choice::choice;
+use crate::util::text;
+
+choice! {
+    Format {
+        /// A portable graph
+        Onnx = ("onnx", "ONNX"),
+        /// An engine for one TensorRT version and one kind of GPU
+        TensorRt = ("tensorrt", "TensorRT"),
+        /// An engine for one TensorRT-RTX version
+        TensorRtRtx = ("tensorrt-rtx", "TensorRT-RTX"),
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub format: Format,
+    pub built_with: Option<Version>,
+    pub metadata: BTreeMap<String, String>,
+    pub inputs: Vec<TensorInfo>,
+    pub outputs: Vec<TensorInfo>,
+    /// Empty for ONNX, whose dynamic axes have no limits.
+    pub profiles: Vec<Profile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TensorInfo {
+    pub name: String,
+    pub dtype: DType,
+    pub shape: Vec<Axis>,
+    pub format: MemoryFormat,
+}
+
+impl TensorInfo {
+    /// Bytes in memory at one shape, padding included.
+    pub fn bytes_at(&self, shape: &[usize]) -> usize {
+        self.format.padded_len(shape).saturating_mul(self.dtype.size())
+    }
+
+    /// Bytes in memory, unless an axis is dynamic.
+    pub fn bytes(&self) -> Option<usize> {
+        let shape: Option<Vec<usize>> = self.shape.iter().map(Axis::fixed).collect();
+        shape.map(|shape| self.bytes_at(&shape))
+    }
+
+    pub fn shape_text(&self) -> String {
+        text::shape(&self.shape)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Axis {
+    Fixed(usize),
+    /// With its name, where the file gives one.
+    Dynamic(Option<String>),
+}
+
+impl Axis {
+    /// TensorRT and ONNX both mark a dynamic axis with a negative size.
+    pub fn from_signed(size: i64) -> Self {
+        usize::try_from(size).map_or(Self::Dynamic(None), Self::Fixed)
+    }
+
+    pub fn fixed(&self) -> Option<usize> {
+        match self {
+            Self::Fixed(size) => Some(*size),
+            Self::Dynamic(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Axis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(size) => size.fmt(f),
+            Self::Dynamic(name) => f.write_str(name.as_deref().unwrap_or("?")),
+        }
+    }
+}
+
+#[cfg(test)]
+impl ModelInfo {
+    /// A model with one float32 input, `input`, and these `[min, max]` profiles for it.
+    pub fn with_input(shape: &[i64], profiles: &[[[usize; 4]; 2]]) -> Self {
+        let input = TensorInfo {
+            name: "input".into(),
+            dtype: DType::Float32,
+            shape: shape.iter().copied().map(Axis::from_signed).collect(),
+            format: MemoryFormat::Linear,
+        };
+        let profile = |[min, max]: &[[usize; 4]; 2]| {
+            let range = ShapeRange { min: min.to_vec(), opt: max.to_vec(), max: max.to_vec() };
+            Profile::from([("input".to_owned(), range)])
+        };
+        let profiles = profiles.iter().map(profile).collect();
+        Self { inputs: vec![input], profiles, ..Self::default() }
+    }
+}

@@ -1,0 +1,79 @@
+//! Optimization profiles, and whether a shape fits one.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Axis, ModelInfo, TensorInfo};
+use crate::error::{Error, Result};
+use crate::util::text;
+
+/// The shapes that each input may take, by name.
+pub type Profile = BTreeMap<String, ShapeRange>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShapeRange {
+    pub min: Vec<usize>,
+    pub opt: Vec<usize>,
+    pub max: Vec<usize>,
+}
+
+impl ShapeRange {
+    pub fn named(&self) -> [(&'static str, &[usize]); 3] {
+        [("min", &self.min), ("opt", &self.opt), ("max", &self.max)]
+    }
+}
+
+impl ModelInfo {
+    /// The profiles to consider: the one asked for, or all. ONNX counts as one without limits.
+    pub fn candidate_profiles(&self, wanted: Option<usize>) -> Result<Vec<usize>> {
+        let count = self.profiles.len().max(1);
+        match wanted {
+            None => Ok((0..count).collect()),
+            Some(profile) if profile < count => Ok(vec![profile]),
+            Some(profile) => Err(Error::new(
+                format!(
+                    "There is no profile {profile}: the model has {}.",
+                    text::counted(self.profiles.len(), "profile")
+                ),
+                "Profiles are numbered from 0. Leave the choice out to get one that fits.",
+            )),
+        }
+    }
+
+    /// The sizes that one axis of an input may take in a profile.
+    pub fn limits(&self, input: &TensorInfo, axis: usize, profile: usize) -> RangeInclusive<usize> {
+        let range = self.profiles.get(profile).and_then(|profile| profile.get(&input.name));
+        let bounds = range.and_then(|range| range.min.get(axis).zip(range.max.get(axis)));
+        match (&input.shape[axis], bounds) {
+            (Axis::Fixed(size), _) => *size..=*size,
+            (Axis::Dynamic(_), Some((&min, &max))) => min..=max,
+            (Axis::Dynamic(_), None) => 1..=usize::MAX,
+        }
+    }
+
+    /// Why `shape` does not fit `input` in a profile, naming the first axis that is out of bounds.
+    /// `role` gives an axis its everyday name.
+    pub fn misfit(
+        &self,
+        input: &TensorInfo,
+        shape: &[usize],
+        profile: usize,
+        role: impl Fn(usize) -> &'static str,
+    ) -> Option<String> {
+        shape.iter().enumerate().find_map(|(axis, &size)| {
+            let limit = match self.limits(input, axis, profile).into_inner() {
+                (min, max) if (min..=max).contains(&size) => return None,
+                (min, max) if min == max => format!("exactly {min}"),
+                (min, _) if size < min => format!("at least {min}"),
+                (_, max) => format!("at most {max}"),
+            };
+            let owner = match input.shape[axis] {
+                Axis::Dynamic(_) if !self.profiles.is_empty() => format!("profile {profile}"),
+                _ => "the model".to_owned(),
+            };
+            Some(format!("axis {axis} ({}) is {size}, but {owner} takes {limit}", role(axis)))
+        })
+    }
+}

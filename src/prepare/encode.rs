@@ -1,0 +1,154 @@
+//! From fitted pixels to the tensor: order, layout, normalization and type, in one pass.
+
+use image::RgbaImage;
+use rayon::prelude::*;
+
+use super::raster::{Level, Pixels, Raster, with_raster};
+use super::{Channels, Fitted, PerColour, PictureInput, Recipe};
+use crate::error::{Error, Result};
+use crate::tensor::{Element, Grid, Layout, Tensor, with_element};
+use crate::util::text;
+
+/// `value = level × scale + offset`
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Affine {
+    scale: f64,
+    offset: f64,
+}
+
+impl Affine {
+    fn of(self, level: f32) -> f64 {
+        f64::from(level) * self.scale + self.offset
+    }
+}
+
+/// All that encoding depends on. While it is equal, the tensor can be kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Encoding {
+    input: PictureInput,
+    channels: Channels,
+    layout: Layout,
+    /// For each channel of the tensor.
+    affines: Vec<Affine>,
+}
+
+/// One picture as a tensor.
+#[derive(Debug)]
+pub struct InputTensor {
+    pub tensor: Tensor,
+    /// How the model reads it, which is not how it was written if the recipe's layout is wrong.
+    pub grid: Grid,
+    pub written: Layout,
+    pub channels: Channels,
+    /// The lowest and highest value that any picture could get.
+    pub possible: [f32; 2],
+}
+
+impl Encoding {
+    pub fn new(fitted: &Fitted, recipe: &Recipe, input: &PictureInput) -> Self {
+        let full_scale = f64::from(fitted.pixels.full_scale());
+        let (preset_mean, preset_std) = recipe.normalize.mean_and_std(full_scale);
+        let PerColour(mean) = recipe.mean.unwrap_or(preset_mean);
+        let PerColour(std) = recipe.std.unwrap_or(preset_std);
+        let average = |numbers: [f64; 3]| numbers.iter().sum::<f64>() / 3.0;
+        let is_uniform = |numbers: [f64; 3]| numbers == [numbers[0]; 3];
+        let affine = |channel: usize| {
+            let (mean, std) = match recipe.channels.source_of(channel) {
+                _ if recipe.channels == Channels::Gray => (average(mean), average(std)),
+                colour @ 0..3 => (mean[colour], std[colour]),
+                // Alpha is no colour: it shares only the constants that all colours share.
+                _ => (
+                    if is_uniform(mean) { mean[0] } else { 0.0 },
+                    if is_uniform(std) { std[0] } else { 1.0 },
+                ),
+            };
+            Affine { scale: 1.0 / (full_scale * std), offset: -mean / std + 0.0 }
+        };
+        Self {
+            input: input.clone(),
+            channels: recipe.channels,
+            layout: recipe.layout,
+            affines: (0..recipe.channels.count()).map(affine).collect(),
+        }
+    }
+
+    pub fn apply(&self, fitted: &Fitted) -> Result<InputTensor> {
+        let (size, channels) = (fitted.pixels.size(), self.channels.count());
+        self.check_channel_count()?;
+        let shape = self.input.shape(size, channels, self.layout);
+        let mut tensor = Tensor::zeros(self.input.tensor.dtype, shape)?;
+        with_element!(tensor.dtype(), E => {
+            with_raster!(&fitted.pixels, raster => self.write(raster, tensor.values_mut::<E>()));
+        });
+        let ends = self.affines.iter().flat_map(|a| [a.of(0.0), a.of(fitted.pixels.full_scale())]);
+        let possible = [ends.clone().fold(f64::MAX, f64::min), ends.fold(f64::MIN, f64::max)];
+        let layout = self.input.layout(self.layout);
+        Ok(InputTensor {
+            tensor,
+            grid: Grid { layout, channels, height: size.height, width: size.width },
+            written: self.layout,
+            channels: self.channels,
+            possible: possible.map(|end| end as f32),
+        })
+    }
+
+    fn check_channel_count(&self) -> Result<()> {
+        let Some(wanted) = self.input.channels().filter(|&n| n != self.channels.count()) else {
+            return Ok(());
+        };
+        let (name, count) = (&self.input.tensor.name, text::counted(wanted, "channel"));
+        Err(Error::new(
+            format!(
+                "\"{name}\" takes {count}, but {} has {}.",
+                self.channels,
+                self.channels.count()
+            ),
+            match wanted {
+                1 => "Set the channels to gray.",
+                3 => "Set the channels to rgb or bgr.",
+                4 => "Set the channels to rgba.",
+                _ => "A picture has 1, 3 or 4 channels: use a model that takes one of those.",
+            },
+        ))
+    }
+
+    fn write<T: Level, E: Element>(&self, raster: &Raster<T>, values: &mut [E]) {
+        let (width, channels) = (raster.size.width, raster.channels);
+        let converters: Vec<_> = (self.affines.iter())
+            .map(|affine| T::tabulate(move |level| E::from_f64(affine.of(level))))
+            .collect();
+        let write_row = |y: usize, channel: usize, row: &mut [E], step: usize| {
+            let levels = raster.row(y)[self.channels.source_of(channel)..].iter().step_by(channels);
+            let pairs = row.iter_mut().step_by(step).zip(levels);
+            pairs.for_each(|(value, &level)| *value = converters[channel](level));
+        };
+        match self.layout {
+            Layout::Nchw => values.par_chunks_mut(width).enumerate().for_each(|(line, row)| {
+                write_row(line % raster.size.height, line / raster.size.height, row, 1);
+            }),
+            Layout::Nhwc => {
+                values.par_chunks_mut(width * channels).enumerate().for_each(|(y, row)| {
+                    (0..channels)
+                        .for_each(|channel| write_row(y, channel, &mut row[channel..], channels));
+                })
+            }
+        }
+    }
+}
+
+impl InputTensor {
+    /// The tensor as the model reads it, with channels 0, 1 and 2 drawn as red, green and blue,
+    /// and the lowest possible value as black.
+    pub fn preview(&self, max_side: usize) -> Result<RgbaImage> {
+        let (values, grid, [low, high]) = (self.tensor.to_f32(), self.grid, self.possible);
+        let size = super::Size::new(grid.width, grid.height);
+        let raster = Raster::from_rows(size, grid.channels, |y, row: &mut [u8]| {
+            for (x, pixel) in row.chunks_exact_mut(grid.channels).enumerate() {
+                for (level, value) in pixel.iter_mut().zip(grid.cell(&values, y * grid.width + x)) {
+                    *level = u8::from_f32((value - low) / (high - low) * 255.0);
+                }
+            }
+        });
+        Pixels::U8(raster).preview(max_side)
+    }
+}

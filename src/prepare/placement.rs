@@ -1,0 +1,160 @@
+//! Where a picture lies in the input: its scale, crop and padding.
+
+use std::ops::Range;
+
+use super::orientation::Orientation;
+use super::{PadAlign, Size};
+
+/// Maps between the upright picture's pixels and the input's. In both, a pixel's centre is at .5.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    /// The upright picture.
+    pub picture: Size,
+    /// What turns the source, the picture as it was fed, upright. Nothing, unless EXIF is ignored.
+    pub upright_from_source: Orientation,
+    /// The source after scaling.
+    pub scaled: Size,
+    /// The scaled source's corner in the input: negative where cropped, positive where padded.
+    pub offset: [isize; 2],
+    pub input: Size,
+}
+
+/// The part of a scaled picture that is wanted, so that the rest is never computed.
+#[derive(Clone, Debug)]
+pub struct Window {
+    pub scaled: Size,
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+}
+
+impl Window {
+    pub fn all_of(scaled: Size) -> Self {
+        Self { scaled, columns: 0..scaled.width, rows: 0..scaled.height }
+    }
+
+    pub fn size(&self) -> Size {
+        Size::new(self.columns.len(), self.rows.len())
+    }
+}
+
+impl Placement {
+    pub fn stretch(source: Size, input: Size) -> Self {
+        let upright_from_source = Orientation::default();
+        Self { picture: source, upright_from_source, scaled: input, offset: [0, 0], input }
+    }
+
+    /// As torchvision's `Resize` and `CenterCrop`: sizes are cut down, offsets rounded to even.
+    pub fn crop(source: Size, input: Size, fraction: f64) -> Self {
+        let cover = input.map(|side| (side as f64 / fraction) as usize);
+        let scaled = if cover.width * source.height >= cover.height * source.width {
+            Size::new(cover.width, cover.width * source.height / source.width)
+        } else {
+            Size::new(cover.height * source.width / source.height, cover.height)
+        };
+        let cut =
+            |scaled: usize, input| -((scaled - input) as f64 / 2.0).round_ties_even() as isize;
+        let offset = [cut(scaled.width, input.width), cut(scaled.height, input.height)];
+        Self { scaled, offset, ..Self::stretch(source, input) }
+    }
+
+    /// `scaled` must fit inside `input`.
+    pub fn pad(source: Size, scaled: Size, input: Size, align: PadAlign) -> Self {
+        let spare = [input.width - scaled.width, input.height - scaled.height];
+        let offset = match align {
+            PadAlign::Center => spare.map(|spare| (spare / 2) as isize),
+            PadAlign::TopLeft => [0, 0],
+        };
+        Self { scaled, offset, ..Self::stretch(source, input) }
+    }
+
+    /// The same placement, of a source that `upright_from_source` would turn upright.
+    #[must_use]
+    pub fn unturned_by(self, upright_from_source: Orientation) -> Self {
+        Self { picture: upright_from_source.turned(self.picture), upright_from_source, ..self }
+    }
+
+    pub fn source(&self) -> Size {
+        self.upright_from_source.turned(self.picture)
+    }
+
+    /// The part of the scaled source that lands inside the input.
+    pub fn window(&self) -> Window {
+        let span = |offset: isize, scaled: usize, input: usize| {
+            let start = (-offset).max(0) as usize;
+            start..scaled.min(start + input)
+        };
+        Window {
+            scaled: self.scaled,
+            columns: span(self.offset[0], self.scaled.width, self.input.width),
+            rows: span(self.offset[1], self.scaled.height, self.input.height),
+        }
+    }
+
+    /// Input pixels for each source pixel, across and down.
+    pub fn scale(&self) -> [f64; 2] {
+        let (scaled, source) = (self.scaled.to_f64(), self.source().to_f64());
+        [scaled[0] / source[0], scaled[1] / source[1]]
+    }
+
+    pub fn input_from_source(&self, point: [f64; 2]) -> [f64; 2] {
+        let scale = self.scale();
+        [0, 1].map(|i| point[i] * scale[i] + self.offset[i] as f64)
+    }
+
+    pub fn input_from_picture(&self, point: [f64; 2]) -> [f64; 2] {
+        self.input_from_source(self.upright_from_source.source_point(point, self.picture))
+    }
+
+    pub fn picture_from_input(&self, point: [f64; 2]) -> [f64; 2] {
+        let scale = self.scale();
+        let in_source = [0, 1].map(|i| (point[i] - self.offset[i] as f64) / scale[i]);
+        self.upright_from_source.inverse().source_point(in_source, self.source())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn crop_rounds_as_torchvision_does() {
+        let crop = |width, height, fraction| {
+            let placement =
+                Placement::crop(Size::new(width, height), Size::new(224, 224), fraction);
+            (placement.scaled, placement.offset)
+        };
+        // int(256 * 451 / 300) = 384; int(235 * 451 / 300) = 353, round(64.5) = 64, round(5.5) = 6.
+        assert_eq!(crop(451, 300, 0.875), (Size::new(384, 256), [-80, -16]));
+        assert_eq!(crop(451, 300, 0.95), (Size::new(353, 235), [-64, -6]));
+        assert_eq!(crop(300, 451, 1.0), (Size::new(224, 336), [0, -56]));
+    }
+
+    #[test]
+    fn an_odd_pixel_of_padding_goes_below() {
+        let (scaled, input) = (Size::new(416, 277), Size::new(416, 416));
+        assert_eq!(
+            Placement::pad(Size::new(600, 400), scaled, input, PadAlign::Center).offset,
+            [0, 69]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::util::seeded())]
+
+        #[test]
+        fn a_crop_fills_the_input_and_points_map_back(
+            sides in prop::array::uniform4(1..3000_usize),
+            fraction in 0.01..=1.0,
+            exif_tag in 1..=8_u8,
+        ) {
+            let (source, input) = (Size::new(sides[0], sides[1]), Size::new(sides[2], sides[3]));
+            let placement = Placement::crop(source, input, fraction)
+                .unturned_by(Orientation::from_exif(exif_tag));
+            prop_assert_eq!(placement.window().size(), input);
+            let [x, y] = placement.picture_from_input(placement.input_from_picture([0.25, 0.75]));
+            prop_assert!((x - 0.25).abs() < 1e-6 && (y - 0.75).abs() < 1e-6);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Pixels in memory, at the depth that their file had.
+
+use std::borrow::Cow;
+
+use fast_image_resize::PixelType;
+use image::{DynamicImage, RgbaImage};
+use rayon::prelude::*;
+
+use super::orientation::Orientation;
+use super::placement::Window;
+use super::{Alpha, Channels, Resizer, Size};
+use crate::error::{Error, Result};
+
+/// The type of one channel of one pixel.
+pub trait Level: bytemuck::Pod + Default + Into<f32> + Send + Sync {
+    /// The value of white.
+    const FULL: f32;
+    /// The resizing library's names for pixels of one to four such channels.
+    const PIXEL_TYPES: [PixelType; 4];
+
+    /// Rounds and saturates.
+    fn from_f32(value: f32) -> Self;
+
+    /// `convert` for any level, by way of a table where the levels are few.
+    fn tabulate<U: Copy + Sync>(convert: impl Fn(f32) -> U + Sync) -> impl Fn(Self) -> U + Sync {
+        move |level| convert(level.into())
+    }
+}
+
+impl Level for u8 {
+    const FULL: f32 = 255.0;
+    const PIXEL_TYPES: [PixelType; 4] =
+        [PixelType::U8, PixelType::U8x2, PixelType::U8x3, PixelType::U8x4];
+
+    fn from_f32(value: f32) -> Self {
+        (value + 0.5) as Self
+    }
+
+    fn tabulate<U: Copy + Sync>(convert: impl Fn(f32) -> U + Sync) -> impl Fn(Self) -> U + Sync {
+        let table: [U; 256] = std::array::from_fn(|level| convert(level as f32));
+        move |level| table[usize::from(level)]
+    }
+}
+
+impl Level for u16 {
+    const FULL: f32 = 65535.0;
+    const PIXEL_TYPES: [PixelType; 4] =
+        [PixelType::U16, PixelType::U16x2, PixelType::U16x3, PixelType::U16x4];
+
+    fn from_f32(value: f32) -> Self {
+        (value + 0.5) as Self
+    }
+}
+
+impl Level for f32 {
+    const FULL: f32 = 1.0;
+    const PIXEL_TYPES: [PixelType; 4] =
+        [PixelType::F32, PixelType::F32x2, PixelType::F32x3, PixelType::F32x4];
+
+    fn from_f32(value: f32) -> Self {
+        value
+    }
+}
+
+/// Rows of interleaved pixels: grey, grey and alpha, RGB or RGBA.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Raster<T> {
+    pub size: Size,
+    pub channels: usize,
+    pub levels: Vec<T>,
+}
+
+impl<T: Level> Raster<T> {
+    pub fn filled(size: Size, channels: usize, level: T) -> Self {
+        Self { size, channels, levels: vec![level; size.pixels() * channels] }
+    }
+
+    /// Has `fill` write each row, given its number, on all cores.
+    pub fn from_rows(size: Size, channels: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        let mut raster = Self::filled(size, channels, T::default());
+        let rows = raster.levels.par_chunks_mut(size.width * channels);
+        rows.enumerate().for_each(|(y, row)| fill(y, row));
+        raster
+    }
+
+    pub fn row(&self, y: usize) -> &[T] {
+        let length = self.size.width * self.channels;
+        &self.levels[y * length..][..length]
+    }
+
+    pub fn pixel(&self, [x, y]: [usize; 2]) -> &[T] {
+        &self.row(y)[x * self.channels..][..self.channels]
+    }
+
+    pub fn full_scale(&self) -> f32 {
+        T::FULL
+    }
+
+    /// Has `convert` write each pixel of a new raster from this one's.
+    pub fn map<U: Level>(
+        &self,
+        channels: usize,
+        convert: impl Fn(&[T], &mut [U]) + Sync,
+    ) -> Raster<U> {
+        Raster::from_rows(self.size, channels, |y, row| {
+            let pixels =
+                self.row(y).chunks_exact(self.channels).zip(row.chunks_exact_mut(channels));
+            pixels.for_each(|(from, to)| convert(from, to));
+        })
+    }
+
+    pub fn turned(&self, orientation: Orientation) -> Cow<'_, Self> {
+        if orientation == Orientation::default() {
+            return Cow::Borrowed(self);
+        }
+        let size = orientation.turned(self.size);
+        Cow::Owned(Self::from_rows(size, self.channels, |y, row| {
+            for (x, pixel) in row.chunks_exact_mut(self.channels).enumerate() {
+                pixel.copy_from_slice(self.pixel(orientation.source_pixel([x, y], size)));
+            }
+        }))
+    }
+
+    /// As grey, RGB or RGBA. BGR stays RGB here: the swap costs nothing while encoding.
+    pub fn converted(&self, channels: Channels, alpha: Alpha) -> Cow<'_, Self> {
+        let has_alpha = self.channels.is_multiple_of(2);
+        let backdrop = match alpha {
+            Alpha::White if has_alpha => Some(T::FULL),
+            Alpha::Black if has_alpha => Some(0.0),
+            _ => None,
+        };
+        if self.channels == channels.count() && backdrop.is_none() {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.map(channels.count(), |from, to: &mut [T]| {
+            let [mut red, mut green, mut blue, mut opacity] = rgba(from);
+            if let Some(backdrop) = backdrop {
+                let blend = |level: f32| backdrop + (level - backdrop) * opacity / T::FULL;
+                [red, green, blue, opacity] = [blend(red), blend(green), blend(blue), T::FULL];
+            }
+            if let [grey] = to {
+                *grey = T::from_f32(0.299 * red + 0.587 * green + 0.114 * blue);
+            } else {
+                let levels = to.iter_mut().zip([red, green, blue, opacity]);
+                levels.for_each(|(to, level)| *to = T::from_f32(level));
+            }
+        }))
+    }
+
+    /// An 8-bit copy to look at.
+    fn to_rgba8(&self, size: Size) -> Result<RgbaImage> {
+        let resized = self.resized(Resizer::PillowBilinear, Window::all_of(size))?;
+        let Raster { levels, .. } = resized.map(4, |from, to: &mut [u8]| {
+            to.copy_from_slice(&rgba(from).map(|level| u8::from_f32(level * (255.0 / T::FULL))));
+        });
+        RgbaImage::from_raw(size.width as u32, size.height as u32, levels)
+            .ok_or_else(|| Error::internal("a picture of the wrong length"))
+    }
+}
+
+fn rgba<T: Level>(pixel: &[T]) -> [f32; 4] {
+    let level = |channel: usize| pixel[channel].into();
+    match pixel.len() {
+        1 => [level(0), level(0), level(0), T::FULL],
+        2 => [level(0), level(0), level(0), level(1)],
+        3 => [level(0), level(1), level(2), T::FULL],
+        _ => [level(0), level(1), level(2), level(3)],
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pixels {
+    U8(Raster<u8>),
+    U16(Raster<u16>),
+    F32(Raster<f32>),
+}
+
+/// Evaluates `$body` with `$raster` bound to the [`Raster`] inside `$pixels`. With `=> map`, the
+/// body gives a raster of the same depth, and the whole gives [`Pixels`].
+macro_rules! with_raster {
+    ($pixels:expr, $raster:ident => map $body:expr) => {
+        match $pixels {
+            Pixels::U8($raster) => Pixels::U8($body),
+            Pixels::U16($raster) => Pixels::U16($body),
+            Pixels::F32($raster) => Pixels::F32($body),
+        }
+    };
+    ($pixels:expr, $raster:ident => $body:expr) => {
+        match $pixels {
+            Pixels::U8($raster) => $body,
+            Pixels::U16($raster) => $body,
+            Pixels::F32($raster) => $body,
+        }
+    };
+}
+
+pub(super) use with_raster;
+
+impl Pixels {
+    pub fn size(&self) -> Size {
+        with_raster!(self, raster => raster.size)
+    }
+
+    pub fn byte_count(&self) -> usize {
+        with_raster!(self, raster => size_of_val(&raster.levels[..]))
+    }
+
+    pub fn full_scale(&self) -> f32 {
+        with_raster!(self, raster => raster.full_scale())
+    }
+
+    /// One pixel's stored levels, each with the name of its channel.
+    pub fn levels_at(&self, pixel: [usize; 2]) -> Vec<(&'static str, f32)> {
+        fn named<T: Level>(levels: &[T]) -> Vec<(&'static str, f32)> {
+            let names = if levels.len() < 3 { &["Grey", "A"] } else { Channels::Rgba.names() };
+            names.iter().zip(levels).map(|(&name, &level)| (name, level.into())).collect()
+        }
+        with_raster!(self, raster => named(raster.pixel(pixel)))
+    }
+
+    /// An 8-bit copy to look at, reduced if a side is longer than `max_side`.
+    pub fn preview(&self, max_side: usize) -> Result<RgbaImage> {
+        with_raster!(self, raster => raster.to_rgba8(raster.size.with_longest_side_in(1, max_side)))
+    }
+}
+
+impl From<DynamicImage> for Pixels {
+    fn from(image: DynamicImage) -> Self {
+        fn raster<P: image::Pixel>(
+            image: image::ImageBuffer<P, Vec<P::Subpixel>>,
+        ) -> Raster<P::Subpixel> {
+            let size = Size::new(image.width() as usize, image.height() as usize);
+            Raster { size, channels: P::CHANNEL_COUNT.into(), levels: image.into_raw() }
+        }
+
+        match image {
+            DynamicImage::ImageLuma8(image) => Self::U8(raster(image)),
+            DynamicImage::ImageLumaA8(image) => Self::U8(raster(image)),
+            DynamicImage::ImageRgb8(image) => Self::U8(raster(image)),
+            DynamicImage::ImageRgba8(image) => Self::U8(raster(image)),
+            DynamicImage::ImageLuma16(image) => Self::U16(raster(image)),
+            DynamicImage::ImageLumaA16(image) => Self::U16(raster(image)),
+            DynamicImage::ImageRgb16(image) => Self::U16(raster(image)),
+            DynamicImage::ImageRgba16(image) => Self::U16(raster(image)),
+            DynamicImage::ImageRgb32F(image) => Self::F32(raster(image)),
+            other => Self::F32(raster(other.into_rgba32f())),
+        }
+    }
+}

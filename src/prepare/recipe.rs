@@ -1,0 +1,340 @@
+//! Every choice between a picture file and the input tensor, as plain data.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Size;
+use crate::tensor::Layout;
+use crate::util::choice::choice;
+use crate::util::text;
+
+choice! {
+    Fit {
+        /// Scale each side to the input's, changing the proportions
+        Stretch = ("stretch", "Stretch"),
+        /// Scale to cover the input, and cut out the centre
+        Crop = ("crop", "Crop"),
+        /// Scale to fit inside the input, and pad the rest
+        Letterbox = ("letterbox", "Letterbox"),
+    }
+}
+
+choice! {
+    PadAlign {
+        /// Pad both sides; an odd pixel goes right or below
+        Center = ("center", "Centre"),
+        /// Pad only right and below
+        TopLeft = ("top-left", "Top left"),
+    }
+}
+
+choice! {
+    Resizer {
+        /// Image.BILINEAR, antialiased; torchvision's default
+        PillowBilinear = ("pillow-bilinear", "Pillow bilinear"),
+        /// Image.BICUBIC, antialiased; Pillow's and timm's default
+        PillowBicubic = ("pillow-bicubic", "Pillow bicubic"),
+        /// Image.LANCZOS, antialiased
+        PillowLanczos = ("pillow-lanczos", "Pillow Lanczos"),
+        /// Image.NEAREST
+        PillowNearest = ("pillow-nearest", "Pillow nearest"),
+        /// INTER_LINEAR, not antialiased; OpenCV's default
+        OpencvLinear = ("opencv-linear", "OpenCV linear"),
+        /// INTER_CUBIC, not antialiased
+        OpencvCubic = ("opencv-cubic", "OpenCV cubic"),
+        /// INTER_AREA, the mean of the pixels covered
+        OpencvArea = ("opencv-area", "OpenCV area"),
+        /// INTER_NEAREST
+        OpencvNearest = ("opencv-nearest", "OpenCV nearest"),
+    }
+}
+
+choice! {
+    Channels {
+        /// Red first, as Pillow reads pictures
+        Rgb = ("rgb", "RGB"),
+        /// Blue first, as OpenCV reads pictures
+        Bgr = ("bgr", "BGR"),
+        /// One channel of brightness
+        Gray = ("gray", "Grey"),
+        /// Red, green, blue and alpha
+        Rgba = ("rgba", "RGBA"),
+    }
+}
+
+impl Channels {
+    /// The colour that each channel holds, in order.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Rgb => &["R", "G", "B"],
+            Self::Bgr => &["B", "G", "R"],
+            Self::Gray => &["Grey"],
+            Self::Rgba => &["R", "G", "B", "A"],
+        }
+    }
+
+    pub fn count(self) -> usize {
+        self.names().len()
+    }
+
+    /// Which channel of an RGB, RGBA or grey pixel is put in `channel`.
+    pub fn source_of(self, channel: usize) -> usize {
+        if self == Self::Bgr { 2 - channel } else { channel }
+    }
+}
+
+choice! {
+    Normalize {
+        /// 0…1
+        Unit = ("unit", "0…1"),
+        /// As stored: 0…255 for most pictures
+        Raw = ("raw", "0…255"),
+        /// −1…1
+        Signed = ("signed", "−1…1"),
+        /// ImageNet's mean and deviation, as in torchvision and timm
+        Imagenet = ("imagenet", "ImageNet"),
+        /// CLIP's mean and deviation
+        Clip = ("clip", "CLIP"),
+        /// 0…255 less ImageNet's mean, as in Caffe and Keras
+        Caffe = ("caffe", "Caffe"),
+    }
+}
+
+impl Normalize {
+    /// Mean and deviation on the 0…1 scale, for a picture whose white is `full_scale`.
+    pub fn mean_and_std(self, full_scale: f64) -> (PerColour, PerColour) {
+        let (mean, std) = match self {
+            Self::Unit => ([0.0; 3], [1.0; 3]),
+            Self::Raw => ([0.0; 3], [1.0 / full_scale; 3]),
+            Self::Signed => ([0.5; 3], [0.5; 3]),
+            Self::Imagenet => ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+            Self::Clip => {
+                ([0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711])
+            }
+            Self::Caffe => ([123.68, 116.779, 103.939].map(|mean| mean / 255.0), [1.0 / 255.0; 3]),
+        };
+        (PerColour(mean), PerColour(std))
+    }
+}
+
+choice! {
+    Exif {
+        /// Turn the picture upright, as OpenCV's imread does
+        Apply = ("apply", "Apply"),
+        /// Feed it as stored, as Pillow's open does
+        Ignore = ("ignore", "Ignore"),
+    }
+}
+
+choice! {
+    Alpha {
+        /// Keep the colour that is stored under transparent pixels
+        Drop = ("drop", "Drop"),
+        /// Lay the picture on white
+        White = ("white", "White"),
+        /// Lay the picture on black
+        Black = ("black", "Black"),
+    }
+}
+
+/// A number for each of red, green and blue, whatever order the channels are fed in.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Written", into = "String")]
+pub struct PerColour(pub [f64; 3]);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "three numbers, such as \"0.485,0.456,0.406\"")]
+enum Written {
+    Text(String),
+    One(f64),
+    List(Vec<f64>),
+}
+
+impl FromStr for PerColour {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = |part: &str| part.trim().parse().ok().filter(|value: &f64| value.is_finite());
+        match text.split(',').map(number).collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[red, green, blue]) => Ok(Self([red, green, blue])),
+            Some(&[all]) => Ok(Self([all; 3])),
+            _ => Err("write R,G,B on the 0…1 scale, such as 0.485,0.456,0.406".into()),
+        }
+    }
+}
+
+impl TryFrom<Written> for PerColour {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        match written {
+            Written::Text(text) => text.parse(),
+            Written::One(all) => all.to_string().parse(),
+            Written::List(list) => text::joined(list, ",").parse(),
+        }
+    }
+}
+
+impl From<PerColour> for String {
+    fn from(PerColour(numbers): PerColour) -> Self {
+        text::joined(numbers, ",")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Recipe {
+    /// `None` takes each picture's own size, brought inside the model's limits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Size>,
+    pub fit: Fit,
+    pub multiple: usize,
+    pub crop_fraction: f64,
+    pub pad: u8,
+    pub pad_align: PadAlign,
+    pub resizer: Resizer,
+    pub channels: Channels,
+    pub layout: Layout,
+    pub normalize: Normalize,
+    /// Replaces the mean of `normalize`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean: Option<PerColour>,
+    /// Replaces the deviation of `normalize`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub std: Option<PerColour>,
+    pub exif: Exif,
+    pub alpha: Alpha,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self {
+            size: None,
+            fit: Fit::default(),
+            multiple: 1,
+            crop_fraction: 1.0,
+            pad: 114,
+            pad_align: PadAlign::default(),
+            resizer: Resizer::default(),
+            channels: Channels::default(),
+            layout: Layout::default(),
+            normalize: Normalize::default(),
+            mean: None,
+            std: None,
+            exif: Exif::default(),
+            alpha: Alpha::default(),
+        }
+    }
+}
+
+/// The fields of a [`Recipe`] that someone has chosen: by flag, in a file or in the window.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct RecipeEdits {
+    /// Input size [default: the model's, else the picture's own, brought inside the profile]
+    #[arg(long, value_name = "WIDTHxHEIGHT")]
+    pub size: Option<Size>,
+    /// How the picture gets the input's proportions [default: stretch]
+    #[arg(long)]
+    pub fit: Option<Fit>,
+    /// Round a size taken from the picture to a multiple of N; with letterbox, pad only that far
+    #[arg(long, value_name = "N")]
+    pub multiple: Option<usize>,
+    /// The share of the short side that crop keeps [default: 1]
+    #[arg(long, value_name = "X")]
+    pub crop_fraction: Option<f64>,
+    /// The grey level of letterbox padding, 0…255 [default: 114]
+    #[arg(long, value_name = "LEVEL")]
+    pub pad: Option<u8>,
+    /// Where letterbox puts the picture [default: center]
+    #[arg(long)]
+    pub pad_align: Option<PadAlign>,
+    /// Whose resizing to reproduce [default: pillow-bilinear]
+    #[arg(long)]
+    pub resizer: Option<Resizer>,
+    /// Colour channels and their order [default: rgb, or by the model's channel count]
+    #[arg(long)]
+    pub channels: Option<Channels>,
+    /// The order of the bytes [default: by the model's shape, else nchw]
+    #[arg(long)]
+    pub layout: Option<Layout>,
+    /// The range of the values [default: unit, or raw for integer inputs]
+    #[arg(long)]
+    pub normalize: Option<Normalize>,
+    /// Subtract this instead, on the 0…1 scale; each number follows its colour
+    #[arg(long, value_name = "R,G,B", allow_hyphen_values = true)]
+    pub mean: Option<PerColour>,
+    /// Divide by this instead, on the 0…1 scale; each number follows its colour
+    #[arg(long, value_name = "R,G,B", allow_hyphen_values = true)]
+    pub std: Option<PerColour>,
+    /// What to do with a camera's orientation tag [default: apply]
+    #[arg(long)]
+    pub exif: Option<Exif>,
+    /// What to do with transparency [default: drop]
+    #[arg(long)]
+    pub alpha: Option<Alpha>,
+}
+
+impl RecipeEdits {
+    /// These choices, overridden by `later` ones.
+    #[must_use]
+    pub fn with(&self, later: &Self) -> Self {
+        Self {
+            size: later.size.or(self.size),
+            fit: later.fit.or(self.fit),
+            multiple: later.multiple.or(self.multiple),
+            crop_fraction: later.crop_fraction.or(self.crop_fraction),
+            pad: later.pad.or(self.pad),
+            pad_align: later.pad_align.or(self.pad_align),
+            resizer: later.resizer.or(self.resizer),
+            channels: later.channels.or(self.channels),
+            layout: later.layout.or(self.layout),
+            normalize: later.normalize.or(self.normalize),
+            mean: later.mean.or(later.inherit(self.mean)),
+            std: later.std.or(later.inherit(self.std)),
+            exif: later.exif.or(self.exif),
+            alpha: later.alpha.or(self.alpha),
+        }
+    }
+
+    /// An earlier mean or deviation, unless it would hide the normalization chosen here.
+    fn inherit(&self, earlier: Option<PerColour>) -> Option<PerColour> {
+        earlier.filter(|_| self.normalize.is_none())
+    }
+
+    /// What the types alone cannot rule out.
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.multiple.is_some_and(|multiple| !(1..=4096).contains(&multiple)) {
+            Err("multiple must be between 1 and 4096")
+        } else if self.crop_fraction.is_some_and(|fraction| !(0.01..=1.0).contains(&fraction)) {
+            Err("crop-fraction must be between 0.01 and 1, such as 0.875")
+        } else if self.std.is_some_and(|PerColour(std)| std.contains(&0.0)) {
+            Err("std must not be 0, since values are divided by it")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Recipe {
+    #[must_use]
+    pub fn with(&self, edits: &RecipeEdits) -> Self {
+        Self {
+            size: edits.size.or(self.size),
+            fit: edits.fit.unwrap_or(self.fit),
+            multiple: edits.multiple.unwrap_or(self.multiple),
+            crop_fraction: edits.crop_fraction.unwrap_or(self.crop_fraction),
+            pad: edits.pad.unwrap_or(self.pad),
+            pad_align: edits.pad_align.unwrap_or(self.pad_align),
+            resizer: edits.resizer.unwrap_or(self.resizer),
+            channels: edits.channels.unwrap_or(self.channels),
+            layout: edits.layout.unwrap_or(self.layout),
+            normalize: edits.normalize.unwrap_or(self.normalize),
+            mean: edits.mean.or(edits.inherit(self.mean)),
+            std: edits.std.or(edits.inherit(self.std)),
+            exif: edits.exif.unwrap_or(self.exif),
+            alpha: edits.alpha.unwrap_or(self.alpha),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Every choice between an output tensor and what is shown, as plain data.
+
+use crate::tensor::Layout;
+use crate::util::choice::choice;
+
+choice! {
+    View {
+        /// The highest scores of a list
+        Classes = ("classes", "Classes"),
+        /// A class for each pixel, laid over the picture
+        Mask = ("mask", "Mask"),
+        /// A picture that the model made
+        Image = ("image", "Image"),
+        /// The values as they are
+        Tensor = ("tensor", "Tensor"),
+    }
+}
+
+choice! {
+    Activation {
+        /// Activate only values that are not probabilities already
+        Auto = ("auto", "Auto"),
+        /// The values are probabilities
+        None = ("none", "None"),
+        /// The values are logits of classes that exclude each other
+        Softmax = ("softmax", "Softmax"),
+        /// The values are logits, each on its own
+        Sigmoid = ("sigmoid", "Sigmoid"),
+    }
+}
+
+impl Activation {
+    pub fn apply(self, values: &mut [f32]) {
+        match self {
+            Self::Auto | Self::None => {}
+            Self::Sigmoid => values.iter_mut().for_each(|value| *value = sigmoid(*value)),
+            Self::Softmax => {
+                let max = values.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+                values.iter_mut().for_each(|value| *value = (*value - max).exp());
+                let sum = values.iter().copied().map(f64::from).sum::<f64>() as f32;
+                values.iter_mut().for_each(|value| *value /= sum);
+            }
+        }
+    }
+}
+
+fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+choice! {
+    ValueRange {
+        /// Whichever range holds the values
+        Auto = ("auto", "Auto"),
+        /// Black is 0 and white is 1
+        Unit = ("unit", "0…1"),
+        /// Black is −1 and white is 1
+        Signed = ("signed", "−1…1"),
+        /// Black is 0 and white is 255
+        Raw = ("raw", "0…255"),
+    }
+}
+
+impl ValueRange {
+    /// The values of black and white.
+    pub fn ends(self) -> [f32; 2] {
+        match self {
+            Self::Auto | Self::Unit => [0.0, 1.0],
+            Self::Signed => [-1.0, 1.0],
+            Self::Raw => [0.0, 255.0],
+        }
+    }
+}
+
+choice! {
+    ColourOrder {
+        /// Red first
+        Rgb = ("rgb", "RGB"),
+        /// Blue first
+        Bgr = ("bgr", "BGR"),
+    }
+}
+
+/// Nothing in a reading is `Auto`: the guess has settled those.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub view: View,
+    pub layout: Layout,
+    pub top: usize,
+    pub activation: Activation,
+    pub threshold: f32,
+    /// Whether a one-channel mask holds class numbers rather than scores.
+    pub class_numbers: bool,
+    pub range: ValueRange,
+    pub colours: ColourOrder,
+    /// The channel that the tensor view draws.
+    pub channel: usize,
+}
+
+/// The fields of a [`Reading`] that someone has chosen, and of which output.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct ReadingEdits {
+    /// What to show [default: guessed from the output's shape and values]
+    #[arg(long)]
+    pub view: Option<View>,
+    /// The output to show [default: the most telling one]
+    #[arg(long, value_name = "NAME")]
+    pub output: Option<String>,
+    /// How many classes to list [default: 5]
+    #[arg(long, value_name = "K", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    pub top: Option<usize>,
+    /// What turns values into probabilities [default: auto]
+    #[arg(long)]
+    pub activation: Option<Activation>,
+    /// A one-channel mask is class 1 above this score [default: 0.5]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = finite)]
+    pub threshold: Option<f32>,
+    /// The values of a generated image [default: auto]
+    #[arg(long)]
+    pub range: Option<ValueRange>,
+    /// Where a mask's or an image's channels are [default: guessed from the shape]
+    #[arg(long, value_name = "LAYOUT")]
+    pub output_layout: Option<Layout>,
+    /// A generated image's channel order [default: the recipe's]
+    #[arg(long, value_name = "ORDER")]
+    pub output_channels: Option<ColourOrder>,
+    #[arg(skip)]
+    pub channel: Option<usize>,
+}
+
+fn finite(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("write a number, such as 0.5")
+}
+
+impl Default for Reading {
+    fn default() -> Self {
+        Self {
+            view: View::Tensor,
+            layout: Layout::Nchw,
+            top: 5,
+            activation: Activation::None,
+            threshold: 0.5,
+            class_numbers: false,
+            range: ValueRange::Unit,
+            colours: ColourOrder::Rgb,
+            channel: 0,
+        }
+    }
+}
+
+impl Reading {
+    #[must_use]
+    pub fn with(&self, edits: &ReadingEdits) -> Self {
+        let activation = edits.activation.filter(|&chosen| chosen != Activation::Auto);
+        Self {
+            view: edits.view.unwrap_or(self.view),
+            layout: edits.output_layout.unwrap_or(self.layout),
+            top: edits.top.unwrap_or(self.top),
+            activation: activation.unwrap_or(self.activation),
+            threshold: edits.threshold.unwrap_or(self.threshold),
+            // Whoever sets a threshold or an activation says that the values are scores.
+            class_numbers: self.class_numbers
+                && edits.threshold.is_none()
+                && activation.is_none_or(|chosen| chosen == Activation::None),
+            range: edits.range.filter(|&chosen| chosen != ValueRange::Auto).unwrap_or(self.range),
+            colours: edits.output_channels.unwrap_or(self.colours),
+            channel: edits.channel.unwrap_or(self.channel),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Many pictures through one model: decoded ahead on all cores, run in batches, reported in order.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+
+use rayon::prelude::*;
+
+use super::{Feed, Inference, Model, Outcome, Prepared, save};
+use crate::error::{Error, Result, catching_panics};
+use crate::prepare::{Picture, PictureSource};
+use crate::read::paint::MaskStyle;
+use crate::read::{Labels, ReadingEdits};
+use crate::util::{Same, files, text};
+use crate::worker::Cancel;
+
+/// Decoded pictures are kept for drawing views only while a batch of them is smaller than this.
+const KEPT_BYTES: usize = 512 << 20;
+
+pub struct Batch<'a> {
+    pub model: &'a Model,
+    pub feed: &'a Feed,
+    pub reading: &'a ReadingEdits,
+    pub labels: &'a Same<Labels>,
+    pub pictures: &'a [PictureSource],
+    /// Where to save each result, and how to draw masks there.
+    pub out: Option<(&'a Path, MaskStyle)>,
+    pub cancel: &'a Cancel,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub done: usize,
+    pub failed: usize,
+    pub runs: usize,
+    /// The most pictures that the model takes at once, if it has a limit.
+    pub limit: Option<usize>,
+}
+
+impl Tally {
+    /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
+    pub fn sentence(&self) -> String {
+        let work = format!(
+            "{} in {}",
+            text::counted(self.done, "picture"),
+            text::counted(self.runs, "run")
+        );
+        let limit = self.limit.filter(|&limit| limit < self.done);
+        let limit = limit.map(|limit| {
+            format!(": the model's limit is {} a run", text::counted(limit, "picture"))
+        });
+        let failed = (self.failed > 0).then(|| format!(" {} failed.", text::grouped(self.failed)));
+        format!("{work}{}.{}", limit.unwrap_or_default(), failed.unwrap_or_default())
+    }
+}
+
+struct Ready {
+    prepared: Same<Prepared>,
+    capacity: usize,
+    picture: Option<Picture>,
+}
+
+impl Batch<'_> {
+    /// Calls `report` with each picture's position and outcome, in order, until it breaks off.
+    /// One picture's failure never stops the others.
+    pub fn run(
+        &self,
+        mut report: impl FnMut(usize, Result<Outcome>) -> ControlFlow<()>,
+    ) -> Result<Tally> {
+        let stems = match self.out {
+            Some((folder, _)) => {
+                files::create_folder(folder).map(|()| save::distinct_stems(self.pictures))?
+            }
+            None => Vec::new(),
+        };
+        let mut tally = Tally { limit: self.feed.input.batch_limit(), ..Tally::default() };
+        thread::scope(|scope| {
+            let ahead = rayon::current_num_threads();
+            let (sender, prepared) = mpsc::sync_channel(ahead);
+            scope.spawn(move || {
+                let prepare_all = |chunk: &[_]| {
+                    chunk.par_iter().map(|source| self.prepare(source)).collect::<Vec<_>>()
+                };
+                self.pictures
+                    .chunks(ahead)
+                    .flat_map(prepare_all)
+                    .try_for_each(|ready| sender.send(ready).ok())
+            });
+
+            let mut prepared = prepared.into_iter().peekable();
+            while prepared.peek().is_some() {
+                let group = next_group(&mut prepared);
+                let first = tally.done + tally.failed;
+                let outcomes =
+                    self.finish(group, stems.get(first..).unwrap_or_default(), &mut tally);
+                self.cancel.check()?;
+                for (position, outcome) in (first..).zip(outcomes) {
+                    *(if outcome.is_ok() { &mut tally.done } else { &mut tally.failed }) += 1;
+                    if report(position, outcome).is_break() {
+                        return Ok(tally);
+                    }
+                }
+            }
+            Ok(tally)
+        })
+    }
+
+    fn prepare(&self, source: &PictureSource) -> Result<Ready> {
+        let picture = Picture::decode(source)?;
+        let prepared = Same::new(self.feed.prepare(&picture, None)?);
+        let capacity = self.model.capacity(self.feed, &prepared.input)?;
+        let is_kept = self.out.is_some()
+            && picture.pixels.byte_count().saturating_mul(capacity) <= KEPT_BYTES;
+        Ok(Ready { prepared, capacity, picture: is_kept.then_some(picture) })
+    }
+
+    /// Runs a group, then reads and saves its results. `stems` starts at the group's first picture.
+    fn finish(
+        &self,
+        group: Vec<Result<Ready>>,
+        stems: &[String],
+        tally: &mut Tally,
+    ) -> Vec<Result<Outcome>> {
+        let first = tally.done + tally.failed;
+        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.prepared.input).collect();
+        let mut inferences = self.model.infer(self.feed, &inputs, self.cancel).map(Vec::into_iter);
+        if let Ok(inferences) = &inferences {
+            let alone = inferences.as_slice().iter().all(|inference| inference.batch == 1);
+            tally.runs += if alone { inferences.len() } else { 1 };
+        }
+        let with_inference = |ready: Result<Ready>| -> Result<(Ready, Option<Inference>)> {
+            Ok((ready?, inferences.as_mut().map_err(|error| error.clone())?.next()))
+        };
+        let ran: Vec<_> = group.into_iter().map(with_inference).collect();
+        let conclude = |(offset, ran): (usize, Result<(Ready, Option<Inference>)>)| {
+            let (ready, inference) = ran?;
+            let inference = inference.ok_or_else(|| Error::internal("a result is missing"))?;
+            let outcome =
+                Outcome::read(ready.prepared, Same::new(inference), self.reading, self.labels)?;
+            outcome.content()?;
+            if let Some((folder, style)) = self.out {
+                let picture = ready
+                    .picture
+                    .map_or_else(|| Picture::decode(&self.pictures[first + offset]), Ok)?;
+                save::everything(&outcome, &picture, style, folder, &stems[offset])?;
+            }
+            Ok(outcome)
+        };
+        ran.into_par_iter().enumerate().map(|item| catching_panics(|| conclude(item))).collect()
+    }
+}
+
+/// The next pictures that can share a run, with any failed ones among them in their places.
+fn next_group(
+    queue: &mut std::iter::Peekable<impl Iterator<Item = Result<Ready>>>,
+) -> Vec<Result<Ready>> {
+    let mut group: Vec<_> = queue.next().into_iter().collect();
+    let Some(Ok(first)) = group.first() else { return group };
+    let (shape, mut room) = (first.prepared.input.tensor.shape().to_vec(), first.capacity - 1);
+    let belongs = |next: &Result<Ready>| {
+        next.as_ref().map_or(true, |next| next.prepared.input.tensor.shape() == shape)
+    };
+    while room > 0
+        && let Some(next) = queue.next_if(belongs)
+    {
+        room -= usize::from(next.is_ok());
+        group.push(next);
+    }
+    group
+}

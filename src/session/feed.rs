@@ -1,0 +1,112 @@
+//! How pictures are fed to one model.
+
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::model::ModelInfo;
+use crate::prepare::{
+    Encoding, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeEdits, RecipeGuess,
+};
+use crate::tensor::DType;
+use crate::util::{Same, timed};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Feed {
+    pub input: PictureInput,
+    pub guess: RecipeGuess,
+    pub recipe: Recipe,
+    /// Pictures in a run, if not as many as fit.
+    pub batch: Option<usize>,
+}
+
+/// One picture, ready to run.
+#[derive(Debug)]
+pub struct Prepared {
+    pub fitted: Same<Fitted>,
+    pub input: Same<InputTensor>,
+    pub resize_time: Duration,
+    pub normalize_time: Duration,
+    fitting: Fitting,
+    encoding: Encoding,
+}
+
+impl Feed {
+    /// The guessed way to feed a model, in any profile or in the one named.
+    pub fn guessed(model: &ModelInfo, profile: Option<usize>) -> Result<Self> {
+        Self::guessed_as(model, profile, None)
+    }
+
+    pub fn without_model(dtype: DType) -> Self {
+        Self::guessed_for(&ModelInfo::default(), PictureInput::free(dtype))
+    }
+
+    /// As [`Self::guessed`], with another element type than the input's if one is given.
+    pub fn guessed_as(
+        model: &ModelInfo,
+        profile: Option<usize>,
+        dtype: Option<DType>,
+    ) -> Result<Self> {
+        let mut input = PictureInput::of(model, profile)?;
+        input.tensor.dtype = dtype.unwrap_or(input.tensor.dtype);
+        Ok(Self::guessed_for(model, input))
+    }
+
+    fn guessed_for(model: &ModelInfo, input: PictureInput) -> Self {
+        let guess = RecipeGuess::new(model, &input);
+        Self { recipe: guess.recipe.clone(), input, guess, batch: None }
+    }
+
+    #[must_use]
+    pub fn with(self, edits: &RecipeEdits) -> Self {
+        Self { recipe: self.recipe.with(edits), ..self }
+    }
+
+    /// `earlier` is the same picture by another recipe; what still holds of it is not done again.
+    pub fn prepare(&self, picture: &Picture, earlier: Option<&Prepared>) -> Result<Prepared> {
+        let fitting = Fitting::new(picture, &self.recipe, &self.input);
+        let earlier = earlier.filter(|earlier| earlier.fitting == fitting);
+        let (fitted, resize_time) = match earlier {
+            Some(earlier) => (Ok(earlier.fitted.clone()), earlier.resize_time),
+            None => timed(|| fitting.apply(picture).map(Same::new)),
+        };
+        let fitted = fitted?;
+
+        let encoding = Encoding::new(&fitted, &self.recipe, &self.input);
+        let (input, normalize_time) = match earlier.filter(|earlier| earlier.encoding == encoding) {
+            Some(earlier) => (Ok(earlier.input.clone()), earlier.normalize_time),
+            None => timed(|| encoding.apply(&fitted).map(Same::new)),
+        };
+        Ok(Prepared { fitted, input: input?, resize_time, normalize_time, fitting, encoding })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prepare::{Normalize, PictureSource, Size};
+    use crate::samples::Sample;
+
+    #[test]
+    fn a_stage_is_done_again_only_if_what_it_depends_on_has_changed() {
+        let source = PictureSource::Sample(Sample::Classes.pictures().next().unwrap());
+        let picture = Picture::decode(&source).unwrap();
+        let feed = Feed::without_model(DType::Float32);
+        let first = feed.prepare(&picture, None).unwrap();
+        let kept = |edits: RecipeEdits| {
+            let next = feed.clone().with(&edits).prepare(&picture, Some(&first)).unwrap();
+            (next.fitted == first.fitted, next.input == first.input)
+        };
+        assert_eq!(
+            kept(RecipeEdits { crop_fraction: Some(0.5), ..RecipeEdits::default() }),
+            (true, true)
+        );
+        assert_eq!(
+            kept(RecipeEdits { normalize: Some(Normalize::Raw), ..RecipeEdits::default() }),
+            (true, false)
+        );
+        assert_eq!(
+            kept(RecipeEdits { size: Some(Size::new(8, 8)), ..RecipeEdits::default() }),
+            (false, false)
+        );
+    }
+}

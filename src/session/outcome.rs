@@ -1,0 +1,61 @@
+use std::time::Duration;
+
+use super::{Inference, Prepared};
+use crate::diagnose::{self, Finding};
+use crate::error::Result;
+use crate::read::{Answer, Content, Labels, ReadingEdits};
+use crate::tensor::Named;
+use crate::util::{Same, text, timed};
+
+/// One picture's whole way through a model.
+#[derive(Debug)]
+pub struct Outcome {
+    pub prepared: Same<Prepared>,
+    pub inference: Same<Inference>,
+    pub answer: Answer,
+    pub labels: Same<Labels>,
+    pub findings: Vec<Finding>,
+    pub read_time: Duration,
+}
+
+impl Outcome {
+    pub fn read(
+        prepared: Same<Prepared>,
+        inference: Same<Inference>,
+        edits: &ReadingEdits,
+        labels: &Same<Labels>,
+    ) -> Result<Self> {
+        let (outputs, input) = (&inference.outputs, &prepared.input);
+        let (answer, read_time) =
+            timed(|| Answer::read(outputs, edits, input, &prepared.fitted.placement));
+        let answer = answer?;
+        let findings = diagnose::findings(input, outputs, &answer, labels);
+        Ok(Self { prepared, inference, answer, labels: labels.clone(), findings, read_time })
+    }
+
+    /// The output that was read.
+    pub fn output(&self) -> &Named {
+        &self.inference.outputs[self.answer.output]
+    }
+
+    pub fn content(&self) -> Result<&Content> {
+        self.answer.content.as_ref().map_err(Clone::clone)
+    }
+
+    /// The result in a few words.
+    pub fn summary(&self) -> Result<String> {
+        let share_of =
+            |class, share| format!("{} {}", text::percent(share), self.labels.name(class));
+        Ok(match self.content()? {
+            Content::Classes(classes) => {
+                share_of(classes.top[0].index, classes.top[0].score.into())
+            }
+            Content::Mask(mask) => match mask.shares.iter().find(|&&(class, _)| class != 0) {
+                Some(&(class, share)) => share_of(class, share),
+                None => "Nothing found".to_owned(),
+            },
+            Content::Image(image) => format!("{} image", image.pixels.size),
+            Content::Tensor(_) => format!("{} tensor", text::shape(self.output().tensor.shape())),
+        })
+    }
+}

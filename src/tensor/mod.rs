@@ -1,0 +1,189 @@
+//! Tensors: element types, memory formats, statistics and `.npy` files.
+
+mod dtype;
+mod format;
+mod grid;
+pub mod npy;
+mod stats;
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub(crate) use dtype::with_element;
+pub use dtype::{Bool, DType, Element};
+pub use format::MemoryFormat;
+pub use grid::{Grid, Layout};
+pub use stats::{Stats, histogram};
+
+use crate::error::{Error, Result};
+use crate::util::text;
+
+/// No tensor is larger, so a wild shape is an error rather than an allocation.
+const MAX_BYTES: usize = 8 << 30;
+
+/// A dense, row-major array whose element type is known at run time.
+#[derive(Clone, PartialEq)]
+pub struct Tensor {
+    dtype: DType,
+    shape: Vec<usize>,
+    /// Whole words, so that the bytes are aligned for every element type.
+    words: Vec<u64>,
+}
+
+impl Tensor {
+    pub fn zeros(dtype: DType, shape: Vec<usize>) -> Result<Self> {
+        let bytes = shape.iter().try_fold(dtype.size(), |bytes, &axis| bytes.checked_mul(axis));
+        let Some(bytes) = bytes.filter(|&bytes| bytes <= MAX_BYTES) else {
+            let (shape, limit) = (text::shape(&shape), text::bytes(MAX_BYTES));
+            return Err(Error::new(
+                format!("A {dtype} tensor of {shape} is over the limit of {limit}."),
+                "Use a smaller size or batch.",
+            ));
+        };
+        Ok(Self { dtype, shape, words: vec![0; bytes.div_ceil(8)] })
+    }
+
+    pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
+        let mut tensor = Self::zeros(T::DTYPE, shape)?;
+        if tensor.len() != values.len() {
+            return Err(Error::internal(format!("{} values for {tensor:?}", values.len())));
+        }
+        tensor.values_mut().copy_from_slice(values);
+        Ok(tensor)
+    }
+
+    /// Joins batches of one, of equal type and shape, into one batch.
+    pub fn batch_of(items: &[&Self]) -> Result<Self> {
+        let first = items.first().ok_or_else(|| Error::internal("an empty batch"))?;
+        let mut batch = Self::zeros(first.dtype, [&[items.len()], &first.shape[1..]].concat())?;
+        for (slot, item) in batch.bytes_mut().chunks_mut(first.bytes().len().max(1)).zip(items) {
+            slot.copy_from_slice(item.bytes());
+        }
+        Ok(batch)
+    }
+
+    /// One item of a batch, as a batch of one.
+    pub fn batch_item(&self, index: usize) -> Result<Self> {
+        let mut item = Self::zeros(self.dtype, [&[1], &self.shape[1..]].concat())?;
+        let length = item.bytes().len();
+        item.bytes_mut().copy_from_slice(&self.bytes()[index * length..][..length]);
+        Ok(item)
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len() * self.dtype.size()]
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let length = self.len() * self.dtype.size();
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..length]
+    }
+
+    /// The elements, where the caller knows their type.
+    pub fn values<T: Element>(&self) -> &[T] {
+        assert_eq!(T::DTYPE, self.dtype);
+        bytemuck::cast_slice(self.bytes())
+    }
+
+    pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
+        assert_eq!(T::DTYPE, self.dtype);
+        bytemuck::cast_slice_mut(self.bytes_mut())
+    }
+
+    /// The element at a flat offset.
+    pub fn get(&self, offset: usize) -> f64 {
+        with_element!(self.dtype, T => self.values::<T>()[offset].to_f64())
+    }
+
+    pub fn to_f32(&self) -> Cow<'_, [f32]> {
+        match self.dtype {
+            DType::Float32 => Cow::Borrowed(self.values()),
+            dtype => with_element!(dtype, T => {
+                self.values::<T>().iter().map(|value| value.to_f64() as f32).collect()
+            }),
+        }
+    }
+
+    /// The same values in another type, rounded and saturated.
+    pub fn cast(&self, dtype: DType) -> Result<Cow<'_, Self>> {
+        if dtype == self.dtype {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut cast = Self::zeros(dtype, self.shape.clone())?;
+        with_element!(dtype, To => {
+            for (offset, to) in cast.values_mut::<To>().iter_mut().enumerate() {
+                *to = To::from_f64(self.get(offset));
+            }
+        });
+        Ok(Cow::Owned(cast))
+    }
+
+    pub fn into_type(self, dtype: DType) -> Result<Self> {
+        if dtype == self.dtype { Ok(self) } else { self.cast(dtype).map(Cow::into_owned) }
+    }
+
+    /// The index, axis by axis, of a flat offset.
+    pub fn index_of(&self, mut offset: usize) -> Vec<usize> {
+        let mut index = self.shape.clone();
+        for axis in index.iter_mut().rev() {
+            (offset, *axis) = (offset / *axis, offset % *axis);
+        }
+        index
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.dtype, text::shape(&self.shape))
+    }
+}
+
+/// A tensor and the input or output that it belongs to. Nothing is bound by position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Named {
+    pub name: String,
+    pub tensor: Tensor,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_splits_into_the_items_that_made_it() {
+        let item = |values: [u8; 3]| Tensor::from_values(vec![1, 3], &values).unwrap();
+        let (first, second) = (item([1, 2, 3]), item([4, 5, 6]));
+        let batch = Tensor::batch_of(&[&first, &second]).unwrap();
+        assert_eq!((batch.shape(), batch.bytes()), (&[2, 3][..], &[1, 2, 3, 4, 5, 6][..]));
+        assert_eq!(batch.batch_item(1).unwrap(), second);
+        assert_eq!(batch.index_of(5), [1, 2]);
+    }
+
+    #[test]
+    fn casts_round_and_saturate() {
+        let tensor = Tensor::from_values(vec![4], &[-3.0_f32, 0.0, 1.6, 300.0]).unwrap();
+        assert_eq!(tensor.cast(DType::Uint8).unwrap().bytes(), [0, 0, 2, 255]);
+        assert_eq!(tensor.cast(DType::Bool).unwrap().bytes(), [1, 0, 1, 1]);
+        assert_eq!(tensor.cast(DType::Int64).unwrap().values::<i64>(), [-3, 0, 2, 300]);
+        assert_eq!(tensor.cast(DType::Float16).unwrap().bytes()[..2], [0x00, 0xc2]);
+    }
+
+    #[test]
+    fn a_wild_shape_is_refused_before_allocating() {
+        for shape in [vec![usize::MAX, 2], vec![1, 3, 100_000, 100_000]] {
+            assert!(Tensor::zeros(DType::Float32, shape).unwrap_err().cause.contains("limit"));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Reading and writing files with errors that name them.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Far above any label list, recipe or settings file; far below a model given by mistake.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
+/// At most the first `count` bytes.
+pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(count as u64).read_to_end(&mut bytes))
+        .map_err(|error| Error::reading(path, &error))?;
+    Ok(bytes)
+}
+
+/// A small UTF-8 file, less any byte order mark. `kind` says what it should hold: "a recipe".
+pub fn read_text(path: &Path, kind: &str) -> Result<String> {
+    let text = String::from_utf8(read_start(path, MAX_TEXT_BYTES + 1)?).ok();
+    match text.filter(|text| text.len() <= MAX_TEXT_BYTES && !text.contains('\0')) {
+        Some(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        None => Err(Error::new(
+            format!("{} is not {kind}: it is not UTF-8 text of at most 16 MiB.", path.display()),
+            "Check that it is the right file, and save it as UTF-8.",
+        )),
+    }
+}
+
+/// Writes the whole file or, on any failure, leaves what was there.
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
+    let write_all = |file: &File| {
+        let mut writer = BufWriter::new(file);
+        write(&mut writer)?;
+        writer.flush()
+    };
+    let attempt = || {
+        // Renaming over a device or a pipe (`-o /dev/stdout`) would replace it.
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return write_all(&File::create(path)?);
+        }
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        // `create_new` gives the usual permissions, where `tempfile`'s own would be private.
+        let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        write_all(draft.as_file())?;
+        draft.persist(&target).map(drop).map_err(io::Error::from)
+    };
+    attempt().map_err(|error| Error::writing(path, &error))
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
+}
+
+/// The last part of a path, for titles and lists.
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// The entries of a folder that are not hidden, with `2.png` before `10.png`.
+pub fn list_folder(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
+    let entries = fs::read_dir(folder).map_err(|error| Error::reading(folder, &error))?;
+    let mut named: Vec<_> = (entries.flatten().map(|entry| (name_of(&entry.path()), entry.path())))
+        .filter(|(name, _)| !name.starts_with('.'))
+        .collect();
+    named.sort_by(|(a, _), (b, _)| natord::compare(a, b).then_with(|| a.cmp(b)));
+    Ok(named.into_iter().map(|(_, path)| path).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("recipe.toml");
+        fs::write(&path, "old").unwrap();
+        let error = write_atomically(&path, |file| {
+            file.write_all(b"half")?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(error.unwrap_err().next_step.contains("Free some space"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,103 @@
+//! Numbers as people read them.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+/// `3,145,728`
+pub fn grouped(number: usize) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 picture`, `1,000 pictures`, `2 classes`
+pub fn counted(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", grouped(number))
+}
+
+/// `588 KiB`
+pub fn bytes(count: usize) -> String {
+    let (mut value, mut unit) = (count as f64, "B");
+    for larger in ["KiB", "MiB", "GiB"] {
+        if value >= 1024.0 {
+            (value, unit) = (value / 1024.0, larger);
+        }
+    }
+    let decimals = usize::from(value < 100.0 && value.fract() != 0.0);
+    format!("{value:.decimals$} {unit}")
+}
+
+/// `0.23 ms`, `21 ms`, `1.5 s`
+pub fn duration(duration: Duration) -> String {
+    match duration.as_secs_f64() * 1000.0 {
+        ms if ms < 1.0 => format!("{ms:.2} ms"),
+        ms if ms < 10.0 => format!("{ms:.1} ms"),
+        ms if ms < 1000.0 => format!("{ms:.0} ms"),
+        ms => format!("{:.1} s", ms / 1000.0),
+    }
+}
+
+/// A tensor's value: whole numbers whole, others to about four digits.
+pub fn value(value: f64) -> String {
+    match value.abs() {
+        size if size < 1e9 && value.fract() == 0.0 => format!("{}", value + 0.0),
+        size if !(1e-3..1e6).contains(&size) => format!("{value:.2e}"),
+        size if size < 10.0 => format!("{value:.3}"),
+        size if size < 100.0 => format!("{value:.2}"),
+        _ => format!("{value:.1}"),
+    }
+}
+
+/// A share of 0…1, never shown as nothing unless it is nothing.
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.0005 { "<0.1%".into() } else { format!("{:.1}%", share * 100.0) }
+}
+
+pub fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// On one line, and cut off after `length` characters.
+pub fn shortened(text: &str, length: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(length) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+/// `1×3×224×224`
+pub fn shape(axes: &[impl Display]) -> String {
+    if axes.is_empty() { "scalar".into() } else { joined(axes, "×") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_naturally() {
+        assert_eq!([0, 999, 1000, 5_953_536].map(grouped), ["0", "999", "1,000", "5,953,536"]);
+        assert_eq!([counted(1, "class"), counted(2, "class")], ["1 class", "2 classes"]);
+        assert_eq!(
+            [8, 4000, 602_112, 12 << 20].map(bytes),
+            ["8 B", "3.9 KiB", "588 KiB", "12 MiB"]
+        );
+        assert_eq!(
+            [255.0, -0.0, -2.117_904, 123.68, 0.000_012, f64::NAN, f64::INFINITY].map(value),
+            ["255", "0", "-2.118", "123.7", "1.20e-5", "NaN", "inf"]
+        );
+        assert_eq!([0.0, 0.0001, 0.553].map(percent), ["0.0%", "<0.1%", "55.3%"]);
+    }
+}

@@ -1,0 +1,210 @@
+//! The app's side: starting a worker, asking it things, and explaining its death.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::PathBuf;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::Cancel;
+use super::protocol::{self, Reply, Request};
+use crate::backend::{BackendOptions, Loaded, RunTimings};
+use crate::error::{Error, Result};
+use crate::model::ModelSource;
+use crate::tensor::Named;
+
+const LOG_LINES: usize = 40;
+const LOG_LINE_BYTES: u64 = 4096;
+/// How long a worker whose input has closed may take to go by itself.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// How to start a worker.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launcher {
+    /// enginescope itself. It is passed in, because under test the running program is the harness.
+    pub program: PathBuf,
+}
+
+pub struct Worker {
+    child: Arc<Mutex<Child>>,
+    /// `None` once the worker is past use.
+    pipes: Option<Pipes>,
+    log: Arc<Mutex<VecDeque<String>>>,
+    log_reader: JoinHandle<()>,
+}
+
+struct Pipes {
+    to_worker: ChildStdin,
+    from_worker: BufReader<ChildStdout>,
+}
+
+impl Launcher {
+    pub fn start(&self, cancel: &Cancel) -> Result<Worker> {
+        let mut command = Command::new(&self.program);
+        command.arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| {
+            Error::new(
+                format!("Cannot start the worker, {}: {error}.", self.program.display()),
+                "If enginescope was moved or updated while it ran, start it again.",
+            )
+        })?;
+        let (Some(to_worker), Some(from_worker), Some(errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(Error::internal("a worker without pipes"));
+        };
+        let log = Arc::default();
+        let mut worker = Worker {
+            child: Arc::new(Mutex::new(child)),
+            pipes: Some(Pipes { to_worker, from_worker: BufReader::new(from_worker) }),
+            log_reader: keep_last_lines(errors, Arc::clone(&log)),
+            log,
+        };
+        match worker.talk(cancel, |pipes| protocol::await_greeting(&mut pipes.from_worker))? {
+            version if version == protocol::VERSION => Ok(worker),
+            version => Err(Error::new(
+                format!("The worker is enginescope {version}, but this is {}.", protocol::VERSION),
+                "Use the same version at both ends.",
+            )),
+        }
+    }
+}
+
+impl Worker {
+    pub fn is_usable(&self) -> bool {
+        self.pipes.is_some()
+    }
+
+    pub fn load(
+        &mut self,
+        source: &ModelSource,
+        options: &BackendOptions,
+        cancel: &Cancel,
+    ) -> Result<Loaded> {
+        match self.ask(
+            &Request::Load { source: source.clone(), options: options.clone() },
+            &[],
+            cancel,
+        )? {
+            (Reply::Loaded(loaded), _) => Ok(*loaded),
+            (reply, _) => Err(self.out_of_turn(&reply)),
+        }
+    }
+
+    pub fn run(
+        &mut self,
+        inputs: &[Named],
+        profile: usize,
+        cancel: &Cancel,
+    ) -> Result<(Vec<Named>, RunTimings)> {
+        match self.ask(&Request::Run { profile }, inputs, cancel)? {
+            (Reply::Ran(timings), outputs) => Ok((outputs, timings)),
+            (reply, _) => Err(self.out_of_turn(&reply)),
+        }
+    }
+
+    fn ask(
+        &mut self,
+        request: &Request,
+        tensors: &[Named],
+        cancel: &Cancel,
+    ) -> Result<(Reply, Vec<Named>)> {
+        let exchange = |pipes: &mut Pipes| {
+            protocol::send(&mut pipes.to_worker, request, tensors)?;
+            protocol::receive(&mut pipes.from_worker)
+        };
+        match self.talk(cancel, exchange)? {
+            (Reply::Failed(error), _) => Err(error),
+            answer => Ok(answer),
+        }
+    }
+
+    /// After any failure here the two ends may be out of step, so the worker is given up.
+    fn talk<T>(
+        &mut self,
+        cancel: &Cancel,
+        talk: impl FnOnce(&mut Pipes) -> io::Result<T>,
+    ) -> Result<T> {
+        cancel.check()?;
+        let mut pipes =
+            self.pipes.take().ok_or_else(|| Error::internal("a dead worker was asked"))?;
+        match cancel.guarding(&self.child, || talk(&mut pipes))? {
+            Ok(answer) => {
+                self.pipes = Some(pipes);
+                Ok(answer)
+            }
+            Err(error) => {
+                drop(pipes);
+                Err(self.obituary(&error))
+            }
+        }
+    }
+
+    fn out_of_turn(&mut self, reply: &Reply) -> Error {
+        self.pipes = None;
+        Error::internal(format!("the worker answered out of turn with {reply:?}"))
+    }
+
+    fn obituary(&self, error: &io::Error) -> Error {
+        let status = self.reap();
+        wait_until(|| self.log_reader.is_finished());
+        let cause = match status {
+            _ if error.kind() == io::ErrorKind::InvalidData => {
+                format!("The worker sent nonsense: {error}.")
+            }
+            Some(status) => format!("The worker that runs the model has stopped ({status})."),
+            None => "The worker that runs the model has stopped answering.".to_owned(),
+        };
+        let next_step =
+            "Retry. If it repeats, read its log, and check that there is memory to spare.";
+        Error::new(cause, next_step).with_log(self.log.lock().iter().cloned().collect())
+    }
+
+    /// Waits a little for the process to end, then kills it. `None` if it had to be killed.
+    fn reap(&self) -> Option<ExitStatus> {
+        wait_until(|| !matches!(self.child.lock().try_wait(), Ok(None)));
+        let mut child = self.child.lock();
+        child
+            .try_wait()
+            .ok()
+            .flatten()
+            .or_else(|| child.kill().and_then(|()| child.wait()).ok().and(None))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.pipes = None;
+        self.reap();
+    }
+}
+
+fn wait_until(is_done: impl Fn() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !is_done() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn keep_last_lines(errors: ChildStderr, log: Arc<Mutex<VecDeque<String>>>) -> JoinHandle<()> {
+    thread::spawn(move || {
+        let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
+        while errors
+            .by_ref()
+            .take(LOG_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|read| read > 0)
+        {
+            let mut log = log.lock();
+            if log.len() == LOG_LINES {
+                log.pop_front();
+            }
+            log.push_back(String::from_utf8_lossy(&line).trim_end().to_owned());
+            line.clear();
+        }
+    })
+}

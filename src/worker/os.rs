@@ -1,0 +1,22 @@
+//! All that the worker needs of Unix in particular.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+
+/// Takes standard output for the protocol alone, and sends what libraries print there to standard
+/// error instead.
+pub fn claim_stdout() -> io::Result<File> {
+    let channel = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: both descriptors are open for the life of the process, and stay so.
+    if unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(channel.into())
+}
+
+/// Ends the process without its exit handlers, which would wait for a library that hangs.
+pub fn exit_at_once() -> ! {
+    // SAFETY: `_exit` may be called from any thread at any time.
+    unsafe { libc::_exit(0) }
+}

@@ -1,0 +1,138 @@
+//! What the app and its worker say to each other.
+//!
+//! The worker opens with one line of greeting. From then on each request gets one reply, and both
+//! are frames: a little-endian `u32`, that much JSON, and the bytes of each tensor that it lists.
+
+use std::io::{self, BufRead, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::{BackendOptions, Loaded, RunTimings};
+use crate::error::Error;
+use crate::model::ModelSource;
+use crate::tensor::{DType, Named, Tensor};
+
+const GREETING: &str = "enginescope worker ";
+/// Messages may change in any release, so both ends must be the same one.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+const MAX_JSON_BYTES: usize = 256 << 20;
+/// What a login shell may print before the greeting.
+const MAX_BANNER_BYTES: u64 = 64 << 10;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    Load {
+        source: ModelSource,
+        options: BackendOptions,
+    },
+    /// With the input tensors.
+    Run {
+        profile: usize,
+    },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    Loaded(Box<Loaded>),
+    /// With the output tensors.
+    Ran(RunTimings),
+    Failed(Error),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header<M> {
+    message: M,
+    tensors: Vec<(String, DType, Vec<usize>)>,
+}
+
+pub fn greet(out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{GREETING}{VERSION}")?;
+    out.flush()
+}
+
+/// The worker's version.
+pub fn await_greeting(input: &mut impl BufRead) -> io::Result<String> {
+    for line in input.take(MAX_BANNER_BYTES).split(b'\n') {
+        if let Some((_, version)) = String::from_utf8_lossy(&line?).split_once(GREETING) {
+            return Ok(version.trim().to_owned());
+        }
+    }
+    Err(io::ErrorKind::UnexpectedEof.into())
+}
+
+pub fn send(out: &mut impl Write, message: &impl Serialize, tensors: &[Named]) -> io::Result<()> {
+    let describe =
+        |Named { name, tensor }: &Named| (name.clone(), tensor.dtype(), tensor.shape().to_vec());
+    let json =
+        serde_json::to_vec(&Header { message, tensors: tensors.iter().map(describe).collect() })?;
+    out.write_all(&[&(json.len() as u32).to_le_bytes(), &json[..]].concat())?;
+    tensors.iter().try_for_each(|named| out.write_all(named.tensor.bytes()))?;
+    out.flush()
+}
+
+pub fn receive<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<(M, Vec<Named>)> {
+    let nonsense = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
+    let mut length = [0; 4];
+    input.read_exact(&mut length)?;
+    let length = u32::from_le_bytes(length) as usize;
+    if length > MAX_JSON_BYTES {
+        return Err(nonsense(format!("a message of {length} bytes")));
+    }
+    let mut json = vec![0; length];
+    input.read_exact(&mut json)?;
+    let header: Header<M> =
+        serde_json::from_slice(&json).map_err(|error| nonsense(error.to_string()))?;
+    let tensors = header.tensors.into_iter().map(|(name, dtype, shape)| {
+        let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| nonsense(error.cause))?;
+        input.read_exact(tensor.bytes_mut())?;
+        Ok(Named { name, tensor })
+    });
+    Ok((header.message, tensors.collect::<io::Result<_>>()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn frame() -> (Vec<u8>, Vec<Named>) {
+        let tensors = vec![
+            Named {
+                name: "a:0".into(),
+                tensor: Tensor::from_values(vec![3], &[1_u8, 2, 3]).unwrap(),
+            },
+            Named {
+                name: "b".into(),
+                tensor: Tensor::from_values(vec![1, 2], &[-1_i64, 1 << 40]).unwrap(),
+            },
+        ];
+        let mut bytes = Vec::new();
+        send(&mut bytes, &Request::Run { profile: 1 }, &tensors).unwrap();
+        (bytes, tensors)
+    }
+
+    #[test]
+    fn a_frame_arrives_as_it_was_sent() {
+        let (bytes, tensors) = frame();
+        assert_eq!(receive(&mut &bytes[..]).unwrap(), (Request::Run { profile: 1 }, tensors));
+    }
+
+    #[test]
+    fn the_greeting_is_found_after_a_login_banner() {
+        let mut bytes = b"Welcome to \xff Ubuntu\n".to_vec();
+        greet(&mut bytes).unwrap();
+        assert_eq!(await_greeting(&mut &bytes[..]).unwrap(), VERSION);
+        assert!(await_greeting(&mut &b"command not found\n"[..]).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(crate::util::seeded())]
+
+        #[test]
+        fn a_frame_that_is_cut_off_is_an_error(kept in 0..frame().0.len()) {
+            prop_assert!(receive::<Request>(&mut &frame().0[..kept]).is_err());
+        }
+    }
+}
