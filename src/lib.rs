@@ -24,3 +24,6 @@ mod util;
 mod worker;
 
 pub use cli::main;
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub use ui::window_under_test;

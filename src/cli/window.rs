@@ -1,8 +1,57 @@
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
 use super::output::{Failure, Status};
+use crate::session::live::Choices;
+use crate::ui::{self, Launch};
+use crate::util::Same;
+
 #[derive(clap::Args)]
-pub struct Window {}
+pub struct Window {
+    /// A model, and pictures or folders of them, to open in the window
+    #[arg(value_name = "MODEL|PICTURE|FOLDER")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    #[command(flatten)]
+    batch: BatchFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
 impl Window {
     pub fn execute(self) -> Result<Status, Failure> {
+        ui::run(self.launch()?)?;
         Ok(Status::Done)
     }
+
+    fn launch(self) -> Result<Launch, Failure> {
+        let choices = Choices {
+            recipe: self.recipe.edits()?,
+            labels: self.reading.labels()?.map(Same::new),
+            reading: self.reading.edits,
+            profile: self.batch.use_profile,
+            batch: self.batch.batch.map(NonZeroUsize::get),
+        };
+        let folders = directories::ProjectDirs::from("", "", "enginescope");
+        let settings_folder = folders.map(|folders| folders.config_dir().to_owned());
+        Ok(Launch {
+            paths: self.paths,
+            choices,
+            host: self.host.host()?,
+            settings_folder,
+            has_desktop_dialogs: true,
+        })
+    }
+}
+
+/// What a whole command line would open, if it is a valid one.
+pub fn launch_for(arguments: impl IntoIterator<Item = OsString>) -> Option<Launch> {
+    super::Arguments::try_parse_from(arguments).ok()?.window.launch().ok()
 }

@@ -32,6 +32,15 @@ impl ModelSource {
         }
     }
 
+    /// The same file, named so that it is found from any folder.
+    #[must_use]
+    pub fn absolute(self) -> Self {
+        match self {
+            Self::File(path) => Self::File(std::path::absolute(&path).unwrap_or(path)),
+            sample @ Self::Sample(_) => sample,
+        }
+    }
+
     pub fn read(&self) -> Result<Cow<'static, [u8]>> {
         match self {
             Self::File(path) => {
@@ -39,6 +48,12 @@ impl ModelSource {
             }
             Self::Sample(sample) => Ok(Cow::Borrowed(sample.model())),
         }
+    }
+}
+
+impl From<Sample> for ModelSource {
+    fn from(sample: Sample) -> Self {
+        Self::Sample(sample)
     }
 }
 

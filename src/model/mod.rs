@@ -42,6 +42,24 @@ pub struct ModelInfo {
     pub profiles: Vec<Profile>,
 }
 
+impl ModelInfo {
+    /// Whether two files may hold one model: the same tensors, of shapes that can be equal.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let axes_agree =
+            |(a, b): (&Axis, &Axis)| a.fixed().zip(b.fixed()).is_none_or(|(a, b)| a == b);
+        let agree = |a: &TensorInfo, b: &TensorInfo| {
+            (&a.name, a.shape.len()) == (&b.name, b.shape.len())
+                && a.shape.iter().zip(&b.shape).all(axes_agree)
+        };
+        [(&self.inputs, &other.inputs), (&self.outputs, &other.outputs)].iter().all(
+            |(ours, theirs)| {
+                ours.len() == theirs.len()
+                    && ours.iter().all(|a| theirs.iter().any(|b| agree(a, b)))
+            },
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TensorInfo {
     pub name: String,

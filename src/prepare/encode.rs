@@ -1,6 +1,5 @@
 //! From fitted pixels to the tensor: order, layout, normalization and type, in one pass.
 
-use image::RgbaImage;
 use rayon::prelude::*;
 
 use super::raster::{Level, Pixels, Raster, with_raster};
@@ -78,7 +77,7 @@ impl Encoding {
         let shape = self.input.shape(size, channels, self.layout);
         let mut tensor = Tensor::zeros(self.input.tensor.dtype, shape)?;
         with_element!(tensor.dtype(), E => {
-            with_raster!(&fitted.pixels, raster => self.write(raster, tensor.values_mut::<E>()));
+            with_raster!(&*fitted.pixels, raster => self.write(raster, tensor.values_mut::<E>()));
         });
         let ends = self.affines.iter().flat_map(|a| [a.of(0.0), a.of(fitted.pixels.full_scale())]);
         let possible = [ends.clone().fold(f64::MAX, f64::min), ends.fold(f64::MIN, f64::max)];
@@ -139,7 +138,7 @@ impl Encoding {
 impl InputTensor {
     /// The tensor as the model reads it, with channels 0, 1 and 2 drawn as red, green and blue,
     /// and the lowest possible value as black.
-    pub fn preview(&self, max_side: usize) -> Result<RgbaImage> {
+    pub fn as_seen(&self) -> Pixels {
         let (values, grid, [low, high]) = (self.tensor.to_f32(), self.grid, self.possible);
         let size = super::Size::new(grid.width, grid.height);
         let raster = Raster::from_rows(size, grid.channels, |y, row: &mut [u8]| {
@@ -149,6 +148,6 @@ impl InputTensor {
                 }
             }
         });
-        Pixels::U8(raster).preview(max_side)
+        Pixels::U8(raster)
     }
 }

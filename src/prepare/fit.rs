@@ -7,6 +7,7 @@ use super::orientation::Orientation;
 use super::raster::{Level, Pixels, Raster, with_raster};
 use super::{Alpha, Channels, Exif, Fit, Picture, PictureInput, Placement, Recipe, Resizer, Size};
 use crate::error::{Error, Result};
+use crate::util::Same;
 
 /// All that fitting one picture depends on. While it is equal, the result can be kept.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +22,7 @@ pub struct Fitting {
 /// The picture at the input's size, still in its stored levels and RGB order.
 #[derive(Debug)]
 pub struct Fitted {
-    pub pixels: Pixels,
+    pub pixels: Same<Pixels>,
     pub placement: Placement,
 }
 
@@ -50,8 +51,8 @@ impl Fitting {
                 "Use a smaller size.",
             ));
         }
-        let pixels = with_raster!(&picture.pixels, raster => map self.fit(raster)?);
-        Ok(Fitted { pixels, placement: self.placement })
+        let pixels = with_raster!(&*picture.pixels, raster => map self.fit(raster)?);
+        Ok(Fitted { pixels: Same::new(pixels), placement: self.placement })
     }
 
     fn fit<T: Level>(&self, upright: &Raster<T>) -> Result<Raster<T>> {

@@ -101,7 +101,7 @@ impl PicturesFound {
 /// A decoded picture, turned upright.
 #[derive(Debug)]
 pub struct Picture {
-    pub pixels: Pixels,
+    pub pixels: Same<Pixels>,
     /// The EXIF orientation tag: 1 if the file was stored upright.
     pub exif_tag: u8,
     /// How it was stored: `JPEG, 8-bit RGB`.
@@ -166,7 +166,8 @@ impl Picture {
             let orientation = Orientation::from_exif(exif_tag);
             pixels = with_raster!(&pixels, raster => map raster.turned(orientation).into_owned());
         }
-        Self { pixels, exif_tag, stored_as: format!("{container}, {depth}-bit {colours}") }
+        let stored_as = format!("{container}, {depth}-bit {colours}");
+        Self { pixels: Same::new(pixels), exif_tag, stored_as }
     }
 
     pub fn size(&self) -> Size {

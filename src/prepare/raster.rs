@@ -1,6 +1,7 @@
 //! Pixels in memory, at the depth that their file had.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use fast_image_resize::PixelType;
 use image::{DynamicImage, RgbaImage};
@@ -148,8 +149,9 @@ impl<T: Level> Raster<T> {
     }
 
     /// An 8-bit copy to look at.
-    fn to_rgba8(&self, size: Size) -> Result<RgbaImage> {
-        let resized = self.resized(Resizer::PillowBilinear, Window::all_of(size))?;
+    fn to_rgba8(&self, window: Window) -> Result<RgbaImage> {
+        let size = window.size();
+        let resized = self.resized(Resizer::PillowBilinear, window)?;
         let Raster { levels, .. } = resized.map(4, |from, to: &mut [u8]| {
             to.copy_from_slice(&rgba(from).map(|level| u8::from_f32(level * (255.0 / T::FULL))));
         });
@@ -201,6 +203,10 @@ impl Pixels {
         with_raster!(self, raster => raster.size)
     }
 
+    pub fn channels(&self) -> usize {
+        with_raster!(self, raster => raster.channels)
+    }
+
     pub fn byte_count(&self) -> usize {
         with_raster!(self, raster => size_of_val(&raster.levels[..]))
     }
@@ -220,7 +226,14 @@ impl Pixels {
 
     /// An 8-bit copy to look at, reduced if a side is longer than `max_side`.
     pub fn preview(&self, max_side: usize) -> Result<RgbaImage> {
-        with_raster!(self, raster => raster.to_rgba8(raster.size.with_longest_side_in(1, max_side)))
+        let window = Window::all_of(self.size().with_longest_side_in(1, max_side));
+        with_raster!(self, raster => raster.to_rgba8(window))
+    }
+
+    /// An 8-bit copy of one part, at full size.
+    pub fn tile(&self, columns: Range<usize>, rows: Range<usize>) -> Result<RgbaImage> {
+        let window = Window { scaled: self.size(), columns, rows };
+        with_raster!(self, raster => raster.to_rgba8(window))
     }
 }
 

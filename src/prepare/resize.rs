@@ -20,7 +20,7 @@ impl<T: Level> Raster<T> {
         let grows =
             window.scaled.width > self.size.width || window.scaled.height > self.size.height;
         Ok(Cow::Owned(match resizer {
-            _ if unscaled => self.resampled(Rule::OpencvNearest, &window),
+            _ if unscaled => self.cut(&window),
             Resizer::PillowBilinear => self.antialiased(FilterType::Bilinear, &window)?,
             Resizer::PillowBicubic => self.antialiased(FilterType::CatmullRom, &window)?,
             Resizer::PillowLanczos => self.antialiased(FilterType::Lanczos3, &window)?,
@@ -31,6 +31,13 @@ impl<T: Level> Raster<T> {
             Resizer::OpencvArea => self.resampled(Rule::OpencvArea, &window),
             Resizer::OpencvNearest => self.resampled(Rule::OpencvNearest, &window),
         }))
+    }
+
+    fn cut(&self, window: &Window) -> Self {
+        Self::from_rows(window.size(), self.channels, |y, row| {
+            let from = &self.row(window.rows.start + y)[window.columns.start * self.channels..];
+            row.copy_from_slice(&from[..row.len()]);
+        })
     }
 
     /// Weighted sums with no rounding between the two directions, as in OpenCV.

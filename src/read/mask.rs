@@ -60,22 +60,33 @@ impl Mask {
         over_source.turned(turn).into_owned()
     }
 
+    /// The column and row of the grid under one pixel of the upright picture.
+    pub fn cell_under(&self, pixel: [usize; 2]) -> Option<[usize; 2]> {
+        let in_input = self.placement.input_from_picture(pixel.map(|at| at as f64 + 0.5));
+        Some([self.cell_along(0, in_input[0])?, self.cell_along(1, in_input[1])?])
+    }
+
+    pub fn class_at(&self, [column, row]: [usize; 2]) -> u16 {
+        self.cells[row * self.grid.width + column]
+    }
+
+    /// The grid's column (axis 0) or row (axis 1) at a position in the input.
+    fn cell_along(&self, axis: usize, position: f64) -> Option<usize> {
+        let cells = [self.grid.width, self.grid.height][axis];
+        let along = position / self.placement.input.to_f64()[axis];
+        (0.0..1.0).contains(&along).then(|| ((along * cells as f64) as usize).min(cells - 1))
+    }
+
     /// For each column and each row of the source, drawn at `size`, the grid's that lies under it.
     fn cells_under(&self, size: Size) -> [Vec<Option<usize>>; 2] {
-        let (source, input) = (self.placement.source().to_f64(), self.placement.input.to_f64());
-        [(0, size.width, self.grid.width), (1, size.height, self.grid.height)].map(
-            |(axis, pixels, cells)| {
-                let cell_under = |pixel: usize| {
-                    let in_source = (pixel as f64 + 0.5) * source[axis] / pixels as f64;
-                    let along =
-                        self.placement.input_from_source([in_source; 2])[axis] / input[axis];
-                    (0.0..1.0)
-                        .contains(&along)
-                        .then(|| ((along * cells as f64) as usize).min(cells - 1))
-                };
-                (0..pixels).map(cell_under).collect()
-            },
-        )
+        let source = self.placement.source().to_f64();
+        [(0, size.width), (1, size.height)].map(|(axis, pixels)| {
+            let cell_under = |pixel: usize| {
+                let in_source = (pixel as f64 + 0.5) * source[axis] / pixels as f64;
+                self.cell_along(axis, self.placement.input_from_source([in_source; 2])[axis])
+            };
+            (0..pixels).map(cell_under).collect()
+        })
     }
 
     /// Weighs each cell by the pixels over it, so the cost does not grow with the picture's area.

@@ -10,7 +10,7 @@ mod plain;
 mod reading;
 mod sheet;
 
-pub use classes::Classes;
+pub use classes::{Classes, Ranked};
 pub use generated::Generated;
 pub use guess::ReadingGuess;
 pub use labels::Labels;

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use super::Feed;
+use super::{Feed, Prepared};
 use crate::backend::{BackendOptions, Loaded, RunTimings};
 use crate::error::{Error, Result};
 use crate::model::{Axis, ModelFile, ModelInfo, ModelSource};
@@ -97,6 +97,10 @@ impl Model {
         let batch = feed.input.tensor.shape[0].fixed();
         let follows = |axis: &Axis| axis.fixed().is_none() || axis.fixed() == batch;
         self.info().outputs.iter().all(|output| output.shape.first().is_some_and(follows))
+    }
+
+    pub fn infer_one(&self, feed: &Feed, item: &Prepared, cancel: &Cancel) -> Result<Inference> {
+        self.infer(feed, &[&item.input], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
     }
 
     /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own result.

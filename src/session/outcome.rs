@@ -38,6 +38,24 @@ impl Outcome {
         &self.inference.outputs[self.answer.output]
     }
 
+    /// How long each stage after decoding took, of those that this backend has.
+    pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        let timings = self.inference.timings;
+        let stages = [
+            ("resize", Some(self.prepared.resize_time)),
+            ("normalize", Some(self.prepared.normalize_time)),
+            ("upload", timings.upload),
+            ("infer", Some(timings.infer)),
+            ("download", timings.download),
+            ("read", Some(self.read_time)),
+        ];
+        stages.into_iter().filter_map(|(stage, time)| Some((stage, time?)))
+    }
+
+    pub fn time(&self) -> Duration {
+        self.stage_times().map(|(_, time)| time).sum()
+    }
+
     pub fn content(&self) -> Result<&Content> {
         self.answer.content.as_ref().map_err(Clone::clone)
     }

@@ -1,1 +1,70 @@
+//! The window. Each frame is drawn from [`crate::session::live::Session`], and never waits for it.
 
+mod app;
+mod banners;
+mod canvas;
+mod command;
+mod files;
+mod icons;
+mod incoming;
+mod result;
+mod side;
+mod status_bar;
+mod theme;
+mod top_bar;
+mod under_test;
+mod welcome;
+mod widgets;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use self::app::App;
+pub use self::under_test::window_under_test;
+use crate::error::{Error, Result};
+use crate::session::Host;
+use crate::session::live::Choices;
+
+/// A shorter wait is not shown, since a spinner would only flash.
+const NOTICEABLE: Duration = Duration::from_millis(150);
+
+/// What the window starts with.
+pub struct Launch {
+    pub paths: Vec<PathBuf>,
+    pub choices: Choices,
+    pub host: Host,
+    pub settings_folder: Option<PathBuf>,
+    pub has_desktop_dialogs: bool,
+}
+
+pub fn run(launch: Launch) -> Result<()> {
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("enginescope")
+        .with_inner_size([1440.0, 900.0])
+        .with_min_inner_size([960.0, 600.0])
+        .with_drag_and_drop(true);
+    let event_loop_builder = Some(Box::new(prefer_x11) as _);
+    let options = eframe::NativeOptions { viewport, event_loop_builder, ..Default::default() };
+    let create: eframe::AppCreator =
+        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch))));
+    eframe::run_native("enginescope", options, create).map_err(|error| {
+        Error::new(
+            format!("The window cannot open: {error}."),
+            "It needs a display and OpenGL. The commands need neither: see enginescope --help.",
+        )
+    })
+}
+
+/// winit delivers no dropped files on Wayland.
+fn prefer_x11(builder: &mut eframe::EventLoopBuilder<eframe::UserEvent>) {
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(builder);
+    }
+}
+
+/// Whether a wait has been long enough to show. If not yet, the window is redrawn when it has.
+fn is_noticeable(ui: &egui::Ui, waited: Option<Duration>) -> bool {
+    let left = waited.map(|waited| NOTICEABLE.saturating_sub(waited));
+    left.inspect(|&left| ui.ctx().request_repaint_after(left)).is_some_and(|left| left.is_zero())
+}

@@ -9,6 +9,18 @@ pub trait Choice: Copy + PartialEq + 'static {
     fn help(self) -> &'static str;
 }
 
+impl Choice for bool {
+    const ALL: &'static [Self] = &[false, true];
+
+    fn label(self) -> &'static str {
+        if self { "On" } else { "Off" }
+    }
+
+    fn help(self) -> &'static str {
+        if self { "Switch it on" } else { "Switch it off" }
+    }
+}
+
 /// Declares a [`Choice`]. Each variant is `Name = ("flag-value", "Label")`, its doc comment is its
 /// help, and the first is the default.
 macro_rules! choice {

@@ -3,7 +3,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 /// A shared value that equals only itself, so that large data can be a cheap cache key.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Same<T>(Arc<T>);
 
 impl<T> Same<T> {

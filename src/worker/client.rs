@@ -150,7 +150,7 @@ impl Worker {
     }
 
     fn obituary(&self, error: &io::Error) -> Error {
-        let status = self.reap();
+        let status = reap(&self.child);
         wait_until(|| self.log_reader.is_finished());
         let cause = match status {
             _ if error.kind() == io::ErrorKind::InvalidData => {
@@ -163,24 +163,26 @@ impl Worker {
             "Retry. If it repeats, read its log, and check that there is memory to spare.";
         Error::new(cause, next_step).with_log(self.log.lock().iter().cloned().collect())
     }
-
-    /// Waits a little for the process to end, then kills it. `None` if it had to be killed.
-    fn reap(&self) -> Option<ExitStatus> {
-        wait_until(|| !matches!(self.child.lock().try_wait(), Ok(None)));
-        let mut child = self.child.lock();
-        child
-            .try_wait()
-            .ok()
-            .flatten()
-            .or_else(|| child.kill().and_then(|()| child.wait()).ok().and(None))
-    }
 }
 
 impl Drop for Worker {
+    /// The worker goes when its input closes. The window's thread must not wait for that.
     fn drop(&mut self) {
         self.pipes = None;
-        self.reap();
+        let child = Arc::clone(&self.child);
+        thread::spawn(move || reap(&child));
     }
+}
+
+/// Waits a little for the process to end, then kills it. `None` if it had to be killed.
+fn reap(child: &Mutex<Child>) -> Option<ExitStatus> {
+    wait_until(|| !matches!(child.lock().try_wait(), Ok(None)));
+    let mut child = child.lock();
+    let status = child.try_wait().ok().flatten();
+    if status.is_none() {
+        _ = child.kill().and_then(|()| child.wait());
+    }
+    status
 }
 
 fn wait_until(is_done: impl Fn() -> bool) {

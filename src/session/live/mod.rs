@@ -1,1 +1,251 @@
+//! The window's state, and the jobs that keep it up to date. Nothing here waits, and nothing draws.
+//!
+//! The window changes [`Session::choices`] and the like directly. Once a frame, [`Session::update`]
+//! collects finished jobs and starts whatever the choices now call for.
 
+mod brought;
+mod decoded;
+mod derived;
+mod drawable;
+mod errands;
+mod gallery;
+mod job;
+mod opening;
+mod pipeline;
+mod saving;
+mod settings;
+mod sweep;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use decoded::Decoded;
+pub use derived::Derived;
+pub use drawable::Drawable;
+pub use job::{Job, Jobs};
+pub use opening::Loading;
+pub use pipeline::{Fed, Painted, Pipeline, Setup, Shown, Staged};
+pub use saving::{Keepsake, Offer};
+pub use settings::{Settings, Theme};
+pub use sweep::Sweep;
+
+use self::decoded::DecodedPictures;
+use self::errands::Errands;
+use self::gallery::Gallery;
+use super::{Feed, Host, Model};
+use crate::error::{Error, Result};
+use crate::prepare::{PictureSource, RecipeEdits};
+use crate::read::paint::MaskStyle;
+use crate::read::{Labels, ReadingEdits};
+use crate::tensor::DType;
+use crate::util::Same;
+
+/// The other pictures are run unasked if that should take no longer than this.
+const UNASKED_SWEEP: Duration = Duration::from_secs(8);
+const KEPT_COMPLAINTS: usize = 3;
+
+/// What the user has chosen for the open model. The rest is guessed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Choices {
+    pub recipe: RecipeEdits,
+    pub reading: ReadingEdits,
+    pub labels: Option<Same<Labels>>,
+    pub profile: Option<usize>,
+    pub batch: Option<usize>,
+}
+
+pub struct Session {
+    pub jobs: Jobs,
+    pub host: Host,
+    pub gallery: Gallery,
+    pub choices: Choices,
+    pub mask_style: MaskStyle,
+    pub pipeline: Pipeline,
+    /// Failures to show until they are dismissed.
+    pub complaints: Vec<Error>,
+    /// What the backend had to say of the open model, to show until dismissed.
+    pub notices: Vec<String>,
+    /// The last thing that went well, and when.
+    pub news: Option<(String, Instant)>,
+    model: Option<Same<Model>>,
+    loading: Option<Loading>,
+    /// The model and choices that `setup` was worked out from.
+    basis: (Option<Same<Model>>, Choices),
+    setup: Result<Setup>,
+    decoded: DecodedPictures,
+    sweep: Option<Sweep>,
+    saving: Option<(PathBuf, Sweep)>,
+    errands: Errands,
+    settings: Settings,
+    /// `None` if settings are not to be saved.
+    settings_folder: Option<PathBuf>,
+}
+
+impl Session {
+    pub fn new(jobs: Jobs, host: Host, settings_folder: Option<PathBuf>) -> Self {
+        let settings = settings_folder.as_deref().map(Settings::load).transpose();
+        Self {
+            jobs,
+            host,
+            gallery: Gallery::default(),
+            choices: Choices::default(),
+            mask_style: MaskStyle::default(),
+            pipeline: Pipeline::default(),
+            complaints: settings.clone().err().into_iter().collect(),
+            notices: Vec::new(),
+            news: None,
+            model: None,
+            loading: None,
+            basis: (None, Choices::default()),
+            setup: setup_for(None, &Choices::default()),
+            decoded: DecodedPictures::default(),
+            sweep: None,
+            saving: None,
+            errands: Errands::default(),
+            settings_folder: settings_folder.filter(|_| settings.is_ok()),
+            settings: settings.ok().flatten().unwrap_or_default(),
+        }
+    }
+
+    pub fn update(&mut self) {
+        while let Some(finished) = self.errands.take_finished(&self.jobs) {
+            match finished {
+                Ok(effect) => effect(self),
+                Err(error) => self.complain(error),
+            }
+        }
+        self.collect_model();
+        self.collect_saved();
+        self.gallery.collect_thumbnails();
+
+        if (&self.basis.0, &self.basis.1) != (&self.model, &self.choices) {
+            self.basis = (self.model.clone(), self.choices.clone());
+            self.setup = setup_for(self.model.as_ref(), &self.choices);
+        }
+        match (&self.setup, self.gallery.selected()) {
+            (Ok(setup), Some(source)) => {
+                self.pipeline.follow(&self.jobs, &self.decoded, source, setup)
+            }
+            _ => self.pipeline = Pipeline::default(),
+        }
+        self.update_sweep();
+    }
+
+    fn update_sweep(&mut self) {
+        let pictures = self.gallery.pictures();
+        self.sweep
+            .take_if(|sweep| !self.setup.as_ref().is_ok_and(|setup| sweep.is_of(setup, pictures)));
+        let is_idle = self.pipeline.waited().is_none() && self.pipeline.error().is_none();
+        match (&mut self.sweep, self.pipeline.shown()) {
+            (Some(sweep), _) => sweep.collect(),
+            (None, Some(shown)) if is_idle && pictures.len() > 1 => {
+                let each = shown.staged.decoded.time + shown.outcome.time();
+                if each.saturating_mul(pictures.len() as u32) < UNASKED_SWEEP {
+                    self.run_all();
+                }
+            }
+            (None, _) => {}
+        }
+    }
+
+    pub fn run_all(&mut self) {
+        let start = |setup| Sweep::start(&self.jobs, setup, self.gallery.pictures(), None);
+        self.sweep = self.setup.as_ref().ok().map(start);
+    }
+
+    /// Stops the saving of all results, or else every run.
+    pub fn cancel(&mut self) {
+        match self.saving() {
+            Some(saving) => saving.cancel(),
+            None => {
+                self.pipeline.cancel();
+                self.sweep.iter().for_each(Sweep::cancel);
+            }
+        }
+    }
+
+    /// Reads the selected picture anew, and runs it again.
+    pub fn retry(&mut self) {
+        if let Some(source) = self.gallery.selected().cloned() {
+            self.forget_picture(&source);
+        }
+    }
+
+    fn forget_picture(&mut self, source: &PictureSource) {
+        self.decoded.forget(source);
+        self.gallery.forget_thumbnail(source);
+        if self.gallery.selected() == Some(source) {
+            self.pipeline.retry();
+            self.sweep = None;
+        }
+    }
+
+    pub fn model(&self) -> Option<&Model> {
+        self.model.as_deref()
+    }
+
+    pub fn loading(&self) -> Option<&Loading> {
+        self.loading.as_ref()
+    }
+
+    /// An error if the model takes no picture.
+    pub fn setup(&self) -> Result<&Setup, &Error> {
+        self.setup.as_ref()
+    }
+
+    /// The run of all pictures with the present choices, if there has been one.
+    pub fn sweep(&self) -> Option<&Sweep> {
+        self.sweep.as_ref()
+    }
+
+    pub fn saving(&self) -> Option<&Sweep> {
+        self.saving.as_ref().map(|(_, sweep)| sweep)
+    }
+
+    pub fn is_on_an_errand(&self) -> bool {
+        self.errands.is_busy()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn change_settings(&mut self, change: impl Fn(&mut Settings) + Send + 'static) {
+        change(&mut self.settings);
+        if let Some(folder) = self.settings_folder.clone() {
+            self.errand(move || Settings::change_saved(&folder, change), |_, ()| {});
+        }
+    }
+
+    pub fn complain(&mut self, error: Error) {
+        self.complaints.retain(|earlier| *earlier != error);
+        self.complaints.push(error);
+        self.complaints.drain(..self.complaints.len().saturating_sub(KEPT_COMPLAINTS));
+    }
+
+    pub fn announce(&mut self, news: String) {
+        self.news = Some((news, Instant::now()));
+    }
+
+    fn errand<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+        then: impl FnOnce(&mut Self, T) + Send + 'static,
+    ) {
+        self.errands.push(&self.jobs, work, then);
+    }
+}
+
+fn setup_for(model: Option<&Same<Model>>, choices: &Choices) -> Result<Setup> {
+    let feed = match model {
+        Some(model) => Feed::guessed(model.info(), choices.profile)?,
+        None => Feed::without_model(DType::default()),
+    };
+    let embedded = || model.map(|model| Labels::of(model.info())).map(Same::new);
+    Ok(Setup {
+        model: model.cloned(),
+        feed: Feed { batch: choices.batch, ..feed.with(&choices.recipe) },
+        reading: choices.reading.clone(),
+        labels: choices.labels.clone().or_else(embedded).unwrap_or_default(),
+    })
+}

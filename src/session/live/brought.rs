@@ -1,0 +1,71 @@
+//! Sorting files that were dropped, picked or named by what is in them.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::model::{ModelFile, ModelSource};
+use crate::prepare::{Picture, PicturesFound, RecipeEdits};
+use crate::read::Labels;
+use crate::samples::{Sample, SamplePicture};
+use crate::util::{Same, files};
+
+/// Everything that came in one go.
+#[derive(Default)]
+pub struct Brought {
+    pub model: Option<ModelSource>,
+    pub pictures: PicturesFound,
+    pub recipe: Option<RecipeEdits>,
+    pub labels: Option<Same<Labels>>,
+    pub errors: Vec<Error>,
+}
+
+impl Brought {
+    pub fn sort(paths: &[PathBuf]) -> Self {
+        let mut brought = Self::default();
+        for path in paths {
+            if let Err(error) = brought.add(path) {
+                brought.errors.push(error);
+            }
+        }
+        brought
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
+        let is_sample = Sample::named(path.as_os_str()).is_some();
+        let is_sample_picture = SamplePicture::named(path.as_os_str()).is_some();
+        if is_sample_picture || path.is_dir() || is_sample && self.model.is_some() {
+            self.pictures.add(path)
+        } else if is_sample {
+            self.add_model(path)
+        } else if Picture::is_meant(path) {
+            self.pictures.add(path)
+        } else if ModelFile::is_meant(path) {
+            self.add_model(path)
+        } else {
+            match files::read_text(path, "text") {
+                Ok(text) if RecipeEdits::is_meant(&text) => {
+                    self.recipe = Some(RecipeEdits::load(path)?)
+                }
+                Ok(_) => self.labels = Some(Same::new(Labels::load(path)?)),
+                // Trying it as a model gives the best account of what it is instead.
+                Err(_) => _ = ModelFile::read(&ModelSource::File(path.to_owned()))?,
+            }
+            Ok(())
+        }
+    }
+
+    fn add_model(&mut self, path: &Path) -> Result<()> {
+        if let Some(first) = &self.model {
+            return Err(Error::new(
+                format!(
+                    "{} was not opened, because {} came with it.",
+                    path.display(),
+                    first.name()
+                ),
+                "Open one model at a time.",
+            ));
+        }
+        self.model = Some(ModelSource::from(path.as_os_str().to_owned()).absolute());
+        Ok(())
+    }
+}

@@ -1,0 +1,159 @@
+//! Bringing files into the session. A model that fails to load changes nothing that was open.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::brought::Brought;
+use super::{Choices, Job, Pipeline, Session};
+use crate::error::Error;
+use crate::model::ModelSource;
+use crate::prepare::{PictureSource, RecipeEdits};
+use crate::read::Labels;
+use crate::session::Model;
+use crate::util::{Same, text};
+
+/// A model on its way in, or one that did not make it.
+pub struct Loading {
+    pub source: ModelSource,
+    pub since: Instant,
+    pub error: Option<Error>,
+    job: Job<Model>,
+    /// Those that came with the model, and so are meant for it.
+    recipe: Option<RecipeEdits>,
+    labels: Option<Same<Labels>>,
+}
+
+impl Session {
+    /// Opens any mix of a model, pictures, folders, labels and a recipe.
+    pub fn open(&mut self, paths: Vec<PathBuf>) {
+        self.errand(move || Ok(Brought::sort(&paths)), Self::take_in);
+    }
+
+    fn take_in(&mut self, brought: Brought) {
+        let Brought { model, pictures, recipe, labels, errors } = brought;
+        errors.into_iter().for_each(|error| self.complain(error));
+        if pictures.passed_over > 0 {
+            let files = text::counted(pictures.passed_over, "file");
+            self.announce(format!("Passed over {files} with no picture."));
+        }
+        for picture in &pictures.pictures {
+            self.forget_picture(picture);
+        }
+        self.gallery.add(pictures.pictures);
+        match model {
+            Some(source) => self.load(source, recipe, labels),
+            None => self.adopt(recipe, labels),
+        }
+    }
+
+    pub fn open_model(&mut self, source: ModelSource) {
+        self.load(source, None, None);
+    }
+
+    pub fn open_labels(&mut self, path: PathBuf) {
+        let load = move || Labels::load(&path).map(Same::new);
+        self.errand(load, |session, labels| session.adopt(None, Some(labels)));
+    }
+
+    pub fn open_recipe(&mut self, path: PathBuf) {
+        self.errand(
+            move || RecipeEdits::load(&path),
+            |session, recipe| session.adopt(Some(recipe), None),
+        );
+    }
+
+    /// Tries again the model that failed, or else loads the open one anew.
+    pub fn reload(&mut self) {
+        match (self.loading.take(), &self.model) {
+            (Some(Loading { source, job, recipe, labels, .. }), _) => {
+                job.cancel();
+                self.load(source, recipe, labels);
+            }
+            (None, Some(model)) => self.open_model(model.source.clone()),
+            (None, None) => {}
+        }
+    }
+
+    /// Gives up on the model that is loading or has failed.
+    pub fn abandon_loading(&mut self) {
+        if let Some(loading) = self.loading.take() {
+            loading.job.cancel();
+        }
+    }
+
+    pub fn close_model(&mut self) {
+        self.abandon_loading();
+        self.gallery.retain(|picture| !matches!(picture, PictureSource::Sample(_)));
+        self.choices = Choices::default();
+        self.set_model(None);
+    }
+
+    fn load(
+        &mut self,
+        source: ModelSource,
+        recipe: Option<RecipeEdits>,
+        labels: Option<Same<Labels>>,
+    ) {
+        self.abandon_loading();
+        let (host, wanted) = (self.host.clone(), source.clone());
+        let job = self.jobs.spawn(move |cancel| host.open(&wanted, cancel));
+        self.loading =
+            Some(Loading { source, since: Instant::now(), error: None, job, recipe, labels });
+    }
+
+    fn adopt(&mut self, recipe: Option<RecipeEdits>, labels: Option<Same<Labels>>) {
+        if let Some(recipe) = recipe {
+            self.choices.recipe = recipe;
+        }
+        self.choices.labels = labels.or(self.choices.labels.take());
+    }
+
+    pub(super) fn collect_model(&mut self) {
+        let Some(loading) = &mut self.loading else { return };
+        match loading.job.take() {
+            Some(Ok(model)) => {
+                let (recipe, labels) = (loading.recipe.take(), loading.labels.take());
+                self.loading = None;
+                self.switch_to(model);
+                self.adopt(recipe, labels);
+            }
+            Some(Err(error)) => loading.error = Some(error),
+            None => {}
+        }
+    }
+
+    fn switch_to(&mut self, model: Model) {
+        // Choices carry over from an ONNX file to its engine, or to a new build of either.
+        if self.model.as_ref().is_some_and(|open| !open.info().is_like(model.info())) {
+            self.choices = Choices::default();
+        }
+        self.choices.profile.take_if(|profile| *profile >= model.info().profiles.len());
+        if self.model.as_ref().is_none_or(|open| open.source != model.source) {
+            self.show_pictures_for(&model.source);
+        }
+        if let ModelSource::File(path) = model.source.clone() {
+            self.change_settings(move |settings| settings.remember_model(&path));
+        }
+        self.set_model(Some(model));
+    }
+
+    /// A sample's pictures come and go with it.
+    fn show_pictures_for(&mut self, source: &ModelSource) {
+        if let Some(ModelSource::Sample(left)) = self.model.as_ref().map(|open| &open.source) {
+            self.gallery.retain(|p| !matches!(p, PictureSource::Sample(p) if p.sample == *left));
+        }
+        if let ModelSource::Sample(sample) = source {
+            let own = self.gallery.selected().cloned().filter(|_| self.model.is_none());
+            self.gallery.add(sample.pictures().map(PictureSource::Sample).collect());
+            self.gallery.add(own.into_iter().collect());
+        }
+    }
+
+    fn set_model(&mut self, model: Option<Model>) {
+        self.pipeline.cancel();
+        self.pipeline = Pipeline::default();
+        self.sweep = None;
+        self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
+        self.model = model.map(Same::new);
+    }
+}

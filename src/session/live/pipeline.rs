@@ -1,0 +1,209 @@
+//! One picture's way to the screen, kept up to date.
+//!
+//! There are two stages, so that the picture and its tensor follow the recipe while a slow model is
+//! still at work. Each keeps whatever a change has not touched.
+
+use std::time::Duration;
+
+use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
+use crate::error::{Error, Result};
+use crate::prepare::{PictureSource, Pixels};
+use crate::read::{Content, Labels, ReadingEdits, paint};
+use crate::session::{Feed, Model, Outcome, Prepared};
+use crate::tensor::{Stats, histogram};
+use crate::util::Same;
+use crate::worker::Cancel;
+
+const HISTOGRAM_BINS: usize = 64;
+/// Masks are painted this fine whatever the picture's size, so that outlines are even.
+const MASK_SIDE: usize = 1280;
+
+/// A model, a way to feed it and a way to read it.
+#[derive(Clone, PartialEq)]
+pub struct Setup {
+    /// With none, pictures are still prepared.
+    pub model: Option<Same<Model>>,
+    pub feed: Feed,
+    pub reading: ReadingEdits,
+    pub labels: Same<Labels>,
+}
+
+/// The first stage: a picture, and its tensor unless the recipe is at fault.
+pub struct Staged {
+    pub decoded: Same<Decoded>,
+    pub feed: Feed,
+    pub fed: Result<Fed>,
+}
+
+pub struct Fed {
+    pub prepared: Same<Prepared>,
+    /// The tensor as the model reads it.
+    pub seen: Drawable,
+    pub stats: Stats,
+    /// For each channel, over the values that any picture could get.
+    pub histograms: Vec<Vec<u32>>,
+}
+
+/// The second stage: a result, with the picture that it belongs to.
+pub struct Shown {
+    pub staged: Same<Staged>,
+    pub outcome: Outcome,
+    pub painted: Painted,
+    model: Same<Model>,
+}
+
+pub enum Painted {
+    Nothing,
+    Mask { fill: Drawable, outline: Drawable },
+    Image { before: Drawable, after: Drawable },
+    Heat(Drawable),
+}
+
+#[derive(Default)]
+pub struct Pipeline {
+    staged: Derived<(PictureSource, Feed), Staged>,
+    shown: Derived<(Same<Model>, Same<Staged>, ReadingEdits, Same<Labels>), Shown>,
+}
+
+impl Pipeline {
+    pub fn follow(
+        &mut self,
+        jobs: &Jobs,
+        pictures: &DecodedPictures,
+        source: &PictureSource,
+        setup: &Setup,
+    ) {
+        let pictures = pictures.clone();
+        let key = (source.clone(), setup.feed.clone());
+        self.staged.follow(jobs, key, move |(source, feed), earlier, _| {
+            Ok(Staged::new(pictures.get(&source)?, feed, earlier))
+        });
+        let staged = self.staged.latest().filter(|staged| staged.feed.input == setup.feed.input);
+        match (&setup.model, staged) {
+            (Some(model), Some(staged)) => {
+                let key =
+                    (model.clone(), staged.clone(), setup.reading.clone(), setup.labels.clone());
+                self.shown.follow(
+                    jobs,
+                    key,
+                    |(model, staged, reading, labels), earlier, cancel| {
+                        Shown::new(model, staged, &reading, &labels, earlier, cancel)
+                    },
+                );
+            }
+            (Some(_), None) => {}
+            (None, _) => self.shown = Derived::default(),
+        }
+    }
+
+    /// The newest picture, unless the one that is wanted cannot be decoded.
+    pub fn staged(&self) -> Option<&Same<Staged>> {
+        self.staged.latest().filter(|_| !matches!(self.staged.current(), Some(Err(_))))
+    }
+
+    /// The newest result, which is out of date while [`Self::waited`] says so.
+    pub fn shown(&self) -> Option<&Same<Shown>> {
+        self.shown.latest()
+    }
+
+    /// Why there is no result for what is wanted now.
+    pub fn error(&self) -> Option<&Error> {
+        match self.staged.current()? {
+            Ok(staged) => staged.fed.as_ref().err().or_else(|| match self.shown.current()? {
+                Ok(shown) => shown.outcome.answer.content.as_ref().err(),
+                Err(error) => Some(error),
+            }),
+            Err(error) => Some(error),
+        }
+    }
+
+    pub fn waited(&self) -> Option<Duration> {
+        self.staged.waited().max(self.shown.waited())
+    }
+
+    pub fn cancel(&mut self) {
+        self.staged.cancel();
+        self.shown.cancel();
+    }
+
+    pub fn retry(&mut self) {
+        self.staged.retry();
+        self.shown.retry();
+    }
+}
+
+impl Staged {
+    fn new(decoded: Same<Decoded>, feed: Feed, earlier: Option<&Self>) -> Self {
+        let earlier = earlier.filter(|earlier| earlier.decoded == decoded);
+        let earlier = earlier.and_then(|earlier| earlier.fed.as_ref().ok());
+        let prepared = feed.prepare(&decoded.picture, earlier.map(|fed| &*fed.prepared));
+        Self { fed: prepared.and_then(Fed::new), decoded, feed }
+    }
+}
+
+impl Fed {
+    fn new(prepared: Prepared) -> Result<Self> {
+        let input = &prepared.input;
+        let values = input.tensor.to_f32();
+        let histogram_of =
+            |channel| histogram(input.grid.plane(&values, channel), input.possible, HISTOGRAM_BINS);
+        Ok(Self {
+            seen: Drawable::of(&Same::new(input.as_seen()))?,
+            stats: Stats::of(&values),
+            histograms: (0..input.grid.channels).map(histogram_of).collect(),
+            prepared: Same::new(prepared),
+        })
+    }
+}
+
+impl Shown {
+    fn new(
+        model: Same<Model>,
+        staged: Same<Staged>,
+        reading: &ReadingEdits,
+        labels: &Same<Labels>,
+        earlier: Option<&Self>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let prepared = staged.fed.as_ref().map_err(Clone::clone)?.prepared.clone();
+        let was_fed_the_same = |earlier: &&Self| {
+            earlier.model == model && earlier.outcome.prepared.input == prepared.input
+        };
+        let inference = match earlier.filter(was_fed_the_same) {
+            Some(earlier) => earlier.outcome.inference.clone(),
+            None => Same::new(model.infer_one(&staged.feed, &prepared, cancel)?),
+        };
+        let outcome = Outcome::read(prepared, inference, reading, labels)?;
+        Ok(Self { painted: Painted::of(&outcome)?, staged, outcome, model })
+    }
+
+    /// The shape that an input or an output had in this run.
+    pub fn shape_of(&self, name: &str) -> Option<&[usize]> {
+        if self.staged.feed.input.tensor.name == name {
+            return Some(self.outcome.prepared.input.tensor.shape());
+        }
+        let output = self.outcome.inference.outputs.iter().find(|output| output.name == name);
+        output.map(|output| output.tensor.shape())
+    }
+}
+
+impl Painted {
+    fn of(outcome: &Outcome) -> Result<Self> {
+        Ok(match &outcome.answer.content {
+            Ok(Content::Mask(mask)) => {
+                let picture = outcome.prepared.fitted.placement.picture;
+                let map = mask.over_picture(picture.with_longest_side_in(MASK_SIDE, MASK_SIDE));
+                let (fill, outline) = rayon::join(|| paint::fill(&map), || paint::outline(&map));
+                Self::Mask { fill: fill.into(), outline: outline.into() }
+            }
+            Ok(Content::Image(image)) => Self::Image {
+                before: Drawable::of(&outcome.prepared.fitted.pixels)?,
+                after: Drawable::of(&Same::new(Pixels::U8(image.pixels.clone())))?,
+            },
+            Ok(Content::Tensor(plain)) => {
+                Self::Heat(paint::heat_map(plain, Drawable::MAX_SIDE).into())
+            }
+            Ok(Content::Classes(_)) | Err(_) => Self::Nothing,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Saving what the window shows.
+
+use std::path::{Path, PathBuf};
+
+use super::{Session, Sweep};
+use crate::error::{Error, Result};
+use crate::read::Content;
+use crate::session::save;
+use crate::util::Same;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Keepsake {
+    View,
+    Mask,
+    Output,
+    Input,
+    Recipe,
+}
+
+type Writer = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
+
+/// Something to save, held as it was when the user asked, while they choose where.
+pub struct Offer {
+    pub file_name: String,
+    write: Writer,
+}
+
+impl Session {
+    /// `None` if there is no such thing on show.
+    pub fn offer(&self, keepsake: Keepsake) -> Option<Offer> {
+        let offer = |file_name: String, write: Writer| Some(Offer { file_name, write });
+        if keepsake == Keepsake::Recipe {
+            let recipe = self.setup().ok()?.feed.recipe.clone();
+            return offer("recipe.toml".into(), Box::new(move |path| recipe.save(path)));
+        }
+        let staged = self.pipeline.staged().filter(|_| self.pipeline.waited().is_none())?;
+        let stem = staged.decoded.source.stem();
+        if keepsake == Keepsake::Input {
+            let input = staged.fed.as_ref().ok()?.prepared.input.clone();
+            return offer(
+                format!("{stem}.input.npy"),
+                Box::new(move |p| save::tensor(&input.tensor, p)),
+            );
+        }
+        let shown = Same::clone(self.pipeline.shown().filter(|shown| shown.staged == *staged)?);
+        let style = self.mask_style;
+        match (keepsake, &shown.outcome.answer.content) {
+            (Keepsake::Output, _) => offer(
+                format!("{stem}.{}.npy", save::fit_for_file(&shown.outcome.output().name)),
+                Box::new(move |path| save::tensor(&shown.outcome.output().tensor, path)),
+            ),
+            (Keepsake::View, Ok(_)) => offer(
+                format!("{stem}.view.png"),
+                Box::new(move |p| {
+                    save::view(&shown.outcome, &shown.staged.decoded.picture, style, p)
+                }),
+            ),
+            (Keepsake::Mask, Ok(Content::Mask(_))) => offer(
+                format!("{stem}.mask.png"),
+                Box::new(move |path| match shown.outcome.content()? {
+                    Content::Mask(mask) => {
+                        save::mask(mask, shown.staged.decoded.picture.size(), path)
+                    }
+                    _ => Err(Error::internal("a mask that is none")),
+                }),
+            ),
+            _ => None,
+        }
+    }
+
+    pub fn save(&mut self, offer: Offer, path: PathBuf) {
+        let write = move || (offer.write)(&path).map(|()| format!("Saved {}.", path.display()));
+        self.errand(write, Self::announce);
+    }
+
+    /// Saves every picture's results, as `run --out` does. Later changes do not disturb it.
+    pub fn save_all(&mut self, folder: PathBuf) {
+        if let Ok(setup) = self.setup() {
+            let out = Some((folder.clone(), self.mask_style));
+            self.saving =
+                Some((folder, Sweep::start(&self.jobs, setup, self.gallery.pictures(), out)));
+        }
+    }
+
+    pub(super) fn collect_saved(&mut self) {
+        let is_over = |(_, sweep): &mut (_, Sweep)| {
+            sweep.collect();
+            sweep.ending().is_some()
+        };
+        let Some((folder, sweep)) = self.saving.take_if(is_over) else { return };
+        match sweep.ending() {
+            Some(Ok(tally)) => {
+                self.announce(format!("Saved in {}. {}", folder.display(), tally.sentence()));
+                sweep.first_failure().into_iter().for_each(|error| self.complain(error));
+            }
+            Some(Err(error)) if *error != Error::cancelled() => self.complain(error.clone()),
+            _ => self.announce("Stopped saving.".into()),
+        }
+    }
+}

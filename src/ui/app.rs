@@ -1,0 +1,149 @@
+//! One frame of the window, and what each command does.
+
+use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, ViewportCommand};
+
+use super::canvas::{Camera, textures};
+use super::command::Command;
+use super::files::{FileDialogs, Purpose};
+use super::result::ResultPage;
+use super::side::Sides;
+use super::theme::{self, GAP, palette};
+use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
+use crate::prepare::{PictureSource, RecipeEdits};
+use crate::samples::Sample;
+use crate::session::live::{Jobs, Session, Theme};
+
+const ZOOM_STEP: f32 = 1.5;
+
+pub struct App {
+    session: Session,
+    sides: Sides,
+    result: ResultPage,
+    files: FileDialogs,
+    title: String,
+}
+
+impl App {
+    pub fn new(ctx: &Context, launch: Launch) -> Self {
+        theme::install(ctx);
+        let waker = ctx.clone();
+        let jobs = Jobs::new(move || waker.request_repaint());
+        let mut session = Session::new(jobs, launch.host, launch.settings_folder);
+        session.choices = launch.choices;
+        session.open(launch.paths);
+        let files = FileDialogs::new(launch.has_desktop_dialogs);
+        Self {
+            session,
+            sides: Sides::default(),
+            result: ResultPage::default(),
+            files,
+            title: String::new(),
+        }
+    }
+
+    fn draw(&mut self, ui: &mut Ui) {
+        let session = &mut self.session;
+        let is_empty = session.model().is_none() && session.gallery.pictures().is_empty();
+        top_bar::show(ui, session);
+        if !is_empty {
+            status_bar::show(ui, session);
+            self.sides.ui(ui, session);
+        }
+        CentralPanel::no_frame()
+            .frame(Frame::new().fill(palette(ui).backdrop).inner_margin(GAP))
+            .show(ui, |ui| {
+                banners::show(ui, session);
+                if is_empty {
+                    welcome::show(ui, session);
+                } else {
+                    self.result.ui(ui, session);
+                }
+            });
+        self.files.ui(ui.ctx(), session);
+        incoming::invite_drop(ui);
+    }
+
+    fn perform(&mut self, ctx: &Context, command: Command) {
+        let (session, result) = (&mut self.session, &mut self.result);
+        let cameras = [&mut result.camera, &mut result.tensor_camera].into_iter();
+        match command {
+            Command::Open => self.files.ask(session, Purpose::Model),
+            Command::Reload => session.reload(),
+            Command::CloseModel => session.close_model(),
+            Command::AddPictures => self.files.ask(session, Purpose::Pictures),
+            Command::AddFolder => self.files.ask(session, Purpose::PictureFolder),
+            Command::AddSamplePhotos => {
+                session.gallery.add(Sample::Image.pictures().map(PictureSource::Sample).collect())
+            }
+            Command::NextPicture => session.gallery.step(1),
+            Command::PreviousPicture => session.gallery.step(-1),
+            Command::RemovePicture => {
+                let selected = session.gallery.selected().cloned();
+                session.gallery.retain(|picture| Some(picture) != selected.as_ref());
+            }
+            Command::RemoveAllPictures => session.gallery.retain(|_| false),
+            Command::RunAll => session.run_all(),
+            Command::Retry => session.retry(),
+            Command::Cancel => session.cancel(),
+            Command::OpenLabels => self.files.ask(session, Purpose::Labels),
+            Command::OpenRecipe => self.files.ask(session, Purpose::Recipe),
+            Command::ResetRecipe => session.choices.recipe = RecipeEdits::default(),
+            Command::SaveView
+            | Command::SaveMask
+            | Command::SaveOutput
+            | Command::SaveInput
+            | Command::SaveRecipe => {
+                if let Some(offer) = command.keepsake().and_then(|keepsake| session.offer(keepsake))
+                {
+                    self.files.ask(session, Purpose::Save(offer));
+                }
+            }
+            Command::SaveAll => self.files.ask(session, Purpose::SaveAll),
+            Command::ZoomIn => cameras.for_each(|camera| camera.zoom_by(ZOOM_STEP)),
+            Command::ZoomOut => cameras.for_each(|camera| camera.zoom_by(1.0 / ZOOM_STEP)),
+            Command::ZoomToFit => cameras.for_each(|camera| *camera = Camera::default()),
+            Command::SwitchTheme => {
+                let theme =
+                    if ctx.theme() == egui::Theme::Dark { Theme::Light } else { Theme::Dark };
+                session.change_settings(move |settings| settings.theme = theme);
+            }
+            Command::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
+        }
+    }
+
+    fn dress_window(&mut self, ctx: &Context) {
+        ctx.set_theme(match self.session.settings().theme {
+            Theme::System => ThemePreference::System,
+            Theme::Light => ThemePreference::Light,
+            Theme::Dark => ThemePreference::Dark,
+        });
+        let model = self.session.model().map(|model| format!("{} – ", model.source.name()));
+        let title = format!("{}enginescope", model.unwrap_or_default());
+        if title != self.title {
+            ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let ctx = ui.ctx().clone();
+        if ctx.memory(|memory| memory.top_modal_layer().is_none()) {
+            incoming::receive(&ctx, &mut self.session);
+            Command::listen(&ctx);
+        }
+        self.session.update();
+        self.draw(ui);
+        for command in Command::take_sent(&ctx) {
+            if command.is_available(&self.session) {
+                self.perform(&ctx, command);
+                ctx.request_repaint();
+            }
+        }
+        // Again, so that what was changed in this frame starts now and not in the next.
+        self.session.update();
+        self.dress_window(&ctx);
+        textures::end_frame(&ctx);
+    }
+}

@@ -1,0 +1,168 @@
+//! Everything that a menu, a button or a key can ask for.
+
+use egui::{Button, Context, Id, Key, KeyboardShortcut, Modifiers, Response, RichText, Ui};
+
+use super::theme::{self, palette};
+use crate::session::live::{Keepsake, Session};
+
+const CTRL: Modifiers = Modifiers::COMMAND;
+const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+const PLAIN: Modifiers = Modifiers::NONE;
+
+/// Declares the commands, each as `Name = "Label" [modifiers key, …]`.
+macro_rules! commands {
+    ($($name:ident = $label:literal [$($modifiers:ident $key:ident),*],)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Command { $($name),+ }
+
+        impl Command {
+            pub const ALL: &[Self] = &[$(Self::$name),+];
+
+            pub fn label(self) -> &'static str {
+                match self { $(Self::$name => $label),+ }
+            }
+
+            /// The first is the one that menus show.
+            pub fn shortcuts(self) -> &'static [KeyboardShortcut] {
+                match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),+ }
+            }
+        }
+    };
+}
+
+commands! {
+    Open = "Open a model…" [CTRL O],
+    Reload = "Reload the model" [CTRL R],
+    CloseModel = "Close the model" [CTRL W],
+    AddPictures = "Add pictures…" [CTRL I],
+    AddFolder = "Add a folder…" [CTRL_SHIFT I],
+    AddSamplePhotos = "Add sample photos" [],
+    NextPicture = "Next picture" [PLAIN ArrowRight, PLAIN ArrowDown],
+    PreviousPicture = "Previous picture" [PLAIN ArrowLeft, PLAIN ArrowUp],
+    RemovePicture = "Remove this picture" [PLAIN Delete],
+    RemoveAllPictures = "Remove all pictures" [],
+    RunAll = "Run all" [CTRL Enter],
+    Retry = "Retry" [PLAIN F5],
+    Cancel = "Cancel" [CTRL Period],
+    OpenLabels = "Open labels…" [],
+    OpenRecipe = "Open a recipe…" [],
+    SaveRecipe = "Save the recipe…" [],
+    ResetRecipe = "Reset the recipe to the guess" [],
+    SaveView = "Save the result as PNG…" [CTRL S],
+    SaveMask = "Save the class numbers as PNG…" [],
+    SaveOutput = "Save the output as .npy…" [],
+    SaveInput = "Save the input as .npy…" [],
+    SaveAll = "Save every picture's results…" [CTRL_SHIFT S],
+    ZoomIn = "Zoom in" [PLAIN Plus, PLAIN Equals],
+    ZoomOut = "Zoom out" [PLAIN Minus],
+    ZoomToFit = "Zoom to fit" [PLAIN F],
+    SwitchTheme = "Switch between light and dark" [],
+    Quit = "Quit" [CTRL Q],
+}
+
+impl Command {
+    pub fn keepsake(self) -> Option<Keepsake> {
+        Some(match self {
+            Self::SaveView => Keepsake::View,
+            Self::SaveMask => Keepsake::Mask,
+            Self::SaveOutput => Keepsake::Output,
+            Self::SaveInput => Keepsake::Input,
+            Self::SaveRecipe => Keepsake::Recipe,
+            _ => return None,
+        })
+    }
+
+    pub fn is_available(self, session: &Session) -> bool {
+        let (has_model, has_picture) =
+            (session.model().is_some(), session.gallery.selected().is_some());
+        match self {
+            Self::Reload | Self::CloseModel => has_model || session.loading().is_some(),
+            Self::NextPicture
+            | Self::PreviousPicture
+            | Self::RemovePicture
+            | Self::RemoveAllPictures
+            | Self::Retry => has_picture,
+            Self::RunAll => has_model && has_picture,
+            Self::SaveAll => has_model && has_picture && session.saving().is_none(),
+            Self::ResetRecipe => session.choices.recipe != Default::default(),
+            _ => self.keepsake().is_none_or(|keepsake| session.offer(keepsake).is_some()),
+        }
+    }
+
+    /// Has the app do it at the end of this frame.
+    pub fn send(self, ctx: &Context) {
+        ctx.data_mut(|data| data.get_temp_mut_or_default::<Vec<Self>>(Id::NULL).push(self));
+    }
+
+    pub fn take_sent(ctx: &Context) -> Vec<Self> {
+        ctx.data_mut(|data| data.remove_temp(Id::NULL)).unwrap_or_default()
+    }
+
+    pub fn send_if_clicked(self, response: &Response) {
+        if response.clicked() {
+            self.send(&response.ctx);
+        }
+    }
+
+    /// Sends those whose keys were pressed. Plain keys belong to a control that has the focus.
+    pub fn listen(ctx: &Context) {
+        let has_focus = ctx.memory(|memory| memory.focused().is_some());
+        let mut keys: Vec<_> =
+            Self::keys().filter(|(_, key)| !has_focus || key.modifiers.any()).collect();
+        // egui takes Ctrl+Shift+S for Ctrl+S too, so the longer one must go first.
+        keys.sort_by_key(|(_, key)| !key.modifiers.shift);
+        for (command, key) in keys {
+            if ctx.input_mut(|input| input.consume_shortcut(key)) {
+                command.send(ctx);
+            }
+        }
+    }
+
+    fn keys() -> impl Iterator<Item = (Self, &'static KeyboardShortcut)> {
+        Self::ALL
+            .iter()
+            .flat_map(|&command| command.shortcuts().iter().map(move |key| (command, key)))
+    }
+
+    pub fn keys_text(self, ctx: &Context) -> String {
+        self.shortcuts().first().map(|key| ctx.format_shortcut(key)).unwrap_or_default()
+    }
+
+    pub fn button(self, ui: &mut Ui) {
+        self.send_if_clicked(&ui.button(self.label()));
+    }
+
+    /// A button that looks like a link.
+    pub fn quiet_button(self, ui: &mut Ui) {
+        let text = RichText::new(self.label()).font(theme::small()).color(palette(ui).accent);
+        self.send_if_clicked(&ui.add(Button::new(text).frame_when_inactive(false)));
+    }
+
+    /// Menu entries, with a line between the groups.
+    pub fn menu(ui: &mut Ui, session: &Session, groups: &[&[Self]]) {
+        ui.spacing_mut().button_padding.x = theme::GAP;
+        for (position, group) in groups.iter().enumerate() {
+            if position > 0 {
+                ui.separator();
+            }
+            for command in *group {
+                let entry = Button::new(command.label()).shortcut_text(command.keys_text(ui.ctx()));
+                let response = ui.add_enabled(command.is_available(session), entry);
+                command.send_if_clicked(&response.accessible_name(command.label()));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_commands_share_a_key() {
+        let mut seen = std::collections::HashMap::new();
+        for (command, key) in Command::keys() {
+            assert_eq!(seen.insert(key, command), None, "{command:?}");
+        }
+    }
+}

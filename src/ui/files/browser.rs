@@ -1,0 +1,156 @@
+//! A plain file picker, for desktops that offer none: containers, WSL, X forwarding.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Context, Key, RichText, ScrollArea, TextEdit, Ui};
+
+use super::Kind;
+use crate::session::live::{Derived, Jobs};
+use crate::ui::icons;
+use crate::ui::theme::{self, GAP, ROW, palette};
+use crate::ui::widgets::{dialog, dialog_buttons, icon_button, line, next_row, tile};
+use crate::util::files;
+
+const LIST_HEIGHT: f32 = 300.0;
+
+struct Entry {
+    path: PathBuf,
+    is_folder: bool,
+}
+
+pub struct Browser {
+    title: &'static str,
+    kind: Kind,
+    folder: PathBuf,
+    /// A name in the folder, or any path.
+    typed: String,
+    listing: Derived<PathBuf, Vec<Entry>>,
+    /// Whether the typed path is a folder, if it is there at all.
+    found: Derived<PathBuf, Option<bool>>,
+    /// Set until it is known what the typed path is.
+    is_confirmed: bool,
+}
+
+impl Browser {
+    pub fn new(title: &'static str, kind: Kind, folder: PathBuf) -> Self {
+        let typed = if let Kind::NewFile(name) = &kind { name.clone() } else { String::new() };
+        let (listing, found) = Default::default();
+        Self { title, kind, folder, typed, listing, found, is_confirmed: false }
+    }
+
+    /// The chosen paths once it closes: none if it was cancelled.
+    pub fn ui(&mut self, ctx: &Context, jobs: &Jobs) -> Option<Vec<PathBuf>> {
+        self.listing.follow(jobs, self.folder.clone(), |folder, _, _| {
+            let entry = |path: PathBuf| Entry { is_folder: path.is_dir(), path };
+            let mut entries: Vec<_> = files::list_folder(&folder)?.into_iter().map(entry).collect();
+            entries.sort_by_key(|entry| !entry.is_folder);
+            Ok(entries)
+        });
+        let is_cancelled = dialog(ctx, self.title, 560.0, |ui| {
+            self.location(ui);
+            self.list(ui);
+            self.footer(ui)
+        });
+        let chosen = self.chosen();
+        self.found.follow(jobs, chosen.clone(), |path, _, _| {
+            Ok(path.metadata().ok().map(|found| found.is_dir()))
+        });
+        if is_cancelled {
+            return Some(Vec::new());
+        }
+        let found = **self.found.current()?.ok()?;
+        if !std::mem::take(&mut self.is_confirmed) {
+            return None;
+        }
+        if found == Some(true) && !matches!(self.kind, Kind::Folder) {
+            self.enter(chosen);
+            ctx.request_repaint();
+            return None;
+        }
+        Some(vec![chosen])
+    }
+
+    fn chosen(&self) -> PathBuf {
+        let home = self.typed.strip_prefix("~/").zip(std::env::home_dir());
+        home.map_or_else(|| self.folder.join(&self.typed), |(rest, home)| home.join(rest))
+    }
+
+    fn enter(&mut self, folder: PathBuf) {
+        self.folder = folder.components().collect();
+        self.typed =
+            if let Kind::NewFile(name) = &self.kind { name.clone() } else { String::new() };
+    }
+
+    fn location(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            if icon_button(ui, icons::ARROW_UP, "Up one folder").clicked()
+                && let Some(parent) = self.folder.parent().map(Path::to_owned)
+            {
+                self.enter(parent);
+            }
+            line(ui, self.folder.display().to_string());
+        });
+    }
+
+    fn list(&mut self, ui: &mut Ui) {
+        let rect = next_row(ui, LIST_HEIGHT);
+        ui.painter().rect_filled(rect, theme::RADIUS, palette(ui).panel);
+        let listing = self.listing.current().map(|listing| listing.cloned().map_err(Clone::clone));
+        ui.allocate_ui(rect.size(), |ui| {
+            ui.set_min_size(rect.size());
+            ui.spacing_mut().item_spacing.y = 0.0;
+            match listing {
+                Some(Ok(entries)) => {
+                    let area = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
+                    area.show_rows(ui, ROW + 4.0, entries.len(), |ui, rows| {
+                        entries[rows].iter().for_each(|entry| self.row(ui, entry));
+                    });
+                }
+                Some(Err(error)) => _ = ui.weak(error.to_string()),
+                None => {}
+            }
+        });
+    }
+
+    fn row(&mut self, ui: &mut Ui, Entry { path, is_folder }: &Entry) {
+        let name = files::name_of(path);
+        let response = tile(ui, next_row(ui, ROW + 4.0), &name, name == self.typed, |ui| {
+            ui.weak(if *is_folder { icons::FOLDER } else { icons::FILE });
+            line(ui, &name);
+        });
+        if response.clicked() && *is_folder {
+            self.enter(path.clone());
+        } else if response.clicked() && !matches!(self.kind, Kind::Folder) {
+            // A second click opens, but never replaces a file unasked.
+            self.is_confirmed = name == self.typed && !matches!(self.kind, Kind::NewFile(_));
+            self.typed = name;
+        }
+    }
+
+    /// Returns whether it was cancelled.
+    fn footer(&mut self, ui: &mut Ui) -> bool {
+        let field = TextEdit::singleline(&mut self.typed).hint_text("A name, or any path");
+        let field = ui
+            .add(field.margin(egui::vec2(GAP, GAP / 2.0)).desired_width(f32::INFINITY))
+            .accessible_name("Path");
+        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if ui.memory(|memory| memory.focused().is_none()) {
+            field.request_focus();
+        }
+        let exists = self.found.latest().is_some_and(|found| **found == Some(false));
+        let verb = match self.kind {
+            Kind::NewFile(_) if exists => {
+                ui.label(
+                    RichText::new("That file is there already.").small().color(palette(ui).warning),
+                );
+                "Replace"
+            }
+            Kind::NewFile(_) => "Save here",
+            Kind::Folder => "Choose this folder",
+            Kind::File | Kind::Files => "Open it",
+        };
+        let answer = dialog_buttons(ui, verb);
+        self.is_confirmed |= is_entered || answer == Some(true);
+        answer == Some(false)
+    }
+}

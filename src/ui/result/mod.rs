@@ -1,0 +1,146 @@
+//! The Result page: the picture, the picture as the model sees it, and what the model made of it.
+
+mod classes;
+mod findings;
+mod generated;
+mod mask;
+mod pane;
+mod plain;
+mod readout;
+mod sources;
+
+use std::time::Duration;
+
+use egui::{Frame, Margin, Panel, Rect, Ui};
+
+use self::pane::{Footer, pane};
+use super::canvas::{Camera, Wipe};
+use super::command::Command;
+use super::theme::{self, GAP, palette};
+use super::widgets::{error_text, placeholder, primary_button, spinner};
+use super::{icons, is_noticeable};
+use crate::error::Error;
+use crate::read::Content;
+use crate::session::live::{Painted, Session, Shown};
+use crate::util::choice::Choice;
+
+const OUTDATED_OPACITY: f32 = 0.4;
+
+#[derive(Default)]
+pub struct ResultPage {
+    pub camera: Camera,
+    /// For a plain tensor, whose cells have no place in the picture.
+    pub tensor_camera: Camera,
+    wipe: Wipe,
+}
+
+impl ResultPage {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session) {
+        if let Err(error) = session.setup() {
+            return failure(ui, error, None);
+        }
+        if session.gallery.selected().is_none() {
+            return invite_pictures(ui);
+        }
+        let pipeline = &session.pipeline;
+        let shown = pipeline.shown().filter(|_| pipeline.error().is_none());
+        let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
+        Panel::bottom("findings").frame(frame).show_separator_line(false).show(ui, |ui| {
+            findings::show(ui, shown.map(|shown| &shown.outcome.findings[..]));
+        });
+
+        let [picture, input, result] = pane::arrange(ui.available_rect_before_wrap());
+        let staged = pipeline.staged().map(|staged| &**staged);
+        sources::picture(ui, picture, &mut self.camera, staged);
+        sources::input(
+            ui,
+            input,
+            &mut self.camera,
+            staged.and_then(|staged| staged.fed.as_ref().ok()),
+        );
+        self.result(ui, result, session, shown.map(|shown| &**shown));
+        self.camera.end_frame(ui);
+        self.tensor_camera.end_frame(ui);
+    }
+
+    fn result(&mut self, ui: &mut Ui, rect: Rect, session: &Session, shown: Option<&Shown>) {
+        let title = shown.map_or("Result", |shown| shown.outcome.answer.reading.view.label());
+        let output = shown.map(|shown| shown.outcome.output());
+        let detail = output.map(|output| format!("{} · {:?}", output.name, output.tensor));
+        let waited = session.pipeline.waited();
+        pane(ui, rect, title, &detail.unwrap_or_default(), |ui| {
+            match (shown, session.pipeline.error()) {
+                (Some(shown), _) => {
+                    if is_noticeable(ui, waited) {
+                        ui.multiply_opacity(OUTDATED_OPACITY);
+                    }
+                    return self.content(ui, session, shown);
+                }
+                (None, Some(error)) => failure(ui, error, Some(Command::Retry)),
+                (None, None) if session.model().is_none() => invite_model(ui, session),
+                (None, None) => first_run(ui, waited),
+            }
+            Footer::None
+        });
+    }
+
+    fn content(&mut self, ui: &mut Ui, session: &Session, shown: &Shown) -> Footer {
+        let outcome = &shown.outcome;
+        match (&outcome.answer.content, &shown.painted) {
+            (Ok(Content::Classes(found)), _) => classes::show(ui, outcome, found),
+            (Ok(Content::Mask(found)), Painted::Mask { fill, outline }) => {
+                mask::show(ui, &mut self.camera, shown, found, [fill, outline], session.mask_style)
+            }
+            (Ok(Content::Image(found)), Painted::Image { before, after }) => generated::show(
+                ui,
+                &mut self.camera,
+                &mut self.wipe,
+                outcome,
+                found,
+                [before, after],
+            ),
+            (Ok(Content::Tensor(found)), Painted::Heat(heat)) => {
+                plain::show(ui, &mut self.tensor_camera, outcome, found, heat)
+            }
+            _ => Footer::None,
+        }
+    }
+}
+
+fn failure(ui: &mut Ui, error: &Error, remedy: Option<Command>) {
+    placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
+        error_text(ui, error);
+        if let Some(command) = remedy {
+            command.button(ui);
+        }
+    });
+}
+
+fn invite_pictures(ui: &mut Ui) {
+    ui.painter().rect_filled(ui.available_rect_before_wrap(), theme::RADIUS + 2, palette(ui).panel);
+    placeholder(ui, icons::IMAGE, None, |ui| {
+        ui.heading(egui::RichText::new("Drop pictures or a folder here").strong());
+        ui.weak("Or paste one. The model runs at once.");
+        ui.add_space(GAP);
+        Command::AddPictures.send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
+        Command::AddSamplePhotos.quiet_button(ui);
+    });
+}
+
+fn invite_model(ui: &mut Ui, session: &Session) {
+    if session.loading().is_none_or(|loading| loading.error.is_some()) {
+        placeholder(ui, icons::CUBE, None, |ui| {
+            ui.label("Drop a TensorRT engine or an ONNX model here to see its result.");
+            Command::Open.send_if_clicked(&primary_button(ui, Command::Open.label()));
+        });
+    }
+}
+
+fn first_run(ui: &mut Ui, waited: Option<Duration>) {
+    if is_noticeable(ui, waited) {
+        placeholder(ui, "", None, |ui| {
+            spinner(ui);
+            ui.weak("Running the model…");
+        });
+    }
+}

@@ -1,0 +1,66 @@
+//! The three panes of the Result page: their frames, and where they go.
+
+use egui::{Align, Layout, Rect, RichText, Ui};
+
+use crate::ui::theme::{self, GAP, RADIUS, palette};
+use crate::ui::widgets::{line, within};
+
+const HEADER: f32 = 32.0;
+const FOOTER: f32 = 28.0;
+/// The share of the space that the picture and the input get together.
+const SMALL_PANES: f32 = 0.37;
+
+/// The picture's, the input's and the result's. It goes by the space alone, so that nothing jumps
+/// between a portrait and a landscape picture.
+pub fn arrange(space: Rect) -> [Rect; 3] {
+    let space = space.expand(GAP / 2.0);
+    let panes = if space.aspect_ratio() > 1.25 {
+        let (small, result) = space.split_left_right_at_fraction(SMALL_PANES);
+        let (picture, input) = small.split_top_bottom_at_fraction(0.5);
+        [picture, input, result]
+    } else {
+        let (small, result) = space.split_top_bottom_at_fraction(SMALL_PANES);
+        let (picture, input) = small.split_left_right_at_fraction(0.5);
+        [picture, input, result]
+    };
+    panes.map(|pane| pane.shrink(GAP / 2.0))
+}
+
+/// The line under a pane.
+pub enum Footer {
+    None,
+    Caption(String),
+    /// Of what is under the pointer.
+    Values(String),
+}
+
+impl Footer {
+    pub fn of(values: Option<String>, caption: impl FnOnce() -> String) -> Self {
+        values.map_or_else(|| Self::Caption(caption()), Self::Values)
+    }
+}
+
+pub fn pane(
+    ui: &mut Ui,
+    rect: Rect,
+    title: &str,
+    detail: &str,
+    body: impl FnOnce(&mut Ui) -> Footer,
+) {
+    ui.painter().rect_filled(rect, RADIUS + 2, palette(ui).panel);
+    let inner = rect.shrink2(egui::vec2(theme::PANEL_MARGIN.leftf(), 0.0));
+    let (header, rest) = inner.split_top_bottom_at_y(inner.top() + HEADER);
+    let (middle, footer) = rest.split_top_bottom_at_y(rest.bottom() - FOOTER);
+
+    let mut header = within(ui, header, Layout::left_to_right(Align::Center));
+    header.label(theme::title(title));
+    header.with_layout(Layout::right_to_left(Align::Center), |ui| line(ui, theme::note(detail)));
+
+    let mut middle = ui.new_child(egui::UiBuilder::new().id_salt(title).max_rect(middle));
+    let text = match body(&mut middle) {
+        Footer::None => return,
+        Footer::Caption(text) => theme::note(text),
+        Footer::Values(text) => RichText::new(text).small().strong(),
+    };
+    line(&mut within(ui, footer, Layout::left_to_right(Align::Center)), text);
+}

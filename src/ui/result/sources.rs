@@ -1,0 +1,83 @@
+//! The two small panes: the picture, and the picture as the model sees it.
+
+use egui::{Rect, Ui};
+
+use super::pane::{Footer, pane};
+use super::readout;
+use crate::prepare::{InputTensor, Placement, Size};
+use crate::session::live::{Decoded, Fed, Staged};
+use crate::ui::canvas::{Camera, Canvas, Surface, point};
+use crate::util::choice::Choice;
+use crate::util::text;
+
+pub fn picture(ui: &mut Ui, rect: Rect, camera: &mut Camera, staged: Option<&Staged>) {
+    let size = staged.map(|staged| staged.decoded.picture.size().to_string());
+    pane(ui, rect, "Picture", &size.unwrap_or_default(), |ui| {
+        let Some(Staged { decoded, fed, .. }) = staged else { return Footer::None };
+        let Decoded { picture, drawable, .. } = &**decoded;
+        let canvas = Canvas::new(ui, "The picture", camera, Surface::of_picture(picture.size()));
+        canvas.picture(ui, drawable);
+        if let Ok(fed) = fed {
+            mark_crop(&canvas, &fed.prepared.fitted.placement);
+        }
+        let levels_at = |pixel| {
+            let levels = picture.pixels.levels_at(pixel).into_iter();
+            levels.map(|(name, level)| (name, text::value(level.into())))
+        };
+        canvas.annotate(|pixel| levels_at(pixel).map(|(_, level)| level).collect());
+        Footer::of(canvas.pointed.map(|pixel| readout::sentence(pixel, levels_at(pixel))), || {
+            let values =
+                text::counted(picture.size().pixels() * picture.pixels.channels(), "value");
+            match picture.exif_tag {
+                1 => format!("{} · {values}", picture.stored_as),
+                tag => format!("{} · EXIF orientation {tag} · {values}", picture.stored_as),
+            }
+        })
+    });
+}
+
+/// Frames the part that the model gets, unless that is all of it.
+fn mark_crop(canvas: &Canvas, placement: &Placement) {
+    if placement.window().size() != placement.scaled {
+        let corner = |in_input| {
+            canvas.screen_from_cell * point(placement.picture_from_input(in_input)).to_pos2()
+        };
+        canvas.outline(Rect::from_two_pos(corner([0.0; 2]), corner(placement.input.to_f64())));
+    }
+}
+
+pub fn input(ui: &mut Ui, rect: Rect, camera: &mut Camera, fed: Option<&Fed>) {
+    let shape = fed.map(|fed| format!("{:?}", fed.prepared.input.tensor));
+    pane(ui, rect, "As the model sees it", &shape.unwrap_or_default(), |ui| {
+        let Some(Fed { prepared, seen, .. }) = fed else { return Footer::None };
+        let (InputTensor { tensor, grid, written, channels, .. }, placement) =
+            (&*prepared.input, prepared.fitted.placement);
+        let surface = Surface::of_input(Size::new(grid.width, grid.height), placement);
+        let canvas = Canvas::new(ui, "The input tensor", camera, surface);
+        canvas.picture(ui, seen);
+        canvas.annotate(|cell| readout::values_at(tensor, *grid, cell));
+        let named = |cell| {
+            let names = channels.names().iter().copied();
+            readout::sentence(cell, names.zip(readout::values_at(tensor, *grid, cell)))
+        };
+        Footer::of(canvas.pointed.map(named), || {
+            let values = text::counted(tensor.len(), "value");
+            format!("{} {} · {} · {values}", channels.label(), written.label(), placing(&placement))
+        })
+    });
+}
+
+/// `scale 0.5, offset 0, 69`
+fn placing(placement: &Placement) -> String {
+    let [across, down] =
+        placement.scale().map(|scale| format!("{}", (scale * 100.0).round() / 100.0));
+    let scale = if across == down {
+        format!("scale {across}")
+    } else {
+        format!("scale {across} × {down}")
+    };
+    match placement.offset {
+        [0, 0] => scale,
+        [x, y] => format!("{scale}, offset {x}, {y}"),
+    }
+}

@@ -1,0 +1,151 @@
+//! The controls for how an output is read and drawn.
+
+use egui::{Button, Ui};
+
+use crate::read::paint::MaskStyle;
+use crate::read::{Activation, Answer, Content, ReadingEdits, ValueRange, View};
+use crate::session::Outcome;
+use crate::session::live::Session;
+use crate::tensor::{Grid, Layout};
+use crate::ui::command::Command;
+use crate::ui::theme;
+use crate::ui::widgets::{Field, menu_of, number, section, segmented, segments, slider};
+use crate::util::choice::Choice;
+use crate::util::text;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    section(ui, "Output", |_| {});
+    let Some(shown) = session.pipeline.shown().cloned() else {
+        ui.label(theme::note("How to read it is guessed from the first result."));
+        return;
+    };
+    let (outcome, edits) = (&shown.outcome, &mut session.choices.reading);
+    let Answer { guess, reading, content, .. } = &outcome.answer;
+    if outcome.inference.outputs.len() > 1 {
+        output(ui, edits, outcome);
+    }
+    Field::new("View", "What the output is").choose(
+        ui,
+        &mut edits.view,
+        guess.reading.view,
+        &guess.why_view,
+    );
+    let sides = |layout| {
+        Grid::of(outcome.output().tensor.shape(), layout).map(|grid| (grid.width, grid.height))
+    };
+    if reading.view != View::Classes && sides(Layout::Nchw) != sides(Layout::Nhwc) {
+        Field::new("Axes", "Where the output's channels are").choose(
+            ui,
+            &mut edits.output_layout,
+            guess.reading.layout,
+            &guess.why_layout,
+        );
+    }
+    match content {
+        Ok(Content::Classes(classes)) => {
+            activation(ui, edits, &outcome.answer);
+            Field::new("Top", "How many classes to list").edit(
+                ui,
+                &mut edits.top,
+                guess.reading.top,
+                |ui, name, value| {
+                    number(ui, name, value, 1..=classes.count, 1);
+                },
+            );
+            labels(ui, session, outcome);
+        }
+        Ok(Content::Mask(mask)) => {
+            if mask.grid.channels == 1 && !guess.reading.class_numbers {
+                activation(ui, edits, &outcome.answer);
+                threshold(ui, edits, &outcome.answer);
+            }
+            mask_style(ui, &mut session.mask_style);
+            labels(ui, session, outcome);
+        }
+        Ok(Content::Image(image)) => {
+            Field::new("Range", "The values of black and white")
+                .guessed(guess.reading.range.label(), &guess.why_range)
+                .edit(ui, &mut edits.range, guess.reading.range, |ui, name, value| {
+                    segments(ui, name, value, &ValueRange::ALL[1..])
+                });
+            if image.grid.channels > 1 {
+                Field::new("Colours", "The order of the image's channels").choose(
+                    ui,
+                    &mut edits.output_channels,
+                    guess.reading.colours,
+                    "The same as the input's.",
+                );
+            }
+        }
+        Ok(Content::Tensor(plain)) if plain.grid.channels > 1 => {
+            let last = plain.grid.channels - 1;
+            Field::new("Plane", "The slice to draw").edit(
+                ui,
+                &mut edits.channel,
+                0,
+                |ui, name, value| slider(ui, name, value, 0..=last),
+            );
+        }
+        Ok(Content::Tensor(_)) | Err(_) => {}
+    }
+}
+
+fn output(ui: &mut Ui, edits: &mut ReadingEdits, outcome: &Outcome) {
+    let mut name = outcome.output().name.clone();
+    Field::new("Tensor", "The output to show").show(ui, false, |ui| {
+        menu_of(ui, "Output tensor", &outcome.output().name, |ui| {
+            for output in &outcome.inference.outputs {
+                ui.selectable_value(&mut name, output.name.clone(), &output.name);
+            }
+        });
+    });
+    if name != outcome.output().name {
+        *edits = ReadingEdits { output: Some(name), ..ReadingEdits::default() };
+    }
+}
+
+fn activation(ui: &mut Ui, edits: &mut ReadingEdits, Answer { guess, .. }: &Answer) {
+    Field::new("Activation", "What turns the values into probabilities")
+        .guessed(guess.reading.activation.label(), &guess.why_activation)
+        .edit(ui, &mut edits.activation, guess.reading.activation, |ui, name, value| {
+            segments(ui, name, value, &Activation::ALL[1..]);
+        });
+}
+
+fn threshold(ui: &mut Ui, edits: &mut ReadingEdits, Answer { guess, reading, stats, .. }: &Answer) {
+    let range = match reading.activation {
+        Activation::None => stats.min.min(0.0).floor()..=stats.max.max(1.0).ceil(),
+        _ => 0.0..=1.0,
+    };
+    Field::new("Threshold", "A pixel is class 1 above this score").edit(
+        ui,
+        &mut edits.threshold,
+        guess.reading.threshold,
+        |ui, name, value| slider(ui, name, value, range),
+    );
+}
+
+fn mask_style(ui: &mut Ui, style: &mut MaskStyle) {
+    Field::new("Opacity", "How strongly the mask covers the picture").show(ui, false, |ui| {
+        slider(ui, "Opacity", &mut style.opacity, 0.0..=1.0);
+    });
+    Field::new("Outline", "A line around each class")
+        .show(ui, false, |ui| segmented(ui, "Outline", &mut style.outline));
+}
+
+fn labels(ui: &mut Ui, session: &mut Session, outcome: &Outcome) {
+    let shown = match outcome.labels.count() {
+        0 => "Choose a file…".to_owned(),
+        count => format!("{} from {}", text::grouped(count), outcome.labels.origin),
+    };
+    let field = Field::new(
+        "Labels",
+        "Names for the class numbers. A list can also be dropped on the window.",
+    );
+    let is_reset = field.show(ui, session.choices.labels.is_some(), |ui| {
+        let button = Button::new(shown).truncate().min_size(egui::vec2(ui.available_width(), 0.0));
+        Command::OpenLabels
+            .send_if_clicked(&ui.add(button).accessible_name(Command::OpenLabels.label()));
+    });
+    session.choices.labels.take_if(|_| is_reset);
+}

@@ -1,0 +1,194 @@
+//! The recipe's controls.
+
+use egui::{Popup, Ui};
+
+use super::histogram;
+use crate::prepare::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
+use crate::session::Feed;
+use crate::session::live::Session;
+use crate::ui::command::Command;
+use crate::ui::icons;
+use crate::ui::widgets::{
+    Field, dropdown, fold, icon_button, menu_of, number, section, segmented, slider,
+};
+use crate::util::choice::Choice;
+
+const LONGEST_SIDE: usize = 16_384;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    section(ui, "Recipe", |ui| {
+        Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Recipe menu")).show(|ui| {
+            Command::menu(
+                ui,
+                session,
+                &[&[Command::OpenRecipe, Command::SaveRecipe], &[Command::ResetRecipe]],
+            );
+        });
+    });
+    let Ok(feed) = session.setup().map(|setup| setup.feed.clone()) else { return };
+    let staged = session.pipeline.staged().cloned();
+    let fed = staged.as_ref().and_then(|staged| staged.fed.as_ref().ok());
+    let full_scale =
+        staged.as_ref().map_or(255.0, |staged| staged.decoded.picture.pixels.full_scale());
+
+    let edits = &mut session.choices.recipe;
+    sizing(ui, edits, &feed, fed.map(|fed| fed.prepared.fitted.placement.input));
+    encoding(ui, edits, &feed.guess);
+    histogram::show(ui, fed);
+    let has_rare_edits = edits.mean.or(edits.std).is_some()
+        || edits.multiple.is_some()
+        || edits.exif.is_some()
+        || edits.alpha.is_some();
+    fold(ui, "More options", has_rare_edits, |ui| {
+        constants(ui, &mut session.choices.recipe, &feed, full_scale);
+        rare(ui, &mut session.choices.recipe, &feed.guess.recipe);
+        batching(ui, session, &feed);
+    });
+}
+
+/// `fed` is the size that the picture on show has got.
+fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
+    let RecipeGuess { recipe: guess, why } = &feed.guess;
+    let before = feed.recipe.size.or(fed).unwrap_or(Size::new(224, 224));
+    let mut size = before;
+    let is_reset = Field::new("Size", "The input's width and height")
+        .guessed(guess.size.map_or("each picture's own".into(), |size| size.to_string()), &why.size)
+        .show(ui, feed.recipe.size != guess.size, |ui| {
+            number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2).on_hover_text("Width");
+            number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1).on_hover_text("Height");
+        });
+    if is_reset || size != before {
+        edits.size = (!is_reset).then_some(size);
+    }
+
+    Field::new("Fit", "How the picture gets the input's proportions").choose(
+        ui,
+        &mut edits.fit,
+        guess.fit,
+        &why.fit,
+    );
+    match feed.recipe.fit {
+        Fit::Stretch => {}
+        Fit::Crop => {
+            Field::new("Keep", "The share of the short side that the crop keeps, such as 0.875")
+                .edit(ui, &mut edits.crop_fraction, guess.crop_fraction, |ui, name, value| {
+                    slider(ui, name, value, 0.01..=1.0)
+                })
+        }
+        Fit::Letterbox => {
+            Field::new("Align", "Where the picture lies in the padding").edit(
+                ui,
+                &mut edits.pad_align,
+                guess.pad_align,
+                segmented,
+            );
+            Field::new("Padding", "The grey level of the padding").edit(
+                ui,
+                &mut edits.pad,
+                guess.pad,
+                |ui, name, value| slider(ui, name, value, 0..=255),
+            );
+        }
+    }
+    Field::new("Resizer", "Whose resizing to reproduce")
+        .guessed(guess.resizer.label(), &why.resizer)
+        .edit(ui, &mut edits.resizer, guess.resizer, dropdown);
+}
+
+fn encoding(
+    ui: &mut Ui,
+    edits: &mut RecipeEdits,
+    RecipeGuess { recipe: guess, why }: &RecipeGuess,
+) {
+    Field::new("Channels", "The colour channels and their order").choose(
+        ui,
+        &mut edits.channels,
+        guess.channels,
+        &why.channels,
+    );
+    Field::new("Layout", "The order of the bytes").choose(
+        ui,
+        &mut edits.layout,
+        guess.layout,
+        &why.layout,
+    );
+    let before = edits.normalize;
+    Field::new("Normalize", "The range of the values").choose(
+        ui,
+        &mut edits.normalize,
+        guess.normalize,
+        &why.normalize,
+    );
+    if edits.normalize != before {
+        (edits.mean, edits.std) = (None, None);
+    }
+}
+
+fn constants(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, full_scale: f32) {
+    let unedited = feed.guess.recipe.with(&RecipeEdits { mean: None, std: None, ..edits.clone() });
+    let (mean, std) = unedited.normalize.mean_and_std(full_scale.into());
+    let by_colour = |least: f64| {
+        move |ui: &mut Ui, name: &str, PerColour(numbers): &mut PerColour| {
+            for (position, (value, colour)) in
+                numbers.iter_mut().zip(Channels::Rgb.names()).enumerate()
+            {
+                let name = format!("{name} of {colour}");
+                number(ui, &name, value, least..=255.0, 3 - position).on_hover_text(name);
+            }
+        }
+    };
+    Field::new(
+        "Mean",
+        "Subtracted from red, green and blue, on the 0…1 scale. Each number follows its colour.",
+    )
+    .edit(ui, &mut edits.mean, unedited.mean.unwrap_or(mean), by_colour(-255.0));
+    Field::new(
+        "Deviation",
+        "Divides red, green and blue, on the 0…1 scale. Each number follows its colour.",
+    )
+    .edit(ui, &mut edits.std, unedited.std.unwrap_or(std), by_colour(1e-6));
+}
+
+fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
+    Field::new("Multiple", "A size taken from the picture is rounded to a multiple of this; letterbox pads only that far")
+        .edit(ui, &mut edits.multiple, guess.multiple, |ui, name, value| _ = number(ui, name, value, 1..=4096, 1));
+    Field::new("EXIF", "What to do with a camera's orientation tag").edit(
+        ui,
+        &mut edits.exif,
+        guess.exif,
+        segmented,
+    );
+    Field::new("Alpha", "What to do with transparency").edit(
+        ui,
+        &mut edits.alpha,
+        guess.alpha,
+        segmented,
+    );
+}
+
+fn batching(ui: &mut Ui, session: &mut Session, feed: &Feed) {
+    let profiles = session.model().map_or(0, |model| model.info().profiles.len());
+    let choices = &mut session.choices;
+    if profiles > 1 {
+        let name_of = |profile: Option<usize>| {
+            profile.map_or("One that fits".into(), |n| format!("Profile {n}"))
+        };
+        let field = Field::new("Profile", "The optimization profile to use");
+        let is_reset = field.show(ui, choices.profile.is_some(), |ui| {
+            menu_of(ui, "Profile", &name_of(choices.profile), |ui| {
+                for profile in std::iter::once(None).chain((0..profiles).map(Some)) {
+                    ui.selectable_value(&mut choices.profile, profile, name_of(profile));
+                }
+            });
+        });
+        choices.profile.take_if(|_| is_reset);
+    }
+    if let Some(limit @ 2..) = feed.input.batch_limit() {
+        Field::new("Batch", "Pictures in one run, when all are run").edit(
+            ui,
+            &mut choices.batch,
+            limit,
+            |ui, name, value| slider(ui, name, value, 1..=limit),
+        );
+    }
+}

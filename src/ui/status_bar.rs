@@ -1,0 +1,55 @@
+//! The bar at the bottom: timings by stage, and whatever is going on.
+
+use std::time::Duration;
+
+use egui::{Frame, Margin, Panel, RichText, Sides, Ui};
+
+use super::command::Command;
+use super::is_noticeable;
+use super::theme::{self, GAP, palette};
+use super::widgets::{line, progress, spinner};
+use crate::session::live::Session;
+use crate::util::text;
+
+const NEWS_LASTS: Duration = Duration::from_secs(6);
+
+pub fn show(ui: &mut Ui, session: &Session) {
+    let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 2));
+    Panel::bottom("status bar").frame(frame).show(ui, |ui| {
+        Sides::new().shrink_right().show(ui, |ui| timings(ui, session), |ui| activity(ui, session));
+    });
+}
+
+fn timings(ui: &mut Ui, session: &Session) {
+    let Some(shown) = session.pipeline.shown() else { return };
+    ui.spacing_mut().item_spacing.x = GAP / 2.0;
+    for (stage, time) in
+        [("decode", shown.staged.decoded.time)].into_iter().chain(shown.outcome.stage_times())
+    {
+        ui.label(theme::note(stage));
+        ui.label(RichText::new(text::duration(time)).small());
+        ui.add_space(1.5 * GAP);
+    }
+}
+
+/// From right to left.
+fn activity(ui: &mut Ui, session: &Session) {
+    if let Some(saving) = session.saving() {
+        Command::Cancel.quiet_button(ui);
+        progress(ui, 120.0, saving.progress());
+        let [done, total] = saving.progress().map(text::grouped);
+        ui.label(theme::note(format!("Saved {done} of {total}")));
+    } else if is_noticeable(ui, session.pipeline.waited()) {
+        Command::Cancel.quiet_button(ui);
+        let seconds = session.pipeline.waited().unwrap_or_default().as_secs_f32();
+        ui.label(theme::note(format!("Running for {seconds:.1} s")));
+        spinner(ui);
+    } else if session.is_on_an_errand() {
+        spinner(ui);
+    } else if let Some((news, since)) = &session.news
+        && let Some(left) = NEWS_LASTS.checked_sub(since.elapsed())
+    {
+        line(ui, RichText::new(news).small().strong());
+        ui.ctx().request_repaint_after(left);
+    }
+}

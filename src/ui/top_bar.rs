@@ -1,0 +1,79 @@
+//! The bar at the top: what is open, what runs it, and the menus.
+
+use egui::{Button, Frame, Margin, Panel, Popup, Response, Sides, Ui};
+
+use super::command::Command;
+use super::icons;
+use super::theme::{self, palette};
+use super::widgets::{icon_button, line};
+use crate::samples::Sample;
+use crate::session::live::Session;
+use crate::util::choice::Choice;
+use crate::util::files;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
+    Panel::top("top bar").frame(frame).show(ui, |ui| {
+        let (_, [open, save]) =
+            Sides::new().shrink_left().show(ui, |ui| title(ui, session), buttons);
+        Popup::menu(&open).show(|ui| open_menu(ui, session));
+        Popup::menu(&save).show(|ui| {
+            use Command::{SaveAll, SaveInput, SaveMask, SaveOutput, SaveRecipe, SaveView};
+            Command::menu(
+                ui,
+                session,
+                &[&[SaveView, SaveMask], &[SaveOutput, SaveInput, SaveRecipe], &[SaveAll]],
+            );
+        });
+    });
+}
+
+fn title(ui: &mut Ui, session: &Session) {
+    let Some(model) = session.model() else {
+        ui.label(theme::title("enginescope"));
+        return;
+    };
+    line(ui, theme::title(model.source.name())).on_hover_text(model.source.to_string());
+    line(ui, egui::RichText::new(model.runs_on()).weak());
+}
+
+/// From right to left. Returns those that open a menu.
+fn buttons(ui: &mut Ui) -> [Response; 2] {
+    ui.spacing_mut().item_spacing.x = theme::GAP / 2.0;
+    let other_theme = if ui.visuals().dark_mode { icons::SUN } else { icons::MOON };
+    Command::SwitchTheme.send_if_clicked(&icon_button(
+        ui,
+        other_theme,
+        Command::SwitchTheme.label(),
+    ));
+    let mut menu = |icon, name| {
+        ui.add(Button::new((icon, name)).frame_when_inactive(false)).accessible_name(name)
+    };
+    let save = menu(icons::DOWNLOAD_SIMPLE, "Save");
+    [menu(icons::FOLDER_OPEN, "Open"), save]
+}
+
+fn open_menu(ui: &mut Ui, session: &mut Session) {
+    use Command::{AddFolder, AddPictures, CloseModel, Open, OpenLabels, OpenRecipe, Reload};
+    Command::menu(
+        ui,
+        session,
+        &[&[Open, Reload, CloseModel], &[AddPictures, AddFolder, OpenLabels, OpenRecipe]],
+    );
+    ui.separator();
+    for sample in Sample::ALL {
+        if ui.button(format!("{} sample", sample.label())).on_hover_text(sample.help()).clicked() {
+            session.open_model((*sample).into());
+        }
+    }
+    let recent = session.settings().recent_models.clone();
+    if !recent.is_empty() {
+        ui.separator();
+    }
+    for path in recent {
+        let name = crate::util::text::shortened(&files::name_of(&path), 48);
+        if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
+            session.open_model(crate::model::ModelSource::File(path));
+        }
+    }
+}

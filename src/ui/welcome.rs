@@ -1,0 +1,113 @@
+//! The window with nothing open: a drop target, the samples and recent models.
+
+use egui::epaint::RoundedRect;
+use egui::epaint::tessellator::path::rounded_rectangle;
+use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Shape, Stroke, Ui, Vec2, vec2};
+
+use super::canvas::thumbnail;
+use super::command::Command;
+use super::icons;
+use super::theme::{self, GAP, RADIUS, palette};
+use super::widgets::{line, next_row, placeholder, primary_button, tile, within};
+use crate::model::ModelSource;
+use crate::prepare::PictureSource;
+use crate::samples::Sample;
+use crate::session::live::Session;
+use crate::util::choice::Choice;
+use crate::util::files;
+
+const WIDTH: f32 = 760.0;
+const USUAL_HEIGHT: f32 = 520.0;
+const SAMPLE_HEIGHT: f32 = 80.0;
+const SHOWN_RECENT: usize = 5;
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let margin = ((ui.available_size() - vec2(WIDTH, USUAL_HEIGHT)) / 2.0).max(Vec2::splat(GAP));
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.horizontal_top(|ui| {
+            ui.add_space(margin.x);
+            ui.vertical(|ui| {
+                ui.set_width(ui.available_width() - margin.x);
+                ui.add_space(margin.y * 0.8);
+                drop_target(ui);
+                samples(ui, session);
+                recent(ui, session);
+            });
+        });
+    });
+}
+
+fn drop_target(ui: &mut Ui) {
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 248.0), Sense::hover());
+    ui.painter().rect_filled(rect, 2 * RADIUS, palette(ui).panel);
+    let mut path = Vec::new();
+    rounded_rectangle(&mut path, RoundedRect::new(rect.shrink(GAP), f32::from(RADIUS)));
+    path.push(path[0]);
+    ui.painter().extend(Shape::dashed_line(&path, Stroke::new(1.0, palette(ui).hovered), 6.0, 4.0));
+    placeholder(&mut within(ui, rect, Layout::default()), icons::TRAY_ARROW_DOWN, None, |ui| {
+        ui.label(
+            RichText::new("Drop an engine or an ONNX model here")
+                .font(theme::semibold(20.0))
+                .strong(),
+        );
+        ui.weak("Add pictures, and see what it does with them.");
+        ui.add_space(GAP);
+        ui.spacing_mut().button_padding = vec2(2.0 * GAP, GAP);
+        Command::Open.send_if_clicked(&primary_button(ui, Command::Open.label()));
+    });
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(3.0 * GAP);
+    ui.label(theme::title(text));
+    ui.add_space(GAP / 2.0);
+}
+
+fn samples(ui: &mut Ui, session: &mut Session) {
+    heading(ui, "Or try a sample");
+    let row = next_row(ui, SAMPLE_HEIGHT);
+    let step = (row.width() + GAP) / Sample::ALL.len() as f32;
+    for (position, &sample) in Sample::ALL.iter().enumerate() {
+        let rect = Rect::from_min_size(
+            row.min + vec2(position as f32 * step, 0.0),
+            vec2(step - GAP, SAMPLE_HEIGHT),
+        );
+        ui.painter().rect_filled(rect, RADIUS, palette(ui).panel);
+        let source = sample.pictures().next().map(PictureSource::Sample);
+        let picture =
+            source.and_then(|source| session.gallery.thumbnail(&session.jobs, &source).cloned());
+        let response = tile(ui, rect, &format!("{} sample", sample.label()), false, |ui| {
+            let (square, _) =
+                ui.allocate_exact_size(Vec2::splat(SAMPLE_HEIGHT - GAP), Sense::hover());
+            if let Some(Ok(picture)) = &picture {
+                thumbnail(ui, square.shrink(GAP / 2.0), picture);
+            }
+            let words = ui.available_rect_before_wrap().shrink2(vec2(0.0, 1.5 * GAP));
+            let mut ui = within(ui, words, Layout::top_down(Align::Min));
+            ui.label(theme::title(sample.label()));
+            ui.label(theme::note(sample.help()));
+        });
+        if response.clicked() {
+            session.open_model(sample.into());
+        }
+    }
+}
+
+fn recent(ui: &mut Ui, session: &mut Session) {
+    let paths = session.settings().recent_models.clone();
+    if !paths.is_empty() {
+        heading(ui, "Recent");
+    }
+    ui.spacing_mut().item_spacing.y = 0.0;
+    for path in paths.into_iter().take(SHOWN_RECENT) {
+        let name = files::name_of(&path);
+        let response = tile(ui, next_row(ui, 28.0), &name, false, |ui| {
+            ui.weak(icons::CUBE);
+            line(ui, RichText::new(&name).strong());
+            line(ui, theme::note(path.parent().unwrap_or(&path).display().to_string()));
+        });
+        if response.clicked() {
+            session.open_model(ModelSource::File(path));
+        }
+    }
+}

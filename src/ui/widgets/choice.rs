@@ -1,0 +1,68 @@
+//! Controls that pick one of a few things. They take the width that is left.
+
+use egui::{Align2, ComboBox, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+
+use super::focus_ring;
+use crate::ui::icons;
+use crate::ui::theme::{self, RADIUS, ROW, palette};
+use crate::util::choice::Choice;
+
+/// More options than this wrap into rows of three.
+const MOST_IN_A_ROW: usize = 5;
+
+pub fn segmented<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
+    segments(ui, name, value, C::ALL);
+}
+
+pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]) {
+    let columns = if options.len() > MOST_IN_A_ROW { 3 } else { options.len() };
+    let height = ROW * options.len().div_ceil(columns) as f32;
+    let (id, track) = ui.allocate_space(vec2(ui.available_width(), height));
+    let palette = palette(ui);
+    ui.painter().rect_filled(track, RADIUS, palette.control);
+
+    let size = vec2(track.width() / columns as f32, ROW);
+    for (position, &option) in options.iter().enumerate() {
+        let place = vec2((position % columns) as f32, (position / columns) as f32);
+        let rect = Rect::from_min_size(track.min + place * size, size);
+        let response = ui.interact(rect, id.with(position), Sense::click());
+        if response.clicked() {
+            *value = option;
+        }
+        let is_chosen = *value == option;
+        let spoken = || format!("{name}: {}", option.label());
+        response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, is_chosen, spoken()));
+        if is_chosen || response.hovered() {
+            let fill = if is_chosen { palette.chosen } else { palette.hovered };
+            ui.painter().rect_filled(rect.shrink(2.0), RADIUS - 2, fill);
+        }
+        let colour = if is_chosen { palette.strong } else { palette.text };
+        ui.painter().text(
+            rect.center(),
+            Align2::CENTER_CENTER,
+            option.label(),
+            theme::small(),
+            colour,
+        );
+        focus_ring(ui, &response);
+        response.on_hover_text(option.help());
+    }
+}
+
+pub fn dropdown<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
+    menu_of(ui, name, value.label(), |ui| {
+        for &option in C::ALL {
+            ui.selectable_value(value, option, option.label()).on_hover_text(option.help());
+        }
+    });
+}
+
+/// A dropdown whose entries the caller adds.
+pub fn menu_of(ui: &mut Ui, name: &str, shown: &str, entries: impl FnOnce(&mut Ui)) {
+    let caret = |ui: &Ui, rect: Rect, _: &_, _| {
+        let (font, colour) = (theme::small(), palette(ui).weak);
+        ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::CARET_DOWN, font, colour);
+    };
+    let menu = ComboBox::from_id_salt(name).selected_text(shown).icon(caret).truncate();
+    menu.width(ui.available_width()).show_ui(ui, entries).response.accessible_name(name);
+}

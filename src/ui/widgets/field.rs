@@ -1,0 +1,121 @@
+//! A labelled control whose value starts as a guess.
+
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
+use egui::{Align, DragValue, Layout, Response, RichText, Sense, Ui, vec2};
+
+use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
+use crate::ui::icons;
+use crate::ui::theme::{self, GAP, ROW, palette};
+use crate::util::choice::Choice;
+
+const LABEL_WIDTH: f32 = 92.0;
+
+pub struct Field<'a> {
+    label: &'a str,
+    help: &'a str,
+    /// The guess in words, and the reason for it.
+    guess: Option<(String, &'a str)>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(label: &'a str, help: &'a str) -> Self {
+        Self { label, help, guess: None }
+    }
+
+    #[must_use]
+    pub fn guessed(self, guess: impl Into<String>, why: &'a str) -> Self {
+        Self { guess: Some((guess.into(), why)), ..self }
+    }
+
+    /// `control` gets the field's name and the value in force. `edit` is `None` while that is `guess`.
+    pub fn edit<T: Clone + PartialEq>(
+        self,
+        ui: &mut Ui,
+        edit: &mut Option<T>,
+        guess: T,
+        control: impl FnOnce(&mut Ui, &str, &mut T),
+    ) {
+        let before = edit.clone().unwrap_or_else(|| guess.clone());
+        let (mut value, name) = (before.clone(), self.label);
+        if self.show(ui, before != guess, |ui| control(ui, name, &mut value)) {
+            *edit = None;
+        } else if value != before {
+            *edit = (value != guess).then_some(value);
+        }
+    }
+
+    pub fn choose<C: Choice>(self, ui: &mut Ui, edit: &mut Option<C>, guess: C, why: &'a str) {
+        self.guessed(guess.label(), why).edit(ui, edit, guess, segmented);
+    }
+
+    /// Returns whether it is to be reset.
+    pub fn show(self, ui: &mut Ui, is_changed: bool, control: impl FnOnce(&mut Ui)) -> bool {
+        let mut is_reset = false;
+        let label_rect = next_row(ui, ROW).with_max_x(ui.cursor().left() + LABEL_WIDTH);
+        let mut label_ui = within(ui, label_rect, Layout::right_to_left(Align::Center));
+        label_ui.spacing_mut().item_spacing.x = 0.0;
+        if is_changed {
+            let name = format!("Reset {}", self.label.to_lowercase());
+            is_reset = icon_button(&mut label_ui, icons::ARROW_COUNTER_CLOCKWISE, &name).clicked();
+        }
+        label_ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            let colour = if is_changed { palette(ui).accent } else { palette(ui).text };
+            line(ui, RichText::new(self.label).color(colour)).on_hover_text(self.help);
+        });
+        ui.horizontal_top(|ui| {
+            ui.add_space(LABEL_WIDTH);
+            ui.spacing_mut().item_spacing.x = GAP / 2.0;
+            ui.set_min_height(ROW);
+            control(ui);
+        });
+        if let Some((guess, why)) = self.guess {
+            let said = if is_changed {
+                format!("The guess was {guess}.")
+            } else {
+                format!("Guess: {why}")
+            };
+            line(ui, theme::note(said));
+        }
+        ui.add_space(GAP / 2.0);
+        is_reset
+    }
+}
+
+/// A number to drag or type, as one of `shared_by` in the rest of the row.
+pub fn number<T: Numeric>(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut T,
+    range: RangeInclusive<T>,
+    shared_by: usize,
+) -> Response {
+    let gaps = ui.spacing().item_spacing.x * (shared_by - 1) as f32;
+    let size = vec2((ui.available_width() - gaps) / shared_by as f32, ROW);
+    let drag = DragValue::new(value).range(range).clamp_existing_to_range(false);
+    let drag = if T::INTEGRAL { drag } else { drag.speed(0.002).min_decimals(0).max_decimals(6) };
+    ui.add_sized(size, drag.update_while_editing(false)).accessible_name(name)
+}
+
+/// A track to drag along, and the number beside it.
+pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeInclusive<T>) {
+    const NUMBER_WIDTH: f32 = 52.0;
+    const KNOB: f32 = 6.0;
+    let (low, high) = (range.start().to_f64(), range.end().to_f64());
+    let size = vec2(ui.available_width() - NUMBER_WIDTH - ui.spacing().item_spacing.x, ROW);
+    // The keyboard and screen readers are served by the number.
+    let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
+    let track = rect.shrink2(vec2(KNOB + 2.0, ROW / 2.0 - 2.0));
+    if let Some(pointer) = response.interact_pointer_pos() {
+        let along = f64::from(((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0));
+        let steps_per_unit = if T::INTEGRAL { 1.0 } else { 100.0 };
+        *value =
+            T::from_f64(((low + along * (high - low)) * steps_per_unit).round() / steps_per_unit);
+    }
+    let along = ((value.to_f64() - low) / (high - low).max(f64::EPSILON)).clamp(0.0, 1.0) as f32;
+    bar(ui, track, along, palette(ui).accent);
+    ui.painter().circle_filled(track.lerp_inside(vec2(along, 0.5)), KNOB, palette(ui).accent);
+    let number = number(ui, name, value, range, 1);
+    focus_ring(ui, &number);
+}

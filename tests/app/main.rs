@@ -1,0 +1,15 @@
+//! The program as its users meet it: through the command line, and through the window.
+//!
+//! These are one binary, because each would take long to link. `docs/testing.md` says what the
+//! ignored ones need.
+
+mod bad_input;
+mod mistakes;
+mod prepare;
+mod real_models;
+mod run;
+mod samples;
+mod support;
+#[cfg(feature = "gui")]
+mod window;
+mod worker;

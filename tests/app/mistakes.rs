@@ -1,0 +1,77 @@
+//! Mistakes that people make, each on a graph that invites it.
+
+use serde_json::json;
+
+use crate::support::{Desk, assert_close, finding_codes, number};
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_photo_that_was_never_resized_just_works() {
+    let desk = Desk::new();
+    desk.paint("large.png", [1632, 1216], |x, _| if x < 408 { [255, 0, 0] } else { [90; 3] });
+    let line = desk.json("run @graphs/red_mask_1024.onnx large.png --out .").remove(0);
+    assert_eq!(line["input_shape"], json!([1, 3, 1024, 1024]));
+    assert_close(number(&line["classes"][1]["share"]), 0.25, 0.002);
+    assert_eq!(desk.picture("large.mask.png").width(), 1632);
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_generated_image_is_transposed_not_reshaped_into_grey_copies() {
+    let desk = Desk::new();
+    desk.paint("grey.png", [64, 64], |x, _| [if x < 32 { 102 } else { 0 }; 3]);
+    desk.json("run @graphs/sepia_512.onnx grey.png --out .");
+    let image = desk.picture("grey.image.png").into_rgb8();
+    // tanh(2 × 0.4 × row / 1.35), for sepia's rows that sum to 1.35, 1.21 and 0.93.
+    assert_eq!([image[(100, 400)].0, image[(400, 100)].0], [[169, 157, 128], [0; 3]]);
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_batch_of_four_gives_four_masks() {
+    let desk = Desk::new();
+    for (class, colour) in [[90; 3], [255, 0, 0], [0, 255, 0], [0, 0, 255]].into_iter().enumerate()
+    {
+        desk.paint(&format!("pictures/{class}.png"), [32, 32], |_, _| colour);
+    }
+    let lines = desk.json("run @graphs/class_map_batch4.onnx pictures --batch 4");
+    let found: Vec<_> =
+        lines.iter().map(|line| json!([line["batch"], line["classes"][0]["index"]])).collect();
+    assert_eq!(json!(found), json!([[4, 0], [4, 1], [4, 2], [4, 3]]));
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_feature_map_is_shown_as_a_tensor_of_its_real_shape() {
+    let line = Desk::new()
+        .json("run @graphs/nhwc_features.onnx @photos/coffee.png --size 342x386")
+        .remove(0);
+    let found = json!([line["view"], line["input_shape"], line["output_shape"]]);
+    assert_eq!(found, json!(["tensor", [1, 386, 342, 3], [1, 32, 53, 8]]));
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_hundred_pictures_for_a_batch_of_one_give_a_hundred_results() {
+    let desk = Desk::new();
+    for number in 0..100 {
+        desk.paint(&format!("pictures/{number}.png"), [4, 4], |_, _| {
+            [[200, 0, 0], [0, 0, 200]][number % 2]
+        });
+    }
+    let line = "run @graphs/nhwc_two_classes.onnx pictures --normalize raw --json";
+    let called = desk.call(line);
+    assert!(
+        called.errors.contains("100 pictures in 100 runs: the model's limit is 1 picture a run")
+    );
+    assert!(
+        called
+            .lines()
+            .iter()
+            .map(|line| number(&line["top"][0]["index"]))
+            .eq([0.0, 1.0].repeat(50))
+    );
+    assert!(
+        finding_codes(&desk.call(&format!("{line} --layout nchw")).lines()[0]).contains(&"layout")
+    );
+}

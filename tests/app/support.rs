@@ -1,0 +1,157 @@
+//! Calling the program, and finding files.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use image::{Rgb, RgbImage};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_enginescope");
+
+/// A file of this repository.
+pub fn own(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path from the environment. An ignored test fails without it, rather than passing unrun.
+pub fn required(variable: &str) -> PathBuf {
+    let value =
+        std::env::var_os(variable).unwrap_or_else(|| panic!("set {variable}: see docs/testing.md"));
+    std::path::absolute(value).unwrap()
+}
+
+/// A folder to work in. Command lines are split at spaces, and in each word `@` stands for the test
+/// data, `^` for this repository and `~` for the folder itself.
+pub struct Desk(TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, word: &str) -> PathBuf {
+        match word.split_at_checked(1) {
+            Some(("@", rest)) => required("ENGINESCOPE_TEST_DATA").join(rest),
+            Some(("^", rest)) => own(rest),
+            Some(("~", rest)) => self.0.path().join(rest),
+            _ => self.0.path().join(word),
+        }
+    }
+
+    pub fn arguments(&self, line: &str) -> Vec<OsString> {
+        let expand = |word: &str| {
+            if word.starts_with(['@', '^', '~']) { self.path(word).into() } else { word.into() }
+        };
+        line.split_whitespace().map(expand).collect()
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(self.arguments(line)).current_dir(self.0.path());
+        command.env("XDG_CONFIG_HOME", self.path("config"));
+        command
+    }
+
+    pub fn call(&self, line: &str) -> Called {
+        Called::of(self.command(line))
+    }
+
+    /// Each line of a call that must succeed.
+    pub fn json(&self, line: &str) -> Vec<Value> {
+        let called = self.call(&format!("{line} --json"));
+        assert_eq!(called.status, 0, "{line}: {}", called.errors);
+        called.lines()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn paint(
+        &self,
+        name: &str,
+        [width, height]: [u32; 2],
+        colour: impl Fn(u32, u32) -> [u8; 3],
+    ) {
+        self.write(name, "");
+        RgbImage::from_fn(width, height, |x, y| Rgb(colour(x, y))).save(self.path(name)).unwrap();
+    }
+
+    pub fn picture(&self, name: &str) -> image::DynamicImage {
+        image::open(self.path(name)).unwrap()
+    }
+
+    pub fn npy<T: npyz::Deserialize>(&self, name: &str) -> (Vec<u64>, Vec<T>) {
+        let bytes = self.read(name);
+        let file = npyz::NpyFile::new(&bytes[..]).unwrap();
+        (file.shape().to_vec(), file.into_vec().unwrap())
+    }
+}
+
+pub struct Called {
+    pub status: i32,
+    pub output: String,
+    pub errors: String,
+}
+
+impl Called {
+    pub fn of(mut command: Command) -> Self {
+        let done = command.output().unwrap();
+        let [output, errors] =
+            [done.stdout, done.stderr].map(|text| String::from_utf8(text).unwrap());
+        Self { status: done.status.code().expect("no signal ends the program"), output, errors }
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_fails(&self, status: i32, words: &[&str]) {
+        assert_eq!(self.status, status, "{}", self.errors);
+        assert!(
+            words.iter().all(|word| self.errors.contains(word)),
+            "{words:?} in {}",
+            self.errors
+        );
+    }
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+pub fn finding_codes(line: &Value) -> Vec<&str> {
+    line["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|found| found["code"].as_str().unwrap())
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_close(found: impl Into<f64>, expected: f64, tolerance: f64) {
+    let found = found.into();
+    assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
+}
+
+/// Whether something comes true before it must be taken for a hang.
+pub fn eventually(mut is_true: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_true() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}

@@ -1,0 +1,181 @@
+//! Using the window as a person would: by the names of its controls.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, Node};
+
+use crate::support::{Desk, PROGRAM, eventually};
+
+struct Boxed(Box<dyn eframe::App>);
+
+impl eframe::App for Boxed {
+    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        self.0.ui(ui, frame);
+    }
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+pub struct Window<'a> {
+    desk: &'a Desk,
+    harness: Harness<'static, Boxed>,
+}
+
+impl<'a> Window<'a> {
+    pub fn open(desk: &'a Desk, line: &str) -> Self {
+        Self::with_worker(desk, PROGRAM.as_ref(), line)
+    }
+
+    /// With a worker that first runs a line of shell in the desk's folder.
+    pub fn with_worker_after(desk: &'a Desk, shell: &str, line: &str) -> Self {
+        let script = desk.path("worker.sh");
+        // By a child, so that no other test's fork can hold the script open for writing.
+        let text =
+            format!("#!/bin/sh\ncd \"$(dirname \"$0\")\"\n{shell}\nexec '{PROGRAM}' \"$@\"\n");
+        desk.write("worker.txt", text);
+        assert!(
+            std::process::Command::new("cp")
+                .arg(desk.path("worker.txt"))
+                .arg(&script)
+                .status()
+                .unwrap()
+                .success()
+        );
+        std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+        Self::with_worker(desk, &script, line)
+    }
+
+    fn with_worker(desk: &'a Desk, worker: &Path, line: &str) -> Self {
+        let (settings, arguments) = (desk.path("config/enginescope"), desk.arguments(line));
+        let harness = Harness::builder().with_size([1440.0, 1000.0]).build_eframe(|creation| {
+            Boxed(
+                enginescope::window_under_test(&creation.egui_ctx, worker, &settings, &arguments)
+                    .unwrap(),
+            )
+        });
+        Self { desk, harness }
+    }
+
+    /// Every name and text on show, each on a line.
+    pub fn text(&self) -> String {
+        let words = |node: Node| node.accesskit_node().label().or_else(|| node.value());
+        let all: Vec<_> = self.harness.root().children_recursive().filter_map(words).collect();
+        format!("\n{}\n", all.join("\n"))
+    }
+
+    #[track_caller]
+    fn until(&mut self, what: &str, is_true: impl Fn(&Self) -> bool) -> &mut Self {
+        let came_true = eventually(|| {
+            self.harness.step();
+            is_true(self)
+        });
+        assert!(came_true, "waited in vain for {what} in:{}", self.text());
+        self
+    }
+
+    /// Waits for some words.
+    #[track_caller]
+    pub fn see(&mut self, words: &str) -> &mut Self {
+        self.until(words, |window| window.text().contains(words))
+    }
+
+    #[track_caller]
+    pub fn see_no(&mut self, words: &str) -> &mut Self {
+        self.until(&format!("the end of {words}"), |window| !window.text().contains(words))
+    }
+
+    /// The frontmost control of this name, once it is enabled and has stopped moving.
+    #[track_caller]
+    fn control(&mut self, name: &'static str) -> Node<'_> {
+        fn find<'n>(window: &'n Window, name: &'n str) -> Option<Node<'n>> {
+            let is_usable = |node: &Node| {
+                node.accesskit_node().role() != Role::Label && !node.accesskit_node().is_disabled()
+            };
+            window.harness.query_all_by_label(name).filter(is_usable).last()
+        }
+        self.until(name, |window| find(window, name).is_some()).harness.run_steps(3);
+        self.until(name, |window| find(window, name).is_some());
+        find(self, name).unwrap()
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, name: &'static str) -> &mut Self {
+        self.control(name).click_accesskit();
+        self.harness.step();
+        self
+    }
+
+    #[track_caller]
+    pub fn set(&mut self, name: &'static str, value: f64) -> &mut Self {
+        self.control(name).set_value_accesskit(value);
+        self.harness.step();
+        self
+    }
+
+    /// Replaces the text in a field.
+    #[track_caller]
+    pub fn fill(&mut self, name: &'static str, text: &str) -> &mut Self {
+        self.control(name).set_text_value_accesskit(text);
+        self.harness.step();
+        self
+    }
+
+    /// Answers the file picker.
+    #[track_caller]
+    pub fn pick(&mut self, word: &str, verb: &'static str) -> &mut Self {
+        let path = self.desk.path(word);
+        self.fill("Path", path.to_str().unwrap()).click(verb).see_no("Up one folder")
+    }
+
+    #[track_caller]
+    pub fn is_chosen(&mut self, name: &'static str) -> bool {
+        self.control(name).accesskit_node().toggled() == Some(egui::accesskit::Toggled::True)
+    }
+
+    /// Points at a place in a canvas, each way from 0 to 1.
+    #[track_caller]
+    pub fn point(&mut self, name: &'static str, [x, y]: [f32; 2]) -> &mut Self {
+        let place = self.control(name).rect().lerp_inside(egui::vec2(x, y));
+        self.harness.hover_at(place);
+        self
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) -> &mut Self {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.harness.step();
+        self
+    }
+
+    pub fn event(&mut self, event: egui::Event) -> &mut Self {
+        self.harness.event(event);
+        self
+    }
+
+    pub fn drop_files(&mut self, line: &str) -> &mut Self {
+        let files = line.split(' ').map(|word| Arc::new(Dropped(self.desk.path(word))) as _);
+        self.harness.input_mut().dropped_files.extend(files);
+        self.harness.step();
+        self
+    }
+
+    /// Waits until the window asks for no more frames.
+    #[track_caller]
+    pub fn rest(&mut self) -> &mut Self {
+        self.until("rest", |window| !window.harness.ctx.has_requested_repaint())
+    }
+}

@@ -1,0 +1,60 @@
+//! A fault is a message, and the open pictures and the recipe stay.
+
+use std::process::Command;
+
+use super::driver::Window;
+use crate::support::Desk;
+
+#[test]
+fn a_wrong_file_leaves_the_model_pictures_and_recipe() {
+    let desk = Desk::new();
+    desk.write("model.onnx", "version https://git-lfs.github.com/spec/v1");
+    let mut window = Window::open(&desk, "sample:classes --resizer opencv-area");
+    window.see("% apple").click("Fit: Stretch").drop_files("model.onnx").see("git lfs pull");
+    window.click("Dismiss").see_no("git lfs pull").see("% apple").see("The guess was Pillow");
+    assert!(window.is_chosen("Fit: Stretch"));
+}
+
+#[test]
+fn a_broken_picture_is_explained_and_retried_once_it_is_whole() {
+    let desk = Desk::new();
+    let lemon = desk.read("^assets/samples/classes/lemon.jpg");
+    desk.write("lemon.jpg", &lemon[..20]);
+    let mut window = Window::open(&desk, "^assets/samples/classes.onnx ~lemon.jpg");
+    window.see("Cannot decode");
+    desk.write("lemon.jpg", lemon);
+    window.click("Retry").see("% lemon");
+}
+
+#[test]
+fn a_size_that_does_not_fit_names_the_axis_and_can_be_reset() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, "sample:classes");
+    window
+        .see("% apple")
+        .set("Height", 100.0)
+        .see("axis 2 (height) is 100, but the model takes exactly 96");
+    window.click("Reset size").see("% apple");
+}
+
+#[test]
+fn a_crashed_worker_is_a_message_with_its_log_and_a_retry() {
+    let desk = Desk::new();
+    let mut window =
+        Window::with_worker_after(&desk, "echo $$ >pid; echo last words >&2", "sample:classes");
+    window.see("5 pictures in 5 runs");
+    let pid = String::from_utf8(desk.read("pid")).unwrap();
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -KILL {pid}")]).status().unwrap().success()
+    );
+    window.click("Channels: BGR").see("has stopped (signal: 9").click("Log").see("last words");
+    window.click("Retry").see("% blueberry");
+    assert!(window.is_chosen("Channels: BGR"));
+}
+
+#[test]
+fn a_load_that_hangs_can_be_cancelled() {
+    let desk = Desk::new();
+    let mut window = Window::with_worker_after(&desk, "exec sleep 600", "sample:mask");
+    window.see("Loading sample:mask").click("Cancel").see_no("Loading").rest();
+}

@@ -1,0 +1,63 @@
+"""Write tests/fixtures: what Pillow and OpenCV make of a hard picture, and a few tiny graphs."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from PIL import Image
+from resize import save_resized
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+FLOAT = TensorProto.FLOAT
+
+Port = tuple[str, int, list[int | str]]
+
+
+def write_resizes() -> None:
+    """Black and white blocks and one-pixel lines in each channel, beside a band of noise."""
+    folder = FIXTURES / "resize"
+    folder.mkdir(parents=True, exist_ok=True)
+    random = np.random.default_rng(1)
+    pixels = np.kron(random.integers(0, 2, (8, 12, 3)), np.ones((5, 4, 1))) * 255
+    pixels[::7], pixels[:, ::9] = 255, 0
+    pixels[:, 40:] = random.integers(0, 256, (40, 8, 3))
+    Image.fromarray(pixels.astype(np.uint8)).save(folder / "edges.png")
+    for size in ("24x20", "17x13", "7x5", "47x39", "77x59", "96x80", "70x15"):
+        save_resized(folder / "edges.png", size, folder / f"{size}.png")
+
+
+def write_graph(
+    name: str,
+    nodes: list[onnx.NodeProto],
+    inputs: list[Port],
+    outputs: list[Port],
+    **constants: np.ndarray,
+) -> None:
+    ports = [[helper.make_tensor_value_info(*port) for port in side] for side in (inputs, outputs)]
+    weights = [numpy_helper.from_array(value, key) for key, value in constants.items()]
+    graph = helper.make_graph(nodes, name, ports[0], ports[1], weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.checker.check_model(model)
+    onnx.save(model, FIXTURES / f"{name}.onnx")
+
+
+def write_graphs() -> None:
+    node = helper.make_node
+    write_graph(
+        "means_of_four",
+        [node("ReduceMean", ["pixels"], ["means:0"], axes=[2, 3], keepdims=0)],
+        [("pixels", FLOAT, [4, 3, 8, 8])],
+        [("means:0", FLOAT, [4, 3])],
+    )
+    write_graph(
+        "brightness",
+        [node("ReduceMean", ["pixels"], ["score"], axes=[3])],
+        [("pixels", FLOAT, [1, 16, 16, 3])],
+        [("score", FLOAT, [1, 16, 16, 1])],
+    )
+
+
+if __name__ == "__main__":
+    write_resizes()
+    write_graphs()
