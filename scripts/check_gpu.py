@@ -196,4 +196,5 @@ def main(bench: Bench, only: list[str]) -> int:
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
+    onnxruntime.set_default_logger_severity(3)
     sys.exit(main(Bench(*(Path(path).resolve() for path in sys.argv[1:4])), sys.argv[4:]))

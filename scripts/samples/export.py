@@ -54,7 +54,7 @@ class OnnxLayers:
         self.constants[name] = numpy_helper.from_array(np.asarray(value, np.float32), name)
         return name
 
-    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
+    def _node(self, operator: str, inputs: list[str], **attributes: Any) -> str:  # noqa: ANN401
         name = f"{operator.lower()}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name

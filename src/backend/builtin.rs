@@ -4,7 +4,7 @@ use rten::{DataType, Value, ValueType, ValueView};
 
 use super::{Backend, Loaded, RunTimings, Runner};
 use crate::error::{Error, Result};
-use crate::model::{ModelInfo, ModelSource, TensorInfo};
+use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::timed;
 
@@ -14,17 +14,17 @@ struct Builtin {
 }
 
 pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
-    let model = match source {
-        // By path, so that weights in other files are found; but `rten` goes by the extension.
-        ModelSource::File(path) if path.extension().is_some_and(|ending| ending == "onnx") => {
-            rten::Model::load_file(path)
-        }
-        _ => rten::Model::load(source.read()?.into_owned()),
-    };
+    let mut options = rten::ModelOptions::with_all_ops();
+    for name in &info.details.external_data {
+        options.external_data(name, source.read_beside(name)?);
+    }
+    let bytes = source.read()?;
+    let model =
+        options.load(model::with_kernel_shapes(&bytes).unwrap_or_else(|| bytes.into_owned()));
     let model = model.map_err(|error| {
         Error::new(
             format!("The built-in backend cannot load {source}: {error}."),
-            "Keep any weight files beside it. For an operator that is missing, run it as a TensorRT engine.",
+            "For an operator that is missing, run it as a TensorRT engine.",
         )
     })?;
     let runner = Builtin { model, outputs: info.outputs.clone() };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,26 @@ impl ModelSource {
         match self {
             Self::File(path) => Self::File(std::path::absolute(&path).unwrap_or(path)),
             sample @ Self::Sample(_) => sample,
+        }
+    }
+
+    /// A weight file. ONNX allows those only in the model's folder or below it.
+    pub fn read_beside(&self, name: &str) -> Result<Vec<u8>> {
+        let is_below = Path::new(name)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let next_step =
+            "Put the model's weight files beside it, under the names that they were exported with.";
+        match self {
+            Self::File(path) if is_below => {
+                let path = path.with_file_name(name);
+                fs::read(&path)
+                    .map_err(|error| Error::new(Error::reading(&path, &error).cause, next_step))
+            }
+            _ => Err(Error::new(
+                format!("{self} wants weights from outside its folder: {name}."),
+                next_step,
+            )),
         }
     }
 

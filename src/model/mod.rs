@@ -1,5 +1,6 @@
 //! What a model file is: its header, tensors, profiles and metadata. Nothing here runs a model.
 
+mod details;
 mod engine_file;
 mod file;
 mod onnx;
@@ -11,8 +12,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use details::{Details, Layer};
 pub use engine_file::EngineHeader;
 pub use file::{ModelFile, ModelSource};
+pub use onnx::with_kernel_shapes;
 pub use profile::{Profile, ShapeRange};
 pub use version::Version;
 
@@ -40,6 +43,7 @@ pub struct ModelInfo {
     pub outputs: Vec<TensorInfo>,
     /// Empty for ONNX, whose dynamic axes have no limits.
     pub profiles: Vec<Profile>,
+    pub details: Details,
 }
 
 impl ModelInfo {

@@ -83,8 +83,8 @@ impl<T: Level> Raster<T> {
         ))
     }
 
-    /// Pillow rounds and clips after the width and before the height. Both in one call of the
-    /// library goes the other way round, which is up to 60 levels off at sharp edges.
+    /// Pillow rounds and clips between the two directions, so their order is worth up to 60 levels
+    /// at sharp edges. Since version 13 it starts with the height if that shrinks much the more.
     fn filtered(&self, filter: FilterType, window: &Window) -> Result<Self> {
         let ([width, height], size) = (self.size.to_f64(), window.size());
         let span = |wanted: &std::ops::Range<usize>, from: f64, to: usize| {
@@ -94,12 +94,16 @@ impl<T: Level> Raster<T> {
         };
         let (left, across) = span(&window.columns, width, window.scaled.width);
         let (top, down) = span(&window.rows, height, window.scaled.height);
-        self.filtered_once(
-            filter,
-            Size::new(size.width, self.size.height),
-            [left, 0.0, across, height],
-        )?
-        .filtered_once(filter, size, [0.0, top, size.width as f64, down])
+        let [scaled_width, scaled_height] = window.scaled.to_f64();
+        if height - scaled_height > (2.0 * (width - scaled_width)).max(0.0) {
+            let between = Size::new(self.size.width, size.height);
+            let between = self.filtered_once(filter, between, [0.0, top, width, down])?;
+            between.filtered_once(filter, size, [left, 0.0, across, size.height as f64])
+        } else {
+            let between = Size::new(size.width, self.size.height);
+            let between = self.filtered_once(filter, between, [left, 0.0, across, height])?;
+            between.filtered_once(filter, size, [0.0, top, size.width as f64, down])
+        }
     }
 
     fn filtered_once(&self, filter: FilterType, size: Size, area: [f64; 4]) -> Result<Self> {

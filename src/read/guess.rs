@@ -92,10 +92,15 @@ pub fn choose_output(
 }
 
 fn guess_layout(shape: &[usize], input: Grid) -> (Layout, String) {
-    let fits = |layout| Grid::of(shape, layout).is_some_and(|grid| covers(grid, input));
-    let (layout, why) = match (fits(Layout::Nchw), fits(Layout::Nhwc), shape) {
-        (true, false, _) => (Layout::Nchw, "Only so do its sides match the input's."),
-        (false, true, _) => (Layout::Nhwc, "Only so do its sides match the input's."),
+    let misfit = |layout| {
+        let grid = Grid::of(shape, layout).filter(|&grid| covers(grid, input));
+        grid.map_or(f32::INFINITY, |grid| distortion(grid, input))
+    };
+    let (layout, why) = match (misfit(Layout::Nchw), misfit(Layout::Nhwc), shape) {
+        (nchw, nhwc, _) if nchw != nhwc => (
+            if nchw < nhwc { Layout::Nchw } else { Layout::Nhwc },
+            "Read so, it has the input's proportions.",
+        ),
         (.., [.., first, _, last]) if first.min(last) <= &4 && first != last => (
             if first < last { Layout::Nchw } else { Layout::Nhwc },
             "The shortest axis is likely the channels.",
@@ -107,10 +112,12 @@ fn guess_layout(shape: &[usize], input: Grid) -> (Layout, String) {
 
 /// Whether a grid has the input's proportions, give or take a stride's rounding or a thin border.
 fn covers(grid: Grid, input: Grid) -> bool {
-    let (across, down) =
-        (grid.width as f32 / input.width as f32, grid.height as f32 / input.height as f32);
     let rounding = 1.0 / grid.width as f32 + 1.0 / grid.height as f32;
-    (across / down).ln().abs() <= rounding.min(0.25) + 0.02
+    distortion(grid, input) <= rounding.min(0.25) + 0.02
+}
+
+fn distortion(grid: Grid, input: Grid) -> f32 {
+    ((grid.width * input.height) as f32 / (grid.height * input.width) as f32).ln().abs()
 }
 
 struct Evidence<'a> {

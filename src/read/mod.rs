@@ -60,7 +60,9 @@ impl Answer {
         let guess = ReadingGuess::new(tensor, &values, &stats, edits, input);
         let reading = guess.reading.with(edits);
         let grid = || {
-            Grid::of(tensor.shape(), reading.layout).ok_or("it has no rows and columns".to_owned())
+            let is_row = matches!(tensor.shape(), [1, _]);
+            let grid = Grid::of(tensor.shape(), reading.layout).filter(|_| !is_row);
+            grid.ok_or("it has no rows and columns".to_owned())
         };
         let content = match reading.view {
             View::Classes => Classes::read(tensor.shape(), &values, &reading).map(Content::Classes),

@@ -43,7 +43,7 @@ pub struct MaskStyle {
 
 impl Default for MaskStyle {
     fn default() -> Self {
-        Self { opacity: 0.55, outline: true }
+        Self { opacity: 0.65, outline: true }
     }
 }
 

@@ -148,7 +148,10 @@ impl Command {
             for command in *group {
                 let entry = Button::new(command.label()).shortcut_text(command.keys_text(ui.ctx()));
                 let response = ui.add_enabled(command.is_available(session), entry);
-                command.send_if_clicked(&response.accessible_name(command.label()));
+                if response.accessible_name(command.label()).clicked() {
+                    command.send(ui.ctx());
+                    ui.close();
+                }
             }
         }
     }

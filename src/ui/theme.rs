@@ -124,7 +124,7 @@ pub fn install(ctx: &Context) {
 
 fn font_definitions() -> FontDefinitions {
     let icons = FontData::from_static(include_bytes!("../../assets/fonts/Phosphor.ttf"))
-        .tweak(FontTweak { scale: 1.15, ..FontTweak::default() });
+        .tweak(FontTweak { scale: 1.15, y_offset_factor: 0.11, ..FontTweak::default() });
     let mut fonts = FontDefinitions::empty();
     fonts.font_data.extend([
         ("regular".into(), FontData::from_static(fonts::REGULAR).into()),

@@ -6,10 +6,11 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, palette};
 use super::widgets::{icon_button, line};
+use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
 use crate::util::choice::Choice;
-use crate::util::files;
+use crate::util::{files, text};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
@@ -64,6 +65,7 @@ fn open_menu(ui: &mut Ui, session: &mut Session) {
     for sample in Sample::ALL {
         if ui.button(format!("{} sample", sample.label())).on_hover_text(sample.help()).clicked() {
             session.open_model((*sample).into());
+            ui.close();
         }
     }
     let recent = session.settings().recent_models.clone();
@@ -71,9 +73,10 @@ fn open_menu(ui: &mut Ui, session: &mut Session) {
         ui.separator();
     }
     for path in recent {
-        let name = crate::util::text::shortened(&files::name_of(&path), 48);
+        let name = text::shortened(&files::name_of(&path), 48);
         if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
-            session.open_model(crate::model::ModelSource::File(path));
+            session.open_model(ModelSource::File(path));
+            ui.close();
         }
     }
 }

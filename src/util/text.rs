@@ -77,6 +77,12 @@ pub fn shortened(text: &str, length: usize) -> String {
     }
 }
 
+/// A sentence, made fit to follow a colon.
+pub fn uncapitalized(sentence: &str) -> String {
+    let mut characters = sentence.chars();
+    characters.next().into_iter().flat_map(char::to_lowercase).chain(characters).collect()
+}
+
 /// `1×3×224×224`
 pub fn shape(axes: &[impl Display]) -> String {
     if axes.is_empty() { "scalar".into() } else { joined(axes, "×") }

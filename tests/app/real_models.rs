@@ -44,7 +44,7 @@ fn masks() {
     for (model, recipe) in
         [("deeplabv3_dm05_voc_argmax", ""), ("deeplabv3_dm05_voc_logits", "--normalize signed")]
     {
-        assert_close(share_of(&run(&desk, model, "chelsea", recipe, "mask"), CAT), 0.79, 0.01);
+        assert_close(share_of(&run(&desk, model, "chelsea", recipe, "mask"), CAT), 0.7785, 0.002);
     }
 }
 

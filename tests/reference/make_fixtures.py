@@ -50,11 +50,16 @@ def write_graphs() -> None:
         [("pixels", FLOAT, [4, 3, 8, 8])],
         [("means:0", FLOAT, [4, 3])],
     )
+    # Its convolution leaves kernel_shape to the weights, as ONNX allows.
     write_graph(
         "brightness",
-        [node("ReduceMean", ["pixels"], ["score"], axes=[3])],
+        [
+            node("Transpose", ["pixels"], ["planes"], perm=[0, 3, 1, 2]),
+            node("Conv", ["planes", "thirds"], ["score"]),
+        ],
         [("pixels", FLOAT, [1, 16, 16, 3])],
-        [("score", FLOAT, [1, 16, 16, 1])],
+        [("score", FLOAT, [1, 1, 16, 16])],
+        thirds=np.full((1, 3, 1, 1), 1 / 3, np.float32),
     )
 
 

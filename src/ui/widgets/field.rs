@@ -9,6 +9,7 @@ use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, ROW, palette};
 use crate::util::choice::Choice;
+use crate::util::text;
 
 const LABEL_WIDTH: f32 = 92.0;
 
@@ -74,7 +75,7 @@ impl<'a> Field<'a> {
             let said = if is_changed {
                 format!("The guess was {guess}.")
             } else {
-                format!("Guess: {why}")
+                format!("Guess: {}", text::uncapitalized(why))
             };
             line(ui, theme::note(said));
         }

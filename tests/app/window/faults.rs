@@ -21,7 +21,7 @@ fn a_broken_picture_is_explained_and_retried_once_it_is_whole() {
     let lemon = desk.read("^assets/samples/classes/lemon.jpg");
     desk.write("lemon.jpg", &lemon[..20]);
     let mut window = Window::open(&desk, "^assets/samples/classes.onnx ~lemon.jpg");
-    window.see("Cannot decode");
+    window.see("batch × 3").see("Cannot decode").rest();
     desk.write("lemon.jpg", lemon);
     window.click("Retry").see("% lemon");
 }

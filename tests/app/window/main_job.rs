@@ -94,7 +94,7 @@ fn results_and_the_recipe_are_saved_through_the_picker() {
             .enumerate_pixels()
             .all(|(x, _, class)| class[0] == u8::from(x < 8))
     );
-    assert_eq!(desk.npy::<f32>("output.npy").0, [1, 16, 16, 1]);
+    assert_eq!(desk.npy::<f32>("output.npy").0, [1, 1, 16, 16]);
     assert_eq!(
         desk.json("prepare left.png -o in.npy --recipe recipe.toml")[0]["recipe"]["channels"],
         "bgr"

@@ -1,13 +1,17 @@
 //! An ONNX file's inputs, outputs and metadata.
 //!
-//! Types come from here rather than from a backend, which may narrow them. Only the fields below
-//! are decoded, so weights are skipped rather than copied.
+//! Types come from here rather than from a backend, which may narrow them.
 
-use std::collections::HashSet;
+mod kernels;
+mod proto;
+
+use std::collections::{BTreeSet, HashSet};
 
 use prost::Message;
 
-use super::{Axis, Format, ModelInfo, TensorInfo};
+pub use self::kernels::with_kernel_shapes;
+use self::proto::{Graph, Model, ValueInfo};
+use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, Result};
 use crate::tensor::{DType, MemoryFormat};
 
@@ -18,8 +22,9 @@ pub fn starts_like_onnx(start: &[u8]) -> bool {
 
 /// `None` if the bytes are no ONNX model.
 pub fn describe(bytes: &[u8]) -> Option<Result<ModelInfo>> {
-    let model = Model::decode(bytes).ok()?;
-    let graph = model.graph.filter(|graph| !graph.outputs.is_empty())?;
+    let mut model = Model::decode(bytes).ok()?;
+    let graph = model.graph.take().filter(|graph| !graph.outputs.is_empty())?;
+    let details = Details { file_bytes: bytes.len(), ..details(&model, &graph) };
     // Older exporters list every weight among the inputs.
     let weights: HashSet<&str> = graph.weights.iter().map(|weight| weight.name.as_str()).collect();
     let inputs = graph.inputs.iter().filter(|input| !weights.contains(input.name.as_str()));
@@ -29,10 +34,39 @@ pub fn describe(bytes: &[u8]) -> Option<Result<ModelInfo>> {
             metadata: model.metadata.into_iter().map(|entry| (entry.key, entry.value)).collect(),
             inputs: inputs.map(tensor_info).collect::<Result<_>>()?,
             outputs: graph.outputs.iter().map(tensor_info).collect::<Result<_>>()?,
+            details,
             ..ModelInfo::default()
         })
     };
     Some(info())
+}
+
+fn details(model: &Model, graph: &Graph) -> Details {
+    let producer = format!("{} {}", model.producer, model.producer_version).trim().to_owned();
+    let opsets = model.opsets.iter().map(|opset| {
+        let domain = if opset.domain.is_empty() { "ai.onnx" } else { &opset.domain };
+        format!("{domain} {}", opset.version)
+    });
+    let locations = graph
+        .weights
+        .iter()
+        .flat_map(|weight| &weight.external)
+        .filter(|entry| entry.key == "location");
+    let layers = graph.nodes.iter().map(|node| Layer {
+        name: node.name.clone(),
+        kind: Some(node.operator.clone()),
+        precision: None,
+        outputs: Some(node.outputs.join(", ")),
+    });
+    Details {
+        producer: Some(producer).filter(|producer| !producer.is_empty()),
+        opsets: opsets.collect(),
+        external_data: Vec::from_iter(
+            locations.map(|entry| entry.value.clone()).collect::<BTreeSet<_>>(),
+        ),
+        layers: layers.collect(),
+        ..Details::default()
+    }
 }
 
 fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
@@ -68,72 +102,4 @@ fn dtype(element: i32) -> Option<DType> {
         16 => DType::Bfloat16,
         _ => return None,
     })
-}
-
-#[derive(Message)]
-struct Model {
-    #[prost(message, optional, tag = "7")]
-    graph: Option<Graph>,
-    #[prost(message, repeated, tag = "14")]
-    metadata: Vec<Entry>,
-}
-
-#[derive(Message)]
-struct Entry {
-    #[prost(string, tag = "1")]
-    key: String,
-    #[prost(string, tag = "2")]
-    value: String,
-}
-
-#[derive(Message)]
-struct Graph {
-    #[prost(message, repeated, tag = "5")]
-    weights: Vec<Weight>,
-    #[prost(message, repeated, tag = "11")]
-    inputs: Vec<ValueInfo>,
-    #[prost(message, repeated, tag = "12")]
-    outputs: Vec<ValueInfo>,
-}
-
-#[derive(Message)]
-struct Weight {
-    #[prost(string, tag = "8")]
-    name: String,
-}
-
-#[derive(Message)]
-struct ValueInfo {
-    #[prost(string, tag = "1")]
-    name: String,
-    #[prost(message, optional, tag = "2")]
-    kind: Option<ValueKind>,
-}
-
-#[derive(Message)]
-struct ValueKind {
-    #[prost(message, optional, tag = "1")]
-    tensor: Option<TensorKind>,
-}
-
-#[derive(Message)]
-struct TensorKind {
-    #[prost(int32, tag = "1")]
-    element: i32,
-    #[prost(message, optional, tag = "2")]
-    shape: Option<Shape>,
-}
-
-#[derive(Message)]
-struct Shape {
-    #[prost(message, repeated, tag = "1")]
-    axes: Vec<Dimension>,
-}
-
-#[derive(Message)]
-struct Dimension {
-    #[prost(int64, optional, tag = "1")]
-    size: Option<i64>,
-    #[prost(string, optional, tag = "2")]
-    name: Option<String>,
 }

@@ -1,0 +1,39 @@
+//! What is inside a model, for people to read. Running it needs none of this.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Details {
+    pub file_bytes: usize,
+    /// For an engine: the scratch memory that one execution context takes on the GPU.
+    pub device_bytes: Option<usize>,
+    pub producer: Option<String>,
+    /// Such as `ai.onnx 17`.
+    pub opsets: Vec<String>,
+    /// Weight files, relative to the model's folder.
+    pub external_data: Vec<String>,
+    /// An engine's layers, or an ONNX graph's nodes.
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    pub name: String,
+    /// An engine keeps this and all below only if it was built with detailed profiling verbosity.
+    pub kind: Option<String>,
+    pub precision: Option<String>,
+    pub outputs: Option<String>,
+}
+
+impl Details {
+    /// Each kind of layer and how many there are, most first.
+    pub fn kinds(&self) -> Vec<(&str, usize)> {
+        let mut counts = std::collections::BTreeMap::<&str, usize>::new();
+        for kind in self.layers.iter().filter_map(|layer| layer.kind.as_deref()) {
+            *counts.entry(kind).or_default() += 1;
+        }
+        let mut kinds: Vec<_> = counts.into_iter().collect();
+        kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        kinds
+    }
+}

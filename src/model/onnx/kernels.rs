@@ -1,0 +1,66 @@
+//! Spelling out each convolution's `kernel_shape`. ONNX lets a file leave it to the weights, but
+//! the built-in backend needs it to know how many axes the default strides have.
+
+use std::borrow::Cow;
+
+use prost::Message;
+
+use super::proto::{Attribute, Model, Node};
+
+const GRAPH_IN_MODEL: usize = 7;
+const NODE_IN_GRAPH: usize = 1;
+const LIST_OF_INTEGERS: i32 = 7;
+
+/// The same model with the attribute added where it lacks; `None` if it lacks nowhere.
+pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
+    let graph = Model::decode(bytes).ok()?.graph?;
+    let addition = |node: &Node| {
+        let is_stated = node.attributes.iter().any(|attribute| attribute.name == "kernel_shape");
+        if is_stated || !matches!(&*node.operator, "Conv" | "ConvTranspose" | "ConvInteger") {
+            return None;
+        }
+        let weight = graph.weights.iter().find(|weight| Some(&weight.name) == node.inputs.get(1));
+        // Only the length is used, so for computed weights any two sides will do.
+        let integers = weight.and_then(|weight| weight.shape.get(2..)).unwrap_or(&[1, 1]).to_vec();
+        let attribute = Attribute { name: "kernel_shape".into(), integers, kind: LIST_OF_INTEGERS };
+        Some(Node { attributes: vec![attribute], ..Node::default() }.encode_to_vec())
+    };
+    graph.nodes.iter().find_map(addition)?;
+    // Two encoded messages, one after the other, decode as one with the fields of both.
+    let extended = |node: &[u8]| {
+        Some([node, &addition(&Node::decode(node).ok()?).unwrap_or_default()].concat())
+    };
+    replacing(bytes, GRAPH_IN_MODEL, &|graph| replacing(graph, NODE_IN_GRAPH, &extended))
+}
+
+/// A message with each nested message in field `number` replaced, and all else kept byte for byte.
+fn replacing(
+    mut message: &[u8],
+    number: usize,
+    replace: &dyn Fn(&[u8]) -> Option<Vec<u8>>,
+) -> Option<Vec<u8>> {
+    let varint = |bytes: &mut &[u8]| prost::decode_length_delimiter(bytes).ok();
+    let mut result = Vec::with_capacity(message.len());
+    while !message.is_empty() {
+        let field = message;
+        let key = varint(&mut message)?;
+        let length = match key & 7 {
+            0 => varint(&mut message).map(|_| 0)?,
+            1 => 8,
+            2 => varint(&mut message)?,
+            5 => 4,
+            _ => return None,
+        };
+        let body = message.split_off(..length)?;
+        let kept = if key == number << 3 | 2 {
+            let body = replace(body)?;
+            prost::encode_length_delimiter(key, &mut result).ok()?;
+            prost::encode_length_delimiter(body.len(), &mut result).ok()?;
+            Cow::Owned(body)
+        } else {
+            Cow::Borrowed(&field[..field.len() - message.len()])
+        };
+        result.extend_from_slice(&kept);
+    }
+    Some(result)
+}
