@@ -8,6 +8,7 @@ docs/testing.md describes. Needs numpy, onnxruntime and pillow.
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from PIL import Image
 
 # The most that |difference| / |reference| may be, and the share of integers that may differ.
 FLOAT32, RTX, FLOAT16 = (1e-3, 1e-3), (1e-2, 1e-2), (3e-2, 1e-3)
+BATCHES = "1x3x224x224:4x3x224x224:8x3x224x224"
 IMAGENET = "--fit crop --crop-fraction 0.95 --resizer pillow-bicubic --normalize imagenet"
 
 
@@ -42,6 +44,10 @@ class Case:
     sizes: tuple[tuple[int, int, int], ...] = ()
     tolerance: tuple[float, float] = FLOAT32
     runtime: str = "trt-8.6"
+    # The values of further inputs, by name.
+    inputs: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    # The flags to build the engine with first, if it is not one of engines/.
+    build: str | None = None
 
 
 CASES = [
@@ -74,8 +80,38 @@ CASES = [
     Case("bright_points", "tensor", pictures=5),
     Case("bright_points", "tensor", "--mean 1,1,1"),
     Case("tint_rtx_1_4", "image", tolerance=RTX, runtime="rtx-1.4"),
+    Case("tint_rtx_1_5", "image", tolerance=RTX, runtime="rtx-1.5"),
     Case("tint_rtx_1_6", "image", tolerance=RTX, runtime="rtx-1.6"),
+    Case("multistyle26", "image", "--multiple 4", inputs=(("style_weights", (0, 1) + (0,) * 24),)),
+    Case("shape_input", "tensor", inputs=(("size", (40, 200)),)),
 ]
+for rtx in ("rtx-1.4", "rtx-1.6"):
+    CASES += [
+        Case(
+            "resnet18",
+            "classes",
+            IMAGENET,
+            3,
+            (3,) * 3,
+            (),
+            RTX,
+            rtx,
+            build=f"--profile input:{BATCHES}",
+        ),
+        Case("selfie_segmentation", "mask", tolerance=RTX, runtime=rtx, build=""),
+        Case(
+            "shape_input",
+            "tensor",
+            "",
+            1,
+            (),
+            (),
+            RTX,
+            rtx,
+            (("size", (40, 200)),),
+            "--profile size:16x16:64x64:256x256",
+        ),
+    ]
 
 
 def require(holds: object, what: object) -> None:
@@ -91,6 +127,11 @@ def disagreement(found: NDArray[Any], reference: NDArray[Any]) -> float:
         return float(np.mean(found != reference))
     wanted = reference.astype(np.float64)
     return float(np.linalg.norm(found - wanted) / np.linalg.norm(wanted))
+
+
+def as_input(values: tuple[int, ...], port: onnxruntime.NodeArg) -> NDArray[Any]:
+    dtype = np.float32 if port.type == "tensor(float)" else np.int32
+    return np.array(values, dtype).reshape([n if isinstance(n, int) else 1 for n in port.shape])
 
 
 @dataclass(frozen=True)
@@ -131,7 +172,12 @@ class Bench:
         pictures, recipe = list(self.pictures(case, work)), case.recipe.split()
         runtime = ["--tensorrt", self.runtimes / case.runtime]
         engine, onnx_file = self.engine(case.engine), self.onnx_file(case.engine)
-        lines = self.json_lines("run", engine, *pictures, *recipe, *runtime, "--out", work)
+        if case.build is not None:
+            engine = work / "built.engine"
+            self.json_lines("build", onnx_file, "-o", engine, *case.build.split(), *runtime)
+        further = [f"--input={name}={','.join(map(str, values))}" for name, values in case.inputs]
+        flags = [*recipe, *further, *runtime, "--out", work]
+        lines = self.json_lines("run", engine, *pictures, *flags)
         require({(x["backend"], x["view"]) for x in lines} == {("tensorrt", case.view)}, lines[0])
         batches = tuple(line["batch"] for line in lines)
         require(batches == (case.batches or (1,) * len(pictures)), batches)
@@ -145,7 +191,11 @@ class Bench:
             height, width = shape[1:3] if shape[3] == 3 else shape[2:]
             size = [] if "--size" in recipe else ["--size", f"{width}x{height}"]
             self.json_lines("prepare", picture, "-o", fed, "--model", onnx_file, *recipe, *size)
-            references = session.run(None, {session.get_inputs()[0].name: np.load(fed)})
+            first, *others = session.get_inputs()
+            values = {
+                other.name: as_input(dict(case.inputs)[other.name], other) for other in others
+            }
+            references = session.run(None, {first.name: np.load(fed), **values})
             for output, reference in zip(session.get_outputs(), references, strict=True):
                 found = np.load(work / f"{picture.stem}.{output.name.replace(':', '_')}.npy")
                 error = disagreement(found, reference)
@@ -161,15 +211,62 @@ class Bench:
         require(done.returncode in (0, 1) and all(words in said for words in expected), said)
         return next(line for line in said.splitlines() if expected[0] in line).strip()
 
+    def lists_layers(self, engine: str, runtime: str, precision: str, _: Path) -> str:
+        flags = ["--layers", "--tensorrt", self.runtimes / runtime]
+        (info,) = self.json_lines("inspect", self.engine(engine), *flags)
+        require(precision in {layer["precision"] for layer in info["layers"]}, info["layers"][:3])
+        return f"{len(info['layers'])} layers, {info['device_bytes']} bytes of device memory"
+
+    def passes_self_test(self, runtime: str, _: Path) -> str:
+        (found,) = self.json_lines("doctor", "--self-test", "--tensorrt", self.runtimes / runtime)
+        tested = found["runtimes"][0]["self_test"]
+        require(found["gpus"] and tested["status"] == "passed", found)
+        return f"{found['gpus'][0]['name']}, driver {found['driver']}: {tested['message']}"
+
+    def runs_remotely(self, work: Path) -> str:
+        """An engine with a metadata prefix, sent to a worker that finds its runtime by itself."""
+        prefix = json.dumps({"task": "classify"}).encode()
+        engine = work / "prefixed.engine"
+        plain = self.engine("nhwc_two_classes").read_bytes()
+        engine.write_bytes(len(prefix).to_bytes(4, "little") + prefix + plain)
+        folders = ":".join(str(folder) for folder in sorted(self.runtimes.iterdir()))
+        remote = shlex.join(["env", f"LD_LIBRARY_PATH={folders}", str(self.program), "worker"])
+        (line,) = self.json_lines("run", engine, "sample:classes/apple.jpg", "--remote", remote)
+        (other,) = self.json_lines(
+            "run", self.engine("tint_rtx_1_6"), "sample:classes/apple.jpg", "--remote", remote
+        )
+        require("8.6" in line["runtime"] and "1.6" in other["runtime"], (line, other))
+        return f"{line['runtime']}, {other['runtime']}"
+
+    def names_the_gpus(self, work: Path) -> str:
+        """An engine built with no GPU in sight is for RTX cards, which a data centre's is not."""
+        engine, runtime = work / "rtx.engine", ["--tensorrt", self.runtimes / "rtx-1.6"]
+        blind = shlex.join(["env", "CUDA_VISIBLE_DEVICES=", str(self.program), "worker"])
+        self.json_lines("build", "sample:classes", "-o", engine, *runtime, "--remote", blind)
+        done = self.call("run", engine, "sample:classes", *runtime)
+        require(done.returncode == 0 or "built for a GPU of" in done.stderr, done.stderr)
+        return done.stderr.splitlines()[0]
+
     def checks(self) -> Iterator[tuple[str, Callable[[Path], str]]]:
         for case in CASES:
-            yield f"{case.engine} on {case.runtime}", partial(self.agrees, case)
+            verb = "on" if case.build is None else "built by"
+            yield f"{case.engine} {verb} {case.runtime}", partial(self.agrees, case)
+        yield "layers on trt-8.6", partial(self.lists_layers, "resnet18_fp16", "trt-8.6", "float16")
+        yield "layers on rtx-1.6", partial(self.lists_layers, "tint_rtx_1_6", "rtx-1.6", "float32")
+        for runtime in ("rtx-1.4", "rtx-1.5", "rtx-1.6"):
+            yield f"self-test of {runtime}", partial(self.passes_self_test, runtime)
+        yield "remote worker", self.runs_remotely
+        yield "engine for other GPUs", self.names_the_gpus
         for engine, runtime, flags, expected in [
             ("esrgan_slim_x4", "trt-8.6", "--size 300x300", ["axis 2 (height)", "at most 256"]),
             ("resnet18_fp16", "trt-8.6", "--batch 33", ["at most 32"]),
             ("half_overflow", "trt-8.6", "", ["non-finite"]),
             ("tint", "trt-8.6", "--device 99", ["no GPU 99"]),
             ("tint_rtx_1_4", "rtx-1.6", "", ["built by TensorRT-RTX 1.4.0", "1.6.1"]),
+            ("tint", "lean-10", "", ["built by TensorRT 8.6.0.12", "10.16", "pip install"]),
+            ("tint", "lean-11", "", ["built by TensorRT 8.6.0.12", "11.4", "pip install"]),
+            ("shape_input", "trt-8.6", "--input size=16,300", ["value 1 is 300", "16 to 256"]),
+            ("esrgan_slim_x4", "trt-8.6", "--size 400x200 --use-profile 1", ["profile 1 takes"]),
         ]:
             name = f"{engine} on {runtime} explains itself"
             yield name, partial(self.says, engine, runtime, flags, expected)

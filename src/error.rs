@@ -1,6 +1,6 @@
 //! The one error type. It is plain data, so it crosses the worker's pipe and sits in caches.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -14,11 +14,28 @@ pub struct Error {
     pub next_step: String,
     /// What a library or the worker last said, in its own words.
     pub log: Vec<String>,
+    pub remedies: Vec<Remedy>,
+}
+
+/// A next step that the window can take for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Remedy {
+    AllowHostCode,
+    ChooseRuntime,
+    Connect,
+    Reconnect,
+    /// With the file, if one lies beside the engine.
+    OpenOnnx(Option<PathBuf>),
 }
 
 impl Error {
     pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self { cause: cause.into(), next_step: next_step.into(), log: Vec::new() }
+        Self {
+            cause: cause.into(),
+            next_step: next_step.into(),
+            log: Vec::new(),
+            remedies: Vec::new(),
+        }
     }
 
     /// A fault of this program rather than of anything the user brought.
@@ -50,6 +67,12 @@ impl Error {
     #[must_use]
     pub fn with_log(self, log: Vec<String>) -> Self {
         Self { log, ..self }
+    }
+
+    #[must_use]
+    pub fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
     }
 }
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from probe import Release, Version, probe
-from wanted import ENUMS, METHODS, NUMBERS, RUST_TYPES, Method, Number
+from wanted import ENUMS, MODULES, PARSER_MODULES, RUST_TYPES, Method, Number
 
 Families = dict[str, list[Release]]
 FAMILY_ORDER = ["V8", "V10", "V11", "RtxEarly", "Rtx"]
@@ -23,7 +23,7 @@ HEADER = """\
 //! `(family, version, value)` holds from that version until the family's next entry.
 
 use super::abi::Family::{self, Rtx, RtxEarly, V8, V10, V11};
-use super::abi::{InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
+use super::abi::{Dims32, InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
 """
 
 
@@ -35,13 +35,17 @@ def family_of(version: Version) -> str:
     return f"V{version[0]}"
 
 
+def tells_of(release: Release, key: str) -> bool:
+    return release.has_parser or key.partition("::")[0] not in PARSER_MODULES
+
+
 def check_complete(release: Release) -> None:
     """Stop unless the release has everything that the backend calls unconditionally."""
     needs: dict[str, bool] = defaultdict(bool)
-    for module, rows in [*METHODS.items(), *NUMBERS.items()]:
+    for module, rows in MODULES.items():
         for row in rows:
             key = f"{module}::{row.constant}"
-            if not row.optional:
+            if not row.optional and tells_of(release, key):
                 need = row.need if isinstance(row, Method) and row.need else key
                 needs[need] |= key in release.values
     if missing := [need for need, met in needs.items() if not met]:
@@ -52,7 +56,7 @@ def entries(key: str, families: Families) -> str:
     found: list[str] = []
     for family, releases in families.items():
         current = None
-        for release in releases:
+        for release in (release for release in releases if tells_of(release, key)):
             value = release.values.get(key)
             if value is None and current is not None:
                 sys.exit(f"{key} is gone in {release.version}, which needs a family of its own")
@@ -80,7 +84,7 @@ def declaration(module: str, row: Method | Number, families: Families) -> str:
     result, parameters, _ = re.split(r"[()]", row.signature)
     types = [rust_type(parameter) for parameter in parameters.split(", ") if parameter]
     arguments = f"({types[0]},)" if len(types) == 1 else f"({', '.join(types)})"
-    kind = f"Method<{arguments}, {rust_type(result)}>"
+    kind = f"Method<{arguments}, {'ReturnedDims' if result == 'Dims' else rust_type(result)}>"
     return f"pub const {row.constant}: {kind} =\n        Method::new({table});"
 
 
@@ -92,7 +96,7 @@ def render(families: Families) -> str:
         first, last = (list(release.version[:2]) for release in (releases[0], releases[-1]))
         lines.append(f"    ({family}, {first}, {last}),")
     lines.append("];")
-    for module, rows in [*METHODS.items(), *NUMBERS.items()]:
+    for module, rows in MODULES.items():
         lines += ["", f"pub mod {module} {{", "    use super::*;", ""]
         for row in rows:
             lines += [f"    /// `{row.member}`", f"    {declaration(module, row, families)}"]

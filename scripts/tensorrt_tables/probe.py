@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from wanted import ENUMS, METHODS, NUMBERS, WRAPPERS, Method, Number
+from wanted import ENUMS, MODULES, WRAPPERS, Method, Number
 
 Version = tuple[int, int, int]
 
@@ -27,6 +27,16 @@ namespace absent { %(absent)s }
 using namespace absent;
 
 #include <NvInfer.h>
+
+#if __has_include(<NvOnnxParser.h>)
+#include <NvOnnxParser.h>
+using nvonnxparser::IParser, nvonnxparser::IParserError;
+struct ParserConstants { static constexpr int kVERSION = NV_ONNX_PARSER_VERSION; };
+#else
+struct IParser {};
+struct IParserError {};
+struct ParserConstants {};
+#endif
 
 // In the Itanium ABI a pointer to a virtual method holds its vtable offset in bytes,
 // plus one on x86-64.
@@ -51,7 +61,7 @@ void report() {
 int main() { nvinfer1::apiv::report(); }
 """
 
-ABSENT_CLASSES = ["IPluginFactory", "InterfaceInfo"]
+ABSENT_CLASSES = ["IPluginFactory", "IProgressMonitor", "InterfaceInfo"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class Release:
 
     version: Version
     values: dict[str, int]
+    has_parser: bool
 
 
 def method_probe(index: int, key: str, method: Method) -> str:
@@ -68,7 +79,8 @@ def method_probe(index: int, key: str, method: Method) -> str:
     return (
         f"using Signature{index} = {method.signature};\n"
         f"template <class Class> void probe{index}() {{\n"
-        f'    if constexpr (requires {{ {member}; }}) std::printf("{key} %ld\\n", slot({member}));\n'
+        f"    if constexpr (requires {{ {member}; }})\n"
+        f'        std::printf("{key} %ld\\n", slot({member}));\n'
         "}"
     )
 
@@ -85,7 +97,7 @@ def number_probe(index: int, key: str, number: Number) -> str:
 def source() -> str:
     probes: list[str] = []
     calls: list[str] = []
-    for module, rows in [*METHODS.items(), *NUMBERS.items()]:
+    for module, rows in MODULES.items():
         for row in rows:
             index, key = len(probes), f"{module}::{row.constant}"
             if isinstance(row, Method):
@@ -114,4 +126,5 @@ def probe(include: Path) -> Release:
         subprocess.run([*compiler, work / "probe.cpp", "-o", work / "probe"], check=True)
         first, *lines = subprocess.check_output([work / "probe"], text=True).splitlines()
     major, minor, patch = map(int, first.split())
-    return Release((major, minor, patch), {key: int(n) for key, n in map(str.split, lines)})
+    values = {key: int(number) for key, number in map(str.split, lines)}
+    return Release((major, minor, patch), values, (include / "NvOnnxParser.h").exists())

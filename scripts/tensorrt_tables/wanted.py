@@ -1,5 +1,6 @@
 """The parts of TensorRT's C++ interface that enginescope uses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -36,13 +37,18 @@ RUST_TYPES = {
     "char const*": "Text",
     "int32_t const*": "*const i32",
     "int64_t const*": "*const i64",
-    "Dims": "ReturnedDims",
+    "int": "i32",
+    "Dims": "Dims32",
     "cudaStream_t": "Pointer",
     "InterfaceInfo": "InterfaceInfo",
 }
 
 # Passed as i32, which the probe asserts.
 ENUMS = [
+    "BuilderFlag",
+    "ComputeCapability",
+    "LayerInformationFormat",
+    "ProfilingVerbosity",
     "DataType",
     "ExecutionContextAllocationStrategy",
     "ILogger::Severity",
@@ -53,7 +59,13 @@ ENUMS = [
 ]
 
 # Public classes that must be a vtable pointer and then a pointer to their implementation.
-WRAPPERS = ["IRuntime", "ICudaEngine", "IExecutionContext"]
+WRAPPERS = [
+    *("IRuntime", "ICudaEngine", "IExecutionContext", "IEngineInspector"),
+    *("IBuilder", "IBuilderConfig", "IOptimizationProfile", "IHostMemory"),
+]
+
+# From NvOnnxParser.h. A release whose folder lacks that header is taken to be as the one before.
+PARSER_MODULES = ["parser", "parser_error", "parser_constant"]
 
 NAME = "char const*"
 REALLOCATE = f"{NAME}, void*, uint64_t, uint64_t"
@@ -72,6 +84,12 @@ METHODS: dict[str, list[Method]] = {
             "ICudaEngine*(void const*, size_t, IPluginFactory*)",
             need="deserialize",
         ),
+        Method(
+            "ALLOW_HOST_CODE", "VRuntime::setEngineHostCodeAllowed", "void(bool)", optional=True
+        ),
+    ],
+    "registry": [
+        Method("LOAD_LIBRARY", "IPluginRegistry::loadLibrary", f"void*({NAME})", optional=True),
     ],
     "engine": [
         Method("TENSOR_COUNT", "VCudaEngine::getNbIOTensors", "int32_t() const"),
@@ -107,6 +125,139 @@ METHODS: dict[str, list[Method]] = {
             "IExecutionContext*()",
             need="context",
         ),
+        Method("IS_SHAPE_TENSOR", "VCudaEngine::isShapeInferenceIO", f"bool({NAME}) const"),
+        Method(
+            "PROFILE_VALUES",
+            "VCudaEngine::getProfileTensorValuesV2",
+            f"int64_t const*({NAME}, int32_t, OptProfileSelector) const",
+            need="values",
+        ),
+        Method(
+            "PROFILE_VALUES_V10",
+            "VCudaEngine::getProfileTensorValues",
+            f"int32_t const*({NAME}, int32_t, OptProfileSelector) const",
+            need="values",
+        ),
+        Method(
+            "PROFILE_VALUES_V8",
+            "VCudaEngine::getProfileShapeValues",
+            "int32_t const*(int32_t, int32_t, OptProfileSelector) const",
+            need="values",
+        ),
+        Method(
+            "BINDING_INDEX_V8",
+            "VCudaEngine::getBindingIndex",
+            f"int32_t({NAME}) const",
+            optional=True,
+        ),
+        Method("MEMORY", "VCudaEngine::getDeviceMemorySizeV2", "int64_t() const", need="memory"),
+        Method("MEMORY_V8", "VCudaEngine::getDeviceMemorySize", "size_t() const", need="memory"),
+        Method(
+            "CREATE_INSPECTOR", "VCudaEngine::createEngineInspector", "IEngineInspector*() const"
+        ),
+    ],
+    "inspector": [
+        Method(
+            "INFORMATION",
+            "VEngineInspector::getEngineInformation",
+            f"{NAME}(LayerInformationFormat) const",
+        ),
+    ],
+    "builder": [
+        Method("CREATE_NETWORK", "VBuilder::createNetworkV2", "INetworkDefinition*(uint32_t)"),
+        Method("CREATE_CONFIG", "VBuilder::createBuilderConfig", "IBuilderConfig*()"),
+        Method("CREATE_PROFILE", "VBuilder::createOptimizationProfile", "IOptimizationProfile*()"),
+        Method(
+            "BUILD",
+            "VBuilder::buildSerializedNetwork",
+            "IHostMemory*(INetworkDefinition&, IBuilderConfig&)",
+        ),
+    ],
+    "config": [
+        Method("SET_FLAG", "VBuilderConfig::setFlag", "void(BuilderFlag)"),
+        Method(
+            "SET_VERBOSITY", "VBuilderConfig::setProfilingVerbosity", "void(ProfilingVerbosity)"
+        ),
+        Method(
+            "ADD_PROFILE",
+            "VBuilderConfig::addOptimizationProfile",
+            "int32_t(IOptimizationProfile const*)",
+        ),
+        Method(
+            "SET_MONITOR",
+            "VBuilderConfig::setProgressMonitor",
+            "void(IProgressMonitor*)",
+            optional=True,
+        ),
+        Method(
+            "SET_TARGET_COUNT",
+            "VBuilderConfig::setNbComputeCapabilities",
+            "bool(int32_t)",
+            optional=True,
+        ),
+        Method(
+            "SET_TARGET",
+            "VBuilderConfig::setComputeCapability",
+            "bool(ComputeCapability, int32_t)",
+            optional=True,
+        ),
+    ],
+    "profile": [
+        Method(
+            "SET_SHAPE",
+            "VOptimizationProfile::setDimensions",
+            f"bool({NAME}, OptProfileSelector, Dims const&)",
+            need="shape",
+        ),
+        Method(
+            "SET_SHAPE_V8",
+            "VOptimizationProfile::setDimensions",
+            f"bool({NAME}, OptProfileSelector, Dims)",
+            need="shape",
+        ),
+        Method(
+            "SET_VALUES",
+            "VOptimizationProfile::setShapeValuesV2",
+            f"bool({NAME}, OptProfileSelector, int64_t const*, int32_t)",
+            need="set values",
+        ),
+        Method(
+            "SET_VALUES_V8",
+            "VOptimizationProfile::setShapeValues",
+            f"bool({NAME}, OptProfileSelector, int32_t const*, int32_t)",
+            need="set values",
+        ),
+    ],
+    "host_memory": [
+        Method("DATA", "VHostMemory::data", "void*() const"),
+        Method("SIZE", "VHostMemory::size", "size_t() const"),
+    ],
+    "monitor": [
+        Method(
+            "INFO", "IProgressMonitor::getInterfaceInfo", "InterfaceInfo() const", optional=True
+        ),
+        Method(
+            "PHASE_START",
+            "IProgressMonitor::phaseStart",
+            f"void({NAME}, {NAME}, int32_t)",
+            optional=True,
+        ),
+        Method(
+            "STEP_COMPLETE",
+            "IProgressMonitor::stepComplete",
+            f"bool({NAME}, int32_t)",
+            optional=True,
+        ),
+        Method("PHASE_FINISH", "IProgressMonitor::phaseFinish", f"void({NAME})", optional=True),
+    ],
+    "parser": [
+        Method("PARSE", "IParser::parse", f"bool(void const*, size_t, {NAME})"),
+        Method("ERROR_COUNT", "IParser::getNbErrors", "int() const"),
+        Method("ERROR", "IParser::getError", "IParserError const*(int) const"),
+    ],
+    "parser_error": [
+        Method("DESCRIPTION", "IParserError::desc", f"{NAME}() const"),
+        Method("NODE", "IParserError::node", "int() const"),
     ],
     "context": [
         Method(
@@ -168,5 +319,14 @@ NUMBERS: dict[str, list[Number]] = {
         Number("INPUT", "TensorIOMode::kINPUT"),
         Number("ON_HOST", "TensorLocation::kHOST"),
         Number("STATIC_MEMORY", "ExecutionContextAllocationStrategy::kSTATIC", optional=True),
+        Number("JSON", "LayerInformationFormat::kJSON"),
+        Number("DETAILED", "ProfilingVerbosity::kDETAILED"),
+        Number("FP16", "BuilderFlag::kFP16", optional=True),
+        Number("CURRENT_GPU", "ComputeCapability::kCURRENT", optional=True),
+        Number("EXPLICIT_BATCH", "NetworkDefinitionCreationFlag::kEXPLICIT_BATCH", optional=True),
+        Number("STRONGLY_TYPED", "NetworkDefinitionCreationFlag::kSTRONGLY_TYPED", optional=True),
     ],
+    "parser_constant": [Number("VERSION", "ParserConstants::kVERSION")],
 }
+
+MODULES: dict[str, Sequence[Method | Number]] = {**METHODS, **NUMBERS}

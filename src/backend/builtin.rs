@@ -2,11 +2,11 @@
 
 use rten::{DataType, Value, ValueType, ValueView};
 
-use super::{Backend, Loaded, RunTimings, Runner};
+use super::{Backend, Loaded, RunTimings, Runner, run_failed};
 use crate::error::{Error, Result};
 use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
-use crate::util::timed;
+use crate::util::{files, timed};
 
 struct Builtin {
     model: rten::Model,
@@ -16,7 +16,7 @@ struct Builtin {
 pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
     let mut options = rten::ModelOptions::with_all_ops();
     for name in &info.details.external_data {
-        options.external_data(name, source.read_beside(name)?);
+        options.external_data(name, files::read(&source.weight_file(name)?)?);
     }
     let bytes = source.read()?;
     let model =
@@ -24,7 +24,7 @@ pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, L
     let model = model.map_err(|error| {
         Error::new(
             format!("The built-in backend cannot load {source}: {error}."),
-            "For an operator that is missing, run it as a TensorRT engine.",
+            "ONNX Runtime has more operators: run `pip install onnxruntime` in the active environment.",
         )
     })?;
     let runner = Builtin { model, outputs: info.outputs.clone() };
@@ -61,13 +61,6 @@ impl Runner for Builtin {
         });
         Ok((outputs.collect::<Result<_>>()?, RunTimings { infer, ..RunTimings::default() }))
     }
-}
-
-fn run_failed(error: rten::RunError) -> Error {
-    Error::new(
-        format!("The model failed on this input: {error}."),
-        "Many models need sides that are a multiple of 4, 8 or 32: try that, or another size.",
-    )
 }
 
 fn view_of(tensor: &Tensor) -> Result<ValueView<'_>> {

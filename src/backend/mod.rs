@@ -2,46 +2,32 @@
 //! to have been checked against the model's.
 
 mod builtin;
+mod onnxruntime;
+mod options;
 mod search;
+mod survey;
 mod tensorrt;
 
-use std::path::PathBuf;
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::options::{Backend, BackendOptions};
+pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
+pub use self::tensorrt::build;
 use crate::error::{Error, Result};
-use crate::model::{ModelFile, ModelInfo, ModelSource};
+use crate::model::{Layer, ModelFile, ModelInfo, ModelSource};
 use crate::tensor::Named;
-use crate::util::choice::choice;
-
-choice! {
-    Backend {
-        /// TensorRT for an engine, and the CPU for ONNX
-        Auto = ("auto", "Auto"),
-        /// NVIDIA's runtime, for engines
-        TensorRt = ("tensorrt", "TensorRT"),
-        /// ONNX on the CPU, with nothing to install
-        Builtin = ("builtin", "Built-in"),
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
-pub struct BackendOptions {
-    /// What runs the model; if it fails, nothing runs in its place
-    #[arg(long, default_value_t)]
-    pub backend: Backend,
-    /// TensorRT's library, or its folder [default: searched for]
-    #[arg(long, value_name = "PATH", env = "ENGINESCOPE_TENSORRT")]
-    pub tensorrt: Option<PathBuf>,
-    /// The GPU to use, as CUDA numbers them
-    #[arg(long, value_name = "N", default_value_t)]
-    pub device: usize,
-}
 
 pub trait Runner {
     /// Returns every output, in the model's order.
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)>;
+
+    /// The layers, if only the runtime knows them.
+    fn layers(&self) -> Option<Vec<Layer>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,19 +51,101 @@ pub struct Loaded {
     pub notices: Vec<String>,
 }
 
-pub fn load(source: &ModelSource, options: &BackendOptions) -> Result<(Box<dyn Runner>, Loaded)> {
+/// What made an engine, and for which GPU.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Built {
+    pub runtime: String,
+    /// `None` if TensorRT-RTX built it with no GPU, for all those that it supports.
+    pub device: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Built {
+    pub fn sentence(&self) -> String {
+        let device = self.device.as_deref().unwrap_or("the RTX GPUs that it supports");
+        format!("Built by {} for {device}.", self.runtime)
+    }
+}
+
+/// News from work that is still going on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Progress(Progress),
+    /// How many more runtimes may load the engine, should this one refuse or crash.
+    RuntimesLeft(usize),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub doing: String,
+    /// From 0 to 1, if it is known.
+    pub share: Option<f32>,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.doing)?;
+        self.share.map_or(Ok(()), |share| write!(f, " · {:.0}%", share * 100.0))
+    }
+}
+
+pub type Listener<'a> = &'a (dyn Fn(Event) + Sync);
+
+/// `attempt` counts through the runtimes that may suit an engine, likeliest first.
+pub fn load(
+    source: &ModelSource,
+    options: &BackendOptions,
+    attempt: usize,
+    listener: Listener,
+) -> Result<(Box<dyn Runner>, Loaded)> {
     match (ModelFile::read(source)?, options.backend) {
-        (ModelFile::Onnx(info), Backend::Auto | Backend::Builtin) => builtin::load(source, info),
         (ModelFile::Engine(header), Backend::Auto | Backend::TensorRt) => {
-            tensorrt::load(source, &header, options)
+            tensorrt::load(source, &header, options, attempt, listener)
         }
-        (ModelFile::Onnx(_), Backend::TensorRt) => Err(Error::new(
-            format!("{source} is an ONNX model, and TensorRT runs only engines."),
-            "Build an engine from it first, or leave the backend on auto.",
-        )),
         (ModelFile::Engine(_), backend) => Err(Error::new(
             format!("{source} is a TensorRT engine, which the {backend} backend cannot run."),
             "Open the ONNX file that it was built from, or leave the backend on auto.",
         )),
+        (ModelFile::Onnx(_), Backend::TensorRt) => Err(Error::new(
+            format!("{source} is an ONNX model, and TensorRT runs only engines."),
+            "Build an engine from it first (enginescope build), or leave the backend on auto.",
+        )),
+        (ModelFile::Onnx(info), Backend::Builtin) => builtin::load(source, *info),
+        (ModelFile::Onnx(info), Backend::Auto | Backend::OnnxRuntime) => {
+            load_onnx(source, *info, options)
+        }
     }
+}
+
+fn load_onnx(
+    source: &ModelSource,
+    info: ModelInfo,
+    options: &BackendOptions,
+) -> Result<(Box<dyn Runner>, Loaded)> {
+    let is_asked_for = options.backend == Backend::OnnxRuntime || options.onnxruntime.is_some();
+    let Some(runtime) = onnxruntime::runtimes(options)?.into_iter().next() else {
+        return if is_asked_for {
+            Err(onnxruntime::not_found())
+        } else {
+            builtin::load(source, info)
+        };
+    };
+    match onnxruntime::load(source, info.clone(), &runtime.path, options.device) {
+        Err(error) if !is_asked_for => {
+            let (runner, mut loaded) = builtin::load(source, info).map_err(|_| error.clone())?;
+            loaded.notices.push(format!("{} The built-in backend runs it instead.", error.cause));
+            Ok((runner, loaded))
+        }
+        result => result,
+    }
+}
+
+fn run_failed(error: impl fmt::Display) -> Error {
+    Error::new(
+        format!(
+            "The model failed on this input: {}.",
+            error.to_string().trim_end_matches(['.', '\n'])
+        ),
+        "Many models need sides that are a multiple of 4, 8 or 32: try that, or another size.",
+    )
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use libloading::Library;
 
+use crate::error::{Error, Remedy, Result};
 use crate::util::files;
 
 /// Folders that hold libraries, or `*` patterns of them, most deliberate first.
@@ -25,41 +26,91 @@ const SYSTEM_FOLDERS: [&str; 12] = [
 ];
 
 /// Below a Python environment's root.
-const PYTHON_FOLDERS: [&str; 3] =
-    ["lib/python3*/site-packages/tensorrt*", "lib/python3*/dist-packages/tensorrt*", "lib"];
+const PACKAGE_FOLDERS: [&str; 2] = ["lib/python3*/site-packages", "lib/python3*/dist-packages"];
+const WHEEL_FOLDERS: [&str; 2] = ["tensorrt*", "onnxruntime/capi"];
 
 /// Beside a library that was found: the other wheels of its environment.
-const SIBLING_FOLDERS: [&str; 4] = [".", "../nvidia/*/lib", "../tensorrt*", "../../.."];
+const SIBLING_FOLDERS: [&str; 5] =
+    [".", "../nvidia/*/lib", "../../nvidia/*/lib", "../tensorrt*", "../../.."];
 
-/// Every folder that may hold a runtime: the active Python environment's, the loader's, the system's.
-pub fn usual_folders() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let python =
-        |root: PathBuf| PYTHON_FOLDERS.iter().flat_map(move |below| matching(&root, below));
-    let home = variable("HOME");
-
-    let mut folders: Vec<PathBuf> =
-        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).flat_map(python).collect();
-    folders.extend(variable("LD_LIBRARY_PATH").iter().flat_map(env::split_paths));
-    folders.extend(loader_cache_folders());
-    folders.extend(SYSTEM_FOLDERS.iter().flat_map(|pattern| matching(Path::new("/"), pattern)));
-    folders.extend(home.iter().flat_map(|home| matching(home, "TensorRT*/lib")));
-    folders.extend(
-        home.map(|home| home.join(".local"))
-            .into_iter()
-            .chain(["/usr/local".into()])
-            .flat_map(python),
-    );
-    // An empty entry in the loader's path means the current folder, where anyone's files may lie.
-    folders.retain(|folder| folder.is_absolute());
-    without_repeats(folders)
+/// The libraries whose names start as one of `names` does: at the path that the user `named`, or
+/// else in the `added` folders and the usual ones.
+pub fn libraries(
+    product: &str,
+    names: &[&str],
+    named: Option<&Path>,
+    added: &[PathBuf],
+) -> Result<Vec<PathBuf>> {
+    let inside = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
+        folders
+            .iter()
+            .flat_map(|folder| names.iter().flat_map(|name| starting_with(folder, name)))
+            .collect()
+    };
+    let mut found = match named {
+        Some(path) if path.is_file() => vec![path.to_owned()],
+        Some(path) => inside(folders_at(path)),
+        None => {
+            inside(added.iter().flat_map(|root| folders_at(root)).chain(usual_folders()).collect())
+        }
+    };
+    drop_repeats(&mut found, |path| path);
+    match named.filter(|_| found.is_empty()) {
+        Some(path) => Err(Error::new(
+            format!("There is no {product} library at {}.", path.display()),
+            format!("Name {}, or the folder that holds it.", names.join(" or ")),
+        )
+        .with_remedy(Remedy::ChooseRuntime)),
+        None => Ok(found),
+    }
 }
 
-/// Keeps the first of any paths that lead to the same place, and none that leads nowhere.
-pub fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+/// Where libraries may be, at a folder of them, an unpacked archive or a Python environment.
+fn folders_at(root: &Path) -> Vec<PathBuf> {
+    let packages =
+        PACKAGE_FOLDERS.iter().flat_map(|below| matching(root, below)).chain([root.to_owned()]);
+    let wheels = packages
+        .flat_map(|packages| WHEEL_FOLDERS.map(|below| matching(&packages, below)))
+        .flatten();
+    [root.to_owned(), root.join("capi")]
+        .into_iter()
+        .chain(wheels)
+        .chain([root.join("lib")])
+        .collect()
+}
+
+/// Every folder that may hold a runtime: the active Python environment's, the loader's, the system's.
+fn usual_folders() -> Vec<PathBuf> {
+    let paths = |name| env::var_os(name).iter().flat_map(env::split_paths).collect::<Vec<_>>();
+    let is_environment =
+        |root: &PathBuf| root.join("pyvenv.cfg").exists() || root.join("conda-meta").exists();
+    let on_path = paths("PATH")
+        .into_iter()
+        .filter_map(|bin| Some(bin.parent()?.to_owned()))
+        .filter(is_environment);
+    let environments = [paths("VIRTUAL_ENV"), paths("CONDA_PREFIX"), on_path.collect()].concat();
+    let home = env::home_dir().unwrap_or_default();
+
+    let mut folders: Vec<_> = environments.iter().flat_map(|root| folders_at(root)).collect();
+    folders.extend(paths("LD_LIBRARY_PATH"));
+    folders.extend(loader_cache_folders());
+    folders.extend(SYSTEM_FOLDERS.iter().flat_map(|pattern| matching(Path::new("/"), pattern)));
+    folders.extend(matching(&home, "TensorRT*/lib"));
+    folders.extend(
+        [home.join(".local"), "/usr/local".into(), "/usr".into()]
+            .iter()
+            .flat_map(|root| folders_at(root)),
+    );
+    // An empty entry in a search path means the current folder, where anyone's files may lie.
+    folders.retain(|folder| folder.is_absolute());
+    drop_repeats(&mut folders, |folder| folder);
+    folders
+}
+
+/// Keeps the first of any items whose paths lead to the same place, and none that leads nowhere.
+pub fn drop_repeats<T>(items: &mut Vec<T>, path: impl Fn(&T) -> &PathBuf) {
     let mut seen = std::collections::HashSet::new();
-    paths.retain(|path| path.canonicalize().is_ok_and(|real| seen.insert(real)));
-    paths
+    items.retain(|item| path(item).canonicalize().is_ok_and(|real| seen.insert(real)));
 }
 
 fn loader_cache_folders() -> Vec<PathBuf> {
@@ -73,7 +124,7 @@ fn loader_cache_folders() -> Vec<PathBuf> {
 }
 
 /// The folders below `root` that match a pattern whose parts may end in `*`.
-pub fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
     let step = |folders: Vec<PathBuf>, part: &str| -> Vec<PathBuf> {
         let below = |folder: &PathBuf| match part.strip_suffix('*') {
             Some(start) => starting_with(folder, start),
@@ -94,26 +145,40 @@ pub fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
     found
 }
 
-/// Loads a library for good. Any library that it needs and the loader cannot find is looked for
-/// beside it and loaded first, which spares the user `LD_LIBRARY_PATH`.
+/// Loads a library for good, with its symbols open to the plugins that are loaded after it.
 pub fn load_library(path: &Path) -> Result<&'static Library, String> {
+    use libloading::os::unix;
+    supplying_libraries(path, || {
+        // SAFETY: loading runs the library's initializers. It is one that the user installed or
+        // named, and this is the worker's process, which is expendable.
+        match unsafe { unix::Library::open(Some(path), unix::RTLD_LAZY | unix::RTLD_GLOBAL) } {
+            // Never unloaded: these libraries keep threads and exit handlers.
+            Ok(library) => Ok(&*Box::leak(Box::new(library.into()))),
+            Err(error) => {
+                Err(std::error::Error::source(&error)
+                    .map_or(error.to_string(), ToString::to_string))
+            }
+        }
+    })
+}
+
+/// Repeats `attempt` while it fails for want of a library that lies near the library at `path`,
+/// loading each in turn. That spares the user `LD_LIBRARY_PATH`.
+pub fn supplying_libraries<T>(
+    path: &Path,
+    attempt: impl Fn() -> Result<T, String>,
+) -> Result<T, String> {
     let mut supplied: Vec<String> = Vec::new();
     loop {
-        // SAFETY: loading runs the library's initializers. It is a runtime that the user installed
-        // or named, and this is the worker's process, which is expendable.
-        let why = match unsafe { Library::new(path) } {
-            // Never unloaded: these libraries keep threads and exit handlers.
-            Ok(library) => return Ok(Box::leak(Box::new(library))),
-            Err(error) => {
-                std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
-            }
+        let why = match attempt() {
+            Err(why) => why,
+            done => return done,
         };
-        let missing =
-            why.split_once(": cannot open shared object file").map(|(name, _)| name.to_owned());
-        let Some(missing) = missing.filter(|name| !name.contains('/') && !supplied.contains(name))
-        else {
-            return Err(why);
-        };
+        let missing = why
+            .split_once(": cannot open shared object file")
+            .and_then(|(before, _)| before.rsplit(' ').next());
+        let is_new = |name: &String| !name.contains('/') && !supplied.contains(name);
+        let Some(missing) = missing.map(str::to_owned).filter(is_new) else { return Err(why) };
         let folder = path.parent().unwrap_or(path);
         let folders =
             SIBLING_FOLDERS.iter().flat_map(|below| matching(folder, below)).chain(usual_folders());

@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::output::Failure;
+use super::output::{self, Failure};
 use crate::backend::BackendOptions;
 use crate::error::{Error, Result};
-use crate::prepare::RecipeEdits;
+use crate::prepare::{InputSource, RecipeEdits};
 use crate::read::{Labels, ReadingEdits};
-use crate::session::Host;
+use crate::session::{Host, Settings};
 use crate::worker::Launcher;
 
 #[derive(clap::Args)]
@@ -19,13 +19,24 @@ pub struct RecipeFlags {
     recipe: Option<PathBuf>,
     #[command(flatten)]
     edits: RecipeEdits,
+    /// A further input: numbers with commas, a .npy file, a picture, noise:SEED, picture-hw,
+    /// picture-wh, fed-hw, fed-wh or scale-hw
+    #[arg(long = "input", value_name = "NAME=VALUE", value_parser = named_source)]
+    inputs: Vec<(String, InputSource)>,
+}
+
+fn named_source(text: &str) -> Result<(String, InputSource), String> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as size=480,640")?;
+    Ok((name.to_owned(), value.parse()?))
 }
 
 impl RecipeFlags {
     pub fn edits(&self) -> Result<RecipeEdits, Failure> {
         self.edits.check().map_err(|why| Failure::Usage(format!("--{why}")))?;
         let saved = self.recipe.as_deref().map(RecipeEdits::load).transpose()?;
-        Ok(saved.unwrap_or_default().with(&self.edits))
+        let flags =
+            RecipeEdits { input: self.inputs.iter().cloned().collect(), ..self.edits.clone() };
+        Ok(saved.unwrap_or_default().with(&flags))
     }
 }
 
@@ -50,12 +61,22 @@ impl ReadingFlags {
 pub struct HostFlags {
     #[command(flatten)]
     options: BackendOptions,
+    /// A command that starts a worker elsewhere, such as 'ssh jetson enginescope worker'
+    #[arg(long, value_name = "COMMAND")]
+    remote: Option<String>,
 }
 
 impl HostFlags {
     pub fn host(&self) -> Result<Host> {
         let program = std::env::current_exe().map_err(Error::internal)?;
-        Ok(Host { launcher: Launcher { program }, options: self.options.clone() })
+        let settings = Settings::usual_folder().map(|folder| Settings::load(&folder)).transpose();
+        let settings =
+            settings.inspect_err(|error| output::note(&format!("note: {error}"))).ok().flatten();
+        let options = BackendOptions {
+            folders: settings.unwrap_or_default().runtime_folders,
+            ..self.options.clone()
+        };
+        Ok(Host { launcher: Launcher { program, remote: self.remote.clone() }, options })
     }
 }
 

@@ -2,14 +2,18 @@ use serde_json::{Value, json};
 
 use super::flags::HostFlags;
 use super::output::{self, Failure, Status};
-use crate::model::{Format, ModelFile, ModelInfo, ModelSource, TensorInfo};
+use crate::model::{Format, Layer, ModelInfo, ModelSource, Profile, TensorInfo};
 use crate::util::choice::Choice;
 use crate::util::text;
+use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Inspect {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
+    /// Also list each layer
+    #[arg(long)]
+    layers: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -19,21 +23,22 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (info, error) = match self.host.host()?.describe(&self.model) {
+        let (host, cancel) = (self.host.host()?, Cancel::default());
+        let (info, error) = match host.describe(&self.model, &cancel) {
             Ok(info) => (Some(info), None),
-            Err(error) => match ModelFile::read(&self.model) {
-                Ok(ModelFile::Engine(header)) => (Some(header.info()), Some(error)),
-                _ => (None, Some(error)),
-            },
+            Err(error) => (host.read(&self.model, &cancel).ok(), Some(error)),
         };
         if self.json {
             let mut json = info.as_ref().map_or_else(|| json!({}), to_json);
+            if let Some(info) = info.as_ref().filter(|_| self.layers) {
+                json["layers"] = json!(info.details.layers);
+            }
             if let Some(error) = &error {
                 json["error"] = error.to_string().into();
             }
             output::print_json(&json)?;
         } else if let Some(info) = &info {
-            output::print(&to_text(&self.model, info))?;
+            output::print(&to_text(&self.model, info, self.layers))?;
         }
         error.map_or(Ok(Status::Done), |error| Err(error.into()))
     }
@@ -48,6 +53,7 @@ fn to_json(info: &ModelInfo) -> Value {
             "shape": shape.collect::<Value>(),
             "format": tensor.format,
             "bytes": tensor.bytes(),
+            "shape_tensor": tensor.is_shape_tensor,
         })
     };
     json!({
@@ -57,10 +63,16 @@ fn to_json(info: &ModelInfo) -> Value {
         "inputs": info.inputs.iter().map(tensor).collect::<Value>(),
         "outputs": info.outputs.iter().map(tensor).collect::<Value>(),
         "profiles": info.profiles,
+        "file_bytes": info.details.file_bytes,
+        "device_bytes": info.details.device_bytes,
+        "producer": info.details.producer,
+        "opsets": info.details.opsets,
+        "external_data": info.details.external_data,
+        "operators": info.details.kinds().into_iter().collect::<Value>(),
     })
 }
 
-fn to_text(source: &ModelSource, info: &ModelInfo) -> String {
+fn to_text(source: &ModelSource, info: &ModelInfo, with_layers: bool) -> String {
     let kind = if info.format == Format::Onnx { "model" } else { "engine" };
     let built_with = info.built_with.map(|version| format!(", built with {version}"));
     let mut text =
@@ -73,16 +85,32 @@ fn to_text(source: &ModelSource, info: &ModelInfo) -> String {
     section("Inputs", info.inputs.iter().map(tensor_row).collect());
     section("Outputs", info.outputs.iter().map(tensor_row).collect());
     for (number, profile) in info.profiles.iter().enumerate() {
-        let rows = profile.iter().map(|(name, range)| {
-            let shapes =
-                range.named().map(|(which, shape)| format!("{which} {}", text::shape(shape)));
-            [&[name.clone()], &shapes[..]].concat()
-        });
-        section(&format!("Profile {number}"), rows.collect());
+        section(&format!("Profile {number}"), profile_rows(profile).collect());
     }
+    section(
+        "Details",
+        info.details.facts().into_iter().map(|(name, value)| vec![name.into(), value]).collect(),
+    );
+    let layer = |layer: &Layer| {
+        let columns = [&layer.kind, &layer.precision, &layer.outputs]
+            .map(|column| column.as_deref().unwrap_or("-"));
+        [layer.name.as_str()]
+            .iter()
+            .chain(&columns)
+            .map(|column| text::shortened(column, 60))
+            .collect()
+    };
+    section("Layers", info.details.layers.iter().filter(|_| with_layers).map(layer).collect());
     let entry = |(key, value): (&String, &String)| vec![key.clone(), text::shortened(value, 72)];
     section("Metadata", info.metadata.iter().map(entry).collect());
     text
+}
+
+pub fn profile_rows(profile: &Profile) -> impl Iterator<Item = Vec<String>> {
+    profile.iter().map(|(name, range)| {
+        let shapes = range.named().map(|(which, shape)| format!("{which} {}", text::shape(shape)));
+        [name.clone()].into_iter().chain(shapes).collect()
+    })
 }
 
 fn tensor_row(tensor: &TensorInfo) -> Vec<String> {

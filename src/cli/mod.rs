@@ -1,5 +1,7 @@
 //! The command line: flags in, tables or JSON out.
 
+mod build;
+mod doctor;
 mod flags;
 mod inspect;
 mod output;
@@ -33,6 +35,10 @@ enum Command {
     Prepare(prepare::Prepare),
     /// Run a model on pictures, and print or save the results
     Run(run::Run),
+    /// Build a TensorRT engine from an ONNX file
+    Build(build::Build),
+    /// List the driver, GPUs and runtimes, and test them
+    Doctor(doctor::Doctor),
     /// Serve a model on standard input and output
     Worker,
 }
@@ -44,6 +50,8 @@ pub fn main() -> ExitCode {
         Some(Command::Inspect(inspect)) => inspect.execute(),
         Some(Command::Prepare(prepare)) => prepare.execute(),
         Some(Command::Run(run)) => run.execute(),
+        Some(Command::Build(build)) => build.execute(),
+        Some(Command::Doctor(doctor)) => doctor.execute(),
         Some(Command::Worker) => {
             crate::worker::serve().map(|()| Status::Done).map_err(Failure::Output)
         }

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use comfy_table::{Table, presets};
+use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::error::Error;
 
@@ -61,6 +63,14 @@ pub fn report(error: &Error) {
     note(&format!("error: {}\n  {}", error.cause, error.next_step));
     let shown = &error.log[error.log.len().saturating_sub(LOG_LINES)..];
     shown.iter().for_each(|line| note(&format!("  log: {line}")));
+}
+
+/// Shown only on a terminal, and cleared when dropped.
+pub fn spinner(message: String) -> ProgressBar {
+    let spinner =
+        ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
 }
 
 pub fn print(text: &str) -> io::Result<()> {

@@ -10,6 +10,7 @@ use crate::prepare::{Picture, PictureSource};
 use crate::session::{Feed, save};
 use crate::tensor::{DType, Stats};
 use crate::util::text;
+use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Prepare {
@@ -39,13 +40,16 @@ pub struct Prepare {
 impl Prepare {
     pub fn execute(self) -> Result<Status, Failure> {
         let edits = self.recipe.edits()?;
-        let feed = match (&self.model, self.dtype) {
-            (Some(model), dtype) => {
-                Feed::guessed_as(&self.host.host()?.describe(model)?, self.use_profile, dtype)?
+        let feed = match &self.model {
+            Some(model) => {
+                let mut info = self.host.host()?.describe(model, &Cancel::default())?;
+                info.inputs
+                    .iter_mut()
+                    .for_each(|input| input.dtype = self.dtype.unwrap_or(input.dtype));
+                Feed::new(&info, self.use_profile, &edits)?
             }
-            (None, dtype) => Feed::without_model(dtype.unwrap_or_default()),
+            None => Feed::without_model(self.dtype.unwrap_or_default(), &edits),
         };
-        let feed = feed.with(&edits);
         let source = PictureSource::named(&self.picture);
         let prepared = feed.prepare(&Picture::decode(&source)?, None)?;
         let tensor = &prepared.input.tensor;

@@ -48,10 +48,10 @@ impl Run {
         let cancel = Cancel::default();
         let model = self.host.host()?.open(&self.model, &cancel)?;
         model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
-        let feed = Feed::guessed(model.info(), self.batch.use_profile)?.with(&edits);
+        let feed = Feed::new(model.info(), self.batch.use_profile, &edits)?;
         let batch = Batch {
             model: &model,
-            feed: &Feed { batch: self.batch.batch.map(NonZeroUsize::get), ..feed },
+            feed: &feed.in_batches_of(self.batch.batch.map(NonZeroUsize::get)),
             reading: &self.reading.edits,
             labels: &Same::new(labels.unwrap_or_else(|| Labels::of(model.info()))),
             pictures: &pictures,
@@ -167,6 +167,8 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
         "output_shape": outcome.output().tensor.shape(),
         "input_shape": outcome.prepared.input.tensor.shape(),
         "backend": model.loaded.backend,
+        "runtime": model.loaded.runtime,
+        "device": model.loaded.device,
         "batch": inference.batch,
         "profile": (!model.info().profiles.is_empty()).then_some(inference.profile),
     })

@@ -6,6 +6,7 @@ use clap::Parser;
 
 use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
 use super::output::{Failure, Status};
+use crate::session::Settings;
 use crate::session::live::Choices;
 use crate::ui::{self, Launch};
 use crate::util::Same;
@@ -39,8 +40,7 @@ impl Window {
             profile: self.batch.use_profile,
             batch: self.batch.batch.map(NonZeroUsize::get),
         };
-        let folders = directories::ProjectDirs::from("", "", "enginescope");
-        let settings_folder = folders.map(|folders| folders.config_dir().to_owned());
+        let settings_folder = Settings::usual_folder();
         Ok(Launch {
             paths: self.paths,
             choices,

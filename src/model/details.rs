@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::util::text;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
     pub file_bytes: usize,
@@ -26,6 +28,20 @@ pub struct Layer {
 }
 
 impl Details {
+    /// Those that are known, each with its name.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let listed = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
+        let facts = [
+            ("File size", Some(text::bytes(self.file_bytes)).filter(|_| self.file_bytes > 0)),
+            ("Device memory", self.device_bytes.map(text::bytes)),
+            ("Producer", self.producer.clone()),
+            ("Opset", listed(&self.opsets)),
+            ("External data", listed(&self.external_data)),
+            ("Layers", Some(text::grouped(self.layers.len())).filter(|_| !self.layers.is_empty())),
+        ];
+        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
     /// Each kind of layer and how many there are, most first.
     pub fn kinds(&self) -> Vec<(&str, usize)> {
         let mut counts = std::collections::BTreeMap::<&str, usize>::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Format, ModelInfo, ModelSource, Version};
+use super::{Details, Format, ModelInfo, ModelSource, Version};
 use crate::error::{Error, Result};
 use crate::util::text;
 
@@ -64,6 +64,12 @@ impl EngineHeader {
             format: self.format,
             built_with: self.built_with,
             metadata: self.metadata.clone(),
+            details: Details {
+                file_bytes: self
+                    .length
+                    .map_or(0, |length| self.start.saturating_add(length as usize)),
+                ..Details::default()
+            },
             ..ModelInfo::default()
         }
     }

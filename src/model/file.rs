@@ -1,15 +1,10 @@
 //! Telling what a model file is by its content, and what it is instead when it is none.
 
-use std::borrow::Cow;
-use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
-use std::{fmt, fs};
+use std::fs;
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::{EngineHeader, ModelInfo, onnx};
+use super::{EngineHeader, ModelInfo, ModelSource, onnx};
 use crate::error::{Error, Result};
-use crate::samples::Sample;
 use crate::util::files;
 
 /// Enough for any metadata prefix and the header after it.
@@ -17,92 +12,8 @@ const HEAD_BYTES: usize = 4 << 20;
 /// Protocol buffers end at 2 GiB; larger models keep their weights in other files.
 const MAX_ONNX_BYTES: u64 = 2 << 30;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "OsString", into = "OsString")]
-pub enum ModelSource {
-    File(PathBuf),
-    Sample(Sample),
-}
-
-impl ModelSource {
-    pub fn name(&self) -> String {
-        match self {
-            Self::File(path) => files::name_of(path),
-            Self::Sample(_) => self.to_string(),
-        }
-    }
-
-    /// The same file, named so that it is found from any folder.
-    #[must_use]
-    pub fn absolute(self) -> Self {
-        match self {
-            Self::File(path) => Self::File(std::path::absolute(&path).unwrap_or(path)),
-            sample @ Self::Sample(_) => sample,
-        }
-    }
-
-    /// A weight file. ONNX allows those only in the model's folder or below it.
-    pub fn read_beside(&self, name: &str) -> Result<Vec<u8>> {
-        let is_below = Path::new(name)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        let next_step =
-            "Put the model's weight files beside it, under the names that they were exported with.";
-        match self {
-            Self::File(path) if is_below => {
-                let path = path.with_file_name(name);
-                fs::read(&path)
-                    .map_err(|error| Error::new(Error::reading(&path, &error).cause, next_step))
-            }
-            _ => Err(Error::new(
-                format!("{self} wants weights from outside its folder: {name}."),
-                next_step,
-            )),
-        }
-    }
-
-    pub fn read(&self) -> Result<Cow<'static, [u8]>> {
-        match self {
-            Self::File(path) => {
-                fs::read(path).map(Cow::Owned).map_err(|e| Error::reading(path, &e))
-            }
-            Self::Sample(sample) => Ok(Cow::Borrowed(sample.model())),
-        }
-    }
-}
-
-impl From<Sample> for ModelSource {
-    fn from(sample: Sample) -> Self {
-        Self::Sample(sample)
-    }
-}
-
-impl From<OsString> for ModelSource {
-    fn from(argument: OsString) -> Self {
-        Sample::named(&argument).map_or_else(|| Self::File(argument.into()), Self::Sample)
-    }
-}
-
-impl From<ModelSource> for OsString {
-    fn from(source: ModelSource) -> Self {
-        match source {
-            ModelSource::File(path) => path.into(),
-            ModelSource::Sample(_) => source.to_string().into(),
-        }
-    }
-}
-
-impl fmt::Display for ModelSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(path) => path.display().fmt(f),
-            Self::Sample(sample) => write!(f, "sample:{sample}"),
-        }
-    }
-}
-
 pub enum ModelFile {
-    Onnx(ModelInfo),
+    Onnx(Box<ModelInfo>),
     Engine(EngineHeader),
 }
 
@@ -110,7 +21,9 @@ impl ModelFile {
     pub fn read(source: &ModelSource) -> Result<Self> {
         let ModelSource::File(path) = source else {
             let info = onnx::describe(&source.read()?);
-            return info.unwrap_or_else(|| Err(Error::internal("a broken sample"))).map(Self::Onnx);
+            return info
+                .unwrap_or_else(|| Err(Error::internal("a broken sample")))
+                .map(|info| Self::Onnx(info.into()));
         };
         if path.to_string_lossy().starts_with("sample:") && !path.exists() {
             return Err(Error::new(
@@ -131,7 +44,15 @@ impl ModelFile {
                 "Download or export it again.",
             ))
         });
-        info.map(Self::Onnx)
+        info.map(|info| Self::Onnx(info.into()))
+    }
+
+    /// All that the file tells without being loaded.
+    pub fn into_info(self) -> ModelInfo {
+        match self {
+            Self::Onnx(info) => *info,
+            Self::Engine(header) => header.info(),
+        }
     }
 
     /// Whether a file that begins so is a model, or is best explained as a failed one.

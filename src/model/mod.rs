@@ -4,7 +4,9 @@ mod details;
 mod engine_file;
 mod file;
 mod onnx;
+mod plan;
 mod profile;
+mod source;
 mod version;
 
 use std::collections::BTreeMap;
@@ -14,11 +16,14 @@ use serde::{Deserialize, Serialize};
 
 pub use details::{Details, Layer};
 pub use engine_file::EngineHeader;
-pub use file::{ModelFile, ModelSource};
+pub use file::ModelFile;
 pub use onnx::with_kernel_shapes;
+pub use plan::{BuildPlan, NamedRange};
 pub use profile::{Profile, ShapeRange};
+pub use source::ModelSource;
 pub use version::Version;
 
+use crate::error::{Error, Result};
 use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::choice;
 use crate::util::text;
@@ -47,6 +52,28 @@ pub struct ModelInfo {
 }
 
 impl ModelInfo {
+    pub fn input(&self, name: &str) -> Result<&TensorInfo> {
+        self.inputs.iter().find(|input| input.name == name).ok_or_else(|| {
+            let names =
+                text::joined(self.inputs.iter().map(|input| format!("\"{}\"", input.name)), ", ");
+            Error::new(
+                format!("The model has no input \"{name}\"."),
+                format!("Choose from {names}."),
+            )
+        })
+    }
+
+    /// For work that only an ONNX model can be put to.
+    pub fn onnx_only(self, source: &ModelSource) -> Result<Self> {
+        match self.format {
+            Format::Onnx => Ok(self),
+            _ => Err(Error::new(
+                format!("{source} is an engine already."),
+                "Name the ONNX file to build from.",
+            )),
+        }
+    }
+
     /// Whether two files may hold one model: the same tensors, of shapes that can be equal.
     pub fn is_like(&self, other: &Self) -> bool {
         let axes_agree =
@@ -70,9 +97,25 @@ pub struct TensorInfo {
     pub dtype: DType,
     pub shape: Vec<Axis>,
     pub format: MemoryFormat,
+    /// Its values are sizes, and it is those that a profile bounds.
+    pub is_shape_tensor: bool,
 }
 
 impl TensorInfo {
+    pub fn linear(name: impl Into<String>, dtype: DType, shape: Vec<Axis>) -> Self {
+        Self {
+            name: name.into(),
+            dtype,
+            shape,
+            format: MemoryFormat::Linear,
+            is_shape_tensor: false,
+        }
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        self.shape.iter().any(|axis| axis.fixed().is_none())
+    }
+
     /// Bytes in memory at one shape, padding included.
     pub fn bytes_at(&self, shape: &[usize]) -> usize {
         self.format.padded_len(shape).saturating_mul(self.dtype.size())
@@ -123,12 +166,11 @@ impl fmt::Display for Axis {
 impl ModelInfo {
     /// A model with one float32 input, `input`, and these `[min, max]` profiles for it.
     pub fn with_input(shape: &[i64], profiles: &[[[usize; 4]; 2]]) -> Self {
-        let input = TensorInfo {
-            name: "input".into(),
-            dtype: DType::Float32,
-            shape: shape.iter().copied().map(Axis::from_signed).collect(),
-            format: MemoryFormat::Linear,
-        };
+        let input = TensorInfo::linear(
+            "input",
+            DType::Float32,
+            shape.iter().copied().map(Axis::from_signed).collect(),
+        );
         let profile = |[min, max]: &[[usize; 4]; 2]| {
             let range = ShapeRange { min: min.to_vec(), opt: max.to_vec(), max: max.to_vec() };
             Profile::from([("input".to_owned(), range)])

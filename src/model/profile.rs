@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Axis, ModelInfo, TensorInfo};
 use crate::error::{Error, Result};
+use crate::tensor::Named;
 use crate::util::text;
 
 /// The shapes that each input may take, by name.
@@ -53,6 +54,33 @@ impl ModelInfo {
         }
     }
 
+    /// Whether a tensor's shape, or a shape tensor's values, fit its input in a profile.
+    pub fn check_fit(&self, Named { name, tensor }: &Named, profile: usize) -> Result<()> {
+        let input = self.input(name)?;
+        let range = self
+            .profiles
+            .get(profile)
+            .and_then(|ranges| ranges.get(name))
+            .filter(|_| input.is_shape_tensor);
+        let bounds =
+            range.iter().flat_map(|range| range.min.iter().zip(&range.max)).take(tensor.len());
+        let beyond = |(position, (&min, &max)): (usize, (&usize, &usize))| {
+            let value = tensor.get(position);
+            (!(min as f64..=max as f64).contains(&value)).then(|| {
+                format!("value {position} is {value}, but profile {profile} takes {min} to {max}")
+            })
+        };
+        let misfit = self
+            .misfit(input, tensor.shape(), profile, |_| None)
+            .or_else(|| bounds.enumerate().find_map(beyond));
+        misfit.map_or(Ok(()), |why| {
+            Err(Error::new(
+                format!("{} does not fit \"{name}\": {why}.", text::shape(tensor.shape())),
+                "Give it other values, or build the model for these.",
+            ))
+        })
+    }
+
     /// Why `shape` does not fit `input` in a profile, naming the first axis that is out of bounds.
     /// `role` gives an axis its everyday name.
     pub fn misfit(
@@ -60,7 +88,7 @@ impl ModelInfo {
         input: &TensorInfo,
         shape: &[usize],
         profile: usize,
-        role: impl Fn(usize) -> &'static str,
+        role: impl Fn(usize) -> Option<&'static str>,
     ) -> Option<String> {
         shape.iter().enumerate().find_map(|(axis, &size)| {
             let limit = match self.limits(input, axis, profile).into_inner() {
@@ -73,7 +101,8 @@ impl ModelInfo {
                 Axis::Dynamic(_) if !self.profiles.is_empty() => format!("profile {profile}"),
                 _ => "the model".to_owned(),
             };
-            Some(format!("axis {axis} ({}) is {size}, but {owner} takes {limit}", role(axis)))
+            let role = role(axis).map(|role| format!(" ({role})")).unwrap_or_default();
+            Some(format!("axis {axis}{role} is {size}, but {owner} takes {limit}"))
         })
     }
 }

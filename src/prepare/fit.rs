@@ -139,7 +139,8 @@ mod tests {
     /// The input's size and the scaled picture's, for a picture and these `[min, max]` profiles.
     fn sizes(source: [usize; 2], recipe: &Recipe, profiles: &[[[usize; 4]; 2]]) -> [[usize; 2]; 2] {
         let input =
-            PictureInput::of(&ModelInfo::with_input(&[1, 3, -1, -1], profiles), None).unwrap();
+            PictureInput::of(&ModelInfo::with_input(&[1, 3, -1, -1], profiles), None, |_| false)
+                .unwrap();
         let placement =
             place(Size::new(source[0], source[1]), recipe, &input.limits(recipe.layout));
         [placement.input, placement.scaled].map(|size| [size.width, size.height])

@@ -1,6 +1,6 @@
 //! The recipe to start from, and the reason for each part of it.
 
-use super::{Channels, Normalize, PictureInput, Recipe, RecipeEdits};
+use super::{Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits};
 use crate::model::ModelInfo;
 
 /// The metadata key under which a model may carry its own recipe.
@@ -24,10 +24,27 @@ pub struct Reasons {
 
 impl RecipeGuess {
     pub fn new(model: &ModelInfo, input: &PictureInput) -> Self {
+        let mut guess = Self::by_shape(input);
+        let others = model.inputs.iter().filter(|other| other.name != input.tensor.name);
+        let known = others.filter_map(|other| {
+            Some((other.name.clone(), InputSource::well_known(&other.name)?.0))
+        });
+        guess.recipe.input.extend(known);
+        if let Some(Ok(mut stated)) =
+            model.metadata.get(RECIPE_KEY).map(|text| RecipeEdits::parse(text))
+        {
+            // A model has no business naming files on this machine.
+            stated.input.retain(|_, source| !matches!(source, InputSource::File(..)));
+            guess.adopt(&stated);
+        }
+        guess
+    }
+
+    pub fn by_shape(input: &PictureInput) -> Self {
         let (shape, dtype) = (input.tensor.shape_text(), input.tensor.dtype);
         let (size, why_size) = match input.fixed_size() {
             Some(size) => (Some(size), "The model takes only this size.".to_owned()),
-            None if model.profiles.is_empty() => {
+            None if !input.has_profiles() => {
                 (None, "Any size fits, so each picture keeps its own.".into())
             }
             None => (None, "Each picture's own size, brought inside a profile.".into()),
@@ -47,7 +64,7 @@ impl RecipeGuess {
             (Normalize::Raw, format!("The input is {dtype}, which holds no fractions."))
         };
         let layout = input.declared_layout.unwrap_or_default();
-        let mut guess = Self {
+        Self {
             recipe: Recipe { size, channels, layout, normalize, ..Recipe::default() },
             why: Reasons {
                 size: why_size,
@@ -57,13 +74,7 @@ impl RecipeGuess {
                 layout: why_layout,
                 normalize: why_normalize,
             },
-        };
-        if let Some(Ok(stated)) =
-            model.metadata.get(RECIPE_KEY).map(|text| RecipeEdits::parse(text))
-        {
-            guess.adopt(&stated);
         }
-        guess
     }
 
     fn adopt(&mut self, stated: &RecipeEdits) {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Size;
 use crate::error::{Error, Result};
 use crate::model::{Axis, ModelInfo, TensorInfo};
-use crate::tensor::{DType, Layout, MemoryFormat};
+use crate::tensor::{DType, Layout};
 use crate::util::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub struct PictureInput {
     pub tensor: TensorInfo,
     /// The layout that the shape shows, if it shows one.
     pub declared_layout: Option<Layout>,
-    /// Holds only the profiles.
+    /// Holds only the inputs and the profiles.
     model: ModelInfo,
     profiles: Vec<usize>,
 }
@@ -40,32 +40,68 @@ impl PictureInput {
     pub fn free(dtype: DType) -> Self {
         let dynamic = Axis::Dynamic(None);
         let shape = vec![Axis::Fixed(1), dynamic.clone(), dynamic.clone(), dynamic];
-        let tensor =
-            TensorInfo { name: "input".into(), dtype, shape, format: MemoryFormat::Linear };
+        let tensor = TensorInfo::linear("input", dtype, shape);
         Self { tensor, declared_layout: None, model: ModelInfo::default(), profiles: vec![0] }
     }
 
-    /// Finds the input that is shaped most like a picture. `profile` rules out the other profiles.
-    pub fn of(model: &ModelInfo, profile: Option<usize>) -> Result<Self> {
+    /// Finds the input that is shaped most like a picture, among those that `is_taken` leaves.
+    /// `profile` rules out the other profiles.
+    pub fn of(
+        model: &ModelInfo,
+        profile: Option<usize>,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let profiles = model.candidate_profiles(profile)?;
-        let candidates = model.inputs.iter().filter(|input| is_picture_shaped(&input.shape));
-        let Some(tensor) = candidates.min_by_key(|input| {
-            (declared_layout(&input.shape).is_none(), std::cmp::Reverse(input.shape.len()))
-        }) else {
+        let candidates = model
+            .inputs
+            .iter()
+            .filter(|input| is_picture_shaped(&input.shape) && !is_taken(&input.name));
+        let rank = |input: &&TensorInfo| {
+            let has_colours = input.shape.iter().any(|axis| axis.fixed() == Some(3));
+            (
+                declared_layout(&input.shape).is_none(),
+                !has_colours,
+                std::cmp::Reverse(input.shape.len()),
+            )
+        };
+        let Some(tensor) = candidates.min_by_key(rank) else {
+            let state = |input: &TensorInfo| {
+                if is_taken(&input.name) { "given a value".into() } else { input.shape_text() }
+            };
             let inputs =
-                model.inputs.iter().map(|i| format!("\"{}\" is {}", i.name, i.shape_text()));
+                model.inputs.iter().map(|input| format!("\"{}\" is {}", input.name, state(input)));
             return Err(Error::new(
-                format!("No input is shaped like a picture: {}.", text::joined(inputs, ", ")),
-                "Use a model with an input such as 1×3×H×W or 1×H×W×3.",
+                format!("No input can take the picture: {}.", text::joined(inputs, ", ")),
+                "It takes one shaped such as 1×3×H×W or 1×H×W×3, with no other value given.",
             ));
         };
-        let model = ModelInfo { profiles: model.profiles.clone(), ..ModelInfo::default() };
+        let model = ModelInfo {
+            inputs: model.inputs.clone(),
+            profiles: model.profiles.clone(),
+            ..ModelInfo::default()
+        };
         Ok(Self {
             tensor: tensor.clone(),
             declared_layout: declared_layout(&tensor.shape),
             model,
             profiles,
         })
+    }
+
+    /// Another input of the same model, for a second picture.
+    pub fn sibling(&self, name: &str) -> Result<Self> {
+        let tensor = self.model.input(name)?.clone();
+        if !is_picture_shaped(&tensor.shape) {
+            return Err(Error::new(
+                format!("\"{name}\" is {}, which cannot take a picture.", tensor.shape_text()),
+                "Give it numbers or a .npy file.",
+            ));
+        }
+        Ok(Self { declared_layout: declared_layout(&tensor.shape), tensor, ..self.clone() })
+    }
+
+    pub fn has_profiles(&self) -> bool {
+        !self.model.profiles.is_empty()
     }
 
     /// How the model reads a tensor whose bytes were written in `written` order.
@@ -159,7 +195,10 @@ impl PictureInput {
             if self.has_batch_axis() {
                 shape[0] = *limits.batch.start();
             }
-            match self.model.misfit(&self.tensor, &shape, limits.profile, role_name) {
+            match self
+                .model
+                .misfit(&self.tensor, &shape, limits.profile, |axis| Some(role_name(axis)))
+            {
                 None => fitting.push(limits),
                 Some(misfit) if misfits.contains(&misfit) => {}
                 Some(misfit) => misfits.push(misfit),
@@ -204,7 +243,7 @@ mod tests {
     use super::*;
 
     fn input(shape: &[i64], profiles: &[[[usize; 4]; 2]]) -> PictureInput {
-        PictureInput::of(&ModelInfo::with_input(shape, profiles), None).unwrap()
+        PictureInput::of(&ModelInfo::with_input(shape, profiles), None, |_| false).unwrap()
     }
 
     #[test]
@@ -222,7 +261,9 @@ mod tests {
             assert_eq!(input.channels(), Some(channels), "{shape:?}");
             assert_eq!(input.shape(size, channels, Layout::Nchw), fed, "{shape:?}");
         }
-        assert!(PictureInput::of(&ModelInfo::with_input(&[-1, 128], &[]), None).is_err());
+        assert!(
+            PictureInput::of(&ModelInfo::with_input(&[-1, 128], &[]), None, |_| false).is_err()
+        );
     }
 
     #[test]

@@ -6,8 +6,10 @@
 
 mod encode;
 mod fit;
+mod further;
 mod guess;
 mod input;
+mod input_source;
 mod orientation;
 mod picture;
 mod placement;
@@ -20,8 +22,10 @@ mod taps;
 
 pub use encode::{Encoding, InputTensor};
 pub use fit::{Fitted, Fitting};
+pub use further::FurtherInput;
 pub use guess::RecipeGuess;
 pub use input::PictureInput;
+pub use input_source::{InputSource, Measure};
 pub use picture::{Picture, PictureSource, PicturesFound};
 pub use placement::Placement;
 pub use raster::{Pixels, Raster};

@@ -1,10 +1,11 @@
 //! Every choice between a picture file and the input tensor, as plain data.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Size;
+use super::{InputSource, Size};
 use crate::tensor::Layout;
 use crate::util::choice::choice;
 use crate::util::text;
@@ -205,6 +206,9 @@ pub struct Recipe {
     pub std: Option<PerColour>,
     pub exif: Exif,
     pub alpha: Alpha,
+    /// For each further input, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub input: BTreeMap<String, InputSource>,
 }
 
 impl Default for Recipe {
@@ -224,12 +228,13 @@ impl Default for Recipe {
             std: None,
             exif: Exif::default(),
             alpha: Alpha::default(),
+            input: BTreeMap::new(),
         }
     }
 }
 
 /// The fields of a [`Recipe`] that someone has chosen: by flag, in a file or in the window.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct RecipeEdits {
     /// Input size [default: the model's, else the picture's own, brought inside the profile]
@@ -274,6 +279,9 @@ pub struct RecipeEdits {
     /// What to do with transparency [default: drop]
     #[arg(long)]
     pub alpha: Option<Alpha>,
+    #[arg(skip)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub input: BTreeMap<String, InputSource>,
 }
 
 impl RecipeEdits {
@@ -295,6 +303,7 @@ impl RecipeEdits {
             std: later.std.or(later.inherit(self.std)),
             exif: later.exif.or(self.exif),
             alpha: later.alpha.or(self.alpha),
+            input: self.input.clone().into_iter().chain(later.input.clone()).collect(),
         }
     }
 
@@ -335,6 +344,7 @@ impl Recipe {
             std: edits.std.or(edits.inherit(self.std)),
             exif: edits.exif.unwrap_or(self.exif),
             alpha: edits.alpha.unwrap_or(self.alpha),
+            input: self.input.clone().into_iter().chain(edits.input.clone()).collect(),
         }
     }
 }

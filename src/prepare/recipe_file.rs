@@ -25,12 +25,14 @@ impl Recipe {
 
 impl RecipeEdits {
     pub fn load(path: &Path) -> Result<Self> {
-        Self::parse(&files::read_text(path, "a recipe")?).map_err(|why| {
+        let mut edits = Self::parse(&files::read_text(path, "a recipe")?).map_err(|why| {
             Error::new(
                 format!("{} cannot be used as a recipe: {why}.", path.display()),
                 "A recipe has the recipe flags' names as keys; save one from the window to see it.",
             )
-        })
+        })?;
+        edits.input.values_mut().for_each(|source| source.rebase(path.parent().unwrap_or(path)));
+        Ok(edits)
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -42,6 +44,17 @@ impl RecipeEdits {
             }
             _ => return Err(format!("its version should be {VERSION}")),
         }
+        Self::from_fields(fields)
+    }
+
+    /// Those that are set.
+    pub fn to_fields(&self) -> Map<String, Value> {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(self) else { return Map::new() };
+        fields.retain(|_, value| !value.is_null());
+        fields
+    }
+
+    pub fn from_fields(fields: Map<String, Value>) -> Result<Self, String> {
         // Each key alone first, so that the message can name the one at fault.
         for (key, value) in &fields {
             let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));

@@ -68,6 +68,7 @@ impl Batch<'_> {
         &self,
         mut report: impl FnMut(usize, Result<Outcome>) -> ControlFlow<()>,
     ) -> Result<Tally> {
+        self.feed.check_further_inputs()?;
         let stems = match self.out {
             Some((folder, _)) => {
                 files::create_folder(folder).map(|()| save::distinct_stems(self.pictures))?
@@ -123,7 +124,7 @@ impl Batch<'_> {
         tally: &mut Tally,
     ) -> Vec<Result<Outcome>> {
         let first = tally.done + tally.failed;
-        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.prepared.input).collect();
+        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.prepared).collect();
         let mut inferences = self.model.infer(self.feed, &inputs, self.cancel).map(Vec::into_iter);
         if let Ok(inferences) = &inferences {
             let alone = inferences.as_slice().iter().all(|inference| inference.batch == 1);

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::further::Kept;
 use crate::error::Result;
 use crate::model::ModelInfo;
 use crate::prepare::{
-    Encoding, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeEdits, RecipeGuess,
+    Encoding, Fitted, Fitting, FurtherInput, InputTensor, Picture, PictureInput, Recipe,
+    RecipeEdits, RecipeGuess,
 };
 use crate::tensor::DType;
 use crate::util::{Same, timed};
@@ -15,8 +17,10 @@ pub struct Feed {
     pub input: PictureInput,
     pub guess: RecipeGuess,
     pub recipe: Recipe,
+    pub further: Vec<FurtherInput>,
     /// Pictures in a run, if not as many as fit.
     pub batch: Option<usize>,
+    pub(super) kept: Kept,
 }
 
 /// One picture, ready to run.
@@ -31,34 +35,41 @@ pub struct Prepared {
 }
 
 impl Feed {
-    /// The guessed way to feed a model, in any profile or in the one named.
-    pub fn guessed(model: &ModelInfo, profile: Option<usize>) -> Result<Self> {
-        Self::guessed_as(model, profile, None)
-    }
-
-    pub fn without_model(dtype: DType) -> Self {
-        Self::guessed_for(&ModelInfo::default(), PictureInput::free(dtype))
-    }
-
-    /// As [`Self::guessed`], with another element type than the input's if one is given.
-    pub fn guessed_as(
-        model: &ModelInfo,
-        profile: Option<usize>,
-        dtype: Option<DType>,
-    ) -> Result<Self> {
-        let mut input = PictureInput::of(model, profile)?;
-        input.tensor.dtype = dtype.unwrap_or(input.tensor.dtype);
-        Ok(Self::guessed_for(model, input))
-    }
-
-    fn guessed_for(model: &ModelInfo, input: PictureInput) -> Self {
+    /// The guessed way to feed a model, changed by `edits`, in any profile or in the one named.
+    pub fn new(model: &ModelInfo, profile: Option<usize>, edits: &RecipeEdits) -> Result<Self> {
+        edits.input.keys().try_for_each(|name| model.input(name).map(drop))?;
+        let input = PictureInput::of(model, profile, |name| edits.input.contains_key(name))?;
+        let others = model.inputs.iter().filter(|other| other.name != input.tensor.name);
+        let further = others.map(|other| FurtherInput::beside(&input.tensor, other)).collect();
         let guess = RecipeGuess::new(model, &input);
-        Self { recipe: guess.recipe.clone(), input, guess, batch: None }
+        Ok(Self::of(input, guess, further, edits))
+    }
+
+    pub fn without_model(dtype: DType, edits: &RecipeEdits) -> Self {
+        let input = PictureInput::free(dtype);
+        let guess = RecipeGuess::by_shape(&input);
+        Self::of(input, guess, Vec::new(), edits)
+    }
+
+    pub(super) fn of(
+        input: PictureInput,
+        guess: RecipeGuess,
+        further: Vec<FurtherInput>,
+        edits: &RecipeEdits,
+    ) -> Self {
+        Self {
+            recipe: guess.recipe.with(edits),
+            input,
+            guess,
+            further,
+            batch: None,
+            kept: Kept::default(),
+        }
     }
 
     #[must_use]
-    pub fn with(self, edits: &RecipeEdits) -> Self {
-        Self { recipe: self.recipe.with(edits), ..self }
+    pub fn in_batches_of(self, batch: Option<usize>) -> Self {
+        Self { batch, ..self }
     }
 
     /// `earlier` is the same picture by another recipe; what still holds of it is not done again.
@@ -90,10 +101,12 @@ mod tests {
     fn a_stage_is_done_again_only_if_what_it_depends_on_has_changed() {
         let source = PictureSource::Sample(Sample::Classes.pictures().next().unwrap());
         let picture = Picture::decode(&source).unwrap();
-        let feed = Feed::without_model(DType::Float32);
+        let feed = Feed::without_model(DType::Float32, &RecipeEdits::default());
         let first = feed.prepare(&picture, None).unwrap();
         let kept = |edits: RecipeEdits| {
-            let next = feed.clone().with(&edits).prepare(&picture, Some(&first)).unwrap();
+            let next = Feed::without_model(DType::Float32, &edits)
+                .prepare(&picture, Some(&first))
+                .unwrap();
             (next.fitted == first.fitted, next.input == first.input)
         };
         assert_eq!(

@@ -2,59 +2,28 @@
 
 use parking_lot::Mutex;
 
-use super::{Feed, Prepared};
-use crate::backend::{BackendOptions, Loaded, RunTimings};
+use super::{Feed, Host, Prepared};
+use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, Result};
-use crate::model::{Axis, ModelFile, ModelInfo, ModelSource};
-use crate::prepare::InputTensor;
+use crate::model::{Axis, Details, ModelInfo, ModelSource};
+use crate::prepare::{InputSource, InputTensor};
 use crate::tensor::{Named, Tensor};
-use crate::util::text;
-use crate::worker::{Cancel, Launcher, Worker};
-
-/// Where models run.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Host {
-    pub launcher: Launcher,
-    pub options: BackendOptions,
-}
-
-impl Host {
-    pub fn open(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
-        let (worker, loaded) = self.start(source, cancel)?;
-        Ok(Model {
-            source: source.clone(),
-            loaded,
-            host: self.clone(),
-            worker: Mutex::new(Some(worker)),
-        })
-    }
-
-    /// A model's tensors and profiles. Only an engine has to be loaded for that.
-    pub fn describe(&self, source: &ModelSource) -> Result<ModelInfo> {
-        match ModelFile::read(source)? {
-            ModelFile::Onnx(info) => Ok(info),
-            ModelFile::Engine(_) => Ok(self.start(source, &Cancel::default())?.1.info),
-        }
-    }
-
-    fn start(&self, source: &ModelSource, cancel: &Cancel) -> Result<(Worker, Loaded)> {
-        let mut worker = self.launcher.start(cancel)?;
-        let loaded = worker.load(source, &self.options, cancel)?;
-        Ok((worker, loaded))
-    }
-}
+use crate::util::Same;
+use crate::worker::{Cancel, Worker};
 
 pub struct Model {
     pub source: ModelSource,
     pub loaded: Loaded,
-    host: Host,
-    /// Replaced at the next run if it has died or was cancelled.
+    pub host: Host,
+    /// Replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
 }
 
 /// What the model gave for one picture.
 #[derive(Debug)]
 pub struct Inference {
+    /// The further inputs that went with the picture.
+    pub further: Vec<Same<Named>>,
     pub outputs: Vec<Named>,
     /// Of the whole batch.
     pub timings: RunTimings,
@@ -64,13 +33,27 @@ pub struct Inference {
 }
 
 impl Model {
+    pub(super) fn new(source: ModelSource, loaded: Loaded, host: Host, worker: Worker) -> Self {
+        Self { source, loaded, host, worker: Mutex::new(Some(worker)) }
+    }
+
     pub fn info(&self) -> &ModelInfo {
         &self.loaded.info
     }
 
     /// `TensorRT 10.7.0 · NVIDIA GeForce RTX 4090`
     pub fn runs_on(&self) -> String {
-        format!("{} · {}", self.loaded.runtime, self.loaded.device)
+        let remote = if self.host.launcher.remote.is_some() { " · remote" } else { "" };
+        format!("{} · {}{remote}", self.loaded.runtime, self.loaded.device)
+    }
+
+    /// With an engine's layers, which are asked for only now.
+    pub fn details(&self, cancel: &Cancel) -> Result<Details> {
+        let mut details = self.info().details.clone();
+        if let Some(layers) = self.with_worker(cancel, |worker| worker.layers(cancel))? {
+            details.layers = layers;
+        }
+        Ok(details)
     }
 
     /// How many pictures of this shape to run at once.
@@ -85,7 +68,7 @@ impl Model {
                 ),
                 "Leave the batch unset, and the pictures go in as many runs as it takes.",
             )),
-            _ if !self.outputs_have_batch_axis(feed) => Ok(1),
+            _ if !self.keeps_pictures_apart(feed) => Ok(1),
             Some(wanted) => Ok(wanted),
             // With no limit this is ONNX, which gains little from batches and risks a graph that
             // was only ever tried with one.
@@ -93,45 +76,39 @@ impl Model {
         }
     }
 
-    fn outputs_have_batch_axis(&self, feed: &Feed) -> bool {
+    /// Whether every output, and every input that differs between pictures, has a batch axis.
+    fn keeps_pictures_apart(&self, feed: &Feed) -> bool {
         let batch = feed.input.tensor.shape[0].fixed();
         let follows = |axis: &Axis| axis.fixed().is_none() || axis.fixed() == batch;
+        let differs =
+            |name: &String| matches!(feed.recipe.input.get(name), Some(InputSource::Measure(_)));
         self.info().outputs.iter().all(|output| output.shape.first().is_some_and(follows))
+            && feed.further.iter().all(|input| input.follows_batch || !differs(&input.tensor.name))
     }
 
     pub fn infer_one(&self, feed: &Feed, item: &Prepared, cancel: &Cancel) -> Result<Inference> {
-        self.infer(feed, &[&item.input], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
+        self.infer(feed, &[item], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
     }
 
     /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own result.
     pub fn infer(
         &self,
         feed: &Feed,
-        items: &[&InputTensor],
+        items: &[&Prepared],
         cancel: &Cancel,
     ) -> Result<Vec<Inference>> {
-        let Some(&last) = items.last() else { return Ok(Vec::new()) };
-        self.check_no_input_is_unset(feed)?;
-        let profiles = feed.input.profiles_for(last.tensor.shape(), last.written)?;
-        let roomy = profiles.iter().filter(|limits| *limits.batch.end() >= items.len());
-        let padded = roomy.map(|limits| (items.len().max(*limits.batch.start()), limits.profile));
-        let (batch, profile) =
-            padded.min().ok_or_else(|| Error::internal("a batch over the limit"))?;
+        let further: Vec<_> =
+            items.iter().map(|item| feed.further_tensors(item)).collect::<Result<_>>()?;
+        if items.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (inputs, batch, profile) = self.bind(feed, items, &further)?;
+        let (outputs, timings) =
+            self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel))?;
 
-        let tensor = if feed.input.has_batch_axis() {
-            // A real picture pads the batch, because zeros can turn into NaN inside a model.
-            let padded = items.iter().copied().chain(std::iter::repeat(last)).take(batch);
-            Tensor::batch_of(&padded.map(|item| &item.tensor).collect::<Vec<_>>())?
-        } else {
-            last.tensor.clone()
-        };
-        let inputs = [Named { name: feed.input.tensor.name.clone(), tensor }];
-        let (outputs, timings) = self.run(&inputs, profile, cancel)?;
-
-        let inference = |outputs| Inference { outputs, timings, batch, profile };
         let is_batched = |output: &Named| output.tensor.shape().first() == Some(&batch);
-        if batch == 1 {
-            Ok(vec![inference(outputs)])
+        let shares = if batch == 1 {
+            vec![outputs]
         } else if items.len() == 1 || outputs.iter().all(is_batched) {
             let share = |item, output: &Named| {
                 let whole = &output.tensor;
@@ -139,41 +116,69 @@ impl Model {
                     if is_batched(output) { whole.batch_item(item)? } else { whole.clone() };
                 Ok(Named { name: output.name.clone(), tensor })
             };
-            let shares =
+            let share_of =
                 |item| outputs.iter().map(|output| share(item, output)).collect::<Result<_>>();
-            (0..items.len()).map(|item| shares(item).map(inference)).collect()
+            (0..items.len()).map(share_of).collect::<Result<_>>()?
         } else {
             // A dynamic first axis turned out not to be the batch, so results cannot be told apart.
-            let singly = items.chunks(1).map(|item| self.infer(feed, item, cancel));
-            Ok(singly.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-        }
+            return items.iter().map(|item| self.infer_one(feed, item, cancel)).collect();
+        };
+        let inference =
+            |(outputs, further)| Inference { further, outputs, timings, batch, profile };
+        Ok(shares.into_iter().zip(further).map(inference).collect())
     }
 
-    fn check_no_input_is_unset(&self, feed: &Feed) -> Result<()> {
-        let others = self.info().inputs.iter().filter(|input| input.name != feed.input.tensor.name);
-        let others: Vec<_> =
-            others.map(|i| format!("\"{}\" ({} {})", i.name, i.dtype, i.shape_text())).collect();
-        if others.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(
-            format!("Besides the picture, the model needs {}.", text::joined(others, " and ")),
-            "Export it with those inputs as constants.",
-        ))
-    }
-
-    fn run(
+    /// Every input's tensor for some pictures, with the least batch and the first profile that take them.
+    fn bind(
         &self,
-        inputs: &[Named],
-        profile: usize,
+        feed: &Feed,
+        items: &[&Prepared],
+        further: &[Vec<Same<Named>>],
+    ) -> Result<(Vec<Named>, usize, usize)> {
+        let like = &items[0].input;
+        let profiles = feed.input.profiles_for(like.tensor.shape(), like.written)?;
+        let roomy = profiles.iter().filter(|limits| *limits.batch.end() >= items.len());
+        let mut choices: Vec<_> =
+            roomy.map(|limits| (items.len().max(*limits.batch.start()), limits.profile)).collect();
+        choices.sort_unstable();
+
+        let mut refusal = None;
+        for (batch, profile) in choices {
+            // A real picture pads the batch, because zeros can turn into NaN inside a model.
+            let members = || (0..batch).map(|member| member.min(items.len() - 1));
+            let joined = |name: &str, tensors: Vec<&Tensor>, is_batched: bool| {
+                let tensor =
+                    if is_batched { Tensor::batch_of(&tensors)? } else { tensors[0].clone() };
+                Ok::<_, Error>(Named { name: name.to_owned(), tensor })
+            };
+            let pictures = members().map(|member| &items[member].input.tensor).collect();
+            let mut inputs =
+                vec![joined(&feed.input.tensor.name, pictures, feed.input.has_batch_axis())?];
+            for (position, input) in feed.further.iter().enumerate() {
+                let tensors: Vec<_> =
+                    members().map(|member| &further[member][position].tensor).collect();
+                let is_batched = input.follows_batch && tensors[0].shape()[0] == 1;
+                inputs.push(joined(&input.tensor.name, tensors, is_batched)?);
+            }
+            match inputs[1..].iter().try_for_each(|input| self.info().check_fit(input, profile)) {
+                Ok(()) => return Ok((inputs, batch, profile)),
+                Err(error) => _ = refusal.get_or_insert(error),
+            }
+        }
+        Err(refusal.unwrap_or_else(|| Error::internal("a batch over the limit")))
+    }
+
+    fn with_worker<T>(
+        &self,
         cancel: &Cancel,
-    ) -> Result<(Vec<Named>, RunTimings)> {
+        ask: impl FnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
         let mut slot = self.worker.lock();
         let worker = match slot.take().filter(Worker::is_usable) {
             Some(worker) => worker,
             None => self.restart(cancel)?,
         };
-        slot.insert(worker).run(inputs, profile, cancel)
+        ask(slot.insert(worker))
     }
 
     fn restart(&self, cancel: &Cancel) -> Result<Worker> {

@@ -44,10 +44,16 @@ impl Tensor {
     }
 
     pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
-        let mut tensor = Self::zeros(T::DTYPE, shape)?;
-        if tensor.len() != values.len() {
-            return Err(Error::internal(format!("{} values for {tensor:?}", values.len())));
+        if shape.iter().try_fold(1, |count: usize, &axis| count.checked_mul(axis))
+            != Some(values.len())
+        {
+            return Err(Error::internal(format!(
+                "{} values for {}",
+                values.len(),
+                text::shape(&shape)
+            )));
         }
+        let mut tensor = Self::zeros(T::DTYPE, shape)?;
         tensor.values_mut().copy_from_slice(values);
         Ok(tensor)
     }
@@ -68,6 +74,25 @@ impl Tensor {
         let length = item.bytes().len();
         item.bytes_mut().copy_from_slice(&self.bytes()[index * length..][..length]);
         Ok(item)
+    }
+
+    pub fn reshaped(self, shape: Vec<usize>) -> Result<Self> {
+        if shape.iter().product::<usize>() != self.len() {
+            return Err(Error::internal(format!("{self:?} reshaped to {}", text::shape(&shape))));
+        }
+        Ok(Self { shape, ..self })
+    }
+
+    /// ‖self − reference‖ / ‖reference‖, and NaN if they cannot be compared.
+    pub fn distance_from(&self, reference: &Self) -> f64 {
+        if self.shape != reference.shape {
+            return f64::NAN;
+        }
+        let norm = |value: &dyn Fn(usize) -> f64| {
+            (0..self.len()).map(|at| value(at).powi(2)).sum::<f64>().sqrt()
+        };
+        norm(&|at| self.get(at) - reference.get(at))
+            / norm(&|at| reference.get(at)).max(f64::MIN_POSITIVE)
     }
 
     pub fn dtype(&self) -> DType {

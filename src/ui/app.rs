@@ -4,21 +4,28 @@ use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, ViewportCommand};
 
 use super::canvas::{Camera, textures};
 use super::command::Command;
+use super::dialogs::{Dialog, Dialogs};
 use super::files::{FileDialogs, Purpose};
+use super::model_page::ModelPage;
 use super::result::ResultPage;
-use super::side::Sides;
+use super::side::{self, GalleryList};
 use super::theme::{self, GAP, palette};
+use super::top_bar::Page;
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::samples::Sample;
-use crate::session::live::{Jobs, Session, Theme};
+use crate::session::Theme;
+use crate::session::live::{Jobs, Session};
 
 const ZOOM_STEP: f32 = 1.5;
 
 pub struct App {
     session: Session,
-    sides: Sides,
+    page: Page,
+    gallery: GalleryList,
     result: ResultPage,
+    model_page: ModelPage,
+    dialogs: Dialogs,
     files: FileDialogs,
     title: String,
 }
@@ -34,7 +41,10 @@ impl App {
         let files = FileDialogs::new(launch.has_desktop_dialogs);
         Self {
             session,
-            sides: Sides::default(),
+            page: Page::default(),
+            gallery: GalleryList::default(),
+            model_page: ModelPage::default(),
+            dialogs: Dialogs::default(),
             result: ResultPage::default(),
             files,
             title: String::new(),
@@ -44,21 +54,29 @@ impl App {
     fn draw(&mut self, ui: &mut Ui) {
         let session = &mut self.session;
         let is_empty = session.model().is_none() && session.gallery.pictures().is_empty();
-        top_bar::show(ui, session);
+        let model = session.shared_model();
+        if model.is_none() {
+            self.page = Page::Result;
+        }
+        top_bar::show(ui, session, &mut self.page);
         if !is_empty {
             status_bar::show(ui, session);
-            self.sides.ui(ui, session);
+            side::contents(ui, session, &mut self.gallery);
+            if self.page == Page::Result {
+                side::choices(ui, session, &mut self.files);
+            }
         }
         CentralPanel::no_frame()
             .frame(Frame::new().fill(palette(ui).backdrop).inner_margin(GAP))
             .show(ui, |ui| {
                 banners::show(ui, session);
-                if is_empty {
-                    welcome::show(ui, session);
-                } else {
-                    self.result.ui(ui, session);
+                match (self.page, &model) {
+                    _ if is_empty => welcome::show(ui, session),
+                    (Page::Model, Some(model)) => self.model_page.ui(ui, session, model),
+                    _ => self.result.ui(ui, session),
                 }
             });
+        self.dialogs.ui(ui.ctx(), session);
         self.files.ui(ui.ctx(), session);
         incoming::invite_drop(ui);
     }
@@ -70,6 +88,14 @@ impl App {
             Command::Open => self.files.ask(session, Purpose::Model),
             Command::Reload => session.reload(),
             Command::CloseModel => session.close_model(),
+            Command::OpenOnnxTwin => session.open_onnx_twin(),
+            Command::AllowHostCode => session.trust_loading_model(),
+            Command::Build => self.dialogs.open = Some(Dialog::Build),
+            Command::Runtimes => self.dialogs.open = Some(Dialog::Runtimes),
+            Command::Connect => self.dialogs.open = Some(Dialog::Connect),
+            Command::Disconnect => session.disconnect(),
+            Command::ShowResult => self.page = Page::Result,
+            Command::ShowModel => self.page = Page::Model,
             Command::AddPictures => self.files.ask(session, Purpose::Pictures),
             Command::AddFolder => self.files.ask(session, Purpose::PictureFolder),
             Command::AddSamplePhotos => {

@@ -1,53 +1,84 @@
-//! Messages above the page: a model that is loading or has failed, and other failures.
+//! Messages above the page: work that takes a while, and what has failed.
 
-use egui::{RichText, Ui};
+use egui::{RichText, Sides, Ui};
 
-use super::icons;
-use super::theme::{GAP, palette};
-use super::widgets::{banner, card, error_text, line, spinner};
+use super::command::Command;
+use super::theme::{self, GAP, palette};
+use super::widgets::{banner, card, error_text, line, primary_button, progress, spinner};
+use super::{icons, is_noticeable, remedies};
+use crate::model::ModelSource;
 use crate::session::live::Session;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     loading(ui, session);
-    let colour = palette(ui).error;
+    building(ui, session);
+    let (error_colour, notice_colour) = (palette(ui).error, palette(ui).accent);
     session.complaints.retain(|error| {
         !ui.push_id(&error.cause, |ui| {
-            banner(ui, icons::WARNING_CIRCLE, colour, |ui| error_text(ui, error))
+            banner(ui, icons::WARNING_CIRCLE, error_colour, |ui| error_text(ui, error))
         })
         .inner
     });
-    let colour = palette(ui).accent;
-    session.notices.retain(|notice| !banner(ui, icons::INFO, colour, |ui| _ = ui.label(notice)));
+    session
+        .notices
+        .retain(|notice| !banner(ui, icons::INFO, notice_colour, |ui| _ = ui.label(notice)));
 }
 
 fn loading(ui: &mut Ui, session: &mut Session) {
     let Some(loading) = session.loading() else { return };
-    let (mut is_abandoned, mut is_retried) = (false, false);
-    if let Some(error) = &loading.error {
-        is_abandoned = banner(ui, icons::WARNING_CIRCLE, palette(ui).error, |ui| {
+    let is_abandoned = match &loading.error {
+        Some(error) => banner(ui, icons::WARNING_CIRCLE, palette(ui).error, |ui| {
+            line(ui, theme::title(format!("{} did not load", loading.source.name())));
             error_text(ui, error);
             ui.add_space(GAP / 2.0);
-            is_retried = ui
-                .button("Retry")
-                .on_hover_text(format!("Load {} again", loading.source))
-                .clicked();
-        });
-    } else if super::is_noticeable(ui, Some(loading.since.elapsed())) {
-        let what = |ui: &mut Ui| {
-            spinner(ui);
-            line(ui, RichText::new(format!("Loading {}…", loading.source.name())).strong());
-        };
-        card(ui).show(ui, |ui| {
-            is_abandoned = egui::Sides::new()
-                .shrink_left()
-                .show(ui, what, |ui| ui.button("Cancel").clicked())
-                .1;
-        });
-        ui.add_space(GAP / 2.0);
-    }
+            ui.horizontal_wrapped(|ui| remedies::show(ui, error, Command::Reload));
+        }),
+        None if is_noticeable(ui, Some(loading.since.elapsed())) => {
+            working(ui, &format!("Loading {}…", loading.source.name()), |_| {})
+        }
+        None => false,
+    };
     if is_abandoned {
         session.abandon_loading();
-    } else if is_retried {
-        session.reload();
     }
+}
+
+fn building(ui: &mut Ui, session: &mut Session) {
+    let Some(building) = session.building() else { return };
+    let (name, mut is_opened) = (crate::util::files::name_of(&building.out), false);
+    let is_dismissed = match &building.built {
+        Some(built) => banner(ui, icons::CHECK, palette(ui).good, |ui| {
+            line(ui, theme::title(format!("{name} is ready")));
+            ui.label(format!("{} It is at {}.", built.sentence(), building.out.display()));
+            super::widgets::log(ui, &built.warnings);
+            is_opened = primary_button(ui, "Open the engine").clicked();
+        }),
+        None => working(ui, &format!("Building {name}…"), |ui| {
+            let now = building.progress();
+            if let Some(share) = now.share {
+                progress(ui, 160.0, share);
+            }
+            line(ui, theme::note(format!("{} s · {now}", building.since.elapsed().as_secs())));
+        }),
+    };
+    if is_opened {
+        session.open_model(ModelSource::File(building.out.clone()));
+    }
+    if is_dismissed || is_opened {
+        session.dismiss_building();
+    }
+}
+
+/// Returns whether it was cancelled.
+fn working(ui: &mut Ui, title: &str, more: impl FnOnce(&mut Ui)) -> bool {
+    let what = |ui: &mut Ui| {
+        spinner(ui);
+        line(ui, RichText::new(title).strong());
+        more(ui);
+    };
+    let row = card(ui).show(ui, |ui| {
+        Sides::new().shrink_left().show(ui, what, |ui| ui.button("Cancel").clicked()).1
+    });
+    ui.add_space(GAP / 2.0);
+    row.inner
 }

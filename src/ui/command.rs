@@ -3,7 +3,8 @@
 use egui::{Button, Context, Id, Key, KeyboardShortcut, Modifiers, Response, RichText, Ui};
 
 use super::theme::{self, palette};
-use crate::session::live::{Keepsake, Session};
+use crate::model::Format;
+use crate::session::live::{Keepsake, Loading, Session};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -34,6 +35,14 @@ commands! {
     Open = "Open a model…" [CTRL O],
     Reload = "Reload the model" [CTRL R],
     CloseModel = "Close the model" [CTRL W],
+    OpenOnnxTwin = "Carry on with the engine's ONNX file" [],
+    AllowHostCode = "Let this engine run its CPU code" [],
+    Build = "Build an engine…" [CTRL B],
+    Runtimes = "Runtimes and GPUs…" [CTRL Comma],
+    Connect = "Connect to another machine…" [],
+    Disconnect = "Disconnect" [],
+    ShowResult = "Result" [CTRL Num1],
+    ShowModel = "Model" [CTRL Num2],
     AddPictures = "Add pictures…" [CTRL I],
     AddFolder = "Add a folder…" [CTRL_SHIFT I],
     AddSamplePhotos = "Add sample photos" [],
@@ -82,6 +91,13 @@ impl Command {
             | Self::RemovePicture
             | Self::RemoveAllPictures
             | Self::Retry => has_picture,
+            Self::OpenOnnxTwin => {
+                session.loading().is_some_and(|loading| loading.onnx_twin().is_some())
+            }
+            Self::AllowHostCode => session.loading().is_some_and(Loading::needs_trust),
+            Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
+            Self::Disconnect => session.host.launcher.remote.is_some(),
+            Self::ShowResult | Self::ShowModel => has_model,
             Self::RunAll => has_model && has_picture,
             Self::SaveAll => has_model && has_picture && session.saving().is_none(),
             Self::ResetRecipe => session.choices.recipe != Default::default(),

@@ -6,6 +6,7 @@ pub const ARROW_UP: &str = "\u{E08E}";
 pub const CARET_DOWN: &str = "\u{E136}";
 pub const CARET_RIGHT: &str = "\u{E13A}";
 pub const CHECK: &str = "\u{E182}";
+pub const CPU: &str = "\u{E610}";
 pub const CUBE: &str = "\u{E1DA}";
 pub const DOTS_THREE: &str = "\u{E1FE}";
 pub const DOWNLOAD_SIMPLE: &str = "\u{E20C}";

@@ -36,7 +36,7 @@ fn timings(ui: &mut Ui, session: &Session) {
 fn activity(ui: &mut Ui, session: &Session) {
     if let Some(saving) = session.saving() {
         Command::Cancel.quiet_button(ui);
-        progress(ui, 120.0, saving.progress());
+        progress(ui, 120.0, saving.share());
         let [done, total] = saving.progress().map(text::grouped);
         ui.label(theme::note(format!("Saved {done} of {total}")));
     } else if is_noticeable(ui, session.pipeline.waited()) {

@@ -1,22 +1,48 @@
 //! The bar at the top: what is open, what runs it, and the menus.
 
-use egui::{Button, Frame, Margin, Panel, Popup, Response, Sides, Ui};
+use egui::{Align, Button, Frame, Layout, Margin, Panel, Popup, Rect, Response, Sense, Ui, vec2};
 
 use super::command::Command;
 use super::icons;
 use super::theme::{self, palette};
-use super::widgets::{icon_button, line};
+use super::widgets::{icon_button, line, segmented, within};
 use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
-use crate::util::choice::Choice;
+use crate::util::choice::{Choice, choice};
 use crate::util::{files, text};
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+choice! {
+    Page {
+        /// The picture, the input and the model's result
+        Result = ("result", "Result"),
+        /// What is in the file, down to its layers
+        Model = ("model", "Model"),
+    }
+}
+
+const TAB_WIDTH: f32 = 80.0;
+
+pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
     Panel::top("top bar").frame(frame).show(ui, |ui| {
-        let (_, [open, save]) =
-            Sides::new().shrink_left().show(ui, |ui| title(ui, session), buttons);
+        let (bar, _) =
+            ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), Sense::hover());
+        let tabs = Rect::from_center_size(
+            bar.center(),
+            vec2(TAB_WIDTH * Page::ALL.len() as f32, bar.height()),
+        );
+        let left = bar.with_max_x(tabs.left() - theme::GAP);
+        title(&mut within(ui, left, Layout::left_to_right(Align::Center)), session);
+        if session.model().is_some() {
+            segmented(&mut within(ui, tabs, Layout::default()), "Page", page);
+        }
+        let [open, save, machine] =
+            buttons(&mut within(ui, bar, Layout::right_to_left(Align::Center)));
+        Popup::menu(&machine).show(|ui| {
+            use Command::{Build, Connect, Disconnect, Runtimes};
+            Command::menu(ui, session, &[&[Runtimes, Build], &[Connect, Disconnect]]);
+        });
         Popup::menu(&open).show(|ui| open_menu(ui, session));
         Popup::menu(&save).show(|ui| {
             use Command::{SaveAll, SaveInput, SaveMask, SaveOutput, SaveRecipe, SaveView};
@@ -39,7 +65,7 @@ fn title(ui: &mut Ui, session: &Session) {
 }
 
 /// From right to left. Returns those that open a menu.
-fn buttons(ui: &mut Ui) -> [Response; 2] {
+fn buttons(ui: &mut Ui) -> [Response; 3] {
     ui.spacing_mut().item_spacing.x = theme::GAP / 2.0;
     let other_theme = if ui.visuals().dark_mode { icons::SUN } else { icons::MOON };
     Command::SwitchTheme.send_if_clicked(&icon_button(
@@ -50,8 +76,8 @@ fn buttons(ui: &mut Ui) -> [Response; 2] {
     let mut menu = |icon, name| {
         ui.add(Button::new((icon, name)).frame_when_inactive(false)).accessible_name(name)
     };
-    let save = menu(icons::DOWNLOAD_SIMPLE, "Save");
-    [menu(icons::FOLDER_OPEN, "Open"), save]
+    let (machine, save) = (menu(icons::CPU, "Runtime"), menu(icons::DOWNLOAD_SIMPLE, "Save"));
+    [menu(icons::FOLDER_OPEN, "Open"), save, machine]
 }
 
 fn open_menu(ui: &mut Ui, session: &mut Session) {

@@ -9,15 +9,16 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, RADIUS, palette};
 use super::widgets::{line, next_row, placeholder, primary_button, tile, within};
+use crate::backend::{Backend, Runtime};
 use crate::model::ModelSource;
 use crate::prepare::PictureSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
 use crate::util::choice::Choice;
-use crate::util::files;
+use crate::util::{files, text};
 
 const WIDTH: f32 = 760.0;
-const USUAL_HEIGHT: f32 = 520.0;
+const USUAL_HEIGHT: f32 = 620.0;
 const SAMPLE_HEIGHT: f32 = 80.0;
 const SHOWN_RECENT: usize = 5;
 
@@ -32,6 +33,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                 drop_target(ui);
                 samples(ui, session);
                 recent(ui, session);
+                machine(ui, session);
             });
         });
     });
@@ -98,10 +100,9 @@ fn recent(ui: &mut Ui, session: &mut Session) {
     if !paths.is_empty() {
         heading(ui, "Recent");
     }
-    ui.spacing_mut().item_spacing.y = 0.0;
     for path in paths.into_iter().take(SHOWN_RECENT) {
         let name = files::name_of(&path);
-        let response = tile(ui, next_row(ui, 28.0), &name, false, |ui| {
+        let response = tile(ui, next_row(ui, theme::ROW), &name, false, |ui| {
             ui.weak(icons::CUBE);
             line(ui, RichText::new(&name).strong());
             line(ui, theme::note(path.parent().unwrap_or(&path).display().to_string()));
@@ -110,4 +111,26 @@ fn recent(ui: &mut Ui, session: &mut Session) {
             session.open_model(ModelSource::File(path));
         }
     }
+}
+
+fn machine(ui: &mut Ui, session: &mut Session) {
+    let remote =
+        session.host.launcher.remote.as_ref().map(|command| format!("Connected by `{command}`"));
+    heading(ui, remote.as_deref().unwrap_or("On this machine"));
+    let found = match session.survey(false) {
+        Some(Ok(survey)) => {
+            let gpus =
+                survey.driver.iter().flat_map(|driver| &driver.gpus).map(|gpu| gpu.name.clone());
+            let gpus = gpus.chain((!survey.has_gpu()).then(|| "No NVIDIA GPU".to_owned()));
+            let no_tensorrt = survey.advice_on(Backend::TensorRt).map(|_| "no TensorRT".to_owned());
+            let runtimes =
+                no_tensorrt.into_iter().chain(survey.runtimes.iter().map(Runtime::title));
+            text::joined(gpus.chain(runtimes).chain(["built-in ONNX".to_owned()]), " · ")
+        }
+        Some(Err(error)) => error.cause,
+        None => "Looking…".to_owned(),
+    };
+    ui.weak(found);
+    ui.add_space(GAP);
+    ui.horizontal(|ui| [Command::Runtimes, Command::Connect].map(|command| command.button(ui)));
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 
@@ -55,8 +55,36 @@ pub fn write_atomically(
     attempt().map_err(|error| Error::writing(path, &error))
 }
 
+/// Fails as [`write_atomically`] would for want of a folder or of rights, and writes nothing.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let attempt = || match fs::metadata(path) {
+        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => Ok(()),
+        _ => tempfile::tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path)).map(drop),
+    };
+    attempt().map_err(|error| Error::writing(path, &error))
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
+}
+
+/// Whether a relative path names something in its folder or below it.
+pub fn stays_inside(name: &str) -> bool {
+    Path::new(name)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| Error::reading(path, &error))
+}
+
+/// A path as it was typed into a field, where no shell expands `~`.
+pub fn typed_path(text: &str) -> PathBuf {
+    let in_home = text.trim().strip_prefix("~/").zip(std::env::home_dir());
+    let path = in_home.map_or_else(|| text.trim().into(), |(rest, home)| home.join(rest));
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 /// The last part of a path, for titles and lists.
@@ -65,7 +93,7 @@ pub fn name_of(path: &Path) -> String {
 }
 
 /// The entries of a folder that are not hidden, with `2.png` before `10.png`.
-pub fn list_folder(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
+pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(|error| Error::reading(folder, &error))?;
     let mut named: Vec<_> = (entries.flatten().map(|entry| (name_of(&entry.path()), entry.path())))
         .filter(|(name, _)| !name.starts_with('.'))

@@ -10,11 +10,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::Cancel;
 use super::protocol::{self, Reply, Request};
-use crate::backend::{BackendOptions, Loaded, RunTimings};
-use crate::error::{Error, Result};
-use crate::model::ModelSource;
+use super::{Cancel, os};
+use crate::backend::Event;
+use crate::error::{Error, Remedy, Result};
 use crate::tensor::Named;
 
 const LOG_LINES: usize = 40;
@@ -27,6 +26,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 pub struct Launcher {
     /// enginescope itself. It is passed in, because under test the running program is the harness.
     pub program: PathBuf,
+    /// A shell command that starts a worker elsewhere, to use instead.
+    pub remote: Option<String>,
 }
 
 pub struct Worker {
@@ -35,6 +36,8 @@ pub struct Worker {
     pipes: Option<Pipes>,
     log: Arc<Mutex<VecDeque<String>>>,
     log_reader: JoinHandle<()>,
+    remote: Option<String>,
+    has_greeted: bool,
 }
 
 struct Pipes {
@@ -44,8 +47,12 @@ struct Pipes {
 
 impl Launcher {
     pub fn start(&self, cancel: &Cancel) -> Result<Worker> {
-        let mut command = Command::new(&self.program);
-        command.arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = match &self.remote {
+            Some(line) => os::shell(line),
+            None => Command::new(&self.program),
+        };
+        command.args(self.remote.is_none().then_some("worker"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
             Error::new(
                 format!("Cannot start the worker, {}: {error}.", self.program.display()),
@@ -63,9 +70,14 @@ impl Launcher {
             pipes: Some(Pipes { to_worker, from_worker: BufReader::new(from_worker) }),
             log_reader: keep_last_lines(errors, Arc::clone(&log)),
             log,
+            remote: self.remote.clone(),
+            has_greeted: false,
         };
         match worker.talk(cancel, |pipes| protocol::await_greeting(&mut pipes.from_worker))? {
-            version if version == protocol::VERSION => Ok(worker),
+            version if version == protocol::VERSION => {
+                worker.has_greeted = true;
+                Ok(worker)
+            }
             version => Err(Error::new(
                 format!("The worker is enginescope {version}, but this is {}.", protocol::VERSION),
                 "Use the same version at both ends.",
@@ -79,43 +91,25 @@ impl Worker {
         self.pipes.is_some()
     }
 
-    pub fn load(
-        &mut self,
-        source: &ModelSource,
-        options: &BackendOptions,
-        cancel: &Cancel,
-    ) -> Result<Loaded> {
-        match self.ask(
-            &Request::Load { source: source.clone(), options: options.clone() },
-            &[],
-            cancel,
-        )? {
-            (Reply::Loaded(loaded), _) => Ok(*loaded),
-            (reply, _) => Err(self.out_of_turn(&reply)),
-        }
+    pub(super) fn is_remote(&self) -> bool {
+        self.remote.is_some()
     }
 
-    pub fn run(
-        &mut self,
-        inputs: &[Named],
-        profile: usize,
-        cancel: &Cancel,
-    ) -> Result<(Vec<Named>, RunTimings)> {
-        match self.ask(&Request::Run { profile }, inputs, cancel)? {
-            (Reply::Ran(timings), outputs) => Ok((outputs, timings)),
-            (reply, _) => Err(self.out_of_turn(&reply)),
-        }
-    }
-
-    fn ask(
+    pub(super) fn ask(
         &mut self,
         request: &Request,
         tensors: &[Named],
         cancel: &Cancel,
+        mut listener: impl FnMut(Event),
     ) -> Result<(Reply, Vec<Named>)> {
         let exchange = |pipes: &mut Pipes| {
             protocol::send(&mut pipes.to_worker, request, tensors)?;
-            protocol::receive(&mut pipes.from_worker)
+            loop {
+                match protocol::receive(&mut pipes.from_worker)? {
+                    (Reply::Event(event), _) => listener(event),
+                    answer => return Ok(answer),
+                }
+            }
         };
         match self.talk(cancel, exchange)? {
             (Reply::Failed(error), _) => Err(error),
@@ -144,7 +138,7 @@ impl Worker {
         }
     }
 
-    fn out_of_turn(&mut self, reply: &Reply) -> Error {
+    pub(super) fn out_of_turn(&mut self, reply: &Reply) -> Error {
         self.pipes = None;
         Error::internal(format!("the worker answered out of turn with {reply:?}"))
     }
@@ -152,16 +146,23 @@ impl Worker {
     fn obituary(&self, error: &io::Error) -> Error {
         let status = reap(&self.child);
         wait_until(|| self.log_reader.is_finished());
-        let cause = match status {
-            _ if error.kind() == io::ErrorKind::InvalidData => {
-                format!("The worker sent nonsense: {error}.")
-            }
-            Some(status) => format!("The worker that runs the model has stopped ({status})."),
-            None => "The worker that runs the model has stopped answering.".to_owned(),
+        let ending = status.map_or("it stopped answering".to_owned(), |status| status.to_string());
+        let retry = "Retry. If it repeats, read its log, and check that there is memory to spare.";
+        let error = match &self.remote {
+            _ if error.kind() == io::ErrorKind::InvalidData => Error::new(format!("The worker sent nonsense: {error}."), retry),
+            None => Error::new(format!("The worker that runs the model has stopped ({ending})."), retry),
+            Some(command) if self.has_greeted => Error::new(
+                format!("The connection to the worker was lost: `{command}` has ended ({ending})."),
+                "Reconnect. If it repeats, read its log: the worker may have crashed.",
+            )
+            .with_remedy(Remedy::Reconnect),
+            Some(command) => Error::new(
+                format!("No worker answered: `{command}` has ended ({ending})."),
+                "Try that command in a terminal. It must need no password, and print \"enginescope worker\" and a version.",
+            )
+            .with_remedy(Remedy::Connect),
         };
-        let next_step =
-            "Retry. If it repeats, read its log, and check that there is memory to spare.";
-        Error::new(cause, next_step).with_log(self.log.lock().iter().cloned().collect())
+        error.with_log(self.log.lock().iter().cloned().collect())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
+use std::process::Command;
 
 /// Takes standard output for the protocol alone, and sends what libraries print there to standard
 /// error instead.
@@ -19,4 +20,11 @@ pub fn claim_stdout() -> io::Result<File> {
 pub fn exit_at_once() -> ! {
     // SAFETY: `_exit` may be called from any thread at any time.
     unsafe { libc::_exit(0) }
+}
+
+/// A line that the user typed, for their shell.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(line);
+    command
 }

@@ -8,9 +8,9 @@ use std::io::{self, BufRead, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{BackendOptions, Loaded, RunTimings};
+use crate::backend::{BackendOptions, Built, Event, Loaded, RunTimings, Runtime, Survey};
 use crate::error::Error;
-use crate::model::ModelSource;
+use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
 use crate::tensor::{DType, Named, Tensor};
 
 const GREETING: &str = "enginescope worker ";
@@ -20,23 +20,43 @@ const MAX_JSON_BYTES: usize = 256 << 20;
 /// What a login shell may print before the greeting.
 const MAX_BANNER_BYTES: u64 = 64 << 10;
 
+/// A request about a model comes with the model's files if the worker cannot reach them itself.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     Load {
         source: ModelSource,
         options: BackendOptions,
+        attempt: usize,
     },
     /// With the input tensors.
     Run {
         profile: usize,
     },
+    Layers,
+    Describe(ModelSource),
+    Build {
+        source: ModelSource,
+        options: BackendOptions,
+        plan: BuildPlan,
+    },
+    Survey(BackendOptions),
+    Probe(Runtime),
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
+    /// Any number of these may come before the reply proper.
+    Event(Event),
     Loaded(Box<Loaded>),
     /// With the output tensors.
     Ran(RunTimings),
+    Layers(Option<Vec<Layer>>),
+    Described(Box<ModelInfo>),
+    /// With the engine.
+    Built(Built),
+    Surveyed(Survey),
+    /// The runtime's version.
+    Probed(String),
     Failed(Error),
 }
 

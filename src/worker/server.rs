@@ -5,10 +5,14 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::os;
+use super::parcel::among;
 use super::protocol::{self, Reply, Request};
-use crate::backend::{self, Runner};
+use crate::backend::{self, Listener, Runner, Survey};
 use crate::error::{Error, Result, catching_panics};
+use crate::model::ModelFile;
 use crate::tensor::Named;
 
 /// How long work in hand may go on once the app has gone.
@@ -31,11 +35,14 @@ pub fn serve() -> io::Result<()> {
         os::exit_at_once();
     });
 
+    let out = Mutex::new(out);
+    // If the app has gone, the reply proper finds that out.
+    let listener = |event| _ = protocol::send(&mut *out.lock(), &Reply::Event(event), &[]);
     let mut runner = None;
     for (request, tensors) in requests {
-        let answered = catching_panics(|| answer(&mut runner, request, &tensors));
+        let answered = catching_panics(|| answer(&mut runner, request, tensors, &listener));
         let (reply, tensors) = answered.unwrap_or_else(|error| (Reply::Failed(error), Vec::new()));
-        protocol::send(&mut out, &reply, &tensors)?;
+        protocol::send(&mut *out.lock(), &reply, &tensors)?;
     }
     Ok(())
 }
@@ -43,17 +50,35 @@ pub fn serve() -> io::Result<()> {
 fn answer(
     runner: &mut Option<Box<dyn Runner>>,
     request: Request,
-    tensors: &[Named],
+    tensors: Vec<Named>,
+    listener: Listener,
 ) -> Result<(Reply, Vec<Named>)> {
-    match (request, runner) {
-        (Request::Load { source, options }, runner @ None) => {
-            let (loaded_runner, loaded) = backend::load(&source, &options)?;
-            *runner = Some(loaded_runner);
-            Ok((Reply::Loaded(Box::new(loaded)), Vec::new()))
-        }
+    let reply = match (request, runner) {
         (Request::Run { profile }, Some(runner)) => {
-            runner.run(tensors, profile).map(|(outputs, timings)| (Reply::Ran(timings), outputs))
+            return runner
+                .run(&tensors, profile)
+                .map(|(outputs, timings)| (Reply::Ran(timings), outputs));
         }
-        (request, _) => Err(Error::internal(format!("{request:?} came out of turn"))),
-    }
+        (Request::Build { source, options, plan }, None) => {
+            let options = options.absolute();
+            let (built, tensor) =
+                among(tensors, || backend::build(&source, &plan, &options, listener))?;
+            return Ok((Reply::Built(built), vec![Named { name: "engine".into(), tensor }]));
+        }
+        (Request::Load { source, options, attempt }, runner @ None) => {
+            let options = options.absolute();
+            let (ready, loaded) =
+                among(tensors, || backend::load(&source, &options, attempt, listener))?;
+            *runner = Some(ready);
+            Reply::Loaded(Box::new(loaded))
+        }
+        (Request::Layers, Some(runner)) => Reply::Layers(runner.layers()),
+        (Request::Describe(source), _) => {
+            Reply::Described(Box::new(ModelFile::read(&source)?.into_info()))
+        }
+        (Request::Survey(options), _) => Reply::Surveyed(Survey::take(&options.absolute())?),
+        (Request::Probe(runtime), None) => Reply::Probed(runtime.probe()?),
+        (request, _) => return Err(Error::internal(format!("{request:?} came out of turn"))),
+    };
+    Ok((reply, Vec::new()))
 }

@@ -4,10 +4,13 @@
 //! ignored ones need.
 
 mod bad_input;
+mod further_inputs;
 mod mistakes;
 mod prepare;
 mod real_models;
+mod remote;
 mod run;
+mod runtimes;
 mod samples;
 mod support;
 #[cfg(feature = "gui")]

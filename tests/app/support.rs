@@ -24,7 +24,7 @@ pub fn required(variable: &str) -> PathBuf {
 }
 
 /// A folder to work in. Command lines are split at spaces, and in each word `@` stands for the test
-/// data, `^` for this repository and `~` for the folder itself.
+/// data, `%` for the runtimes, `^` for this repository and `~` for the folder itself.
 pub struct Desk(TempDir);
 
 impl Desk {
@@ -35,6 +35,7 @@ impl Desk {
     pub fn path(&self, word: &str) -> PathBuf {
         match word.split_at_checked(1) {
             Some(("@", rest)) => required("ENGINESCOPE_TEST_DATA").join(rest),
+            Some(("%", rest)) => required("ENGINESCOPE_TEST_RUNTIMES").join(rest),
             Some(("^", rest)) => own(rest),
             Some(("~", rest)) => self.0.path().join(rest),
             _ => self.0.path().join(word),
@@ -43,7 +44,11 @@ impl Desk {
 
     pub fn arguments(&self, line: &str) -> Vec<OsString> {
         let expand = |word: &str| {
-            if word.starts_with(['@', '^', '~']) { self.path(word).into() } else { word.into() }
+            if word.starts_with(['@', '%', '^', '~']) {
+                self.path(word).into()
+            } else {
+                word.into()
+            }
         };
         line.split_whitespace().map(expand).collect()
     }
@@ -53,6 +58,13 @@ impl Desk {
         command.args(self.arguments(line)).current_dir(self.0.path());
         command.env("XDG_CONFIG_HOME", self.path("config"));
         command
+    }
+
+    /// With one more flag, whose value may hold spaces.
+    pub fn call_with(&self, line: &str, flag: &str, value: &str) -> Called {
+        let mut command = self.command(line);
+        command.args([flag, value]);
+        Called::of(command)
     }
 
     pub fn call(&self, line: &str) -> Called {

@@ -37,7 +37,9 @@ def write_graph(
     ports = [[helper.make_tensor_value_info(*port) for port in side] for side in (inputs, outputs)]
     weights = [numpy_helper.from_array(value, key) for key, value in constants.items()]
     graph = helper.make_graph(nodes, name, ports[0], ports[1], weights)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    domains = sorted({node.domain for node in nodes})
+    opsets = [helper.make_opsetid(domain, 1 if domain else 17) for domain in domains]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
     onnx.checker.check_model(model)
     onnx.save(model, FIXTURES / f"{name}.onnx")
 
@@ -50,6 +52,36 @@ def write_graphs() -> None:
         [("pixels", FLOAT, [4, 3, 8, 8])],
         [("means:0", FLOAT, [4, 3])],
     )
+    picture: list[int | str] = [1, 3, "height", "width"]
+    write_graph(
+        "blend",
+        [node("Mul", ["second", "gains"], ["scaled"]), node("Add", ["first", "scaled"], ["sum"])],
+        [("first", FLOAT, picture), ("second", FLOAT, picture), ("gains", FLOAT, [1, 3, 1, 1])],
+        [("sum", FLOAT, picture)],
+    )
+    write_graph(
+        "sizes",
+        [node("Cast", ["orig_target_sizes"], ["sizes"], to=FLOAT)],
+        [("pixels", FLOAT, [2, 3, 6, 8]), ("orig_target_sizes", TensorProto.INT64, [2, 2])],
+        [("sizes", FLOAT, [2, 2])],
+    )
+    write_graph(
+        "unknown_operator",
+        [node("Relu", ["pixels"], ["x"]), node("Sparkle", ["x"], ["y"], "glitter", domain="own")],
+        [("pixels", FLOAT, [1, 3, 8, 8])],
+        [("y", FLOAT, [1, 3, 8, 8])],
+    )
+    write_graph(
+        "outside_weights",
+        [node("Mul", ["pixels", "gains"], ["y"])],
+        [("pixels", FLOAT, [1, 3, 8, 8])],
+        [("y", FLOAT, [1, 3, 8, 8])],
+        gains=np.float32([[[2]], [[3]], [[4]]]),
+    )
+    path = FIXTURES / "outside_weights.onnx"
+    path.with_suffix(".bin").unlink(missing_ok=True)
+    outside = {"location": "outside_weights.bin", "size_threshold": 0}
+    onnx.save(onnx.load(path), path, save_as_external_data=True, **outside)
     # Its convolution leaves kernel_shape to the weights, as ONNX allows.
     write_graph(
         "brightness",
@@ -63,6 +95,17 @@ def write_graphs() -> None:
     )
 
 
+def write_arrays() -> None:
+    """The gains 1, 2 and 3, as NumPy saves them in several ways."""
+    folder = FIXTURES / "arrays"
+    folder.mkdir(exist_ok=True)
+    for name, dtype in [("big_f8", ">f8"), ("f2", "<f2"), ("u4", "<u4"), ("big_i2", ">i2")]:
+        np.save(folder / f"{name}.npy", np.array([1, 2, 3], dtype).reshape(3, 1, 1))
+    np.save(folder / "fortran.npy", np.asfortranarray(np.arange(12, dtype="f4").reshape(3, 2, 2)))
+    np.save(folder / "objects.npy", np.array([{}, 1, 2], object))
+
+
 if __name__ == "__main__":
     write_resizes()
     write_graphs()
+    write_arrays()

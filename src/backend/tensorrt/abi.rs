@@ -106,6 +106,26 @@ impl Abi {
         self.look_up(method.0).is_some()
     }
 
+    /// Later versions, and RTX, take precision from the ONNX file's types.
+    pub fn has_fp16_switch(self) -> bool {
+        matches!(self.family, Family::V8 | Family::V10)
+    }
+
+    /// Calls a method of an interface that has no implementation pointer, such as the parser.
+    ///
+    /// # Safety
+    /// `this` is a live object of the method's class, and the pointer arguments are valid for it.
+    pub unsafe fn call_directly<A: Arguments, R>(
+        self,
+        this: Pointer,
+        method: Method<A, R>,
+        arguments: A,
+    ) -> R {
+        let slot = self.look_up(method.0).expect("optional methods are asked about first");
+        // SAFETY: the caller's promise. The generator checked the signature.
+        unsafe { call_slot(this, slot, arguments) }
+    }
+
     /// Has `call` use a `Dims const&` of this release's width.
     pub fn with_dims<R>(self, shape: &[usize], call: impl FnOnce(Pointer) -> R) -> R {
         match self.family {
@@ -127,14 +147,17 @@ impl Abi {
     }
 }
 
+/// TensorRT 8's, which some of its methods take by value.
+pub type Dims32 = Dims<i32>;
+
 #[repr(C)]
-struct Dims<T> {
+pub struct Dims<T> {
     rank: i32,
     axes: [T; 8],
 }
 
 impl<T: Copy + Into<i64>> Dims<T> {
-    fn new(shape: &[usize], narrow: fn(usize) -> T) -> Self {
+    pub fn new(shape: &[usize], narrow: fn(usize) -> T) -> Self {
         let axes = std::array::from_fn(|axis| narrow(shape.get(axis).copied().unwrap_or(0)));
         Self { rank: shape.len().min(axes.len()) as i32, axes }
     }
@@ -202,13 +225,18 @@ impl Object {
         NonNull::new(public).map(|public| Self { public, abi })
     }
 
+    pub fn pointer(&self) -> Pointer {
+        self.public.as_ptr()
+    }
+
     /// # Safety
     /// The method is one of this object's class, and its pointer arguments are valid for it.
     pub unsafe fn call<A: Arguments, R>(&self, method: Method<A, R>, arguments: A) -> R {
-        let slot = self.abi.look_up(method.0).expect("optional methods are asked about first");
         // SAFETY: a public object is a vtable pointer and then a pointer to its implementation,
-        // whose methods the tables number. The generator checked the signature.
-        unsafe { call_slot(*self.public.cast::<Pointer>().as_ptr().add(1), slot, arguments) }
+        // whose methods the tables number.
+        unsafe {
+            self.abi.call_directly(*self.pointer().cast::<Pointer>().add(1), method, arguments)
+        }
     }
 
     /// # Safety

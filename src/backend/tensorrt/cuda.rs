@@ -9,16 +9,14 @@ use cudarc::driver::{
 };
 
 use super::abi::Pointer;
+use crate::backend::{Driver, GpuInfo};
 use crate::error::{Error, Result};
 use crate::util::text;
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
         let (cause, next_step) = match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => (
-                "The GPU is out of memory.".to_owned(),
-                "Close other programs that use it (nvidia-smi lists them), or use a smaller size or batch.",
-            ),
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => return out_of_memory(),
             CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY => (
                 "The NVIDIA driver finds no GPU.".to_owned(),
                 "Check nvidia-smi and CUDA_VISIBLE_DEVICES. Start a container with --gpus all.",
@@ -32,6 +30,55 @@ impl From<DriverError> for Error {
     }
 }
 
+pub fn out_of_memory() -> Error {
+    Error::new(
+        "The GPU is out of memory.",
+        "Close other programs that use it (nvidia-smi lists them), or use a smaller size or batch.",
+    )
+}
+
+/// Returns how many GPUs there are.
+fn start_driver() -> Result<usize> {
+    // SAFETY: this only tries to load the driver's library. Without it, cudarc panics.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::new(
+            "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
+            "Install the driver (start a container with --gpus all), or use another machine's GPU with --remote.",
+        ));
+    }
+    Ok(CudaContext::device_count()? as usize)
+}
+
+/// Asks the driver, without taking any GPU's memory.
+pub fn driver() -> Result<Driver> {
+    use sys::CUdevice_attribute::{
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
+    };
+    let gpu = |ordinal| {
+        let device = result::device::get(ordinal as i32)?;
+        // SAFETY: the driver has just named this device.
+        let (major, minor, memory_bytes) = unsafe {
+            let attribute = |which| result::device::get_attribute(device, which);
+            (attribute(MAJOR)?, attribute(MINOR)?, result::device::total_mem(device)?)
+        };
+        Ok(GpuInfo {
+            name: result::device::get_name(device)?,
+            compute_capability: format!("{major}.{minor}"),
+            memory_bytes,
+        })
+    };
+    let gpus = (0..start_driver()?).map(gpu).collect::<Result<_>>()?;
+    let mut cuda = 0;
+    // SAFETY: the driver is loaded, and writes one integer.
+    unsafe { sys::cuDriverGetVersion(&raw mut cuda) }.result()?;
+    let module = std::fs::read_to_string("/proc/driver/nvidia/version").unwrap_or_default();
+    let is_version =
+        |word: &&str| word.contains('.') && word.split('.').all(|part| part.parse::<u32>().is_ok());
+    let version = module.split_whitespace().find(is_version).map(str::to_owned);
+    Ok(Driver { version, cuda: format!("{}.{}", cuda / 1000, cuda % 1000 / 10), gpus })
+}
+
 #[derive(Clone)]
 pub struct Gpu {
     stream: Arc<CudaStream>,
@@ -40,14 +87,7 @@ pub struct Gpu {
 impl Gpu {
     /// Call this before TensorRT, some versions of which crash when there is no driver.
     pub fn open(ordinal: usize) -> Result<Self> {
-        // SAFETY: this only tries to load the driver's library. Without it, cudarc panics.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(Error::new(
-                "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
-                "Install the driver (start a container with --gpus all), or open the model's ONNX file.",
-            ));
-        }
-        let count = CudaContext::device_count()? as usize;
+        let count = start_driver()?;
         if ordinal >= count {
             return Err(Error::new(
                 format!(

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::backend::search;
-use crate::error::{Error, Result};
+use crate::backend::{Backend, BackendOptions, Runtime, search};
+use crate::error::{Error, Remedy, Result};
 use crate::model::{EngineHeader, Format};
 use crate::util::choice::Choice;
 use crate::util::{files, text};
@@ -21,7 +21,7 @@ pub struct Installed {
 }
 
 impl Installed {
-    fn at(path: PathBuf) -> Self {
+    pub fn at(path: PathBuf) -> Self {
         // `libnvinfer.so.10` is often a link to `libnvinfer.so.10.7.0`.
         let name = files::name_of(&path.canonicalize().unwrap_or_else(|_| path.clone()));
         let named = numbers(name.split_once(".so.").map_or("", |(_, version)| version));
@@ -32,18 +32,41 @@ impl Installed {
         Self { path, product, version, is_lean: name.contains("_lean") }
     }
 
-    fn in_folder(folder: &Path) -> Vec<Self> {
-        let paths = LIBRARIES.iter().flat_map(|start| search::starting_with(folder, start));
-        search::without_repeats(paths.collect()).into_iter().map(Self::at).collect()
+    pub fn runtime(&self) -> Runtime {
+        Runtime {
+            backend: Backend::TensorRt,
+            name: format!("{}{}", self.product.label(), if self.is_lean { " lean" } else { "" }),
+            version: text::joined(&self.version, "."),
+            path: self.path.clone(),
+            can_build: self.parser().is_some(),
+            problem: None,
+        }
+    }
+
+    /// Another library of the same major version, in the same folder.
+    pub fn sibling(&self, name: &str) -> Option<PathBuf> {
+        let major = self.version.first().map(|major| format!(".{major}")).unwrap_or_default();
+        search::starting_with(self.path.parent()?, &format!("{name}.so{major}")).into_iter().next()
+    }
+
+    pub fn parser(&self) -> Option<PathBuf> {
+        let is_rtx = self.product == Format::TensorRtRtx;
+        self.sibling(if is_rtx { "libtensorrt_onnxparser_rtx" } else { "libnvonnxparser" })
+            .filter(|_| !self.is_lean)
+    }
+
+    /// Whether all that is known of its version agrees with the engine's.
+    pub fn may_have_built(&self, header: &EngineHeader) -> bool {
+        self.distance(header).0 <= 3
     }
 
     /// Lower is likelier to load the engine.
     fn distance(&self, header: &EngineHeader) -> (usize, bool) {
         let wanted = header.built_with.map_or(vec![8], |version| version.release().to_vec());
         let differs = self.version.iter().zip(&wanted).position(|(found, wanted)| found != wanted);
-        let known = self.version.len().min(3);
+        let known = self.version.len().min(wanted.len());
         // One that differs in the patch is worse than any that may still be the very version.
-        (differs.map_or(3 - known, |part| 10 - part), self.is_lean)
+        (differs.map_or(wanted.len() - known, |part| 10 - part), self.is_lean)
     }
 }
 
@@ -62,47 +85,34 @@ fn wheel_version(library: &Path) -> Option<Vec<u32>> {
     Some(numbers(files::name_of(wheels.iter().find(holds_it)?).split_once('-')?.1))
 }
 
-/// The libraries at a path that the user named, or else in all the usual places.
-pub fn installed(named: Option<&Path>) -> Result<Vec<Installed>> {
-    let found: Vec<_> = match named {
-        None => {
-            return Ok(search::usual_folders()
-                .iter()
-                .flat_map(|f| Installed::in_folder(f))
-                .collect());
-        }
-        // Absolute, because the loader would look for a bare name elsewhere.
-        Some(path) if path.is_file() => {
-            std::path::absolute(path).into_iter().map(Installed::at).collect()
-        }
-        Some(path) => {
-            [path, &path.join("lib")].into_iter().flat_map(Installed::in_folder).collect()
-        }
-    };
-    match named.filter(|_| found.is_empty()) {
-        Some(path) => Err(Error::new(
-            format!("There is no TensorRT library at {}.", path.display()),
-            format!("Name one of {}, or the folder that holds it.", LIBRARIES.join(", ")),
-        )),
-        None => Ok(found),
-    }
+/// The libraries at the path that the user named, or else in all the usual places.
+pub fn installed(options: &BackendOptions) -> Result<Vec<Installed>> {
+    let paths =
+        search::libraries("TensorRT", &LIBRARIES, options.tensorrt.as_deref(), &options.folders)?;
+    Ok(paths.into_iter().map(Installed::at).collect())
 }
 
-/// The library that is likeliest to load this engine.
-pub fn best_for(header: &EngineHeader, named: Option<&Path>) -> Result<Installed> {
-    let all = installed(named)?;
-    let suitable = all.iter().filter(|library| library.product == header.format);
-    suitable.min_by_key(|library| library.distance(header)).cloned().ok_or_else(|| {
-        let others = all.iter().map(|library| library.path.display());
-        let others = if all.is_empty() {
-            String::new()
-        } else {
-            format!(", only {}", text::joined(others, ", "))
+/// Each library that may have built this engine, likeliest first. If there is none, the nearest:
+/// it may load a version-compatible engine, and otherwise tells why not.
+pub fn candidates(header: &EngineHeader, installed: &[Installed]) -> Vec<Installed> {
+    let mut all: Vec<_> =
+        installed.iter().filter(|library| library.product == header.format).cloned().collect();
+    all.sort_by_key(|library| library.distance(header));
+    all.truncate(all.iter().filter(|library| library.may_have_built(header)).count().max(1));
+    all
+}
+
+/// The first that can build: TensorRT proper where there is a GPU, and otherwise RTX.
+pub fn builder(installed: &[Installed], has_gpu: bool) -> Result<Installed> {
+    let able = installed.iter().filter(|library| library.parser().is_some());
+    able.min_by_key(|library| (library.product == Format::TensorRtRtx) == has_gpu).cloned().ok_or_else(|| {
+        let found = text::joined(installed.iter().map(|library| library.runtime().title()), ", ");
+        let cause = match installed {
+            [] => "Building needs TensorRT or TensorRT-RTX, and neither was found.".to_owned(),
+            _ => format!("Building needs a full runtime with its ONNX parser, but only {found} was found, without one."),
         };
-        Error::new(
-            format!("This engine needs {}, and none was found{others}.", header.format.label()),
-            super::failure::install_advice(header),
-        )
+        let next_step = "Run `pip install tensorrt` in the active environment, or `pip install tensorrt-rtx` to build with no GPU.";
+        Error::new(cause, next_step).with_remedy(Remedy::ChooseRuntime)
     })
 }
 
@@ -118,18 +128,40 @@ mod tests {
         EngineHeader { format, built_with, start: 0, length: None, metadata: [].into() }
     }
 
+    fn installed_in(folder: &Path) -> Vec<Installed> {
+        installed(&BackendOptions {
+            tensorrt: Some(folder.to_owned()),
+            ..BackendOptions::default()
+        })
+        .unwrap()
+    }
+
     #[test]
     fn the_library_that_matches_the_engine_is_chosen() {
         let folder = tempfile::tempdir().unwrap();
         let names = ["libnvinfer.so.8.6.1", "libnvinfer.so.10.3.0", "libnvinfer.so.10.7.0"];
-        for name in names.iter().chain(&["libnvinfer_lean.so.10.7.0", "libnvinfer_plugin.so.10"]) {
+        for name in names.iter().chain(&[
+            "libnvinfer_lean.so.10.7.0",
+            "libnvinfer_plugin.so.10",
+            "libnvinfer.so.8.5.3",
+        ]) {
             fs::write(folder.path().join(name), "").unwrap();
         }
-        let best = |format, version| best_for(&header(format, version), Some(folder.path()));
-        let name = |version| files::name_of(&best(Format::TensorRt, version).unwrap().path);
-        assert_eq!([[8, 6, 0], [10, 3, 0], [10, 7, 0]].map(name), names);
-        let error = best(Format::TensorRtRtx, [1, 6, 1]).unwrap_err();
-        assert!(error.next_step.contains("pip install \"tensorrt-rtx==1.6.1.*\""), "{error}");
+        let installed = installed_in(folder.path());
+        let tried = |header: &EngineHeader| -> Vec<_> {
+            candidates(header, &installed)
+                .iter()
+                .map(|library| files::name_of(&library.path))
+                .collect()
+        };
+        let for_version = |version| tried(&header(Format::TensorRt, version));
+        assert_eq!(for_version([10, 3, 0]), [names[1]]);
+        assert_eq!(for_version([10, 7, 0]), [names[2], "libnvinfer_lean.so.10.7.0"]);
+        assert_eq!(for_version([8, 6, 0]), [names[0]]);
+        assert!(tried(&header(Format::TensorRtRtx, [1, 6, 1])).is_empty());
+
+        let nameless = EngineHeader { built_with: None, ..header(Format::TensorRt, [0; 3]) };
+        assert_eq!(tried(&nameless), ["libnvinfer.so.8.5.3", names[0]]);
     }
 
     #[test]
@@ -140,6 +172,6 @@ mod tests {
         [&libs, &wheel].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
         fs::write(libs.join("libnvinfer.so.10"), "").unwrap();
         fs::write(wheel.join("RECORD"), "tensorrt_libs/libnvinfer.so.10,,\n").unwrap();
-        assert_eq!(installed(Some(&libs)).unwrap()[0].version, [10, 7, 0]);
+        assert_eq!(installed_in(&libs)[0].version, [10, 7, 0]);
     }
 }

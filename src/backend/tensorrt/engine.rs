@@ -3,10 +3,12 @@
 use std::ffi::{CStr, CString};
 use std::ptr;
 
-use super::abi::{Abi, Number, Object};
-use super::tables::{data_type, engine, format, misc, runtime, select};
+use super::abi::{Abi, Number, Object, Text};
+use super::inspector::layers_in;
+use super::logger::string_from;
+use super::tables::{data_type, engine, format, inspector, misc, runtime, select};
 use crate::error::{Error, Result};
-use crate::model::{Axis, ModelInfo, Profile, ShapeRange, TensorInfo};
+use crate::model::{Axis, Details, Layer, ModelInfo, Profile, ShapeRange, TensorInfo};
 use crate::tensor::{DType, MemoryFormat};
 
 const DATA_TYPES: [(Number, DType); 8] = [
@@ -102,8 +104,9 @@ impl Engine {
     fn port(&self, name: &CStr) -> Result<Port> {
         let (abi, key, shown) = (self.abi(), (name.as_ptr(),), name.to_string_lossy());
         // SAFETY: `name` is a C string that names one of the engine's tensors.
-        let (mode, location, dtype, shape) = unsafe {
+        let (is_shape_tensor, mode, location, dtype, shape) = unsafe {
             (
+                self.object.call(engine::IS_SHAPE_TENSOR, key),
                 self.object.call(engine::TENSOR_MODE, key),
                 self.object.call(engine::TENSOR_LOCATION, key),
                 self.object.call(engine::TENSOR_TYPE, key),
@@ -129,7 +132,13 @@ impl Engine {
         let shape = shape.unwrap_or_default().into_iter().map(Axis::from_signed).collect();
         Ok(Port {
             name: name.to_owned(),
-            info: TensorInfo { name: shown.into_owned(), dtype, shape, format: formats[0] },
+            info: TensorInfo {
+                name: shown.into_owned(),
+                dtype,
+                shape,
+                format: formats[0],
+                is_shape_tensor,
+            },
             is_input: mode == abi.required(misc::INPUT),
             on_host: location == abi.required(misc::ON_HOST),
             formats,
@@ -151,10 +160,60 @@ impl Engine {
         let [min, opt, max] = [select::MIN, select::OPT, select::MAX].map(|selector| {
             let arguments = (port.name.as_ptr(), profile, self.abi().required(selector));
             // SAFETY: the name is an input's, and the profile is in range.
-            let shape = unsafe { self.object.call_for_dims(engine::PROFILE_SHAPE, arguments) };
+            let shape = unsafe {
+                match port.info.bytes().filter(|_| port.info.is_shape_tensor) {
+                    Some(bytes) => self.profile_values(arguments, bytes / port.info.dtype.size()),
+                    None => self.object.call_for_dims(engine::PROFILE_SHAPE, arguments),
+                }
+            };
             shape.unwrap_or_default().into_iter().map(|axis| axis.max(0) as usize).collect()
         });
         ShapeRange { min, opt, max }
+    }
+
+    /// # Safety
+    /// The name is that of a shape tensor of `count` values, and the profile is in range.
+    unsafe fn profile_values(&self, arguments: (Text, i32, i32), count: usize) -> Option<Vec<i64>> {
+        unsafe fn read<T: Copy + Into<i64>>(start: *const T, count: usize) -> Option<Vec<i64>> {
+            // SAFETY: unless it is null, TensorRT keeps one value here for each of the tensor's.
+            (!start.is_null())
+                .then(|| (0..count).map(|index| unsafe { *start.add(index) }.into()).collect())
+        }
+        let (name, profile, selector) = arguments;
+        // SAFETY: the caller's promise, and each method only where this version has it.
+        unsafe {
+            if self.abi().has(&engine::PROFILE_VALUES) {
+                read(self.object.call(engine::PROFILE_VALUES, arguments), count)
+            } else if self.abi().has(&engine::PROFILE_VALUES_V10) {
+                read(self.object.call(engine::PROFILE_VALUES_V10, arguments), count)
+            } else {
+                let binding = self.object.call(engine::BINDING_INDEX_V8, (name,));
+                read(
+                    self.object.call(engine::PROFILE_VALUES_V8, (profile, binding, selector)),
+                    count,
+                )
+            }
+        }
+    }
+
+    fn device_bytes(&self) -> usize {
+        // SAFETY: methods of the engine, with no arguments.
+        unsafe {
+            if self.abi().has(&engine::MEMORY) {
+                self.object.call(engine::MEMORY, ()).max(0) as usize
+            } else {
+                self.object.call(engine::MEMORY_V8, ())
+            }
+        }
+    }
+
+    pub fn layers(&self) -> Option<Vec<Layer>> {
+        // SAFETY: the inspector is ours, and its text is copied before it goes.
+        let json = unsafe {
+            let object = Object::own(self.object.call(engine::CREATE_INSPECTOR, ()), self.abi())?;
+            string_from(object.call(inspector::INFORMATION, (self.abi().required(misc::JSON),)))
+        };
+        Some(layers_in(&json))
     }
 
     /// Completes what the file's header told.
@@ -169,6 +228,7 @@ impl Engine {
             inputs: side(true).map(|port| port.info.clone()).collect(),
             outputs: side(false).map(|port| port.info.clone()).collect(),
             profiles: (0..self.profile_count()).map(profile).collect(),
+            details: Details { device_bytes: Some(self.device_bytes()), ..Details::default() },
             ..header
         }
     }

@@ -5,18 +5,18 @@ use std::ffi::CStr;
 use super::abi::{Abi, Object, Pointer};
 use super::discover::Installed;
 use super::logger;
+use super::tables::runtime;
 use crate::backend::search;
 use crate::error::{Error, Result};
-use crate::model::{Format, Version};
-use crate::util::choice::Choice;
+use crate::model::Version;
 
 pub struct Library {
-    handle: &'static libloading::Library,
+    pub handle: &'static libloading::Library,
     pub installed: Installed,
     pub abi: Abi,
     /// The version as the library spells it, which its factories want back.
     version_number: i32,
-    logger: Pointer,
+    pub logger: Pointer,
     pub notice: Option<String>,
 }
 
@@ -47,16 +47,20 @@ impl Library {
 
     /// `TensorRT 10.7.0`
     pub fn title(&self) -> String {
-        let lean = if self.installed.is_lean { " lean" } else { "" };
-        format!("{} {}{lean}", self.product().label(), self.abi.version)
+        format!("{} {}", self.installed.runtime().name, self.abi.version)
     }
 
-    pub fn product(&self) -> Format {
-        self.installed.product
+    pub fn create_runtime(&self, allows_host_code: bool) -> Result<Object> {
+        let object = self.create(c"createInferRuntime_INTERNAL")?;
+        if allows_host_code && self.abi.has(&runtime::ALLOW_HOST_CODE) {
+            // SAFETY: a method of the runtime that takes no pointer.
+            unsafe { object.call(runtime::ALLOW_HOST_CODE, (true,)) };
+        }
+        Ok(object)
     }
 
-    pub fn create_runtime(&self) -> Result<Object> {
-        self.create(c"createInferRuntime_INTERNAL")
+    pub fn create_builder(&self) -> Result<Object> {
+        self.create(c"createInferBuilder_INTERNAL")
     }
 
     fn create(&self, factory: &CStr) -> Result<Object> {

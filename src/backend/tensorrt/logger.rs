@@ -36,12 +36,11 @@ pub fn create(abi: Abi) -> Pointer {
 /// # Safety
 /// `text` is null or a C string.
 pub unsafe fn string_from(text: Text) -> String {
-    // SAFETY: the caller's promise.
     if text.is_null() {
-        String::new()
-    } else {
-        unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+        return String::new();
     }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 unsafe extern "C" fn info(_: Pointer) -> InterfaceInfo {

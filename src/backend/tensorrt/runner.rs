@@ -3,11 +3,13 @@
 use super::abi::{Object, Pointer};
 use super::cuda::{Buffer, Gpu, Mark};
 use super::engine::{Engine, Port};
+use super::failure::{could_not, require};
 use super::logger;
 use super::memory::{Contents, Memory, known_shape};
 use super::tables::context;
 use crate::backend::{RunTimings, Runner};
 use crate::error::{Error, Result};
+use crate::model::Layer;
 use crate::tensor::{Named, Tensor};
 use crate::util::text;
 
@@ -36,7 +38,7 @@ pub struct EngineRunner {
     context: Object,
     inputs: Vec<Binding>,
     outputs: Vec<Binding>,
-    _engine: Engine,
+    engine: Engine,
     /// Before the upload, the inference and the download, and after all.
     marks: [Mark; 4],
     gpu: Gpu,
@@ -50,8 +52,8 @@ impl EngineRunner {
         let (inputs, outputs) = bindings.into_iter().partition(|binding| binding.port.is_input);
         let marks = [Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?];
         let context =
-            engine.create_context().ok_or_else(|| refused("make an execution context"))?;
-        Ok(Self { context, inputs, outputs, _engine: engine, marks, gpu, profile: 0 })
+            engine.create_context().ok_or_else(|| could_not("make an execution context"))?;
+        Ok(Self { context, inputs, outputs, engine, marks, gpu, profile: 0 })
     }
 
     fn select(&mut self, profile: usize) -> Result<()> {
@@ -88,7 +90,7 @@ impl EngineRunner {
         // SAFETY: the name is an output's.
         let Some(axes) = (unsafe { self.context.call_for_dims(context::TENSOR_SHAPE, (name,)) })
         else {
-            return Err(refused(&format!(
+            return Err(could_not(&format!(
                 "work out the shape of \"{}\" from these inputs",
                 binding.port.info.name
             )));
@@ -144,6 +146,10 @@ impl EngineRunner {
 }
 
 impl Runner for EngineRunner {
+    fn layers(&self) -> Option<Vec<Layer>> {
+        self.engine.layers()
+    }
+
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)> {
         logger::take();
         self.select(profile)?;
@@ -177,15 +183,5 @@ impl Runner for EngineRunner {
 }
 
 fn shape_of<'a>(binding: &Binding, shape: Option<&'a [usize]>) -> Result<&'a [usize]> {
-    shape.ok_or_else(|| refused(&format!("tell the shape of \"{}\"", binding.port.info.name)))
-}
-
-fn require(accepted: bool, action: impl FnOnce() -> String) -> Result<()> {
-    if accepted { Ok(()) } else { Err(refused(&action())) }
-}
-
-fn refused(action: &str) -> Error {
-    let next_step =
-        "Its log says why. Check that the size suits the model, and that the GPU has memory free.";
-    Error::new(format!("TensorRT could not {action}."), next_step).with_log(logger::take().lines)
+    shape.ok_or_else(|| could_not(&format!("tell the shape of \"{}\"", binding.port.info.name)))
 }

@@ -4,7 +4,7 @@
 //! `(family, version, value)` holds from that version until the family's next entry.
 
 use super::abi::Family::{self, Rtx, RtxEarly, V8, V10, V11};
-use super::abi::{InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
+use super::abi::{Dims32, InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
 
 const ANY: [u32; 3] = [0, 0, 0];
 
@@ -26,6 +26,17 @@ pub mod runtime {
     /// `VRuntime::deserializeCudaEngine`
     pub const DESERIALIZE_V8: Method<(Pointer, usize, Pointer), Pointer> =
         Method::new(&[(V8, ANY, 2)]);
+    /// `VRuntime::setEngineHostCodeAllowed`
+    pub const ALLOW_HOST_CODE: Method<(bool,), ()> =
+        Method::new(&[(V8, [8, 6, 0], 20), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
+}
+
+pub mod registry {
+    use super::*;
+
+    /// `IPluginRegistry::loadLibrary`
+    pub const LOAD_LIBRARY: Method<(Text,), Pointer> =
+        Method::new(&[(V8, [8, 6, 0], 5), (V8, [8, 6, 1], 10), (V10, ANY, 10), (V11, ANY, 6), (RtxEarly, ANY, 10), (Rtx, ANY, 6)]);
 }
 
 pub mod engine {
@@ -67,6 +78,148 @@ pub mod engine {
     /// `VCudaEngine::createExecutionContext`
     pub const CREATE_CONTEXT_V8: Method<(), Pointer> =
         Method::new(&[(V8, ANY, 11)]);
+    /// `VCudaEngine::isShapeInferenceIO`
+    pub const IS_SHAPE_TENSOR: Method<(Text,), bool> =
+        Method::new(&[(V8, ANY, 37), (V10, ANY, 22), (V11, ANY, 18), (RtxEarly, ANY, 20), (Rtx, ANY, 18)]);
+    /// `VCudaEngine::getProfileTensorValuesV2`
+    pub const PROFILE_VALUES: Method<(Text, i32, i32), *const i64> =
+        Method::new(&[(V10, [10, 11, 0], 54), (V11, ANY, 46), (RtxEarly, ANY, 52), (Rtx, ANY, 46)]);
+    /// `VCudaEngine::getProfileTensorValues`
+    pub const PROFILE_VALUES_V10: Method<(Text, i32, i32), *const i32> =
+        Method::new(&[(V10, ANY, 11), (RtxEarly, ANY, 9)]);
+    /// `VCudaEngine::getProfileShapeValues`
+    pub const PROFILE_VALUES_V8: Method<(i32, i32, i32), *const i32> =
+        Method::new(&[(V8, ANY, 24)]);
+    /// `VCudaEngine::getBindingIndex`
+    pub const BINDING_INDEX_V8: Method<(Text,), i32> =
+        Method::new(&[(V8, ANY, 3)]);
+    /// `VCudaEngine::getDeviceMemorySizeV2`
+    pub const MEMORY: Method<(), i64> =
+        Method::new(&[(V10, [10, 1, 0], 52), (V11, ANY, 44), (RtxEarly, ANY, 50), (Rtx, ANY, 44)]);
+    /// `VCudaEngine::getDeviceMemorySize`
+    pub const MEMORY_V8: Method<(), usize> =
+        Method::new(&[(V8, ANY, 14), (V10, ANY, 7)]);
+    /// `VCudaEngine::createEngineInspector`
+    pub const CREATE_INSPECTOR: Method<(), Pointer> =
+        Method::new(&[(V8, ANY, 33), (V10, ANY, 18), (V11, ANY, 14), (RtxEarly, ANY, 16), (Rtx, ANY, 14)]);
+}
+
+pub mod inspector {
+    use super::*;
+
+    /// `VEngineInspector::getEngineInformation`
+    pub const INFORMATION: Method<(i32,), Text> =
+        Method::new(&[(V8, ANY, 5), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);
+}
+
+pub mod builder {
+    use super::*;
+
+    /// `VBuilder::createNetworkV2`
+    pub const CREATE_NETWORK: Method<(u32,), Pointer> =
+        Method::new(&[(V8, ANY, 11), (V10, ANY, 8), (V11, ANY, 6), (RtxEarly, ANY, 8), (Rtx, ANY, 6)]);
+    /// `VBuilder::createBuilderConfig`
+    pub const CREATE_CONFIG: Method<(), Pointer> =
+        Method::new(&[(V8, ANY, 9), (V10, ANY, 7), (V11, ANY, 5), (RtxEarly, ANY, 7), (Rtx, ANY, 5)]);
+    /// `VBuilder::createOptimizationProfile`
+    pub const CREATE_PROFILE: Method<(), Pointer> =
+        Method::new(&[(V8, ANY, 12), (V10, ANY, 9), (V11, ANY, 7), (RtxEarly, ANY, 9), (Rtx, ANY, 7)]);
+    /// `VBuilder::buildSerializedNetwork`
+    pub const BUILD: Method<(Pointer, Pointer), Pointer> =
+        Method::new(&[(V8, ANY, 17), (V10, ANY, 14), (V11, ANY, 11), (RtxEarly, ANY, 14), (Rtx, ANY, 11)]);
+}
+
+pub mod config {
+    use super::*;
+
+    /// `VBuilderConfig::setFlag`
+    pub const SET_FLAG: Method<(i32,), ()> =
+        Method::new(&[(V8, ANY, 15), (V10, ANY, 11), (V11, ANY, 9), (RtxEarly, ANY, 9), (Rtx, ANY, 9)]);
+    /// `VBuilderConfig::setProfilingVerbosity`
+    pub const SET_VERBOSITY: Method<(i32,), ()> =
+        Method::new(&[(V8, ANY, 31), (V10, ANY, 27), (V11, ANY, 25), (RtxEarly, ANY, 25), (Rtx, ANY, 25)]);
+    /// `VBuilderConfig::addOptimizationProfile`
+    pub const ADD_PROFILE: Method<(Pointer,), i32> =
+        Method::new(&[(V8, ANY, 29), (V10, ANY, 25), (V11, ANY, 23), (RtxEarly, ANY, 23), (Rtx, ANY, 23)]);
+    /// `VBuilderConfig::setProgressMonitor`
+    pub const SET_MONITOR: Method<(Pointer,), ()> =
+        Method::new(&[(V10, ANY, 56), (V11, ANY, 45), (RtxEarly, ANY, 45), (Rtx, ANY, 45)]);
+    /// `VBuilderConfig::setNbComputeCapabilities`
+    pub const SET_TARGET_COUNT: Method<(i32,), bool> =
+        Method::new(&[(RtxEarly, ANY, 55), (Rtx, ANY, 55)]);
+    /// `VBuilderConfig::setComputeCapability`
+    pub const SET_TARGET: Method<(i32, i32), bool> =
+        Method::new(&[(RtxEarly, ANY, 57), (Rtx, ANY, 57)]);
+}
+
+pub mod profile {
+    use super::*;
+
+    /// `VOptimizationProfile::setDimensions`
+    pub const SET_SHAPE: Method<(Text, i32, Pointer), bool> =
+        Method::new(&[(V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+    /// `VOptimizationProfile::setDimensions`
+    pub const SET_SHAPE_V8: Method<(Text, i32, Dims32), bool> =
+        Method::new(&[(V8, ANY, 2)]);
+    /// `VOptimizationProfile::setShapeValuesV2`
+    pub const SET_VALUES: Method<(Text, i32, *const i64, i32), bool> =
+        Method::new(&[(V10, [10, 11, 0], 10), (V11, ANY, 8), (RtxEarly, ANY, 10), (Rtx, ANY, 8)]);
+    /// `VOptimizationProfile::setShapeValues`
+    pub const SET_VALUES_V8: Method<(Text, i32, *const i32, i32), bool> =
+        Method::new(&[(V8, ANY, 4), (V10, ANY, 4), (RtxEarly, ANY, 4)]);
+}
+
+pub mod host_memory {
+    use super::*;
+
+    /// `VHostMemory::data`
+    pub const DATA: Method<(), Pointer> =
+        Method::new(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+    /// `VHostMemory::size`
+    pub const SIZE: Method<(), usize> =
+        Method::new(&[(V8, ANY, 3), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
+}
+
+pub mod monitor {
+    use super::*;
+
+    /// `IProgressMonitor::getInterfaceInfo`
+    pub const INFO: Method<(), InterfaceInfo> =
+        Method::new(&[(V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `IProgressMonitor::phaseStart`
+    pub const PHASE_START: Method<(Text, Text, i32), ()> =
+        Method::new(&[(V10, ANY, 4), (V11, ANY, 4), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
+    /// `IProgressMonitor::stepComplete`
+    pub const STEP_COMPLETE: Method<(Text, i32), bool> =
+        Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+    /// `IProgressMonitor::phaseFinish`
+    pub const PHASE_FINISH: Method<(Text,), ()> =
+        Method::new(&[(V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);
+}
+
+pub mod parser {
+    use super::*;
+
+    /// `IParser::parse`
+    pub const PARSE: Method<(Pointer, usize, Text), bool> =
+        Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `IParser::getNbErrors`
+    pub const ERROR_COUNT: Method<(), i32> =
+        Method::new(&[(V8, ANY, 6), (V10, ANY, 5), (V11, ANY, 3), (RtxEarly, ANY, 5), (Rtx, ANY, 3)]);
+    /// `IParser::getError`
+    pub const ERROR: Method<(i32,), Pointer> =
+        Method::new(&[(V8, ANY, 7), (V10, ANY, 6), (V11, ANY, 4), (RtxEarly, ANY, 6), (Rtx, ANY, 4)]);
+}
+
+pub mod parser_error {
+    use super::*;
+
+    /// `IParserError::desc`
+    pub const DESCRIPTION: Method<(), Text> =
+        Method::new(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `IParserError::node`
+    pub const NODE: Method<(), i32> =
+        Method::new(&[(V8, ANY, 5), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
 }
 
 pub mod context {
@@ -191,4 +344,23 @@ pub mod misc {
     pub const ON_HOST: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `ExecutionContextAllocationStrategy::kSTATIC`
     pub const STATIC_MEMORY: Number = Number(&[(V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `LayerInformationFormat::kJSON`
+    pub const JSON: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `ProfilingVerbosity::kDETAILED`
+    pub const DETAILED: Number = Number(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
+    /// `BuilderFlag::kFP16`
+    pub const FP16: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (RtxEarly, ANY, 0)]);
+    /// `ComputeCapability::kCURRENT`
+    pub const CURRENT_GPU: Number = Number(&[(RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
+    /// `NetworkDefinitionCreationFlag::kEXPLICIT_BATCH`
+    pub const EXPLICIT_BATCH: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (RtxEarly, ANY, 0)]);
+    /// `NetworkDefinitionCreationFlag::kSTRONGLY_TYPED`
+    pub const STRONGLY_TYPED: Number = Number(&[(V10, ANY, 1), (V11, ANY, 0), (RtxEarly, ANY, 1), (Rtx, ANY, 0)]);
+}
+
+pub mod parser_constant {
+    use super::*;
+
+    /// `ParserConstants::kVERSION`
+    pub const VERSION: Number = Number(&[(V8, ANY, 100), (V10, ANY, 100), (V11, ANY, 100), (V11, [11, 4, 0], 200), (RtxEarly, ANY, 100), (Rtx, ANY, 100), (Rtx, [1, 6, 1], 200)]);
 }

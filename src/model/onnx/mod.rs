@@ -13,7 +13,7 @@ pub use self::kernels::with_kernel_shapes;
 use self::proto::{Graph, Model, ValueInfo};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, Result};
-use crate::tensor::{DType, MemoryFormat};
+use crate::tensor::DType;
 
 /// Whether a file begins as ONNX files do: with a small `ir_version`, then another model field.
 pub fn starts_like_onnx(start: &[u8]) -> bool {
@@ -83,8 +83,7 @@ fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
         Some(size) if size > 0 => Axis::from_signed(size),
         _ => Axis::Dynamic(axis.name.clone().filter(|name| !name.is_empty())),
     });
-    let name = value.name.clone();
-    Ok(TensorInfo { name, dtype, shape: shape.collect(), format: MemoryFormat::Linear })
+    Ok(TensorInfo::linear(&value.name, dtype, shape.collect()))
 }
 
 fn dtype(element: i32) -> Option<DType> {

@@ -20,8 +20,19 @@ pub struct Brought {
 }
 
 impl Brought {
-    pub fn sort(paths: &[PathBuf]) -> Self {
+    /// With a remote worker, a first path that is not on this machine names a model on that one.
+    pub fn sort(mut paths: &[PathBuf], is_connected: bool) -> Self {
         let mut brought = Self::default();
+        if let [first, rest @ ..] = paths {
+            brought.model = match ModelSource::from(first.as_os_str().to_owned()) {
+                ModelSource::File(path) if is_connected && !path.exists() => {
+                    Some(ModelSource::Remote(path))
+                }
+                remote @ ModelSource::Remote(_) => Some(remote),
+                _ => None,
+            };
+            paths = if brought.model.is_some() { rest } else { paths };
+        }
         for path in paths {
             if let Err(error) = brought.add(path) {
                 brought.errors.push(error);

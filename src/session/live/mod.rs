@@ -4,16 +4,17 @@
 //! collects finished jobs and starts whatever the choices now call for.
 
 mod brought;
+mod building;
 mod decoded;
 mod derived;
 mod drawable;
 mod errands;
 mod gallery;
 mod job;
+mod machine;
 mod opening;
 mod pipeline;
 mod saving;
-mod settings;
 mod sweep;
 
 use std::path::PathBuf;
@@ -23,17 +24,19 @@ pub use decoded::Decoded;
 pub use derived::Derived;
 pub use drawable::Drawable;
 pub use job::{Job, Jobs};
+pub use machine::Machine;
 pub use opening::Loading;
 pub use pipeline::{Fed, Painted, Pipeline, Setup, Shown, Staged};
 pub use saving::{Keepsake, Offer};
-pub use settings::{Settings, Theme};
 pub use sweep::Sweep;
 
+use self::building::Building;
 use self::decoded::DecodedPictures;
 use self::errands::Errands;
 use self::gallery::Gallery;
-use super::{Feed, Host, Model};
+use super::{Feed, Host, Model, Settings};
 use crate::error::{Error, Result};
+use crate::model::{Details, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::paint::MaskStyle;
 use crate::read::{Labels, ReadingEdits};
@@ -57,6 +60,7 @@ pub struct Choices {
 pub struct Session {
     pub jobs: Jobs,
     pub host: Host,
+    pub machine: Machine,
     pub gallery: Gallery,
     pub choices: Choices,
     pub mask_style: MaskStyle,
@@ -68,7 +72,11 @@ pub struct Session {
     /// The last thing that went well, and when.
     pub news: Option<(String, Instant)>,
     model: Option<Same<Model>>,
+    details: Derived<Same<Model>, Details>,
     loading: Option<Loading>,
+    /// The one engine whose CPU code the user has agreed to run.
+    trusted: Option<ModelSource>,
+    building: Option<Building>,
     /// The model and choices that `setup` was worked out from.
     basis: (Option<Same<Model>>, Choices),
     setup: Result<Setup>,
@@ -86,6 +94,7 @@ impl Session {
         let settings = settings_folder.as_deref().map(Settings::load).transpose();
         Self {
             jobs,
+            machine: Machine::new(&host.options),
             host,
             gallery: Gallery::default(),
             choices: Choices::default(),
@@ -95,7 +104,10 @@ impl Session {
             notices: Vec::new(),
             news: None,
             model: None,
+            details: Derived::default(),
             loading: None,
+            trusted: None,
+            building: None,
             basis: (None, Choices::default()),
             setup: setup_for(None, &Choices::default()),
             decoded: DecodedPictures::default(),
@@ -116,6 +128,8 @@ impl Session {
         }
         self.collect_model();
         self.collect_saved();
+        self.collect_built();
+        self.collect_machine();
         self.gallery.collect_thumbnails();
 
         if (&self.basis.0, &self.basis.1) != (&self.model, &self.choices) {
@@ -184,6 +198,18 @@ impl Session {
         self.model.as_deref()
     }
 
+    /// The model, for use while the session is being changed.
+    pub fn shared_model(&self) -> Option<Same<Model>> {
+        self.model.clone()
+    }
+
+    /// Asks for the model's layers if that has not been done.
+    pub fn details(&mut self) -> Option<Result<Same<Details>>> {
+        self.details
+            .follow(&self.jobs, self.model.clone()?, |model, _, cancel| model.details(cancel));
+        self.details.current().map(|details| details.cloned().map_err(Clone::clone))
+    }
+
     pub fn loading(&self) -> Option<&Loading> {
         self.loading.as_ref()
     }
@@ -238,13 +264,13 @@ impl Session {
 
 fn setup_for(model: Option<&Same<Model>>, choices: &Choices) -> Result<Setup> {
     let feed = match model {
-        Some(model) => Feed::guessed(model.info(), choices.profile)?,
-        None => Feed::without_model(DType::default()),
+        Some(model) => Feed::new(model.info(), choices.profile, &choices.recipe)?,
+        None => Feed::without_model(DType::default(), &choices.recipe),
     };
     let embedded = || model.map(|model| Labels::of(model.info())).map(Same::new);
     Ok(Setup {
         model: model.cloned(),
-        feed: Feed { batch: choices.batch, ..feed.with(&choices.recipe) },
+        feed: feed.in_batches_of(choices.batch),
         reading: choices.reading.clone(),
         labels: choices.labels.clone().or_else(embedded).unwrap_or_default(),
     })

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::brought::Brought;
-use super::{Choices, Job, Pipeline, Session};
-use crate::error::Error;
-use crate::model::ModelSource;
+use super::{Choices, Derived, Job, Pipeline, Session};
+use crate::backend::Backend;
+use crate::error::{Error, Remedy};
+use crate::model::{Format, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::Labels;
 use crate::session::Model;
@@ -23,10 +24,24 @@ pub struct Loading {
     labels: Option<Same<Labels>>,
 }
 
+impl Loading {
+    pub fn onnx_twin(&self) -> Option<&PathBuf> {
+        self.error.as_ref()?.remedies.iter().find_map(|remedy| match remedy {
+            Remedy::OpenOnnx(path) => path.as_ref(),
+            _ => None,
+        })
+    }
+
+    pub fn needs_trust(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.remedies.contains(&Remedy::AllowHostCode))
+    }
+}
+
 impl Session {
     /// Opens any mix of a model, pictures, folders, labels and a recipe.
     pub fn open(&mut self, paths: Vec<PathBuf>) {
-        self.errand(move || Ok(Brought::sort(&paths)), Self::take_in);
+        let is_connected = self.host.launcher.remote.is_some();
+        self.errand(move || Ok(Brought::sort(&paths, is_connected)), Self::take_in);
     }
 
     fn take_in(&mut self, brought: Brought) {
@@ -74,6 +89,20 @@ impl Session {
         }
     }
 
+    /// Opens the ONNX file of the engine that failed, with whatever came with the engine.
+    pub fn open_onnx_twin(&mut self) {
+        let Some(loading) = self.loading.take() else { return };
+        if let Some(path) = loading.onnx_twin().cloned() {
+            self.host.options.backend = Backend::Auto;
+            self.load(ModelSource::File(path), loading.recipe, loading.labels);
+        }
+    }
+
+    pub fn trust_loading_model(&mut self) {
+        self.trusted = self.loading.as_ref().map(|loading| loading.source.clone());
+        self.reload();
+    }
+
     /// Gives up on the model that is loading or has failed.
     pub fn abandon_loading(&mut self) {
         if let Some(loading) = self.loading.take() {
@@ -95,8 +124,19 @@ impl Session {
         labels: Option<Same<Labels>>,
     ) {
         self.abandon_loading();
-        let (host, wanted) = (self.host.clone(), source.clone());
-        let job = self.jobs.spawn(move |cancel| host.open(&wanted, cancel));
+        // The flag vouches for the model that it came with, not for any that is opened later.
+        if std::mem::take(&mut self.host.options.allow_host_code) {
+            self.trusted = Some(source.clone());
+        }
+        let (mut host, wanted, onnx_backend) =
+            (self.host.clone(), source.clone(), self.machine.onnx_backend);
+        host.options.allow_host_code = self.trusted.as_ref() == Some(&source);
+        let job = self.jobs.spawn(move |cancel| {
+            if onnx_backend != Backend::Auto && host.read(&wanted, cancel)?.format == Format::Onnx {
+                host.options.backend = onnx_backend;
+            }
+            host.open(&wanted, cancel)
+        });
         self.loading =
             Some(Loading { source, since: Instant::now(), error: None, job, recipe, labels });
     }
@@ -153,6 +193,7 @@ impl Session {
         self.pipeline.cancel();
         self.pipeline = Pipeline::default();
         self.sweep = None;
+        self.details = Derived::default();
         self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
         self.model = model.map(Same::new);
     }

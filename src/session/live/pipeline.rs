@@ -62,8 +62,10 @@ pub enum Painted {
 #[derive(Default)]
 pub struct Pipeline {
     staged: Derived<(PictureSource, Feed), Staged>,
-    shown: Derived<(Same<Model>, Same<Staged>, ReadingEdits, Same<Labels>), Shown>,
+    shown: Derived<ShownKey, Shown>,
 }
+
+type ShownKey = (Same<Model>, Same<Staged>, ReadingEdits, Same<Labels>);
 
 impl Pipeline {
     pub fn follow(
@@ -167,7 +169,9 @@ impl Shown {
     ) -> Result<Self> {
         let prepared = staged.fed.as_ref().map_err(Clone::clone)?.prepared.clone();
         let was_fed_the_same = |earlier: &&Self| {
-            earlier.model == model && earlier.outcome.prepared.input == prepared.input
+            earlier.model == model
+                && earlier.outcome.prepared.input == prepared.input
+                && earlier.staged.feed.recipe.input == staged.feed.recipe.input
         };
         let inference = match earlier.filter(was_fed_the_same) {
             Some(earlier) => earlier.outcome.inference.clone(),
@@ -182,8 +186,9 @@ impl Shown {
         if self.staged.feed.input.tensor.name == name {
             return Some(self.outcome.prepared.input.tensor.shape());
         }
-        let output = self.outcome.inference.outputs.iter().find(|output| output.name == name);
-        output.map(|output| output.tensor.shape())
+        let inference = &self.outcome.inference;
+        let mut others = inference.further.iter().map(|input| &**input).chain(&inference.outputs);
+        others.find(|other| other.name == name).map(|other| other.tensor.shape())
     }
 }
 

@@ -72,6 +72,11 @@ impl Sweep {
         [self.summaries.lock().len(), self.pictures.len()]
     }
 
+    pub fn share(&self) -> f32 {
+        let [done, total] = self.progress();
+        done as f32 / total.max(1) as f32
+    }
+
     /// `None` while it runs.
     pub fn ending(&self) -> Option<&Result<Tally>> {
         self.ending.as_ref()

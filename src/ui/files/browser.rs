@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Context, Key, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Context, RichText, ScrollArea, Ui};
 
 use super::Kind;
 use crate::session::live::{Derived, Jobs};
 use crate::ui::icons;
-use crate::ui::theme::{self, GAP, ROW, palette};
-use crate::ui::widgets::{dialog, dialog_buttons, icon_button, line, next_row, tile};
+use crate::ui::theme::{self, ROW, palette};
+use crate::ui::widgets::{
+    dialog, dialog_buttons, entered, icon_button, line, next_row, text_field, tile,
+};
 use crate::util::files;
 
 const LIST_HEIGHT: f32 = 300.0;
@@ -71,8 +73,11 @@ impl Browser {
     }
 
     fn chosen(&self) -> PathBuf {
-        let home = self.typed.strip_prefix("~/").zip(std::env::home_dir());
-        home.map_or_else(|| self.folder.join(&self.typed), |(rest, home)| home.join(rest))
+        if self.typed.starts_with("~/") {
+            files::typed_path(&self.typed)
+        } else {
+            self.folder.join(&self.typed)
+        }
     }
 
     fn enter(&mut self, folder: PathBuf) {
@@ -129,11 +134,8 @@ impl Browser {
 
     /// Returns whether it was cancelled.
     fn footer(&mut self, ui: &mut Ui) -> bool {
-        let field = TextEdit::singleline(&mut self.typed).hint_text("A name, or any path");
-        let field = ui
-            .add(field.margin(egui::vec2(GAP, GAP / 2.0)).desired_width(f32::INFINITY))
-            .accessible_name("Path");
-        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        let field = text_field(ui, "Path", &mut self.typed, "A name, or any path");
+        let is_entered = entered(&field);
         if ui.memory(|memory| memory.focused().is_none()) {
             field.request_focus();
         }
@@ -149,7 +151,7 @@ impl Browser {
             Kind::Folder => "Choose this folder",
             Kind::File | Kind::Files => "Open it",
         };
-        let answer = dialog_buttons(ui, verb);
+        let answer = dialog_buttons(ui, verb, true);
         self.is_confirmed |= is_entered || answer == Some(true);
         answer == Some(false)
     }

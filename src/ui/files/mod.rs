@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
+use crate::prepare::InputSource;
 use crate::session::live::{Job, Offer, Session};
 
 /// With no desktop portal, `rfd` answers as if cancelled, but sooner than a person could.
@@ -20,6 +21,8 @@ pub enum Purpose {
     PictureFolder,
     Labels,
     Recipe,
+    /// For the further input of this name.
+    Input(String),
     Save(Offer),
     SaveAll,
 }
@@ -41,6 +44,7 @@ impl Purpose {
             Self::PictureFolder => ("Add a folder of pictures", Kind::Folder),
             Self::Labels => ("Open labels", Kind::File),
             Self::Recipe => ("Open a recipe", Kind::File),
+            Self::Input(_) => ("Open a .npy file or a picture", Kind::File),
             Self::Save(offer) => ("Save as", Kind::NewFile(offer.file_name.clone())),
             Self::SaveAll => ("Save every picture's results in", Kind::Folder),
         }
@@ -52,6 +56,9 @@ impl Purpose {
             Self::Model | Self::Pictures | Self::PictureFolder => session.open(paths),
             Self::Labels => session.open_labels(first),
             Self::Recipe => session.open_recipe(first),
+            Self::Input(name) => {
+                session.choices.recipe.input.insert(name, InputSource::File(first, Box::default()));
+            }
             Self::Save(offer) => session.save(offer, first),
             Self::SaveAll => session.save_all(first),
         }

@@ -18,7 +18,7 @@ use super::canvas::{Camera, Wipe};
 use super::command::Command;
 use super::theme::{self, GAP, palette};
 use super::widgets::{error_text, placeholder, primary_button, spinner};
-use super::{icons, is_noticeable};
+use super::{icons, is_noticeable, remedies};
 use crate::error::Error;
 use crate::read::Content;
 use crate::session::live::{Painted, Session, Shown};
@@ -37,7 +37,11 @@ pub struct ResultPage {
 impl ResultPage {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session) {
         if let Err(error) = session.setup() {
-            return failure(ui, error, None);
+            return failure(ui, error, |ui| {
+                if Command::ResetRecipe.is_available(session) {
+                    Command::ResetRecipe.button(ui)
+                }
+            });
         }
         if session.gallery.selected().is_none() {
             return invite_pictures(ui);
@@ -76,7 +80,9 @@ impl ResultPage {
                     }
                     return self.content(ui, session, shown);
                 }
-                (None, Some(error)) => failure(ui, error, Some(Command::Retry)),
+                (None, Some(error)) => {
+                    failure(ui, error, |ui| remedies::show(ui, error, Command::Retry))
+                }
                 (None, None) if session.model().is_none() => invite_model(ui, session),
                 (None, None) => first_run(ui, waited),
             }
@@ -107,12 +113,10 @@ impl ResultPage {
     }
 }
 
-fn failure(ui: &mut Ui, error: &Error, remedy: Option<Command>) {
+fn failure(ui: &mut Ui, error: &Error, buttons: impl FnOnce(&mut Ui)) {
     placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
         error_text(ui, error);
-        if let Some(command) = remedy {
-            command.button(ui);
-        }
+        buttons(ui);
     });
 }
 

@@ -82,7 +82,7 @@ fn tally(ui: &mut Ui, session: &Session) {
                 if icon_button(ui, icons::X, "Stop running all").clicked() {
                     sweep.cancel();
                 }
-                progress(ui, ui.available_width(), sweep.progress());
+                progress(ui, ui.available_width(), sweep.share());
             });
         }
     });

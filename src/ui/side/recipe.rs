@@ -32,8 +32,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         staged.as_ref().map_or(255.0, |staged| staged.decoded.picture.pixels.full_scale());
 
     let edits = &mut session.choices.recipe;
-    sizing(ui, edits, &feed, fed.map(|fed| fed.prepared.fitted.placement.input));
-    encoding(ui, edits, &feed.guess);
+    essentials(ui, edits, &feed, fed.map(|fed| fed.prepared.fitted.placement.input));
     histogram::show(ui, fed);
     let has_rare_edits = edits.mean.or(edits.std).is_some()
         || edits.multiple.is_some()
@@ -47,6 +46,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 }
 
 /// `fed` is the size that the picture on show has got.
+pub fn essentials(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
+    sizing(ui, edits, feed, fed);
+    encoding(ui, edits, &feed.guess);
+}
+
 fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
     let RecipeGuess { recipe: guess, why } = &feed.guess;
     let before = feed.recipe.size.or(fed).unwrap_or(Size::new(224, 224));

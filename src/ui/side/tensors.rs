@@ -36,7 +36,7 @@ pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
 fn entry(ui: &mut Ui, tensor: &TensorInfo, now: Option<&[usize]>) {
     let dtype = |ui: &mut Ui| ui.label(theme::note(tensor.dtype.label()));
     Sides::new().shrink_left().show(ui, |ui| line(ui, RichText::new(&tensor.name).strong()), dtype);
-    let has_dynamic_axis = tensor.bytes().is_none();
+    let has_dynamic_axis = tensor.is_dynamic();
     let shape = ui.label(shape(ui, &tensor.shape));
     if has_dynamic_axis {
         shape.on_hover_text("The coloured axes are dynamic.");

@@ -1,8 +1,8 @@
 //! Controls that pick one of a few things. They take the width that is left.
 
-use egui::{Align2, ComboBox, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use egui::{Align2, ComboBox, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
-use super::focus_ring;
+use super::{focus_ring, line, next_row, tile};
 use crate::ui::icons;
 use crate::ui::theme::{self, RADIUS, ROW, palette};
 use crate::util::choice::Choice;
@@ -65,4 +65,20 @@ pub fn menu_of(ui: &mut Ui, name: &str, shown: &str, entries: impl FnOnce(&mut U
     };
     let menu = ComboBox::from_id_salt(name).selected_text(shown).icon(caret).truncate();
     menu.width(ui.available_width()).show_ui(ui, entries).response.accessible_name(name);
+}
+
+/// One row of a list to choose from.
+pub fn option<T: PartialEq>(ui: &mut Ui, chosen: &mut T, value: T, title: &str, detail: &str) {
+    let is_chosen = *chosen == value;
+    let response = tile(ui, next_row(ui, ROW + 4.0), title, is_chosen, |ui| {
+        let (mark, _) = ui.allocate_exact_size(vec2(16.0, 16.0), Sense::hover());
+        let (radius, width, colour) =
+            if is_chosen { (3.0, 4.0, palette(ui).accent) } else { (6.0, 1.0, palette(ui).weak) };
+        ui.painter().circle_stroke(mark.center(), radius, Stroke::new(width, colour));
+        ui.strong(title);
+        line(ui, theme::note(detail));
+    });
+    if response.clicked() {
+        *chosen = value;
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
-use egui::{Align, DragValue, Layout, Response, RichText, Sense, Ui, vec2};
+use egui::{Align, DragValue, Key, Layout, Response, RichText, Sense, TextEdit, Ui, vec2};
 
 use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
 use crate::ui::icons;
@@ -119,4 +119,14 @@ pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeIn
     ui.painter().circle_filled(track.lerp_inside(vec2(along, 0.5)), KNOB, palette(ui).accent);
     let number = number(ui, name, value, range, 1);
     focus_ring(ui, &number);
+}
+
+/// One line of text, in the rest of the row.
+pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str) -> Response {
+    let field = TextEdit::singleline(text).hint_text(hint).margin(vec2(GAP, GAP / 2.0));
+    ui.add(field.id_salt(name).desired_width(ui.available_width())).accessible_name(name)
+}
+
+pub fn entered(field: &Response) -> bool {
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(Key::Enter))
 }

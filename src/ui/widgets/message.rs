@@ -9,20 +9,35 @@ use crate::ui::theme::{self, GAP, ROW, palette};
 
 const MEASURE: f32 = 460.0;
 
+fn copyable(ui: &mut Ui, text: RichText) {
+    ui.add(Label::new(text).wrap().selectable(true));
+}
+
 /// The cause, the next step, and the log one click away. All of it can be selected and copied.
 pub fn error_text(ui: &mut Ui, error: &Error) {
-    let copyable = |ui: &mut Ui, text: RichText| ui.add(Label::new(text).wrap().selectable(true));
     copyable(ui, RichText::new(&error.cause).strong());
     copyable(ui, RichText::new(&error.next_step));
-    if !error.log.is_empty() {
+    log(ui, &error.log);
+}
+
+pub fn log(ui: &mut Ui, lines: &[String]) {
+    if !lines.is_empty() {
         fold(ui, "Log", false, |ui| {
             ScrollArea::vertical().max_height(160.0).show(ui, |ui| {
                 ui.with_layout(Layout::top_down(Align::Min), |ui| {
-                    copyable(ui, RichText::new(error.log.join("\n")).monospace().weak())
+                    copyable(ui, RichText::new(lines.join("\n")).monospace().weak())
                 });
             });
         });
     }
+}
+
+pub fn inline_error(ui: &mut Ui, error: &Error) {
+    card(ui).fill(theme::wash(ui, palette(ui).error)).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = GAP / 2.0;
+        error_text(ui, error);
+    });
 }
 
 /// A message across the page. Returns whether it was dismissed.

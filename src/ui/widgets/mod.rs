@@ -10,10 +10,10 @@ use egui::{
     StrokeKind, Ui, UiBuilder, WidgetText, vec2,
 };
 
-pub use self::choice::{dropdown, menu_of, segmented, segments};
+pub use self::choice::{dropdown, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
-pub use self::field::{Field, number, slider};
-pub use self::message::{banner, error_text, placeholder};
+pub use self::field::{Field, entered, number, slider, text_field};
+pub use self::message::{banner, error_text, inline_error, log, placeholder};
 use super::icons;
 use super::theme::{self, GAP, RADIUS, ROW, palette};
 
@@ -86,9 +86,9 @@ pub fn bar(ui: &Ui, rect: Rect, share: f32, colour: egui::Color32) {
     }
 }
 
-pub fn progress(ui: &mut Ui, width: f32, [done, total]: [usize; 2]) {
+pub fn progress(ui: &mut Ui, width: f32, share: f32) {
     let (rect, _) = ui.allocate_exact_size(vec2(width, 4.0), Sense::hover());
-    bar(ui, rect, done as f32 / total.max(1) as f32, palette(ui).accent);
+    bar(ui, rect, share, palette(ui).accent);
 }
 
 pub fn card(ui: &Ui) -> Frame {

@@ -106,7 +106,7 @@ impl<'a> Window<'a> {
             let is_usable = |node: &Node| {
                 node.accesskit_node().role() != Role::Label && !node.accesskit_node().is_disabled()
             };
-            window.harness.query_all_by_label(name).filter(is_usable).last()
+            window.harness.query_all_by_label(name).rfind(is_usable)
         }
         self.until(name, |window| find(window, name).is_some()).harness.run_steps(3);
         self.until(name, |window| find(window, name).is_some());

@@ -2,4 +2,6 @@
 
 mod driver;
 mod faults;
+mod inputs;
+mod machines;
 mod main_job;

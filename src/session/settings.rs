@@ -1,4 +1,4 @@
-//! What the window remembers between launches.
+//! What is remembered between launches.
 
 use std::fs::File;
 use std::io::Write;
@@ -31,9 +31,18 @@ pub struct Settings {
     pub theme: Theme,
     /// Newest first.
     pub recent_models: Vec<PathBuf>,
+    /// Searched for runtimes before the usual places, by the commands too.
+    pub runtime_folders: Vec<PathBuf>,
+    /// Only ever offered again, never run unasked.
+    pub last_remote_command: String,
 }
 
 impl Settings {
+    pub fn usual_folder() -> Option<PathBuf> {
+        directories::ProjectDirs::from("", "", "enginescope")
+            .map(|folders| folders.config_dir().to_owned())
+    }
+
     /// The defaults if there is no file yet.
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE_NAME);

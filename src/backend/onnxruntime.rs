@@ -1,0 +1,191 @@
+//! ONNX through the user's ONNX Runtime, loaded at run time.
+
+use std::ffi::CStr;
+use std::path::{Path, PathBuf};
+
+use ort::environment::Environment;
+use ort::session::builder::SessionBuilder;
+use ort::session::{Session, SessionInputValue};
+use ort::value::{DynValue, TensorRef};
+
+use super::{
+    Backend, BackendOptions, Loaded, RunTimings, Runner, Runtime, run_failed, search, tensorrt,
+};
+use crate::error::{Error, Result};
+use crate::model::{ModelInfo, ModelSource, TensorInfo};
+use crate::tensor::{DType, Named, Tensor};
+use crate::util::{files, timed};
+
+const LIBRARY: &str = "libonnxruntime.so";
+const CUDA_PROVIDER: &str = "libonnxruntime_providers_cuda.so";
+const INSTALL: &str = "Run `pip install --upgrade onnxruntime` in the active environment, or name its library with --onnxruntime.";
+
+/// Evaluates `$body` with `$element` naming ONNX Runtime's type for `$dtype`, or `$boolean`.
+macro_rules! with_ort_element {
+    ($dtype:expr, $element:ident => $body:expr, bool => $boolean:expr) => {
+        with_ort_element!(@arms $dtype, $element, $body, $boolean, Float32 f32, Float16 half::f16,
+            Bfloat16 half::bf16, Float64 f64, Uint8 u8, Int8 i8, Uint16 u16, Int16 i16, Int32 i32, Int64 i64)
+    };
+    (@arms $dtype:expr, $element:ident, $body:expr, $boolean:expr, $($variant:ident $type:ty),+) => {
+        match $dtype {
+            $(DType::$variant => {
+                type $element = $type;
+                $body
+            })+
+            DType::Bool => $boolean,
+        }
+    };
+}
+
+pub fn runtimes(options: &BackendOptions) -> Result<Vec<Runtime>> {
+    let runtime = |path: PathBuf| {
+        let name = files::name_of(&path.canonicalize().unwrap_or_else(|_| path.clone()));
+        let version = name.split_once(".so.").map_or("", |(_, version)| version).to_owned();
+        Runtime {
+            backend: Backend::OnnxRuntime,
+            name: "ONNX Runtime".into(),
+            version,
+            path,
+            can_build: false,
+            problem: None,
+        }
+    };
+    let paths = search::libraries(
+        "ONNX Runtime",
+        &[LIBRARY],
+        options.onnxruntime.as_deref(),
+        &options.folders,
+    )?;
+    Ok(paths.into_iter().map(runtime).collect())
+}
+
+pub fn not_found() -> Error {
+    Error::new("ONNX Runtime was not found.", INSTALL)
+}
+
+/// Makes this the process's ONNX Runtime. Returns its version too.
+pub fn open(path: &Path) -> Result<(Environment, String)> {
+    let unusable =
+        |why: String| Error::new(format!("Cannot use {}: {why}.", path.display()), INSTALL);
+    let library = search::load_library(path).map_err(unusable)?;
+    // SAFETY: every ONNX Runtime declares this symbol so, and what it returns lives for good.
+    let version = unsafe {
+        let get = library
+            .get::<unsafe extern "system" fn() -> *const ort::sys::OrtApiBase>(c"OrtGetApiBase");
+        let base = get.map_err(|_| unusable("it is not ONNX Runtime".into()))?();
+        CStr::from_ptr(((*base).GetVersionString)())
+    };
+    let environment = ort::init_from(path).map_err(|error| unusable(error.to_string()))?;
+    let environment =
+        environment.with_telemetry(false).build().map_err(|error| unusable(error.to_string()))?;
+    Ok((environment, version.to_string_lossy().into_owned()))
+}
+
+struct OrtRunner {
+    session: Session,
+    outputs: Vec<TensorInfo>,
+}
+
+pub fn load(
+    source: &ModelSource,
+    info: ModelInfo,
+    library: &Path,
+    device: usize,
+) -> Result<(Box<dyn Runner>, Loaded)> {
+    let (environment, version) = open(library)?;
+    let runtime = format!("ONNX Runtime {version}");
+    let refused = |why: String| {
+        Error::new(
+            format!("{runtime} cannot load {source}: {}.", why.trim_end_matches(['.', '\n'])),
+            "Keep any weight files beside it. For a newer opset, upgrade ONNX Runtime.",
+        )
+    };
+    let mut notices = Vec::new();
+    let on_gpu = library
+        .with_file_name(CUDA_PROVIDER)
+        .exists()
+        .then(|| with_cuda(&environment, library, device));
+    let (mut builder, device) = match on_gpu {
+        Some(Ok(on_gpu)) => on_gpu,
+        other => {
+            let why = other.and_then(Result::err);
+            notices.extend(why.map(|why| {
+                format!("{runtime} runs on the CPU, because its CUDA provider did not start: {why}")
+            }));
+            (
+                Session::builder(&environment).map_err(|error| refused(error.to_string()))?,
+                "CPU".to_owned(),
+            )
+        }
+    };
+    let session = match source {
+        ModelSource::File(path) => builder.commit_from_file(path),
+        _ => builder.commit_from_memory(&source.read()?),
+    };
+    let runner = OrtRunner {
+        session: session.map_err(|error| refused(error.to_string()))?,
+        outputs: info.outputs.clone(),
+    };
+    Ok((Box::new(runner), Loaded { info, backend: Backend::OnnxRuntime, runtime, device, notices }))
+}
+
+/// With the GPU's name.
+fn with_cuda(
+    environment: &Environment,
+    library: &Path,
+    device: usize,
+) -> Result<(SessionBuilder, String), String> {
+    let gpus = tensorrt::driver().map_err(|error| error.cause)?.gpus;
+    let gpu = gpus.into_iter().nth(device).ok_or(format!("There is no GPU {device}."))?;
+    let builder = search::supplying_libraries(library, || {
+        // TF32 would cost the three digits that make this a reference.
+        let cuda = ort::ep::CUDA::default().with_device_id(device as i32).with_tf32(false);
+        let builder = Session::builder(environment).map_err(|error| error.to_string())?;
+        builder
+            .with_execution_providers([cuda.build().error_on_failure()])
+            .map_err(|error| error.to_string())
+    });
+    Ok((builder?, gpu.name))
+}
+
+impl Runner for OrtRunner {
+    fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
+        let values =
+            inputs.iter().map(|Named { name, tensor }| Ok((name.as_str(), value_of(tensor)?)));
+        let values = values.collect::<ort::Result<Vec<_>>>().map_err(Error::internal)?;
+        let (values, infer) = timed(|| self.session.run(values));
+        let values = values.map_err(run_failed)?;
+        let outputs = self.outputs.iter().map(|TensorInfo { name, dtype, .. }| {
+            let value =
+                values.get(name).ok_or_else(|| Error::internal(format!("no output \"{name}\"")))?;
+            Ok(Named { name: name.clone(), tensor: tensor_of(value, *dtype)? })
+        });
+        Ok((outputs.collect::<Result<_>>()?, RunTimings { infer, ..RunTimings::default() }))
+    }
+}
+
+fn value_of(tensor: &Tensor) -> ort::Result<SessionInputValue<'_>> {
+    let shape = tensor.shape().to_vec();
+    Ok(with_ort_element!(tensor.dtype(),
+        T => TensorRef::from_array_view((shape, tensor.values::<T>()))?.into(),
+        bool => {
+            let values: Vec<bool> = tensor.bytes().iter().map(|&byte| byte != 0).collect();
+            ort::value::Tensor::from_array((shape, values))?.into()
+        }
+    ))
+}
+
+fn tensor_of(value: &DynValue, dtype: DType) -> Result<Tensor> {
+    let sizes = |shape: &[i64]| shape.iter().map(|&axis| axis as usize).collect();
+    with_ort_element!(dtype,
+        T => {
+            let (shape, values) = value.try_extract_tensor::<T>().map_err(Error::internal)?;
+            Tensor::from_values(sizes(shape), values)
+        },
+        bool => {
+            let (shape, values) = value.try_extract_tensor::<bool>().map_err(Error::internal)?;
+            let bytes: Vec<u8> = values.iter().map(|&value| value.into()).collect();
+            Tensor::from_values(sizes(shape), &bytes)?.into_type(DType::Bool)
+        }
+    )
+}

@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::util::choice::choice;
+
+choice! {
+    Backend {
+        /// TensorRT for an engine; for ONNX, ONNX Runtime if it is found, else the built-in one
+        Auto = ("auto", "Auto"),
+        /// NVIDIA's runtime, for engines
+        TensorRt = ("tensorrt", "TensorRT"),
+        /// ONNX on the CPU, or on the GPU if its CUDA provider is there
+        OnnxRuntime = ("onnxruntime", "ONNX Runtime"),
+        /// ONNX on the CPU, with nothing to install
+        Builtin = ("builtin", "Built-in"),
+    }
+}
+
+/// Paths are those of the machine that the worker runs on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+pub struct BackendOptions {
+    /// What runs the model; if it fails, nothing runs in its place
+    #[arg(long, default_value_t)]
+    pub backend: Backend,
+    /// TensorRT's library, or its folder [default: searched for]
+    #[arg(long, value_name = "PATH", env = "ENGINESCOPE_TENSORRT")]
+    pub tensorrt: Option<PathBuf>,
+    /// ONNX Runtime's library, or its folder [default: searched for]
+    #[arg(long, value_name = "PATH", env = "ENGINESCOPE_ONNXRUNTIME")]
+    pub onnxruntime: Option<PathBuf>,
+    /// The GPU to use, as CUDA numbers them
+    #[arg(long, value_name = "N", default_value_t)]
+    pub device: usize,
+    /// A library of TensorRT plugins to load; may be repeated
+    #[arg(long = "plugin", value_name = "PATH")]
+    pub plugins: Vec<PathBuf>,
+    /// Let an engine run the CPU code inside it. Only for engines that you trust
+    #[arg(long)]
+    pub allow_host_code: bool,
+    /// Searched for runtimes before the usual places.
+    #[arg(skip)]
+    pub folders: Vec<PathBuf>,
+}
+
+impl BackendOptions {
+    /// The same options, for use from any working folder.
+    #[must_use]
+    pub fn absolute(mut self) -> Self {
+        let lists = self.plugins.iter_mut().chain(&mut self.folders);
+        for path in lists.chain(&mut self.tensorrt).chain(&mut self.onnxruntime) {
+            *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        }
+        self
+    }
+}

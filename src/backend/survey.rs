@@ -1,0 +1,118 @@
+//! What a machine has to run models with.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Backend, BackendOptions, onnxruntime, search, tensorrt};
+use crate::error::{Error, Result};
+use crate::model::Format;
+use crate::util::choice::Choice;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    pub driver: Result<Driver>,
+    pub runtimes: Vec<Runtime>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Driver {
+    pub version: Option<String>,
+    /// The newest CUDA that it runs.
+    pub cuda: String,
+    pub gpus: Vec<GpuInfo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GpuInfo {
+    pub name: String,
+    pub compute_capability: String,
+    pub memory_bytes: usize,
+}
+
+/// A library that runs models.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Runtime {
+    pub backend: Backend,
+    /// `TensorRT lean`
+    pub name: String,
+    /// As much as file names tell, until it has been probed.
+    pub version: String,
+    pub path: PathBuf,
+    pub can_build: bool,
+    /// Why it cannot be used, once it has been probed.
+    pub problem: Option<Error>,
+}
+
+impl Survey {
+    /// Loads no runtime, since a process can hold only one.
+    pub fn take(options: &BackendOptions) -> Result<Self> {
+        let searched = BackendOptions { tensorrt: None, onnxruntime: None, ..options.clone() };
+        let mut runtimes = Vec::new();
+        for list in [tensorrt::runtimes, onnxruntime::runtimes] {
+            runtimes.extend(list(options)?.into_iter().chain(list(&searched)?));
+        }
+        search::drop_repeats(&mut runtimes, |runtime| &runtime.path);
+        Ok(Self { driver: tensorrt::driver(), runtimes })
+    }
+
+    pub fn has_gpu(&self) -> bool {
+        self.driver.as_ref().is_ok_and(|driver| !driver.gpus.is_empty())
+    }
+
+    /// How to get a backend's runtime, if there is none.
+    pub fn advice_on(&self, backend: Backend) -> Option<&'static str> {
+        match backend {
+            _ if self.runtimes.iter().any(|runtime| runtime.backend == backend) => None,
+            Backend::TensorRt => Some(
+                "No TensorRT was found. Run `pip install tensorrt` or `pip install tensorrt-rtx` in the active \
+                 environment; an engine that fails to load names the version that it needs.",
+            ),
+            Backend::OnnxRuntime => Some(
+                "No ONNX Runtime was found. For more operators and speed, run `pip install onnxruntime`.",
+            ),
+            Backend::Auto | Backend::Builtin => None,
+        }
+    }
+}
+
+impl Driver {
+    /// `580.65.06, up to CUDA 13.0`
+    pub fn title(&self) -> String {
+        format!("{}, up to CUDA {}", self.version.as_deref().unwrap_or("Installed"), self.cuda)
+    }
+}
+
+impl Runtime {
+    pub fn title(&self) -> String {
+        format!("{} {}", self.name, self.version).trim_end().to_owned()
+    }
+
+    pub fn builds_without_gpu(&self) -> bool {
+        self.name == Format::TensorRtRtx.label()
+    }
+
+    pub fn has_fp16_switch(&self) -> bool {
+        self.name == Format::TensorRt.label()
+            && matches!(self.version.split('.').next(), Some("8" | "10"))
+    }
+
+    /// Loads the library, and asks it for its version.
+    pub fn probe(&self) -> Result<String> {
+        match self.backend {
+            Backend::OnnxRuntime => onnxruntime::open(&self.path).map(|(_, version)| version),
+            _ => tensorrt::probe(&self.path),
+        }
+    }
+
+    /// Options that have this runtime used, and no other.
+    pub fn chosen_in(&self, options: &BackendOptions) -> BackendOptions {
+        let (path, options) = (Some(self.path.clone()), options.clone());
+        match self.backend {
+            Backend::OnnxRuntime => {
+                BackendOptions { backend: self.backend, onnxruntime: path, ..options }
+            }
+            backend => BackendOptions { backend, tensorrt: path, ..options },
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Finding out what a host can run, and proving it.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::{Feed, Host};
+use crate::backend::{Backend, BackendOptions, Runtime, Survey};
+use crate::error::{Error, Result};
+use crate::model::{BuildPlan, ModelSource};
+use crate::prepare::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::samples::Sample;
+use crate::tensor::Tensor;
+use crate::worker::Cancel;
+
+const SAMPLE: Sample = Sample::Classes;
+/// Builders use TF32 where they can, which keeps three digits.
+const TOLERANCE: f64 = 1e-2;
+
+/// What came of a runtime's self-test. Differences are ‖difference‖ / ‖reference‖.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Passed(f64),
+    Failed(Error),
+    Unproven(&'static str),
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Passed(difference) => {
+                write!(f, "Passed: it is within {difference:.0e} of the CPU.")
+            }
+            Self::Failed(error) => write!(f, "Failed: {error}"),
+            Self::Unproven(why) => write!(f, "Not proven: {why}"),
+        }
+    }
+}
+
+impl Host {
+    /// Goes by file names, so it is quick.
+    pub fn survey(&self, cancel: &Cancel) -> Result<Survey> {
+        self.launcher.start(cancel)?.survey(&self.options, cancel)
+    }
+
+    /// Also loads each runtime, for its real version or the reason why it does not load.
+    pub fn survey_closely(&self, cancel: &Cancel) -> Result<Survey> {
+        let mut survey = self.survey(cancel)?;
+        survey.runtimes.par_iter_mut().for_each(|runtime| {
+            let cancel = Cancel::default();
+            match self.launcher.start(&cancel).and_then(|worker| worker.probe(runtime, &cancel)) {
+                Ok(version) => runtime.version = version,
+                Err(error) => runtime.problem = Some(error),
+            }
+        });
+        Ok(survey)
+    }
+
+    /// Runs a sample with a runtime, building it first for TensorRT, and compares with the CPU.
+    pub fn self_test(&self, runtime: &Runtime, has_gpu: bool, cancel: &Cancel) -> Verdict {
+        self.try_self_test(runtime, has_gpu, cancel).unwrap_or_else(Verdict::Failed)
+    }
+
+    fn try_self_test(&self, runtime: &Runtime, has_gpu: bool, cancel: &Cancel) -> Result<Verdict> {
+        runtime.problem.clone().map_or(Ok(()), Err)?;
+        let host = Self { options: runtime.chosen_in(&self.options), ..self.clone() };
+        let folder = tempfile::tempdir().map_err(Error::internal)?;
+        let (sample, engine) = (ModelSource::from(SAMPLE), folder.path().join("sample.engine"));
+        let info = self.read(&sample, cancel)?;
+        let plan = BuildPlan::new(&info, &[], false)?;
+        let source = match runtime.backend {
+            Backend::TensorRt if !runtime.can_build => {
+                return Ok(Verdict::Unproven(
+                    "it has no builder or no ONNX parser, so there is no engine to try.",
+                ));
+            }
+            Backend::TensorRt if !has_gpu && !runtime.builds_without_gpu() => {
+                return Ok(Verdict::Unproven("there is no GPU to build for."));
+            }
+            Backend::TensorRt => host
+                .build(&sample, &plan, &engine, cancel, drop)
+                .map(|_| ModelSource::File(engine))?,
+            _ => sample.clone(),
+        };
+        if runtime.backend == Backend::TensorRt && !has_gpu {
+            return Ok(Verdict::Unproven("it built the sample, but there is no GPU to run it."));
+        }
+
+        let on_cpu = Self {
+            options: BackendOptions { backend: Backend::Builtin, ..self.options.clone() },
+            ..self.clone()
+        };
+        // An engine has lost the metadata that holds the recipe.
+        let recipe = Feed::new(&info, None, &RecipeEdits::default())?.recipe;
+        let reference = on_cpu.sample_output(&sample, &recipe, cancel)?;
+        let difference = host.sample_output(&source, &recipe, cancel)?.distance_from(&reference);
+        if difference <= TOLERANCE {
+            return Ok(Verdict::Passed(difference));
+        }
+        Err(Error::new(
+            format!("Its result differs from the CPU's by {difference:.1e}."),
+            "Do not trust enginescope's results with this version, and report it.",
+        ))
+    }
+
+    fn sample_output(
+        &self,
+        source: &ModelSource,
+        recipe: &Recipe,
+        cancel: &Cancel,
+    ) -> Result<Tensor> {
+        let model = self.open(source, cancel)?;
+        let feed = Feed::new(model.info(), None, &RecipeEdits::default())?;
+        let picture =
+            SAMPLE.pictures().next().ok_or_else(|| Error::internal("no sample picture"))?;
+        let feed = Feed { recipe: recipe.clone(), ..feed };
+        let prepared = feed.prepare(&Picture::decode(&PictureSource::Sample(picture))?, None)?;
+        let output = model.infer_one(&feed, &prepared, cancel)?.outputs.pop();
+        output.map(|output| output.tensor).ok_or_else(|| Error::internal("no output"))
+    }
+}

@@ -1,0 +1,107 @@
+//! The machine and the runtimes that models run on.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::Model;
+use crate::backend::{BackendOptions, Built, Event, Loaded, Progress};
+use crate::error::{Error, Remedy, Result};
+use crate::model::{BuildPlan, Format, ModelFile, ModelInfo, ModelSource};
+use crate::util::files;
+use crate::worker::{Cancel, Launcher, Worker};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Host {
+    pub launcher: Launcher,
+    pub options: BackendOptions,
+}
+
+impl Host {
+    pub fn open(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
+        let (worker, loaded) =
+            self.start(source, cancel).map_err(|error| with_way_round(error, source))?;
+        Ok(Model::new(source.clone(), loaded, self.clone(), worker))
+    }
+
+    /// What a model's file tells without being loaded: all of ONNX, but only an engine's header.
+    pub fn read(&self, source: &ModelSource, cancel: &Cancel) -> Result<ModelInfo> {
+        let is_far = match source {
+            ModelSource::File(path) => !path.exists(),
+            other => matches!(other, ModelSource::Remote(_)),
+        };
+        if is_far && self.launcher.remote.is_some() {
+            self.launcher.start(cancel)?.describe(source, cancel)
+        } else {
+            ModelFile::read(source).map(ModelFile::into_info)
+        }
+    }
+
+    /// A model's tensors, profiles and layers. Only an engine has to be loaded for that.
+    pub fn describe(&self, source: &ModelSource, cancel: &Cancel) -> Result<ModelInfo> {
+        let info = self.read(source, cancel)?;
+        if info.format == Format::Onnx {
+            return Ok(info);
+        }
+        let model = self.open(source, cancel)?;
+        Ok(ModelInfo { details: model.details(cancel)?, ..model.info().clone() })
+    }
+
+    /// Tries each runtime that may suit the model, in a worker of its own. If all fail, the
+    /// likeliest one's reason is given.
+    pub(super) fn start(&self, source: &ModelSource, cancel: &Cancel) -> Result<(Worker, Loaded)> {
+        let (mut attempt, mut first_error) = (0, None);
+        loop {
+            let (mut worker, mut has_more) = (self.launcher.start(cancel)?, false);
+            let listener = |event| has_more |= matches!(event, Event::RuntimesLeft(1..));
+            match worker.load(source, &self.options, attempt, cancel, listener) {
+                Ok(loaded) => return Ok((worker, loaded)),
+                Err(error) if has_more => _ = first_error.get_or_insert(error),
+                Err(error) => return cancel.check().and(Err(first_error.unwrap_or(error))),
+            }
+            attempt += 1;
+        }
+    }
+
+    /// Builds an engine, and writes all of it to `out` or nothing. Returns its length too.
+    pub fn build(
+        &self,
+        source: &ModelSource,
+        plan: &BuildPlan,
+        out: &Path,
+        cancel: &Cancel,
+        mut report: impl FnMut(Progress),
+    ) -> Result<(Built, usize)> {
+        if let ModelSource::File(path) = source
+            && path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path))
+        {
+            return Err(Error::new(
+                format!("The engine would replace {source}."),
+                "Choose another name for it.",
+            ));
+        }
+        // A build can take an hour, so a path that cannot be written is found out first.
+        files::check_writable(out)?;
+        let listener = |event| {
+            if let Event::Progress(progress) = event {
+                report(progress);
+            }
+        };
+        let (built, engine) =
+            self.launcher.start(cancel)?.build(source, &self.options, plan, cancel, listener)?;
+        files::write_atomically(out, |file| file.write_all(engine.bytes()))?;
+        Ok((built, engine.len()))
+    }
+}
+
+/// An engine that cannot run is no dead end, since its ONNX file can.
+fn with_way_round(mut error: Error, source: &ModelSource) -> Error {
+    if !matches!(ModelFile::read(source), Ok(ModelFile::Engine(_))) {
+        return error;
+    }
+    let twin = source.onnx_twin();
+    error.next_step += &match &twin {
+        Some(path) => format!(" Meanwhile {} runs with no GPU.", path.display()),
+        None => " Meanwhile its ONNX file runs with no GPU.".to_owned(),
+    };
+    error.with_remedy(Remedy::OpenOnnx(twin))
+}

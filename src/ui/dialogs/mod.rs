@@ -1,0 +1,44 @@
+//! Dialogs over the window. One is open at a time.
+
+mod build;
+mod connect;
+mod runtimes;
+
+use egui::Context;
+
+use self::build::BuildDialog;
+use self::connect::ConnectDialog;
+use self::runtimes::RuntimesDialog;
+use crate::session::live::Session;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialog {
+    Build,
+    Connect,
+    Runtimes,
+}
+
+/// Each keeps what was typed into it, so that a failed try costs no work.
+#[derive(Default)]
+pub struct Dialogs {
+    pub open: Option<Dialog>,
+    build: BuildDialog,
+    connect: ConnectDialog,
+    runtimes: RuntimesDialog,
+}
+
+impl Dialogs {
+    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
+        let is_closed = match self.open {
+            Some(Dialog::Build) => self.build.ui(ctx, session),
+            Some(Dialog::Connect) => self.connect.ui(ctx, session),
+            Some(Dialog::Runtimes) => self.runtimes.ui(ctx, session),
+            None => false,
+        };
+        if is_closed {
+            self.open = None;
+            session.machine.cancel();
+            ctx.request_repaint();
+        }
+    }
+}

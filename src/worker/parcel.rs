@@ -1,0 +1,58 @@
+//! A model's files on their way to a worker on another machine, as tensors of bytes.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::model::{ModelFile, ModelSource};
+use crate::tensor::{DType, Named, Tensor};
+use crate::util::files;
+
+/// The model as a remote worker is to name it, and the files to send. A path that is not on this
+/// machine is taken to be on that one.
+pub fn pack(source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
+    let path = match source {
+        ModelSource::File(path) if path.exists() => path,
+        ModelSource::Remote(path) => return Ok((ModelSource::File(path.clone()), Vec::new())),
+        _ => return Ok((source.clone(), Vec::new())),
+    };
+    let weights = ModelFile::read(source)?.into_info().details.external_data;
+    let mut parcel = vec![file_as(source.name(), path)?];
+    for name in weights {
+        let path = source.weight_file(&name)?;
+        parcel.push(file_as(name, &path)?);
+    }
+    Ok((ModelSource::File(source.name().into()), parcel))
+}
+
+fn file_as(name: String, path: &Path) -> Result<Named> {
+    let unreadable = |error| Error::reading(path, &error);
+    let mut file = File::open(path).map_err(unreadable)?;
+    let mut tensor =
+        Tensor::zeros(DType::Uint8, vec![file.metadata().map_err(unreadable)?.len() as usize])?;
+    file.read_exact(tensor.bytes_mut()).map_err(unreadable)?;
+    Ok(Named { name, tensor })
+}
+
+/// Does `work` in a folder that holds the files that were sent, if any, and then deletes them.
+pub fn among<T>(parcel: Vec<Named>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if parcel.is_empty() {
+        return work();
+    }
+    let folder =
+        tempfile::tempdir().map_err(|error| Error::writing(&std::env::temp_dir(), &error))?;
+    for Named { name, tensor } in parcel {
+        if !files::stays_inside(&name) {
+            return Err(Error::internal(format!("a file was sent as {name}")));
+        }
+        let path = folder.path().join(name);
+        files::create_folder(path.parent().unwrap_or(folder.path()))?;
+        fs::write(&path, tensor.bytes()).map_err(|error| Error::writing(&path, &error))?;
+    }
+    // Messages then name the model by its own name, not by a temporary path.
+    std::env::set_current_dir(&folder).map_err(Error::internal)?;
+    let result = work();
+    std::env::set_current_dir("/").map_err(Error::internal)?;
+    result
+}

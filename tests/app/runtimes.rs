@@ -1,0 +1,187 @@
+//! Finding and using real runtimes, with no GPU.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Called, Desk, assert_close, number, required};
+
+/// The Python environment that has ONNX Runtime's wheel.
+pub fn environment() -> PathBuf {
+    required("ENGINESCOPE_TEST_PYTHON").ancestors().nth(2).unwrap().to_owned()
+}
+
+fn without_gpu(desk: &Desk, line: &str) -> Command {
+    let mut command = desk.command(line);
+    command.env("CUDA_VISIBLE_DEVICES", "");
+    command
+}
+
+fn in_environment(desk: &Desk, line: &str) -> Value {
+    let mut command = desk.command(&format!("{line} --json"));
+    command.env("VIRTUAL_ENV", environment());
+    let called = Called::of(command);
+    assert_eq!(called.status, 0, "{line}: {}", called.errors);
+    called.lines().remove(0)
+}
+
+#[test]
+fn weights_in_another_file_are_listed_used_and_missed() {
+    let desk = Desk::new();
+    desk.paint("grey.png", [8, 8], |_, _| [5; 3]);
+    let info = desk.json("inspect ^tests/fixtures/outside_weights.onnx").remove(0);
+    let found = json!([info["external_data"], info["opsets"], info["operators"]]);
+    assert_eq!(found, json!([["outside_weights.bin"], ["ai.onnx 17"], {"Mul": 1}]));
+    desk.json("run ^tests/fixtures/outside_weights.onnx grey.png --normalize raw --out . --backend builtin");
+    assert!(desk.npy::<f32>("grey.y.npy").1.into_iter().step_by(64).eq([10.0, 15.0, 20.0]));
+
+    desk.write("alone.onnx", desk.read("^tests/fixtures/outside_weights.onnx"));
+    desk.call("run alone.onnx grey.png --backend builtin")
+        .assert_fails(1, &["outside_weights.bin, which is not there"]);
+}
+
+#[test]
+fn a_runtime_that_was_named_and_fails_is_not_replaced() {
+    let desk = Desk::new();
+    desk.write("libonnxruntime.so", "not a library");
+    desk.call("run sample:mask --onnxruntime libonnxruntime.so")
+        .assert_fails(1, &["Cannot use", "pip install"]);
+}
+
+#[test]
+fn a_broken_runtime_in_a_folder_from_the_settings_is_listed_and_passed_over() {
+    let desk = Desk::new();
+    desk.write("libraries/libonnxruntime.so.1.2.3", "not a library");
+    desk.write(
+        "config/enginescope/settings.toml",
+        format!("runtime-folders = ['{}']", desk.path("libraries").display()),
+    );
+    let listed = desk.json("doctor").remove(0);
+    let listed = listed["runtimes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|runtime| runtime["version"] == "1.2.3")
+        .unwrap();
+    assert!(listed["error"].is_string());
+    let called = desk.call("run sample:classes --json");
+    assert_eq!((called.status, &called.lines()[0]["backend"]), (0, &json!("builtin")));
+    assert!(called.errors.contains("The built-in backend runs it instead"));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn auto_prefers_onnx_runtime_from_the_active_environment_and_it_passes_the_self_test() {
+    let desk = Desk::new();
+    let [auto, builtin] = ["", "--backend builtin"]
+        .map(|flags| in_environment(&desk, &format!("run sample:classes {flags}")));
+    assert_eq!([&auto["backend"], &builtin["backend"]], ["onnxruntime", "builtin"]);
+    assert_close(number(&auto["top"][0]["score"]), number(&builtin["top"][0]["score"]), 1e-4);
+
+    let doctor = in_environment(&desk, "doctor --self-test");
+    let tested = doctor["runtimes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|runtime| runtime["backend"] == "onnxruntime");
+    assert_eq!(tested.unwrap()["self_test"]["status"], "passed");
+}
+
+#[test]
+#[ignore = "needs Python and the test data"]
+fn both_onnx_backends_agree_on_every_kind_of_tensor() {
+    let desk = Desk::new();
+    for (graph, flags) in [
+        ("half_io", ""),
+        ("uint8_input", ""),
+        ("two_outputs", ""),
+        ("bright_points", ""),
+        ("bright_points", "--mean 1"),
+        ("shape_input", "--input size=20,30"),
+    ] {
+        let [ours, theirs] = ["builtin", "onnxruntime"].map(|backend| {
+            in_environment(&desk, &format!("run @graphs/{graph}.onnx @photos/coffee.png --view tensor --backend {backend} {flags}"))
+        });
+        assert_eq!(ours["output_shape"], theirs["output_shape"], "{graph}");
+        let mean = |line: &Value| line["tensor"]["mean"].as_f64().unwrap_or_default();
+        assert_close(mean(&ours), mean(&theirs), 1e-3);
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's libraries"]
+fn rtx_builds_an_engine_with_no_gpu() {
+    let desk = Desk::new();
+    let profiles = "--profile image:1x3x96x96:2x3x96x96:4x3x96x96 --profile image:8x3x96x96:8x3x96x96:8x3x96x96";
+    let built = Called::of(without_gpu(
+        &desk,
+        &format!("build sample:classes -o fruit.engine {profiles} --tensorrt %rtx-1.6 --json"),
+    ));
+    assert_eq!(built.status, 0, "{}", built.errors);
+    assert_eq!(
+        (&built.lines()[0]["device"], &built.lines()[0]["profiles"][1]["image"]["min"][0]),
+        (&json!(null), &json!(8))
+    );
+    let header = Called::of(without_gpu(&desk, "inspect fruit.engine --json")).lines().remove(0);
+    assert_eq!([&header["format"], &header["built_with"]], ["tensorrt-rtx", "1.6.1.120"]);
+    assert_eq!(header["file_bytes"], desk.read("fruit.engine").len());
+}
+
+#[test]
+#[ignore = "needs NVIDIA's libraries"]
+fn a_failed_build_says_why_and_leaves_the_old_engine() {
+    let desk = Desk::new();
+    desk.write("old.engine", "old");
+    for (line, words) in [
+        (
+            "^tests/fixtures/unknown_operator.onnx --tensorrt %rtx-1.6",
+            "node 1, \"glitter\" (Sparkle)",
+        ),
+        ("sample:classes --fp16 --tensorrt %rtx-1.6", "no FP16 switch"),
+        (
+            "sample:classes --plugin nothing.so --tensorrt %rtx-1.6",
+            "Cannot load the plugin library",
+        ),
+        ("sample:classes --tensorrt %lean-10", "full runtime with its ONNX parser"),
+    ] {
+        Called::of(without_gpu(&desk, &format!("build {line} -o old.engine")))
+            .assert_fails(1, &[words]);
+        assert_eq!(desk.read("old.engine"), b"old");
+    }
+}
+
+#[test]
+#[ignore = "needs NVIDIA's libraries"]
+fn a_plugin_library_is_loaded_and_asked_for_its_plugins() {
+    let desk = Desk::new();
+    desk.write(
+        "plugin.c",
+        "#include <stdio.h>\nvoid setLoggerFinder(void *finder) {}\n\
+         void *getCreators(int *count) { fclose(fopen(\"asked\", \"w\")); *count = 0; return 0; }",
+    );
+    let compiled =
+        Command::new("cc").args(desk.arguments("-shared -fPIC ~plugin.c -o ~plugin.so")).status();
+    assert!(compiled.unwrap().success());
+    desk.json("build sample:classes -o fruit.engine --plugin plugin.so --tensorrt %rtx-1.6");
+    assert!(desk.path("asked").exists());
+}
+
+#[test]
+#[ignore = "needs NVIDIA's libraries and the test data"]
+fn lean_runtimes_tell_their_versions_and_fail_cleanly_with_no_gpu() {
+    let desk = Desk::new();
+    for (runtime, version) in [("lean-10", "10.16.1"), ("lean-11", "11.4.0")] {
+        let listed =
+            desk.json(&format!("doctor --tensorrt %{runtime}")).remove(0)["runtimes"][0].clone();
+        assert_eq!(
+            json!([listed["name"], listed["version"], listed["error"]]),
+            json!(["TensorRT lean", version, null])
+        );
+        let called = Called::of(without_gpu(
+            &desk,
+            &format!("run @engines/tint.engine sample:mask --tensorrt %{runtime}"),
+        ));
+        called.assert_fails(1, &["NVIDIA driver", "pip install \"tensorrt==8.6.0.*\""]);
+    }
+}
