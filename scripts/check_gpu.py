@@ -211,11 +211,15 @@ class Bench:
         require(done.returncode in (0, 1) and all(words in said for words in expected), said)
         return next(line for line in said.splitlines() if expected[0] in line).strip()
 
-    def lists_layers(self, engine: str, runtime: str, precision: str, _: Path) -> str:
-        flags = ["--layers", "--tensorrt", self.runtimes / runtime]
-        (info,) = self.json_lines("inspect", self.engine(engine), *flags)
-        require(precision in {layer["precision"] for layer in info["layers"]}, info["layers"][:3])
-        return f"{len(info['layers'])} layers, {info['device_bytes']} bytes of device memory"
+    def lists_layers(self, runtime: str, precision: str, work: Path) -> str:
+        engine, flags = self.engine("resnet18_fp16"), ["--tensorrt", self.runtimes / runtime]
+        if runtime != "trt-8.6":
+            engine = work / "built.engine"
+            self.json_lines("build", "sample:classes", "-o", engine, *flags)
+        (info,) = self.json_lines("inspect", engine, "--layers", *flags)
+        precisions = [layer["precision"] for layer in info["layers"]]
+        require(precision in precisions and info["device_bytes"] > 0, info["layers"][:3])
+        return f"{precisions.count(precision)} of {len(precisions)} layers in {precision}"
 
     def passes_self_test(self, runtime: str, _: Path) -> str:
         (found,) = self.json_lines("doctor", "--self-test", "--tensorrt", self.runtimes / runtime)
@@ -238,25 +242,27 @@ class Bench:
         require("8.6" in line["runtime"] and "1.6" in other["runtime"], (line, other))
         return f"{line['runtime']}, {other['runtime']}"
 
-    def names_the_gpus(self, work: Path) -> str:
-        """An engine built with no GPU in sight is for RTX cards, which a data centre's is not."""
+    def runs_when_built_blind(self, work: Path) -> str:
+        """An engine that TensorRT-RTX built with no GPU in sight."""
         engine, runtime = work / "rtx.engine", ["--tensorrt", self.runtimes / "rtx-1.6"]
         blind = shlex.join(["env", "CUDA_VISIBLE_DEVICES=", str(self.program), "worker"])
         self.json_lines("build", "sample:classes", "-o", engine, *runtime, "--remote", blind)
-        done = self.call("run", engine, "sample:classes", *runtime)
-        require(done.returncode == 0 or "built for a GPU of" in done.stderr, done.stderr)
-        return done.stderr.splitlines()[0]
+        recipe = ["--normalize", "imagenet", "--fit", "crop"]
+        lines = self.json_lines("run", engine, "sample:classes", *recipe, *runtime)
+        found = [line["top"][0]["index"] for line in lines]
+        require(found == [0, 2, 3, 5, 6], found)
+        return f"classes {found}"
 
     def checks(self) -> Iterator[tuple[str, Callable[[Path], str]]]:
         for case in CASES:
             verb = "on" if case.build is None else "built by"
             yield f"{case.engine} {verb} {case.runtime}", partial(self.agrees, case)
-        yield "layers on trt-8.6", partial(self.lists_layers, "resnet18_fp16", "trt-8.6", "float16")
-        yield "layers on rtx-1.6", partial(self.lists_layers, "tint_rtx_1_6", "rtx-1.6", "float32")
+        yield "layers on trt-8.6", partial(self.lists_layers, "trt-8.6", "float16")
+        yield "layers on rtx-1.6", partial(self.lists_layers, "rtx-1.6", "float32")
         for runtime in ("rtx-1.4", "rtx-1.5", "rtx-1.6"):
             yield f"self-test of {runtime}", partial(self.passes_self_test, runtime)
         yield "remote worker", self.runs_remotely
-        yield "engine for other GPUs", self.names_the_gpus
+        yield "engine built with no GPU", self.runs_when_built_blind
         for engine, runtime, flags, expected in [
             ("esrgan_slim_x4", "trt-8.6", "--size 300x300", ["axis 2 (height)", "at most 256"]),
             ("resnet18_fp16", "trt-8.6", "--batch 33", ["at most 32"]),

@@ -158,6 +158,9 @@ METHODS: dict[str, list[Method]] = {
     ],
     "inspector": [
         Method(
+            "SET_CONTEXT", "VEngineInspector::setExecutionContext", "bool(IExecutionContext const*)"
+        ),
+        Method(
             "INFORMATION",
             "VEngineInspector::getEngineInformation",
             f"{NAME}(LayerInformationFormat) const",

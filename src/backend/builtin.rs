@@ -8,19 +8,27 @@ use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
 
+/// `rten` takes weights only from files named so.
+const WEIGHTS_ENDING: &str = ".data";
+
 struct Builtin {
     model: rten::Model,
     outputs: Vec<TensorInfo>,
 }
 
 pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
-    let mut options = rten::ModelOptions::with_all_ops();
+    let (mut options, mut bytes) =
+        (rten::ModelOptions::with_all_ops(), source.read()?.into_owned());
     for name in &info.details.external_data {
-        options.external_data(name, files::read(&source.weight_file(name)?)?);
+        options.external_data(
+            &format!("{name}{WEIGHTS_ENDING}"),
+            files::read(&source.weight_file(name)?)?,
+        );
     }
-    let bytes = source.read()?;
-    let model =
-        options.load(model::with_kernel_shapes(&bytes).unwrap_or_else(|| bytes.into_owned()));
+    if !info.details.external_data.is_empty() {
+        bytes = model::with_weight_files_ending(&bytes, WEIGHTS_ENDING).unwrap_or(bytes);
+    }
+    let model = options.load(model::with_kernel_shapes(&bytes).unwrap_or(bytes));
     let model = model.map_err(|error| {
         Error::new(
             format!("The built-in backend cannot load {source}: {error}."),

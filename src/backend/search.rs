@@ -58,7 +58,7 @@ pub fn libraries(
     match named.filter(|_| found.is_empty()) {
         Some(path) => Err(Error::new(
             format!("There is no {product} library at {}.", path.display()),
-            format!("Name {}, or the folder that holds it.", names.join(" or ")),
+            format!("Name the library ({}), or the folder that holds it.", names.join(", ")),
         )
         .with_remedy(Remedy::ChooseRuntime)),
         None => Ok(found),

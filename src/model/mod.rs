@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use details::{Details, Layer};
 pub use engine_file::EngineHeader;
 pub use file::ModelFile;
-pub use onnx::with_kernel_shapes;
+pub use onnx::{with_kernel_shapes, with_weight_files_ending};
 pub use plan::{BuildPlan, NamedRange};
 pub use profile::{Profile, ShapeRange};
 pub use source::ModelSource;

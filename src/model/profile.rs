@@ -43,6 +43,28 @@ impl ModelInfo {
         }
     }
 
+    /// TensorRT 8 gives outputs' shapes as they are in profile 0, even where another profile differs.
+    pub fn open_axes_that_other_profiles_vary(&mut self) {
+        let [first, others @ ..] = &self.profiles[..] else { return };
+        for input in self.inputs.iter().filter(|input| !input.is_shape_tensor) {
+            let ends = |profile: &Profile, axis| {
+                let range = profile.get(&input.name)?;
+                Some([*range.min.get(axis)?, *range.max.get(axis)?])
+            };
+            let is_pinned_in_first_only = |axis| {
+                ends(first, axis).is_some_and(|[min, max]| min == max)
+                    && others.iter().any(|other| ends(other, axis) != ends(first, axis))
+            };
+            for output in &mut self.outputs {
+                let alike_axes =
+                    if output.shape.len() == input.shape.len() { input.shape.len() } else { 1 };
+                let axes = output.shape.iter_mut().take(alike_axes).enumerate();
+                axes.filter(|(axis, _)| is_pinned_in_first_only(*axis))
+                    .for_each(|(_, size)| *size = Axis::Dynamic(None));
+            }
+        }
+    }
+
     /// The sizes that one axis of an input may take in a profile.
     pub fn limits(&self, input: &TensorInfo, axis: usize, profile: usize) -> RangeInclusive<usize> {
         let range = self.profiles.get(profile).and_then(|profile| profile.get(&input.name));
@@ -104,5 +126,19 @@ impl ModelInfo {
             let role = role(axis).map(|role| format!(" ({role})")).unwrap_or_default();
             Some(format!("axis {axis}{role} is {size}, but {owner} takes {limit}"))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outputs_batch_is_dynamic_if_any_profile_takes_more_than_the_first() {
+        let profiles = [[[1, 3, 16, 16], [1, 3, 256, 512]], [[1, 3, 16, 16], [2, 3, 512, 256]]];
+        let mut model = ModelInfo::with_input(&[-1, 3, -1, -1], &profiles);
+        model.outputs = ModelInfo::with_input(&[1, 3, -1, -1], &[]).inputs;
+        model.open_axes_that_other_profiles_vary();
+        assert_eq!(model.outputs[0].shape_text(), "?×3×?×?");
     }
 }

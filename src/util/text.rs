@@ -79,8 +79,15 @@ pub fn shortened(text: &str, length: usize) -> String {
 
 /// A sentence, made fit to follow a colon.
 pub fn uncapitalized(sentence: &str) -> String {
-    let mut characters = sentence.chars();
-    characters.next().into_iter().flat_map(char::to_lowercase).chain(characters).collect()
+    match sentence.split_at_checked(1) {
+        // A name such as DETR or PaddleDetection keeps its capital.
+        Some((first, rest))
+            if !rest.split(' ').take(1).any(|word| word.contains(char::is_uppercase)) =>
+        {
+            first.to_lowercase() + rest
+        }
+        _ => sentence.to_owned(),
+    }
 }
 
 /// `1×3×224×224`

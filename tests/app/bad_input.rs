@@ -56,7 +56,7 @@ fn what_was_asked_for_and_fails_is_an_error() {
     let desk = Desk::new();
     desk.write("model.engine", engine_header(28));
     for (line, words) in [
-        ("run model.engine sample:mask --tensorrt nowhere", "no TensorRT library at nowhere"),
+        ("run model.engine sample:mask --tensorrt /nowhere", "no TensorRT library at /nowhere"),
         ("run model.engine sample:mask --backend builtin", "builtin backend cannot run"),
         ("run sample:mask --backend tensorrt", "TensorRT runs only engines"),
         (

@@ -156,7 +156,7 @@ impl Engine {
         }
     }
 
-    fn shape_range(&self, port: &Port, profile: i32) -> ShapeRange {
+    pub fn shape_range(&self, port: &Port, profile: i32) -> ShapeRange {
         let [min, opt, max] = [select::MIN, select::OPT, select::MAX].map(|selector| {
             let arguments = (port.name.as_ptr(), profile, self.abi().required(selector));
             // SAFETY: the name is an input's, and the profile is in range.
@@ -188,8 +188,9 @@ impl Engine {
                 read(self.object.call(engine::PROFILE_VALUES_V10, arguments), count)
             } else {
                 let binding = self.object.call(engine::BINDING_INDEX_V8, (name,));
+                // The header names the profile first, but the library takes the binding first.
                 read(
-                    self.object.call(engine::PROFILE_VALUES_V8, (profile, binding, selector)),
+                    self.object.call(engine::PROFILE_VALUES_V8, (binding, profile, selector)),
                     count,
                 )
             }
@@ -207,10 +208,12 @@ impl Engine {
         }
     }
 
-    pub fn layers(&self) -> Option<Vec<Layer>> {
-        // SAFETY: the inspector is ours, and its text is copied before it goes.
+    /// Where shapes are dynamic, types are told only for a context whose shapes are set.
+    pub fn layers(&self, context: Option<&Object>) -> Option<Vec<Layer>> {
+        // SAFETY: the inspector is ours and goes before the context; its text is copied first.
         let json = unsafe {
             let object = Object::own(self.object.call(engine::CREATE_INSPECTOR, ()), self.abi())?;
+            context.map(|context| object.call(inspector::SET_CONTEXT, (context.pointer(),)));
             string_from(object.call(inspector::INFORMATION, (self.abi().required(misc::JSON),)))
         };
         Some(layers_in(&json))
@@ -224,12 +227,14 @@ impl Engine {
                 .map(|port| (port.info.name.clone(), self.shape_range(port, profile)))
                 .collect()
         };
-        ModelInfo {
+        let mut info = ModelInfo {
             inputs: side(true).map(|port| port.info.clone()).collect(),
             outputs: side(false).map(|port| port.info.clone()).collect(),
             profiles: (0..self.profile_count()).map(profile).collect(),
             details: Details { device_bytes: Some(self.device_bytes()), ..Details::default() },
             ..header
-        }
+        };
+        info.open_axes_that_other_profiles_vary();
+        info
     }
 }

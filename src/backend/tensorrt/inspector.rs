@@ -20,7 +20,10 @@ const PRECISIONS: [(&str, &[&str]); 10] = [
 ];
 
 pub fn layers_in(json: &str) -> Vec<Layer> {
-    let information: Value = serde_json::from_str(json).unwrap_or_default();
+    // TensorRT leaves control characters raw inside strings, which JSON forbids.
+    let information: Value =
+        serde_json::from_str(&json.replace(|character: char| character.is_control(), " "))
+            .unwrap_or_default();
     information["Layers"].as_array().into_iter().flatten().map(layer).collect()
 }
 
@@ -34,14 +37,17 @@ fn layer(layer: &Value) -> Layer {
     Layer {
         name: layer.as_str().or(layer["Name"].as_str()).unwrap_or_default().to_owned(),
         kind: layer["LayerType"].as_str().map(str::to_owned),
-        precision: outputs.iter().find_map(precision).map(str::to_owned),
+        precision: outputs.iter().chain([&layer["Weights"]]).find_map(precision).map(str::to_owned),
         outputs: (!outputs.is_empty())
             .then(|| text::joined(outputs.iter().filter_map(shape), ", ")),
     }
 }
 
 fn precision(tensor: &Value) -> Option<&'static str> {
-    let phrase = tensor["Datatype"].as_str().or(tensor["Format/Datatype"].as_str())?.to_lowercase();
+    let phrase = ["Datatype", "Format/Datatype", "Type"]
+        .iter()
+        .find_map(|key| tensor[key].as_str())?
+        .to_lowercase();
     let is_named =
         |(_, spellings): &&(_, &[&str])| spellings.iter().any(|word| phrase.contains(word));
     PRECISIONS.iter().find(is_named).map(|(name, _)| *name)
@@ -55,7 +61,7 @@ mod tests {
     fn layers_are_read_with_or_without_their_details() {
         let layers = layers_in(
             r#"{"Layers": ["plain", {"Name": "conv + relu", "LayerType": "CaskConvolution", "Outputs":
-                [{"Dimensions": [-1, 64, 7, 7], "Format/Datatype": "Channel major FP16 format"}]}]}"#,
+                [{"Dimensions": [-1, 64, 7, 7], "Format/Datatype": "Channel major FP16 format"}], "Metadata": "[conv]|[relu]"}]}"#.replace('|', "\x1e").as_str(),
         );
         assert_eq!(layers[0], Layer { name: "plain".into(), ..Layer::default() });
         assert_eq!(

@@ -147,7 +147,16 @@ impl EngineRunner {
 
 impl Runner for EngineRunner {
     fn layers(&self) -> Option<Vec<Layer>> {
-        self.engine.layers()
+        let has_shape = |Binding { port, memory }: &Binding| {
+            let set_usual = |dims| {
+                // SAFETY: the name is an input's, and each run sets its own shapes again.
+                unsafe { self.context.call(context::SET_INPUT_SHAPE, (port.name.as_ptr(), dims)) }
+            };
+            let usual = || self.engine.shape_range(port, self.profile as i32).opt;
+            memory.lock().shape.is_some()
+                || !port.info.is_shape_tensor && self.context.abi.with_dims(&usual(), set_usual)
+        };
+        self.engine.layers(self.inputs.iter().all(has_shape).then_some(&self.context))
     }
 
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)> {

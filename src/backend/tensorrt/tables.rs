@@ -107,6 +107,9 @@ pub mod engine {
 pub mod inspector {
     use super::*;
 
+    /// `VEngineInspector::setExecutionContext`
+    pub const SET_CONTEXT: Method<(Pointer,), bool> =
+        Method::new(&[(V8, ANY, 2), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
     /// `VEngineInspector::getEngineInformation`
     pub const INFORMATION: Method<(i32,), Text> =
         Method::new(&[(V8, ANY, 5), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);

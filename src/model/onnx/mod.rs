@@ -2,15 +2,15 @@
 //!
 //! Types come from here rather than from a backend, which may narrow them.
 
-mod kernels;
 mod proto;
+mod rewrite;
 
 use std::collections::{BTreeSet, HashSet};
 
 use prost::Message;
 
-pub use self::kernels::with_kernel_shapes;
 use self::proto::{Graph, Model, ValueInfo};
+pub use self::rewrite::{with_kernel_shapes, with_weight_files_ending};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, Result};
 use crate::tensor::DType;

@@ -64,7 +64,9 @@ pub fn menu_of(ui: &mut Ui, name: &str, shown: &str, entries: impl FnOnce(&mut U
         ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::CARET_DOWN, font, colour);
     };
     let menu = ComboBox::from_id_salt(name).selected_text(shown).icon(caret).truncate();
-    menu.width(ui.available_width()).show_ui(ui, entries).response.accessible_name(name);
+    let response = menu.width(ui.available_width()).show_ui(ui, entries).response;
+    response.ctx.accesskit_node_builder(response.id, |node| node.set_value(shown));
+    response.accessible_name(name);
 }
 
 /// One row of a list to choose from.

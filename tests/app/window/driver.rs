@@ -73,8 +73,9 @@ impl<'a> Window<'a> {
 
     /// Every name and text on show, each on a line.
     pub fn text(&self) -> String {
-        let words = |node: Node| node.accesskit_node().label().or_else(|| node.value());
-        let all: Vec<_> = self.harness.root().children_recursive().filter_map(words).collect();
+        let words =
+            |node: Node| [node.accesskit_node().label(), node.value()].into_iter().flatten();
+        let all: Vec<_> = self.harness.root().children_recursive().flat_map(words).collect();
         format!("\n{}\n", all.join("\n"))
     }
 

@@ -1,17 +1,31 @@
-//! Spelling out each convolution's `kernel_shape`. ONNX lets a file leave it to the weights, but
-//! the built-in backend needs it to know how many axes the default strides have.
+//! Saying the same thing another way, where the built-in backend is stricter than ONNX.
 
 use std::borrow::Cow;
 
 use prost::Message;
 
-use super::proto::{Attribute, Model, Node};
+use super::proto::{Attribute, Entry, Model, Node};
 
 const GRAPH_IN_MODEL: usize = 7;
 const NODE_IN_GRAPH: usize = 1;
+const WEIGHT_IN_GRAPH: usize = 5;
+const EXTERNAL_IN_WEIGHT: usize = 13;
 const LIST_OF_INTEGERS: i32 = 7;
 
-/// The same model with the attribute added where it lacks; `None` if it lacks nowhere.
+/// The same model with `ending` added to the name of each weight file.
+pub fn with_weight_files_ending(bytes: &[u8], ending: &str) -> Option<Vec<u8>> {
+    let renamed = |entry: &[u8]| {
+        let mut entry = Entry::decode(entry).ok()?;
+        entry.value.extend((entry.key == "location").then_some(ending));
+        Some(entry.encode_to_vec())
+    };
+    replacing(bytes, GRAPH_IN_MODEL, &|graph| {
+        replacing(graph, WEIGHT_IN_GRAPH, &|weight| replacing(weight, EXTERNAL_IN_WEIGHT, &renamed))
+    })
+}
+
+/// The same model with each convolution's `kernel_shape` spelled out, rather than left to its
+/// weights; `None` if it is so already.
 pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
     let graph = Model::decode(bytes).ok()?.graph?;
     let addition = |node: &Node| {
