@@ -68,7 +68,7 @@ CASES = [
         sizes=((400, 200, 0), (200, 400, 1), (200, 400, 1), (500, 100, 0)),
     ),
     Case("mobilenet_v1_050_160_nhwc_fp16", "classes", "--normalize signed", tolerance=FLOAT16),
-    Case("ultraface_rfb320", "tensor", "--normalize signed"),
+    Case("ultraface_rfb320", "boxes", "--normalize signed"),
     Case("tint", "image"),
     Case("tint_hwc", "image"),
     Case("tint_chw32", "image"),
@@ -83,7 +83,7 @@ CASES = [
     Case("tint_rtx_1_5", "image", tolerance=RTX, runtime="rtx-1.5"),
     Case("tint_rtx_1_6", "image", tolerance=RTX, runtime="rtx-1.6"),
     Case("multistyle26", "image", "--multiple 4", inputs=(("style_weights", (0, 1) + (0,) * 24),)),
-    Case("shape_input", "tensor", inputs=(("size", (40, 200)),)),
+    Case("shape_input", "image", inputs=(("size", (40, 200)),)),
 ]
 for rtx in ("rtx-1.4", "rtx-1.6"):
     CASES += [
@@ -101,7 +101,7 @@ for rtx in ("rtx-1.4", "rtx-1.6"):
         Case("selfie_segmentation", "mask", tolerance=RTX, runtime=rtx, build=""),
         Case(
             "shape_input",
-            "tensor",
+            "image",
             "",
             1,
             (),

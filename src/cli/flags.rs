@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::output::{self, Failure};
 use crate::backend::BackendOptions;
 use crate::error::{Error, Result};
+use crate::import::Imported;
 use crate::prepare::{InputSource, RecipeEdits};
 use crate::read::{Labels, ReadingEdits};
 use crate::session::{Host, Settings};
@@ -14,7 +15,7 @@ use crate::worker::Launcher;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recipe")]
 pub struct RecipeFlags {
-    /// A saved recipe; flags override it
+    /// A saved recipe, or a file of Hugging Face, timm, DeepStream or Ultralytics; flags override it
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
     #[command(flatten)]
@@ -31,12 +32,14 @@ fn named_source(text: &str) -> Result<(String, InputSource), String> {
 }
 
 impl RecipeFlags {
-    pub fn edits(&self) -> Result<RecipeEdits, Failure> {
+    /// With the labels that the recipe's file names, if it names some that can be read.
+    pub fn resolve(&self) -> Result<(RecipeEdits, Option<Labels>), Failure> {
         self.edits.check().map_err(|why| Failure::Usage(format!("--{why}")))?;
-        let saved = self.recipe.as_deref().map(RecipeEdits::load).transpose()?;
+        let saved = self.recipe.as_deref().map(Imported::load).transpose()?.unwrap_or_default();
+        saved.notice().inspect(|notice| output::note(&format!("note: {notice}")));
         let flags =
             RecipeEdits { input: self.inputs.iter().cloned().collect(), ..self.edits.clone() };
-        Ok(saved.unwrap_or_default().with(&flags))
+        Ok((saved.edits.with(&flags), saved.labels))
     }
 }
 
@@ -45,7 +48,7 @@ impl RecipeFlags {
 pub struct ReadingFlags {
     #[command(flatten)]
     pub edits: ReadingEdits,
-    /// Class names, one a line [default: those in the model's metadata]
+    /// Class names: a list, CSV, JSON or YAML [default: the model's own, or those beside it]
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
 }

@@ -39,7 +39,7 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn execute(self) -> Result<Status, Failure> {
-        let edits = self.recipe.edits()?;
+        let (edits, _) = self.recipe.resolve()?;
         let feed = match &self.model {
             Some(model) => {
                 let mut info = self.host.host()?.describe(model, &Cancel::default())?;

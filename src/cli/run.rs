@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
 use super::output::{self, Failure, Status, json_number};
 use crate::error::{Error, Result};
+use crate::import::Imported;
 use crate::model::ModelSource;
-use crate::prepare::{PictureSource, PicturesFound};
+use crate::prepare::{PictureSource, PicturesFound, RecipeEdits};
 use crate::read::paint::MaskStyle;
-use crate::read::{Content, Labels};
+use crate::read::{Content, Found};
 use crate::session::{Batch, Feed, Model, Outcome};
 use crate::util::choice::Choice;
-use crate::util::{Same, text};
+use crate::util::text;
 use crate::worker::Cancel;
 
 #[derive(clap::Args)]
@@ -43,17 +44,32 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, labels) = (self.recipe.edits()?, self.reading.labels()?);
+        let (edits, labels) = self.recipe.resolve()?;
+        let labels = self.reading.labels()?.or(labels);
         let (pictures, all_found) = self.find_pictures()?;
         let cancel = Cancel::default();
         let model = self.host.host()?.open(&self.model, &cancel)?;
         model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
         let feed = Feed::new(model.info(), self.batch.use_profile, &edits)?;
+        let reader = model.reader(&feed, &self.reading.edits, labels.as_ref());
+        if labels.is_none() && model.beside.labels.as_ref() == Some(&reader.labels) {
+            output::note(&format!(
+                "note: The labels are from {}, beside the model.",
+                reader.labels.origin
+            ));
+        }
+        for Imported { path, .. } in
+            model.beside.recipes.iter().filter(|_| edits == RecipeEdits::default())
+        {
+            output::note(&format!(
+                "note: A recipe lies beside the model. To use it, add: --recipe {}",
+                path.display()
+            ));
+        }
         let batch = Batch {
             model: &model,
             feed: &feed.in_batches_of(self.batch.batch.map(NonZeroUsize::get)),
-            reading: &self.reading.edits,
-            labels: &Same::new(labels.unwrap_or_else(|| Labels::of(model.info()))),
+            reader: &reader,
             pictures: &pictures,
             out: self.out.as_deref().map(|folder| (folder, MaskStyle::default())),
             cancel: &cancel,
@@ -72,6 +88,7 @@ impl Run {
         let tally = tally?;
         printed?;
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
+        tally.findings().iter().for_each(|finding| output::note(&finding.to_string()));
         Ok(if tally.failed == 0 && all_found { Status::Done } else { Status::PartlyFailed })
     }
 
@@ -133,7 +150,7 @@ impl Run {
 }
 
 fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &Content) -> Value {
-    let Outcome { answer, labels, inference, .. } = outcome;
+    let (Outcome { answer, inference, .. }, labels) = (outcome, &outcome.answer.labels);
     let (key, result) = match content {
         Content::Classes(classes) => {
             let top = classes.top.iter().map(|class| {
@@ -144,6 +161,10 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
         Content::Mask(mask) => {
             let share = |&(index, share): &(usize, f64)| json!({"index": index, "label": labels.get(index), "share": share});
             ("classes", mask.shares.iter().map(share).collect())
+        }
+        Content::Boxes(boxes) => {
+            let found = |&Found { index, score, xyxy, .. }: &Found| json!({"index": index, "label": labels.get(index), "score": json_number(score), "xyxy": xyxy.map(json_number)});
+            ("boxes", boxes.found.iter().map(found).collect())
         }
         Content::Image(image) => {
             let size = image.pixels.size;
@@ -163,6 +184,7 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
         "view": answer.reading.view,
         key: result,
         "findings": outcome.findings,
+        "not_drawn": undrawn(outcome),
         "output": outcome.output().name,
         "output_shape": outcome.output().tensor.shape(),
         "input_shape": outcome.prepared.input.tensor.shape(),
@@ -175,7 +197,7 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
 }
 
 fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> String {
-    let Outcome { answer, labels, .. } = outcome;
+    let (answer, labels) = (&outcome.answer, &outcome.answer.labels);
     let row = |index: usize, share: f64| {
         vec![
             format!("{:>6}", text::percent(share)),
@@ -190,6 +212,16 @@ fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> Str
         Content::Mask(mask) => {
             output::table(mask.shares.iter().map(|&(index, share)| row(index, share)))
         }
+        Content::Boxes(boxes) if boxes.found.is_empty() => {
+            format!("  no boxes; the best score is {}", text::percent(boxes.best_score.into()))
+        }
+        Content::Boxes(boxes) => output::table(boxes.found.iter().map(|found| {
+            [
+                row(found.index, found.score.into()),
+                vec![text::joined(found.xyxy.map(f32::round), ", ")],
+            ]
+            .concat()
+        })),
         Content::Image(image) => {
             format!("  {}, read as {}", image.pixels.size, answer.reading.range.label())
         }
@@ -199,11 +231,16 @@ fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> Str
             format!("  {:?}, values from {min} to {max}, mean {mean}", outcome.output().tensor)
         }
     };
-    let findings: String =
-        outcome.findings.iter().map(|finding| format!("\n  {finding}")).collect();
+    let notes = undrawn(outcome).map(|columns| format!("not drawn: {columns} in each row"));
+    let notes = notes.into_iter().chain(outcome.findings.iter().map(ToString::to_string));
+    let findings: String = notes.map(|note| format!("\n  {note}")).collect();
     format!(
         "{picture}: {} from \"{}\"\n{result}{findings}",
         answer.reading.view,
         outcome.output().name
     )
+}
+
+fn undrawn(outcome: &Outcome) -> Option<&str> {
+    outcome.answer.guess.boxes.as_ref()?.undrawn.as_deref()
 }

@@ -9,7 +9,6 @@ use super::output::{Failure, Status};
 use crate::session::Settings;
 use crate::session::live::Choices;
 use crate::ui::{self, Launch};
-use crate::util::Same;
 
 #[derive(clap::Args)]
 pub struct Window {
@@ -33,12 +32,14 @@ impl Window {
     }
 
     fn launch(self) -> Result<Launch, Failure> {
+        let (recipe, labels) = self.recipe.resolve()?;
         let choices = Choices {
-            recipe: self.recipe.edits()?,
-            labels: self.reading.labels()?.map(Same::new),
+            recipe,
+            labels: self.reading.labels()?.or(labels),
             reading: self.reading.edits,
             profile: self.batch.use_profile,
             batch: self.batch.batch.map(NonZeroUsize::get),
+            ..Choices::default()
         };
         let settings_folder = Settings::usual_folder();
         Ok(Launch {

@@ -26,7 +26,7 @@ pub use version::Version;
 use crate::error::{Error, Result};
 use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::choice;
-use crate::util::text;
+use crate::util::{document, text};
 
 choice! {
     Format {
@@ -60,6 +60,15 @@ impl ModelInfo {
                 format!("The model has no input \"{name}\"."),
                 format!("Choose from {names}."),
             )
+        })
+    }
+
+    /// One entry of the metadata, whether it is JSON, a Python literal or plain text.
+    pub fn metadata_value(&self, key: &str) -> Option<serde_json::Value> {
+        let text = self.metadata.get(key)?;
+        Some(match text.as_str() {
+            "True" | "False" => (text == "True").into(),
+            _ => document::parse(text).unwrap_or_else(|_| text.clone().into()),
         })
     }
 

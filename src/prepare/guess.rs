@@ -35,7 +35,7 @@ impl RecipeGuess {
         {
             // A model has no business naming files on this machine.
             stated.input.retain(|_, source| !matches!(source, InputSource::File(..)));
-            guess.adopt(&stated);
+            guess.adopt(&stated, "From the model's metadata.");
         }
         guess
     }
@@ -52,14 +52,14 @@ impl RecipeGuess {
         let (channels, why_channels) = match input.channels() {
             Some(1) => (Channels::Gray, "The input has one channel."),
             Some(4) => (Channels::Rgba, "The input has four channels."),
-            _ => (Channels::Rgb, "No shape shows the order; most models take RGB."),
+            _ => (Channels::Rgb, "Most models take RGB; no shape tells."),
         };
         let why_layout = match input.declared_layout {
             Some(_) => format!("The channels sit there in {shape}."),
             None => "No shape says where the channels are.".to_owned(),
         };
         let (normalize, why_normalize) = if dtype.is_float() {
-            (Normalize::Unit, "No shape shows the range; 0…1 is a common one.".to_owned())
+            (Normalize::Unit, "0…1 is common; no shape tells.".to_owned())
         } else {
             (Normalize::Raw, format!("The input is {dtype}, which holds no fractions."))
         };
@@ -68,7 +68,7 @@ impl RecipeGuess {
             recipe: Recipe { size, channels, layout, normalize, ..Recipe::default() },
             why: Reasons {
                 size: why_size,
-                fit: "No shape shows the fit; stretching loses nothing.".into(),
+                fit: "Stretching loses nothing; no shape tells.".into(),
                 resizer: "What torchvision trains with by default.".into(),
                 channels: why_channels.into(),
                 layout: why_layout,
@@ -77,7 +77,7 @@ impl RecipeGuess {
         }
     }
 
-    fn adopt(&mut self, stated: &RecipeEdits) {
+    pub fn adopt(&mut self, stated: &RecipeEdits, because: &str) {
         self.recipe = self.recipe.with(stated);
         let why = &mut self.why;
         for (is_stated, reason) in [
@@ -89,7 +89,7 @@ impl RecipeGuess {
             (stated.normalize.is_some(), &mut why.normalize),
         ] {
             if is_stated {
-                "From the model's metadata.".clone_into(reason);
+                because.clone_into(reason);
             }
         }
     }

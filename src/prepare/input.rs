@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Size;
+use super::{RecipeEdits, Size};
 use crate::error::{Error, Result};
 use crate::model::{Axis, ModelInfo, TensorInfo};
 use crate::tensor::{DType, Layout};
@@ -98,6 +98,18 @@ impl PictureInput {
             ));
         }
         Ok(Self { declared_layout: declared_layout(&tensor.shape), tensor, ..self.clone() })
+    }
+
+    /// Of choices that were made for the original model, those that this export of it leaves open.
+    pub fn allowing(&self, edits: RecipeEdits) -> RecipeEdits {
+        RecipeEdits {
+            size: edits.size.filter(|_| self.fixed_size().is_none()),
+            channels: edits
+                .channels
+                .filter(|channels| self.channels().is_none_or(|count| count == channels.count())),
+            normalize: edits.normalize.filter(|_| self.tensor.dtype.is_float()),
+            ..edits
+        }
     }
 
     pub fn has_profiles(&self) -> bool {

@@ -24,17 +24,6 @@ impl Recipe {
 }
 
 impl RecipeEdits {
-    pub fn load(path: &Path) -> Result<Self> {
-        let mut edits = Self::parse(&files::read_text(path, "a recipe")?).map_err(|why| {
-            Error::new(
-                format!("{} cannot be used as a recipe: {why}.", path.display()),
-                "A recipe has the recipe flags' names as keys; save one from the window to see it.",
-            )
-        })?;
-        edits.input.values_mut().for_each(|source| source.rebase(path.parent().unwrap_or(path)));
-        Ok(edits)
-    }
-
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut fields = Self::fields(text)?;
         match fields.remove("version").map_or(Some(VERSION), |version| version.as_u64()) {

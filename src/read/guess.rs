@@ -1,8 +1,11 @@
 //! Guessing what an output is from its shape, type and values. Never from a name.
 
-use super::{Activation, ColourOrder, Reading, ReadingEdits, ValueRange, View};
+use super::{
+    Activation, BoxEdits, BoxGuess, ColourOrder, Hints, Reading, ReadingEdits, Slice, ValueRange,
+    View,
+};
 use crate::error::{Error, Result};
-use crate::prepare::{Channels, InputTensor};
+use crate::prepare::{Channels, InputTensor, Size};
 use crate::tensor::{DType, Grid, Layout, Named, Stats, Tensor};
 use crate::util::text;
 
@@ -18,31 +21,98 @@ pub struct ReadingGuess {
     pub why_layout: String,
     pub why_activation: String,
     pub why_range: String,
+    /// If it could be read as boxes at all.
+    pub boxes: Option<BoxGuess>,
 }
 
-impl ReadingGuess {
+/// One picture's outputs, and what else there is to go by.
+pub struct Outputs<'a> {
+    pub outputs: &'a [Named],
+    pub input: &'a InputTensor,
+    pub hints: &'a Hints,
+}
+
+impl Outputs<'_> {
+    /// The output that was asked for; else the first that suits the view asked for; else the first
+    /// with boxes, the first picture-like one, the first list of classes, or the first of all.
+    pub fn choose(&self, edits: &ReadingEdits) -> Result<usize> {
+        let outputs = self.outputs;
+        if let Some(name) = &edits.output {
+            return outputs.iter().position(|output| output.name == *name).ok_or_else(|| {
+                let names =
+                    text::joined(outputs.iter().map(|output| format!("\"{}\"", output.name)), ", ");
+                Error::new(
+                    format!("The model has no output \"{name}\"."),
+                    format!("Choose from {names}."),
+                )
+            });
+        }
+        let rank = |&output: &usize| {
+            let values = outputs[output].tensor.to_f32();
+            let guess = self.guess(output, &values, &Stats::of(&values), &ReadingEdits::default());
+            let rank = match guess.reading.view {
+                view if Some(view) == edits.view => 0,
+                View::Boxes => 1,
+                View::Mask | View::Image => 2,
+                View::Classes => 3,
+                View::Tensor => 4,
+            };
+            // Three classes and a background are four numbers too, but theirs add up to 1.
+            (rank, guess.boxes.is_none_or(|boxes| !boxes.is_likeliest))
+        };
+        match outputs {
+            [] => Err(Error::new("The model gave no output.", "Build it with at least one.")),
+            [_] => Ok(0),
+            _ => Ok((0..outputs.len()).min_by_key(rank).unwrap_or(0)),
+        }
+    }
+
     /// Each part is guessed given the `edits` of the parts before it.
-    pub fn new(
-        tensor: &Tensor,
+    pub fn guess(
+        &self,
+        output: usize,
         values: &[f32],
         stats: &Stats,
         edits: &ReadingEdits,
-        input: &InputTensor,
-    ) -> Self {
-        let (layout, why_layout) = guess_layout(tensor.shape(), input.grid);
-        let grid = Grid::of(tensor.shape(), edits.output_layout.unwrap_or(layout));
+    ) -> ReadingGuess {
+        let (tensor, input) = (&self.outputs[output].tensor, self.input);
         let evidence = Evidence { tensor, values, stats, input };
-        let (view, why_view) = evidence.view(Grid::of(tensor.shape(), layout));
-        let classes = match (edits.view.unwrap_or(view), grid) {
-            (View::Mask, Some(grid)) => grid.channels,
-            _ => values.len(),
+        let (layout, why_layout) = guess_layout(tensor.shape(), input.grid);
+        let boxes_by = |edits: &BoxEdits| {
+            BoxGuess::new(
+                self.outputs,
+                output,
+                edits,
+                Size::new(input.grid.width, input.grid.height),
+                self.hints,
+            )
         };
-        let (activation, why_activation) = evidence.activation(classes);
+        let (view, why_view) = match evidence.view(Grid::of(tensor.shape(), layout)) {
+            (View::Tensor | View::Classes, _)
+                if boxes_by(&BoxEdits::default()).is_some_and(|boxes| boxes.is_plausible) =>
+            {
+                (View::Boxes, "It is a table of boxes with scores.".into())
+            }
+            other => other,
+        };
+        let (shown_view, shown_layout) =
+            (edits.view.unwrap_or(view), edits.output_layout.unwrap_or(layout));
+        let boxes = boxes_by(&edits.boxes).filter(|_| shown_view == View::Boxes);
+        let (activation, why_activation) = match (&boxes, Grid::of(tensor.shape(), shown_layout)) {
+            (Some(BoxGuess { activation: Activation::None, .. }), _) => {
+                (Activation::None, "The scores lie in 0…1.".into())
+            }
+            (Some(boxes), _) => (boxes.activation, "The scores are logits.".into()),
+            (None, Some(grid)) if shown_view == View::Mask => evidence.activation(grid.channels),
+            (None, _) => evidence.activation(values.len()),
+        };
         let (range, why_range) = evidence.range();
+        let usual = Reading::default();
         let reading = Reading {
             view,
             layout,
             activation,
+            threshold: boxes.as_ref().map_or(usual.threshold, |boxes| boxes.threshold),
             class_numbers: evidence.holds_class_numbers(),
             range,
             colours: if input.channels == Channels::Bgr {
@@ -50,44 +120,11 @@ impl ReadingGuess {
             } else {
                 ColourOrder::Rgb
             },
-            ..Reading::default()
+            boxes: boxes.as_ref().map_or(usual.boxes, |boxes| boxes.format),
+            slice: Slice::guess(tensor.shape(), shown_layout),
+            ..usual
         };
-        Self { reading, why_view, why_layout, why_activation, why_range }
-    }
-}
-
-/// The output that was asked for; else the first that suits the view asked for; else the first
-/// picture-like one, the first list of classes, or the first of all.
-pub fn choose_output(
-    outputs: &[Named],
-    edits: &ReadingEdits,
-    input: &InputTensor,
-) -> Result<usize> {
-    if let Some(name) = &edits.output {
-        return outputs.iter().position(|output| output.name == *name).ok_or_else(|| {
-            let names =
-                text::joined(outputs.iter().map(|output| format!("\"{}\"", output.name)), ", ");
-            Error::new(
-                format!("The model has no output \"{name}\"."),
-                format!("Choose from {names}."),
-            )
-        });
-    }
-    let rank = |Named { tensor, .. }: &Named| {
-        let values = tensor.to_f32();
-        let evidence = Evidence { tensor, values: &values, stats: &Stats::of(&values), input };
-        match evidence.view(Grid::of(tensor.shape(), guess_layout(tensor.shape(), input.grid).0)).0
-        {
-            view if Some(view) == edits.view => 0,
-            View::Mask | View::Image => 1,
-            View::Classes => 2,
-            View::Tensor => 3,
-        }
-    };
-    match outputs {
-        [] => Err(Error::new("The model gave no output.", "Build it with at least one.")),
-        [_] => Ok(0),
-        _ => Ok((0..outputs.len()).min_by_key(|&output| rank(&outputs[output])).unwrap_or(0)),
+        ReadingGuess { reading, why_view, why_layout, why_activation, why_range, boxes }
     }
 }
 
@@ -142,6 +179,9 @@ impl Evidence<'_> {
             Some(grid) if !is_list => {
                 let (view, why) = self.spatial_view(grid);
                 (view, why.into())
+            }
+            _ if grid.is_some_and(|grid| grid.channels == 3 && self.likeness(grid) > 0.8) => {
+                (View::Image, "Its channels look like the picture.".into())
             }
             _ => (View::Tensor, "It is neither a list nor shaped like the input.".into()),
         }
@@ -286,8 +326,9 @@ mod tests {
             possible: [0.0, 1.0],
         };
         let values = output.to_f32();
-        ReadingGuess::new(output, &values, &Stats::of(&values), &ReadingEdits::default(), &input)
-            .reading
+        let outputs = &[Named { name: "output".into(), tensor: output.clone() }];
+        let all = Outputs { outputs, input: &input, hints: &Hints::default() };
+        all.guess(0, &values, &Stats::of(&values), &ReadingEdits::default()).reading
     }
 
     #[test]

@@ -1,28 +1,40 @@
-//! From output tensors to classes, a mask, an image or a plain tensor.
+//! From output tensors to classes, a mask, an image, boxes or a plain tensor.
 
+mod boxes;
 mod classes;
 mod generated;
 mod guess;
+mod hints;
 mod labels;
 mod mask;
 pub mod paint;
 mod plain;
 mod reading;
-mod sheet;
+pub mod sheet;
 
+pub use boxes::{BoxEdits, BoxGuess, BoxScores, Boxes, Found};
 pub use classes::{Classes, Ranked};
 pub use generated::Generated;
 pub use guess::ReadingGuess;
+pub use hints::{Hints, Task};
 pub use labels::Labels;
 pub use mask::{ClassMap, Mask};
-pub use plain::Plain;
+pub use plain::{ColourMap, Plain, Slice};
 pub use reading::{Activation, ColourOrder, Reading, ReadingEdits, ValueRange, View};
-pub use sheet::classes_sheet;
 
+use self::guess::Outputs;
 use crate::error::{Error, Result};
 use crate::prepare::{InputTensor, Placement};
 use crate::tensor::{Grid, Named, Stats, Tensor};
 use crate::util::text;
+
+/// How one model's outputs are read.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reader {
+    pub edits: ReadingEdits,
+    pub labels: Labels,
+    pub hints: Hints,
+}
 
 /// What an output says.
 #[derive(Debug)]
@@ -30,7 +42,30 @@ pub enum Content {
     Classes(Classes),
     Mask(Mask),
     Image(Generated),
+    Boxes(Boxes),
     Tensor(Plain),
+}
+
+impl Content {
+    /// How many classes the model has, where its shape tells.
+    pub fn class_count(&self) -> Option<usize> {
+        match self {
+            Self::Classes(classes) => Some(classes.count),
+            Self::Mask(mask) => mask.class_count,
+            Self::Boxes(boxes) => boxes.class_count,
+            Self::Image(_) | Self::Tensor(_) => None,
+        }
+    }
+
+    /// Each class that was found, most telling first.
+    pub fn classes_found(&self) -> Vec<usize> {
+        match self {
+            Self::Classes(classes) => classes.top.iter().map(|class| class.index).collect(),
+            Self::Mask(mask) => mask.shares.iter().map(|&(class, _)| class).collect(),
+            Self::Boxes(boxes) => boxes.found.iter().map(|found| found.index).collect(),
+            Self::Image(_) | Self::Tensor(_) => Vec::new(),
+        }
+    }
 }
 
 /// One output, read.
@@ -42,6 +77,8 @@ pub struct Answer {
     pub guess: ReadingGuess,
     pub reading: Reading,
     pub content: Result<Content>,
+    /// With their offset settled.
+    pub labels: Labels,
 }
 
 impl Answer {
@@ -49,15 +86,17 @@ impl Answer {
     /// `content`, so that the reading is still there to be changed.
     pub fn read(
         outputs: &[Named],
-        edits: &ReadingEdits,
+        reader: &Reader,
         input: &InputTensor,
         placement: &Placement,
     ) -> Result<Self> {
-        let output = guess::choose_output(outputs, edits, input)?;
+        let Reader { edits, labels, hints } = reader;
+        let all = Outputs { outputs, input, hints };
+        let output = all.choose(edits)?;
         let Named { name, tensor } = &outputs[output];
         let values = tensor.to_f32();
         let stats = Stats::of(&values);
-        let guess = ReadingGuess::new(tensor, &values, &stats, edits, input);
+        let guess = all.guess(output, &values, &stats, edits);
         let reading = guess.reading.with(edits);
         let grid = || {
             let is_row = matches!(tensor.shape(), [1, _]);
@@ -72,10 +111,14 @@ impl Answer {
             View::Image => {
                 grid().and_then(|grid| Generated::read(grid, &values, &reading)).map(Content::Image)
             }
+            View::Boxes => Boxes::read(outputs, output, &reading, placement).map(Content::Boxes),
             View::Tensor => Ok(Content::Tensor(Plain::read(tensor.shape(), &values, &reading))),
         };
+        let natural_offset =
+            labels.natural_offset(content.as_ref().ok().and_then(Content::class_count));
+        let labels = labels.shifted(edits.label_offset.unwrap_or(natural_offset));
         let content = content.map_err(|why| unsuited(name, tensor, reading.view, &why));
-        Ok(Self { output, stats, guess, reading, content })
+        Ok(Self { output, stats, guess, reading, content, labels })
     }
 }
 

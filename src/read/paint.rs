@@ -2,7 +2,7 @@
 
 use image::{Pixel, Rgba, RgbaImage};
 
-use super::{ClassMap, Mask, Plain};
+use super::{ClassMap, ColourMap, Mask, Plain};
 use crate::prepare::Size;
 
 /// Okabe and Ito's colours, then Tol's, which colour-blind readers can tell apart.
@@ -21,14 +21,21 @@ const CLASS_COLOURS: [[u8; 3]; 12] = [
     [0x66, 0x55, 0xcc],
 ];
 
-/// Five stops along viridis.
-const HEAT: [[f32; 3]; 5] = [
-    [68.0, 1.0, 84.0],
-    [59.0, 82.0, 139.0],
-    [33.0, 145.0, 140.0],
-    [94.0, 201.0, 98.0],
-    [253.0, 231.0, 37.0],
-];
+/// Evenly spaced colours along each map.
+fn stops(map: ColourMap) -> &'static [[u8; 3]] {
+    match map {
+        ColourMap::Viridis => {
+            &[[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]]
+        }
+        ColourMap::Magma => {
+            &[[0, 0, 4], [81, 18, 124], [183, 55, 121], [252, 137, 97], [252, 253, 191]]
+        }
+        ColourMap::Grey => &[[0; 3], [255; 3]],
+        ColourMap::Diverging => {
+            &[[33, 102, 172], [146, 197, 222], [247, 247, 247], [244, 165, 130], [178, 24, 43]]
+        }
+    }
+}
 
 const CLEAR: Rgba<u8> = Rgba([0; 4]);
 const UNSEEN: Rgba<u8> = Rgba([0, 0, 0, 255]);
@@ -47,17 +54,24 @@ impl Default for MaskStyle {
     }
 }
 
-/// `None` for class 0, the background, which is left clear. Later rounds of the palette are
-/// lighter or darker.
+/// `None` for a mask's class 0, the background, which is left clear.
 pub fn class_colour(class: usize) -> Option<[u8; 3]> {
-    let position = class.checked_sub(1)?;
-    Some(CLASS_COLOURS[position % CLASS_COLOURS.len()].map(|level| {
-        match position / CLASS_COLOURS.len() % 3 {
-            0 => level,
-            1 => level / 2 + 112,
-            _ => level / 3 * 2,
-        }
-    }))
+    class.checked_sub(1).map(box_colour)
+}
+
+/// Later rounds of the palette are lighter or darker.
+pub fn box_colour(class: usize) -> [u8; 3] {
+    CLASS_COLOURS[class % CLASS_COLOURS.len()].map(|level| match class / CLASS_COLOURS.len() % 3 {
+        0 => level,
+        1 => level / 2 + 112,
+        _ => level / 3 * 2,
+    })
+}
+
+/// Black or white, whichever reads better on a colour.
+pub fn ink_on([red, green, blue]: [u8; 3]) -> [u8; 3] {
+    let brightness = 0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue);
+    if brightness > 130.0 { [0; 3] } else { [255; 3] }
 }
 
 fn solid(class: u16) -> Rgba<u8> {
@@ -103,27 +117,27 @@ pub fn overlay(picture: &mut RgbaImage, map: &ClassMap, style: MaskStyle) {
     }
 }
 
-/// `along` runs from 0 to 1.
-pub fn heat(along: f32) -> [u8; 3] {
+pub fn heat(plain: &Plain, value: f32) -> [u8; 3] {
+    let (stops, [low, high]) = (stops(plain.colour_map), plain.ends);
+    let along = (value - low) / (high - low);
     let position =
-        if along.is_nan() { 0.0 } else { along.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32 };
-    let stop = (position as usize).min(HEAT.len() - 2);
-    let (from, to, past) = (HEAT[stop], HEAT[stop + 1], position - stop as f32);
+        if along.is_nan() { 0.0 } else { along.clamp(0.0, 1.0) * (stops.len() - 1) as f32 };
+    let stop = (position as usize).min(stops.len() - 2);
+    let ([from, to], past) = (
+        [stops[stop], stops[stop + 1]].map(|colour| colour.map(f32::from)),
+        position - stop as f32,
+    );
     [0, 1, 2].map(|channel| (from[channel] + (to[channel] - from[channel]) * past) as u8)
 }
 
-/// The plane from its lowest value to its highest. One pixel if it is empty.
-pub fn heat_map(plain: &Plain, max_side: usize) -> RgbaImage {
+/// One pixel if the plane is empty.
+pub fn heat_map(plain: &Plain) -> RgbaImage {
     if plain.plane.is_empty() {
         return RgbaImage::new(1, 1);
     }
-    let cells = Size::new(plain.grid.width, plain.grid.height);
-    let size = cells.map(|side| side.min(max_side));
-    image_of(size, |x, y| {
-        let value = plain.plane
-            [y * cells.height / size.height * cells.width + x * cells.width / size.width];
-        let [red, green, blue] =
-            heat((value - plain.stats.min) / (plain.stats.max - plain.stats.min));
+    image_of(Size::new(plain.width, plain.height), |x, y| {
+        let value = plain.plane[y * plain.width + x];
+        let [red, green, blue] = heat(plain, value);
         if value.is_finite() { Rgba([red, green, blue, 255]) } else { NOT_FINITE }
     })
 }

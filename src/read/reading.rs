@@ -1,5 +1,7 @@
 //! Every choice between an output tensor and what is shown, as plain data.
 
+use super::boxes::BoxFormat;
+use super::{BoxEdits, ColourMap, Slice};
 use crate::tensor::Layout;
 use crate::util::choice::choice;
 
@@ -11,6 +13,8 @@ choice! {
         Mask = ("mask", "Mask"),
         /// A picture that the model made
         Image = ("image", "Image"),
+        /// Objects, drawn on the picture
+        Boxes = ("boxes", "Boxes"),
         /// The values as they are
         Tensor = ("tensor", "Tensor"),
     }
@@ -93,8 +97,11 @@ pub struct Reading {
     pub class_numbers: bool,
     pub range: ValueRange,
     pub colours: ColourOrder,
-    /// The channel that the tensor view draws.
-    pub channel: usize,
+    pub boxes: BoxFormat,
+    pub slice: Slice,
+    pub colour_map: ColourMap,
+    /// The values at the two ends of the colour map, if not the plane's own.
+    pub ends: Option<[f32; 2]>,
 }
 
 /// The fields of a [`Reading`] that someone has chosen, and of which output.
@@ -112,7 +119,8 @@ pub struct ReadingEdits {
     /// What turns values into probabilities [default: auto]
     #[arg(long)]
     pub activation: Option<Activation>,
-    /// A one-channel mask is class 1 above this score [default: 0.5]
+    /// The score that a box, or a one-channel mask's class 1, must pass [default: 0.5; for boxes
+    /// with no background class, 0.25]
     #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = finite)]
     pub threshold: Option<f32>,
     /// The values of a generated image [default: auto]
@@ -124,8 +132,28 @@ pub struct ReadingEdits {
     /// A generated image's channel order [default: the recipe's]
     #[arg(long, value_name = "ORDER")]
     pub output_channels: Option<ColourOrder>,
+    /// The first label names this class: 1 if the list lacks a background, -1 if the model does
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::builder::RangedI64ValueParser::<isize>::new().range(-1000..=1000))]
+    pub label_offset: Option<isize>,
+    #[command(flatten)]
+    pub boxes: BoxEdits,
+    /// The colours of a plain tensor [default: viridis]
+    #[arg(long, value_name = "MAP")]
+    pub colour_map: Option<ColourMap>,
     #[arg(skip)]
-    pub channel: Option<usize>,
+    pub slice: Option<Slice>,
+    #[arg(skip)]
+    pub ends: Option<[f32; 2]>,
+}
+
+impl ReadingEdits {
+    /// Takes over the choices that findings' fixes make.
+    pub fn mend(&mut self, fix: &Self) {
+        self.activation = fix.activation.or(self.activation);
+        self.threshold = fix.threshold.or(self.threshold);
+        self.range = fix.range.or(self.range);
+        self.label_offset = fix.label_offset.or(self.label_offset);
+    }
 }
 
 fn finite(text: &str) -> Result<f32, &'static str> {
@@ -143,7 +171,10 @@ impl Default for Reading {
             class_numbers: false,
             range: ValueRange::Unit,
             colours: ColourOrder::Rgb,
-            channel: 0,
+            boxes: BoxFormat::default(),
+            slice: Slice::default(),
+            colour_map: ColourMap::default(),
+            ends: None,
         }
     }
 }
@@ -164,7 +195,15 @@ impl Reading {
                 && activation.is_none_or(|chosen| chosen == Activation::None),
             range: edits.range.filter(|&chosen| chosen != ValueRange::Auto).unwrap_or(self.range),
             colours: edits.output_channels.unwrap_or(self.colours),
-            channel: edits.channel.unwrap_or(self.channel),
+            boxes: self.boxes.with(&edits.boxes),
+            slice: edits
+                .slice
+                .as_ref()
+                .filter(|slice| slice.suits(self.slice.at.len()))
+                .unwrap_or(&self.slice)
+                .clone(),
+            colour_map: edits.colour_map.unwrap_or(self.colour_map),
+            ends: edits.ends,
         }
     }
 }

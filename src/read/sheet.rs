@@ -1,9 +1,9 @@
-//! The classes view as a picture, for saving where there is no window to draw it.
+//! The views that hold text, as pictures, for saving where there is no window to draw them.
 
-use ab_glyph::{Font, FontRef, ScaleFont, point};
+use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont, point};
 use image::{Pixel, Rgba, RgbaImage, imageops};
 
-use super::{Classes, Labels};
+use super::{Boxes, Classes, Labels, paint};
 use crate::error::{Error, Result};
 use crate::util::{fonts, text};
 
@@ -19,7 +19,7 @@ const STRONG: [u8; 3] = [0xf0, 0xf1, 0xf3];
 const WEAK: [u8; 3] = [0x92, 0x96, 0x9e];
 
 /// The picture, and beside it each class's index, label, score and bar.
-pub fn classes_sheet(picture: &RgbaImage, classes: &Classes, labels: &Labels) -> Result<RgbaImage> {
+pub fn classes(picture: &RgbaImage, classes: &Classes, labels: &Labels) -> Result<RgbaImage> {
     let font = FontRef::try_from_slice(fonts::REGULAR).map_err(Error::internal)?;
     let rows = &classes.top[..classes.top.len().min(MAX_ROWS)];
     let left = picture.width() + 2 * MARGIN;
@@ -29,7 +29,14 @@ pub fn classes_sheet(picture: &RgbaImage, classes: &Classes, labels: &Labels) ->
 
     for (class, top) in rows.iter().zip((MARGIN..).step_by(ROW_HEIGHT as usize)) {
         let mut write = |text: &str, from: u32, to: u32, colour| {
-            write_line(&mut sheet, &font, text, [left + from, top + 16], left + to, colour);
+            write_line(
+                &mut sheet,
+                &font.as_scaled(19.0),
+                text,
+                [left + from, top + 16],
+                left + to,
+                colour,
+            );
         };
         write(&class.index.to_string(), 0, 48, WEAK);
         write(&labels.name(class.index), 48, LIST_WIDTH - 72, STRONG);
@@ -41,16 +48,53 @@ pub fn classes_sheet(picture: &RgbaImage, classes: &Classes, labels: &Labels) ->
     Ok(sheet)
 }
 
+/// Draws each box with its label and score, the best on top.
+pub fn draw_boxes(picture: &mut RgbaImage, boxes: &Boxes, labels: &Labels) -> Result<()> {
+    let font = FontRef::try_from_slice(fonts::SEMIBOLD).map_err(Error::internal)?;
+    let (width, height) = picture.dimensions();
+    let thickness = (width.max(height) / 400).max(2);
+    let (font, tag_height) = (font.as_scaled(8.0 * thickness as f32), 9 * thickness);
+    for found in boxes.found.iter().rev() {
+        let (colour, caption) = (paint::box_colour(found.index), found.caption(labels));
+        let mut fill = |[left, top, right, bottom]: [u32; 4]| {
+            for y in top..bottom.min(height) {
+                (left..right.min(width))
+                    .for_each(|x| picture.put_pixel(x, y, image::Rgb(colour).to_rgba()));
+            }
+        };
+        let [left, top, right, bottom] = found.xyxy.map(|side| side.round() as u32);
+        fill([left, top, right, top + thickness]);
+        fill([left, bottom.saturating_sub(thickness), right, bottom]);
+        fill([left, top, left + thickness, bottom]);
+        fill([right.saturating_sub(thickness), top, right, bottom]);
+
+        let tag_width =
+            caption.chars().map(|character| font.h_advance(font.glyph_id(character))).sum::<f32>()
+                as u32
+                + 4 * thickness;
+        let (x, y) = (left.min(width.saturating_sub(tag_width)), top.saturating_sub(tag_height));
+        fill([x, y, x + tag_width, y + tag_height]);
+        write_line(
+            picture,
+            &font,
+            &caption,
+            [x + 2 * thickness, y + 7 * thickness],
+            width,
+            paint::ink_on(colour),
+        );
+    }
+    Ok(())
+}
+
 /// Writes from a point on the baseline, and stops before `right`.
 fn write_line(
     sheet: &mut RgbaImage,
-    font: &FontRef,
+    font: &PxScaleFont<&FontRef>,
     text: &str,
     [x, y]: [u32; 2],
     right: u32,
     colour: [u8; 3],
 ) {
-    let font = font.as_scaled(19.0);
     let mut pen = point(x as f32, y as f32);
     for character in text.chars() {
         let mut glyph = font.scaled_glyph(character);

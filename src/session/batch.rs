@@ -8,10 +8,11 @@ use std::thread;
 use rayon::prelude::*;
 
 use super::{Feed, Inference, Model, Outcome, Prepared, save};
+use crate::diagnose::{Answers, Finding};
 use crate::error::{Error, Result, catching_panics};
 use crate::prepare::{Picture, PictureSource};
+use crate::read::Reader;
 use crate::read::paint::MaskStyle;
-use crate::read::{Labels, ReadingEdits};
 use crate::util::{Same, files, text};
 use crate::worker::Cancel;
 
@@ -21,24 +22,29 @@ const KEPT_BYTES: usize = 512 << 20;
 pub struct Batch<'a> {
     pub model: &'a Model,
     pub feed: &'a Feed,
-    pub reading: &'a ReadingEdits,
-    pub labels: &'a Same<Labels>,
+    pub reader: &'a Reader,
     pub pictures: &'a [PictureSource],
     /// Where to save each result, and how to draw masks there.
     pub out: Option<(&'a Path, MaskStyle)>,
     pub cancel: &'a Cancel,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Tally {
     pub done: usize,
     pub failed: usize,
     pub runs: usize,
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
+    answers: Answers,
 }
 
 impl Tally {
+    /// Those that no single picture shows.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.answers.findings(self.limit)
+    }
+
     /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
     pub fn sentence(&self) -> String {
         let work = format!(
@@ -98,6 +104,13 @@ impl Batch<'_> {
                 self.cancel.check()?;
                 for (position, outcome) in (first..).zip(outcomes) {
                     *(if outcome.is_ok() { &mut tally.done } else { &mut tally.failed }) += 1;
+                    if let Ok(outcome) = &outcome {
+                        tally.answers.add(
+                            &outcome.prepared.input.tensor,
+                            &outcome.output().tensor,
+                            &outcome.answer,
+                        );
+                    }
                     if report(position, outcome).is_break() {
                         return Ok(tally);
                     }
@@ -137,8 +150,7 @@ impl Batch<'_> {
         let conclude = |(offset, ran): (usize, Result<(Ready, Option<Inference>)>)| {
             let (ready, inference) = ran?;
             let inference = inference.ok_or_else(|| Error::internal("a result is missing"))?;
-            let outcome =
-                Outcome::read(ready.prepared, Same::new(inference), self.reading, self.labels)?;
+            let outcome = Outcome::read(ready.prepared, Same::new(inference), self.reader)?;
             outcome.content()?;
             if let Some((folder, style)) = self.out {
                 let picture = ready

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::further::Kept;
 use crate::error::Result;
+use crate::import;
 use crate::model::ModelInfo;
 use crate::prepare::{
     Encoding, Fitted, Fitting, FurtherInput, InputTensor, Picture, PictureInput, Recipe,
@@ -41,7 +42,10 @@ impl Feed {
         let input = PictureInput::of(model, profile, |name| edits.input.contains_key(name))?;
         let others = model.inputs.iter().filter(|other| other.name != input.tensor.name);
         let further = others.map(|other| FurtherInput::beside(&input.tensor, other)).collect();
-        let guess = RecipeGuess::new(model, &input);
+        let mut guess = RecipeGuess::new(model, &input);
+        if let Some(implied) = import::recipe_in_metadata(model) {
+            guess.adopt(&input.allowing(implied), "What its Ultralytics metadata implies.");
+        }
         Ok(Self::of(input, guess, further, edits))
     }
 

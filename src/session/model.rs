@@ -5,8 +5,10 @@ use parking_lot::Mutex;
 use super::{Feed, Host, Prepared};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, Result};
+use crate::import::beside::Beside;
 use crate::model::{Axis, Details, ModelInfo, ModelSource};
 use crate::prepare::{InputSource, InputTensor};
+use crate::read::{Hints, Labels, Reader, ReadingEdits};
 use crate::tensor::{Named, Tensor};
 use crate::util::Same;
 use crate::worker::{Cancel, Worker};
@@ -15,6 +17,7 @@ pub struct Model {
     pub source: ModelSource,
     pub loaded: Loaded,
     pub host: Host,
+    pub beside: Beside,
     /// Replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
 }
@@ -34,7 +37,13 @@ pub struct Inference {
 
 impl Model {
     pub(super) fn new(source: ModelSource, loaded: Loaded, host: Host, worker: Worker) -> Self {
-        Self { source, loaded, host, worker: Mutex::new(Some(worker)) }
+        Self {
+            beside: Beside::find(&source),
+            source,
+            loaded,
+            host,
+            worker: Mutex::new(Some(worker)),
+        }
     }
 
     pub fn info(&self) -> &ModelInfo {
@@ -45,6 +54,19 @@ impl Model {
     pub fn runs_on(&self) -> String {
         let remote = if self.host.launcher.remote.is_some() { " · remote" } else { "" };
         format!("{} · {}{remote}", self.loaded.runtime, self.loaded.device)
+    }
+
+    /// The labels are those `given`, else the model's own, else those that lie beside it.
+    pub fn reader(&self, feed: &Feed, edits: &ReadingEdits, given: Option<&Labels>) -> Reader {
+        let labels = given
+            .cloned()
+            .or_else(|| Labels::of(self.info()))
+            .or_else(|| self.beside.labels.clone());
+        Reader {
+            edits: edits.clone(),
+            labels: labels.unwrap_or_default(),
+            hints: Hints::new(self.info(), &feed.recipe),
+        }
     }
 
     /// With an engine's layers, which are asked for only now.

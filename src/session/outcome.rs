@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::{Inference, Prepared};
 use crate::diagnose::{self, Finding};
 use crate::error::Result;
-use crate::read::{Answer, Content, Labels, ReadingEdits};
+use crate::read::{Answer, Content, Reader};
 use crate::tensor::Named;
 use crate::util::{Same, text, timed};
 
@@ -13,7 +13,6 @@ pub struct Outcome {
     pub prepared: Same<Prepared>,
     pub inference: Same<Inference>,
     pub answer: Answer,
-    pub labels: Same<Labels>,
     pub findings: Vec<Finding>,
     pub read_time: Duration,
 }
@@ -22,15 +21,14 @@ impl Outcome {
     pub fn read(
         prepared: Same<Prepared>,
         inference: Same<Inference>,
-        edits: &ReadingEdits,
-        labels: &Same<Labels>,
+        reader: &Reader,
     ) -> Result<Self> {
         let (outputs, input) = (&inference.outputs, &prepared.input);
         let (answer, read_time) =
-            timed(|| Answer::read(outputs, edits, input, &prepared.fitted.placement));
+            timed(|| Answer::read(outputs, reader, input, &prepared.fitted.placement));
         let answer = answer?;
-        let findings = diagnose::findings(input, outputs, &answer, labels);
-        Ok(Self { prepared, inference, answer, labels: labels.clone(), findings, read_time })
+        let findings = diagnose::findings(input, outputs, &answer);
+        Ok(Self { prepared, inference, answer, findings, read_time })
     }
 
     /// The output that was read.
@@ -63,7 +61,7 @@ impl Outcome {
     /// The result in a few words.
     pub fn summary(&self) -> Result<String> {
         let share_of =
-            |class, share| format!("{} {}", text::percent(share), self.labels.name(class));
+            |class, share| format!("{} {}", text::percent(share), self.answer.labels.name(class));
         Ok(match self.content()? {
             Content::Classes(classes) => {
                 share_of(classes.top[0].index, classes.top[0].score.into())
@@ -71,6 +69,13 @@ impl Outcome {
             Content::Mask(mask) => match mask.shares.iter().find(|&&(class, _)| class != 0) {
                 Some(&(class, share)) => share_of(class, share),
                 None => "Nothing found".to_owned(),
+            },
+            Content::Boxes(boxes) => match &boxes.found[..] {
+                [] => "Nothing found".to_owned(),
+                [only] => share_of(only.index, only.score.into()),
+                [best, rest @ ..] => {
+                    format!("{} and {} more", share_of(best.index, best.score.into()), rest.len())
+                }
             },
             Content::Image(image) => format!("{} image", image.pixels.size),
             Content::Tensor(_) => format!("{} tensor", text::shape(self.output().tensor.shape())),

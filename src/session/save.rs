@@ -11,7 +11,7 @@ use super::Outcome;
 use crate::error::{Error, Result};
 use crate::prepare::{Picture, PictureSource, Size};
 use crate::read::paint::{self, MaskStyle};
-use crate::read::{self, Content, Generated, Mask};
+use crate::read::{Content, Generated, Mask, sheet};
 use crate::tensor::{Tensor, npy};
 use crate::util::files;
 
@@ -36,7 +36,7 @@ pub fn everything(
     match outcome.content()? {
         Content::Mask(found) => mask(found, picture.size(), &path("mask.png"))?,
         Content::Image(found) => image(found, &path("image.png"))?,
-        Content::Classes(_) | Content::Tensor(_) => {}
+        Content::Classes(_) | Content::Boxes(_) | Content::Tensor(_) => {}
     }
     view(outcome, picture, style, &path("view.png"))
 }
@@ -76,7 +76,7 @@ pub fn image(image: &Generated, path: &Path) -> Result<()> {
 pub fn view(outcome: &Outcome, picture: &Picture, style: MaskStyle, path: &Path) -> Result<()> {
     let view: RgbaImage = match outcome.content()? {
         Content::Classes(classes) => {
-            read::classes_sheet(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.labels)?
+            sheet::classes(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.answer.labels)?
         }
         Content::Mask(mask) => {
             let mut view = picture.pixels.preview(usize::MAX)?;
@@ -84,7 +84,12 @@ pub fn view(outcome: &Outcome, picture: &Picture, style: MaskStyle, path: &Path)
             view
         }
         Content::Image(generated) => return image(generated, path),
-        Content::Tensor(plain) => paint::heat_map(plain, usize::MAX),
+        Content::Boxes(boxes) => {
+            let mut view = picture.pixels.preview(usize::MAX)?;
+            sheet::draw_boxes(&mut view, boxes, &outcome.answer.labels)?;
+            view
+        }
+        Content::Tensor(plain) => paint::heat_map(plain),
     };
     png(
         &view,

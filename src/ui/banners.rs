@@ -4,10 +4,12 @@ use egui::{RichText, Sides, Ui};
 
 use super::command::Command;
 use super::theme::{self, GAP, palette};
-use super::widgets::{banner, card, error_text, line, primary_button, progress, spinner};
+use super::widgets::{banner, card, error_text, line, log, primary_button, progress, spinner};
 use super::{icons, is_noticeable, remedies};
+use crate::import::Imported;
 use crate::model::ModelSource;
 use crate::session::live::Session;
+use crate::util::files;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     loading(ui, session);
@@ -19,6 +21,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         })
         .inner
     });
+    offered_recipes(ui, session);
     session
         .notices
         .retain(|notice| !banner(ui, icons::INFO, notice_colour, |ui| _ = ui.label(notice)));
@@ -45,12 +48,12 @@ fn loading(ui: &mut Ui, session: &mut Session) {
 
 fn building(ui: &mut Ui, session: &mut Session) {
     let Some(building) = session.building() else { return };
-    let (name, mut is_opened) = (crate::util::files::name_of(&building.out), false);
+    let (name, mut is_opened) = (files::name_of(&building.out), false);
     let is_dismissed = match &building.built {
         Some(built) => banner(ui, icons::CHECK, palette(ui).good, |ui| {
             line(ui, theme::title(format!("{name} is ready")));
             ui.label(format!("{} It is at {}.", built.sentence(), building.out.display()));
-            super::widgets::log(ui, &built.warnings);
+            log(ui, &built.warnings);
             is_opened = primary_button(ui, "Open the engine").clicked();
         }),
         None => working(ui, &format!("Building {name}…"), |ui| {
@@ -67,6 +70,24 @@ fn building(ui: &mut Ui, session: &mut Session) {
     if is_dismissed || is_opened {
         session.dismiss_building();
     }
+}
+
+fn offered_recipes(ui: &mut Ui, session: &mut Session) {
+    if session.offered_recipes.is_empty() {
+        return;
+    }
+    let mut taken = None;
+    let is_dismissed = banner(ui, icons::INFO, palette(ui).accent, |ui| {
+        ui.strong("Another tool's recipe lies beside the model.");
+        ui.horizontal_wrapped(|ui| {
+            let is_clicked = |recipe: &&Imported| {
+                primary_button(ui, &format!("Use {}", files::name_of(&recipe.path))).clicked()
+            };
+            taken = session.offered_recipes.iter().find(is_clicked).cloned();
+        });
+    });
+    session.offered_recipes.retain(|_| !is_dismissed);
+    session.adopt(taken, None);
 }
 
 /// Returns whether it was cancelled.

@@ -15,8 +15,12 @@ const NEWS_LASTS: Duration = Duration::from_secs(6);
 
 pub fn show(ui: &mut Ui, session: &Session) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 2));
-    Panel::bottom("status bar").frame(frame).show(ui, |ui| {
-        Sides::new().shrink_right().show(ui, |ui| timings(ui, session), |ui| activity(ui, session));
+    Panel::bottom("status bar").exact_size(theme::ROW + 4.0).frame(frame).show(ui, |ui| {
+        Sides::new().height(theme::ROW).shrink_right().show(
+            ui,
+            |ui| timings(ui, session),
+            |ui| activity(ui, session),
+        );
     });
 }
 

@@ -117,7 +117,10 @@ fn machine(ui: &mut Ui, session: &mut Session) {
     let remote =
         session.host.launcher.remote.as_ref().map(|command| format!("Connected by `{command}`"));
     heading(ui, remote.as_deref().unwrap_or("On this machine"));
-    let found = match session.survey(false) {
+    // With a model on its way, this page is about to go.
+    let is_opening = session.is_on_an_errand()
+        || session.loading().is_some_and(|loading| loading.error.is_none());
+    let found = match if is_opening { None } else { session.survey(false) } {
         Some(Ok(survey)) => {
             let gpus =
                 survey.driver.iter().flat_map(|driver| &driver.gpus).map(|gpu| gpu.name.clone());

@@ -1,5 +1,6 @@
 //! Reading and writing files with errors that name them.
 
+use std::cmp::Ordering;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -18,16 +19,33 @@ pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A small UTF-8 file, less any byte order mark. `kind` says what it should hold: "a recipe".
+/// A small text file, in whichever encoding an editor saved it. `kind` says what it should hold.
 pub fn read_text(path: &Path, kind: &str) -> Result<String> {
-    let text = String::from_utf8(read_start(path, MAX_TEXT_BYTES + 1)?).ok();
-    match text.filter(|text| text.len() <= MAX_TEXT_BYTES && !text.contains('\0')) {
-        Some(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-        None => Err(Error::new(
-            format!("{} is not {kind}: it is not UTF-8 text of at most 16 MiB.", path.display()),
-            "Check that it is the right file, and save it as UTF-8.",
-        )),
-    }
+    let bytes = read_start(path, MAX_TEXT_BYTES + 1)?;
+    decoded(&bytes).filter(|_| bytes.len() <= MAX_TEXT_BYTES).ok_or_else(|| {
+        Error::new(
+            format!("{} is not {kind}: it is not text of at most 16 MiB.", path.display()),
+            "Check that it is the right file. From a spreadsheet, save it as CSV.",
+        )
+    })
+}
+
+/// `None` if the bytes are no text.
+fn decoded(bytes: &[u8]) -> Option<String> {
+    // Without a byte order mark, UTF-16 shows by the zero half of its line ends and Latin letters.
+    let zeros_from =
+        |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
+    let encoding = match zeros_from(0).cmp(&zeros_from(1)) {
+        Ordering::Less => encoding_rs::UTF_16LE,
+        Ordering::Greater => encoding_rs::UTF_16BE,
+        Ordering::Equal if std::str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
+        Ordering::Equal => encoding_rs::WINDOWS_1252,
+    };
+    let (text, _, is_malformed) = encoding.decode(bytes);
+    let text = text.trim_end_matches('\x1a');
+    let is_binary = is_malformed
+        || text.contains(|character: char| character.is_control() && !character.is_whitespace());
+    (!is_binary).then(|| text.to_owned())
 }
 
 /// Writes the whole file or, on any failure, leaves what was there.
@@ -105,6 +123,21 @@ pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_is_read_in_each_usual_encoding_and_other_bytes_are_not() {
+        for bytes in [
+            &b"caf\xc3\xa9\n"[..],
+            b"\xef\xbb\xbfcaf\xc3\xa9\n",
+            b"caf\xe9\n",
+            b"\xff\xfec\0a\0f\0\xe9\0\n\0",
+            b"\xfe\xff\0c\0a\0f\0\xe9\0\n",
+            b"c\0a\0f\0\xe9\0\n\0",
+        ] {
+            assert_eq!(decoded(bytes).as_deref(), Some("café\n"), "{bytes:?}");
+        }
+        assert_eq!(decoded(b"PK\x03\x04\x14\0\0\0\x08\0"), None);
+    }
 
     #[test]
     fn a_failed_write_leaves_the_old_file_and_no_draft() {

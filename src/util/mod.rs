@@ -1,6 +1,7 @@
 //! Small helpers that know nothing of models or pictures.
 
 pub mod choice;
+pub mod document;
 pub mod files;
 pub mod fonts;
 mod same;

@@ -4,6 +4,8 @@
 //! ignored ones need.
 
 mod bad_input;
+mod beside;
+mod findings;
 mod further_inputs;
 mod mistakes;
 mod prepare;

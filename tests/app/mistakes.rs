@@ -75,3 +75,32 @@ fn a_hundred_pictures_for_a_batch_of_one_give_a_hundred_results() {
         finding_codes(&desk.call(&format!("{line} --layout nchw")).lines()[0]).contains(&"layout")
     );
 }
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_thousand_labels_for_1001_outputs_are_noticed_and_an_offset_mends_them() {
+    let desk = Desk::new();
+    let best = |flags: &str| {
+        let line = desk.json(&format!("run @models/mobilenet_v1_050_160_nhwc.onnx @photos/chelsea.png --normalize signed --labels {flags}")).remove(0);
+        json!([line["top"][0]["index"], line["top"][0]["label"], finding_codes(&line)])
+    };
+    assert_eq!(best("@labels/imagenet1000.txt")[2], json!(["label-count"]));
+    assert_eq!(
+        best("@labels/imagenet1000.txt --label-offset 1"),
+        best("@labels/imagenet1001_tf.txt")
+    );
+    assert_eq!(best("@labels/imagenet1001_tf.txt"), json!([286, "Egyptian cat", []]));
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn outputs_are_taken_by_name_and_an_empty_one_has_its_real_shape() {
+    let desk = Desk::new();
+    desk.paint("dark.png", [20, 20], |_, _| [0, 51, 102]);
+    let line = desk.json("run @graphs/two_outputs.onnx dark.png --output channel_means").remove(0);
+    assert_eq!(json!([line["view"], line["top"][0]["index"]]), json!(["classes", 2]));
+    assert_eq!(
+        desk.json("run @graphs/bright_points.onnx dark.png")[0]["output_shape"],
+        json!([2, 0])
+    );
+}

@@ -63,3 +63,45 @@ fn upscaler() {
     let differences = reduced.iter().zip(photo.iter()).map(|(a, b)| f64::from(a.abs_diff(*b)));
     assert_close(differences.sum::<f64>() / photo.len() as f64, 0.0, 4.0);
 }
+
+#[test]
+#[ignore = "needs the test data"]
+fn detectors() {
+    let desk = Desk::new();
+    let yolox = "--channels bgr --normalize raw --fit letterbox --pad-align top-left --labels @labels/coco80.txt";
+    let cup = run(&desk, "yolox_nano", "coffee", yolox, "boxes")["boxes"][0].clone();
+    assert_eq!(cup["label"], "cup");
+    assert_close(number(&cup["score"]), 0.90, 0.02);
+    let faces =
+        run(&desk, "ultraface_rfb320", "astronaut", "--normalize signed", "boxes")["boxes"].clone();
+    assert_eq!((faces.as_array().unwrap().len(), number(&faces[0]["index"])), (1, 1.0));
+    for (found, expected) in
+        [(&cup, [162.0, 15.0, 422.0, 293.0]), (&faces[0], [180.0, 62.0, 268.0, 174.0])]
+    {
+        expected.iter().enumerate().for_each(|(side, expected)| {
+            assert_close(number(&found["xyxy"][side]), *expected, 3.0)
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn painter_with_a_style_input() {
+    let style = format!("--input style_weights=0,1{}", ",0".repeat(24));
+    let line =
+        run(&Desk::new(), "multistyle26", "chelsea", &format!("--multiple 4 {style}"), "image");
+    assert_eq!(line["image"], serde_json::json!({"width": 452, "height": 300, "range": "unit"}));
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn other_tools_files_give_the_true_recipe() {
+    let desk = Desk::new();
+    let best = run(&desk, "resnet18", "chelsea", "--recipe @configs/resnet18.timm.json", "classes")
+        ["top"][0]
+        .clone();
+    assert_close(number(&best["score"]), 0.96, 0.01);
+    let called = desk.call("prepare @photos/coffee.png -o x.npy --json --recipe @configs/detr-resnet-50.preprocessor_config.json");
+    assert_eq!(called.lines()[0]["recipe"]["normalize"], "imagenet");
+    assert!(called.errors.contains("Not applied: format, size ("), "{}", called.errors);
+}

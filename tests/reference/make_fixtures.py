@@ -32,6 +32,7 @@ def write_graph(
     nodes: list[onnx.NodeProto],
     inputs: list[Port],
     outputs: list[Port],
+    metadata: dict[str, str] | None = None,
     **constants: np.ndarray,
 ) -> None:
     ports = [[helper.make_tensor_value_info(*port) for port in side] for side in (inputs, outputs)]
@@ -40,6 +41,7 @@ def write_graph(
     domains = sorted({node.domain for node in nodes})
     opsets = [helper.make_opsetid(domain, 1 if domain else 17) for domain in domains]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
+    helper.set_model_props(model, metadata or {})
     onnx.checker.check_model(model)
     onnx.save(model, FIXTURES / f"{name}.onnx")
 
@@ -82,6 +84,24 @@ def write_graphs() -> None:
     path.with_suffix(".bin").unlink(missing_ok=True)
     outside = {"location": "outside_weights.bin", "size_threshold": 0}
     onnx.save(onnx.load(path), path, save_as_external_data=True, **outside)
+    # Centre, size and two class scores: one object seen twice, and a faint one of the other class.
+    rows = np.tile(np.float32([[4], [4], [2], [2], [0], [0]]), (1, 1, 20))
+    rows[0, :, :3] = np.float32(
+        [[16, 16, 16, 8, 0, 0.9], [17, 16, 16, 8, 0, 0.8], [6, 12, 4, 4, 0.4, 0]]
+    ).T
+    write_graph(
+        "detector",
+        [
+            node("ReduceMean", ["pixels"], ["mean"], keepdims=0),
+            node("Mul", ["mean", "zero"], ["nothing"]),
+            node("Add", ["rows", "nothing"], ["boxes"]),
+        ],
+        [("pixels", FLOAT, [1, 3, 32, 32])],
+        [("boxes", FLOAT, [1, 6, 20]), ("mean", FLOAT, [])],
+        {"task": "detect", "imgsz": "[32, 32]", "names": "{0: 'pea', 1: \"cat's toy\"}"},
+        rows=rows,
+        zero=np.zeros((), np.float32),
+    )
     # Its convolution leaves kernel_shape to the weights, as ONNX allows.
     write_graph(
         "brightness",

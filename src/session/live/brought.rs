@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::import::Imported;
 use crate::model::{ModelFile, ModelSource};
-use crate::prepare::{Picture, PicturesFound, RecipeEdits};
+use crate::prepare::{Picture, PicturesFound};
 use crate::read::Labels;
 use crate::samples::{Sample, SamplePicture};
-use crate::util::{Same, files};
+use crate::util::files;
 
 /// Everything that came in one go.
 #[derive(Default)]
 pub struct Brought {
     pub model: Option<ModelSource>,
     pub pictures: PicturesFound,
-    pub recipe: Option<RecipeEdits>,
-    pub labels: Option<Same<Labels>>,
+    pub recipe: Option<Imported>,
+    pub labels: Option<Labels>,
     pub errors: Vec<Error>,
 }
 
@@ -54,10 +55,8 @@ impl Brought {
             self.add_model(path)
         } else {
             match files::read_text(path, "text") {
-                Ok(text) if RecipeEdits::is_meant(&text) => {
-                    self.recipe = Some(RecipeEdits::load(path)?)
-                }
-                Ok(_) => self.labels = Some(Same::new(Labels::load(path)?)),
+                Ok(text) if Imported::is_meant(&text) => self.recipe = Some(Imported::load(path)?),
+                Ok(_) => self.labels = Some(Labels::load(path)?),
                 // Trying it as a model gives the best account of what it is instead.
                 Err(_) => _ = ModelFile::read(&ModelSource::File(path.to_owned()))?,
             }

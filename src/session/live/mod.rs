@@ -17,6 +17,7 @@ mod pipeline;
 mod saving;
 mod sweep;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -34,8 +35,10 @@ use self::building::Building;
 use self::decoded::DecodedPictures;
 use self::errands::Errands;
 use self::gallery::Gallery;
-use super::{Feed, Host, Model, Settings};
+use super::{Feed, Host, Model, Settings, Tally};
+use crate::diagnose::{Change, Finding, Fix};
 use crate::error::{Error, Result};
+use crate::import::Imported;
 use crate::model::{Details, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::paint::MaskStyle;
@@ -52,9 +55,29 @@ const KEPT_COMPLAINTS: usize = 3;
 pub struct Choices {
     pub recipe: RecipeEdits,
     pub reading: ReadingEdits,
-    pub labels: Option<Same<Labels>>,
+    /// Those of the outputs that are not on show, by name.
+    pub other_readings: BTreeMap<String, ReadingEdits>,
+    pub labels: Option<Labels>,
     pub profile: Option<usize>,
     pub batch: Option<usize>,
+}
+
+impl Choices {
+    /// Shows another output as it was last read.
+    pub fn switch_output(&mut self, from: &str, to: String) {
+        let edits = ReadingEdits {
+            output: Some(to.clone()),
+            ..self.other_readings.remove(&to).unwrap_or_default()
+        };
+        self.other_readings.insert(from.to_owned(), std::mem::replace(&mut self.reading, edits));
+    }
+
+    pub fn mend(&mut self, fix: &Fix) {
+        match &fix.change {
+            Change::Recipe(edits) => self.recipe = self.recipe.with(edits),
+            Change::Reading(edits) => self.reading.mend(edits),
+        }
+    }
 }
 
 pub struct Session {
@@ -69,6 +92,8 @@ pub struct Session {
     pub complaints: Vec<Error>,
     /// What the backend had to say of the open model, to show until dismissed.
     pub notices: Vec<String>,
+    /// Recipes that lie beside the model, until they are taken or turned down.
+    pub offered_recipes: Vec<Imported>,
     /// The last thing that went well, and when.
     pub news: Option<(String, Instant)>,
     model: Option<Same<Model>>,
@@ -102,6 +127,7 @@ impl Session {
             pipeline: Pipeline::default(),
             complaints: settings.clone().err().into_iter().collect(),
             notices: Vec::new(),
+            offered_recipes: Vec::new(),
             news: None,
             model: None,
             details: Derived::default(),
@@ -224,6 +250,16 @@ impl Session {
         self.sweep.as_ref()
     }
 
+    /// Of the picture on show, and of all the pictures together. `None` while there is no result.
+    pub fn findings(&self) -> Option<Vec<Finding>> {
+        let shown = self.pipeline.shown().filter(|_| self.pipeline.error().is_none())?;
+        let tally = self.sweep().and_then(Sweep::ending).and_then(|ending| ending.as_ref().ok());
+        Some(
+            [shown.outcome.findings.clone(), tally.map(Tally::findings).unwrap_or_default()]
+                .concat(),
+        )
+    }
+
     pub fn saving(&self) -> Option<&Sweep> {
         self.saving.as_ref().map(|(_, sweep)| sweep)
     }
@@ -267,11 +303,10 @@ fn setup_for(model: Option<&Same<Model>>, choices: &Choices) -> Result<Setup> {
         Some(model) => Feed::new(model.info(), choices.profile, &choices.recipe)?,
         None => Feed::without_model(DType::default(), &choices.recipe),
     };
-    let embedded = || model.map(|model| Labels::of(model.info())).map(Same::new);
+    let reader = model.map(|model| model.reader(&feed, &choices.reading, choices.labels.as_ref()));
     Ok(Setup {
         model: model.cloned(),
+        reader: reader.unwrap_or_default(),
         feed: feed.in_batches_of(choices.batch),
-        reading: choices.reading.clone(),
-        labels: choices.labels.clone().or_else(embedded).unwrap_or_default(),
     })
 }

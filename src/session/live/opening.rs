@@ -7,6 +7,7 @@ use super::brought::Brought;
 use super::{Choices, Derived, Job, Pipeline, Session};
 use crate::backend::Backend;
 use crate::error::{Error, Remedy};
+use crate::import::Imported;
 use crate::model::{Format, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::Labels;
@@ -20,8 +21,8 @@ pub struct Loading {
     pub error: Option<Error>,
     job: Job<Model>,
     /// Those that came with the model, and so are meant for it.
-    recipe: Option<RecipeEdits>,
-    labels: Option<Same<Labels>>,
+    recipe: Option<Imported>,
+    labels: Option<Labels>,
 }
 
 impl Loading {
@@ -66,13 +67,13 @@ impl Session {
     }
 
     pub fn open_labels(&mut self, path: PathBuf) {
-        let load = move || Labels::load(&path).map(Same::new);
+        let load = move || Labels::load(&path);
         self.errand(load, |session, labels| session.adopt(None, Some(labels)));
     }
 
     pub fn open_recipe(&mut self, path: PathBuf) {
         self.errand(
-            move || RecipeEdits::load(&path),
+            move || Imported::load(&path),
             |session, recipe| session.adopt(Some(recipe), None),
         );
     }
@@ -117,12 +118,7 @@ impl Session {
         self.set_model(None);
     }
 
-    fn load(
-        &mut self,
-        source: ModelSource,
-        recipe: Option<RecipeEdits>,
-        labels: Option<Same<Labels>>,
-    ) {
+    fn load(&mut self, source: ModelSource, recipe: Option<Imported>, labels: Option<Labels>) {
         self.abandon_loading();
         // The flag vouches for the model that it came with, not for any that is opened later.
         if std::mem::take(&mut self.host.options.allow_host_code) {
@@ -141,11 +137,21 @@ impl Session {
             Some(Loading { source, since: Instant::now(), error: None, job, recipe, labels });
     }
 
-    fn adopt(&mut self, recipe: Option<RecipeEdits>, labels: Option<Same<Labels>>) {
+    /// A recipe that says nothing of further inputs leaves those as they are.
+    pub fn adopt(&mut self, recipe: Option<Imported>, mut labels: Option<Labels>) {
         if let Some(recipe) = recipe {
-            self.choices.recipe = recipe;
+            self.offered_recipes.clear();
+            self.notices.extend(recipe.notice());
+            let inputs = RecipeEdits {
+                input: std::mem::take(&mut self.choices.recipe.input),
+                ..RecipeEdits::default()
+            };
+            self.choices.recipe = inputs.with(&recipe.edits);
+            labels = labels.or(recipe.labels);
         }
-        self.choices.labels = labels.or(self.choices.labels.take());
+        if labels.is_some() {
+            (self.choices.labels, self.choices.reading.label_offset) = (labels, None);
+        }
     }
 
     pub(super) fn collect_model(&mut self) {
@@ -195,6 +201,9 @@ impl Session {
         self.sweep = None;
         self.details = Derived::default();
         self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
+        let beside = model.iter().flat_map(|model| model.beside.recipes.clone());
+        self.offered_recipes =
+            beside.filter(|_| self.choices.recipe == RecipeEdits::default()).collect();
         self.model = model.map(Same::new);
     }
 }

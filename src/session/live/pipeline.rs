@@ -5,10 +5,12 @@
 
 use std::time::Duration;
 
+use image::DynamicImage;
+
 use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
 use crate::error::{Error, Result};
 use crate::prepare::{PictureSource, Pixels};
-use crate::read::{Content, Labels, ReadingEdits, paint};
+use crate::read::{Content, Reader, paint};
 use crate::session::{Feed, Model, Outcome, Prepared};
 use crate::tensor::{Stats, histogram};
 use crate::util::Same;
@@ -24,8 +26,7 @@ pub struct Setup {
     /// With none, pictures are still prepared.
     pub model: Option<Same<Model>>,
     pub feed: Feed,
-    pub reading: ReadingEdits,
-    pub labels: Same<Labels>,
+    pub reader: Reader,
 }
 
 /// The first stage: a picture, and its tensor unless the recipe is at fault.
@@ -65,7 +66,7 @@ pub struct Pipeline {
     shown: Derived<ShownKey, Shown>,
 }
 
-type ShownKey = (Same<Model>, Same<Staged>, ReadingEdits, Same<Labels>);
+type ShownKey = (Same<Model>, Same<Staged>, Reader);
 
 impl Pipeline {
     pub fn follow(
@@ -83,15 +84,10 @@ impl Pipeline {
         let staged = self.staged.latest().filter(|staged| staged.feed.input == setup.feed.input);
         match (&setup.model, staged) {
             (Some(model), Some(staged)) => {
-                let key =
-                    (model.clone(), staged.clone(), setup.reading.clone(), setup.labels.clone());
-                self.shown.follow(
-                    jobs,
-                    key,
-                    |(model, staged, reading, labels), earlier, cancel| {
-                        Shown::new(model, staged, &reading, &labels, earlier, cancel)
-                    },
-                );
+                let key = (model.clone(), staged.clone(), setup.reader.clone());
+                self.shown.follow(jobs, key, |(model, staged, reader), earlier, cancel| {
+                    Shown::new(model, staged, &reader, earlier, cancel)
+                });
             }
             (Some(_), None) => {}
             (None, _) => self.shown = Derived::default(),
@@ -162,8 +158,7 @@ impl Shown {
     fn new(
         model: Same<Model>,
         staged: Same<Staged>,
-        reading: &ReadingEdits,
-        labels: &Same<Labels>,
+        reader: &Reader,
         earlier: Option<&Self>,
         cancel: &Cancel,
     ) -> Result<Self> {
@@ -177,7 +172,7 @@ impl Shown {
             Some(earlier) => earlier.outcome.inference.clone(),
             None => Same::new(model.infer_one(&staged.feed, &prepared, cancel)?),
         };
-        let outcome = Outcome::read(prepared, inference, reading, labels)?;
+        let outcome = Outcome::read(prepared, inference, reader)?;
         Ok(Self { painted: Painted::of(&outcome)?, staged, outcome, model })
     }
 
@@ -205,10 +200,10 @@ impl Painted {
                 before: Drawable::of(&outcome.prepared.fitted.pixels)?,
                 after: Drawable::of(&Same::new(Pixels::U8(image.pixels.clone())))?,
             },
-            Ok(Content::Tensor(plain)) => {
-                Self::Heat(paint::heat_map(plain, Drawable::MAX_SIDE).into())
-            }
-            Ok(Content::Classes(_)) | Err(_) => Self::Nothing,
+            Ok(Content::Tensor(plain)) => Self::Heat(Drawable::of(&Same::new(
+                DynamicImage::from(paint::heat_map(plain)).into(),
+            ))?),
+            Ok(Content::Classes(_) | Content::Boxes(_)) | Err(_) => Self::Nothing,
         })
     }
 }

@@ -37,14 +37,15 @@ impl Sweep {
     ) -> Self {
         let summaries = Arc::new(Mutex::new(Vec::new()));
         let (listener, waker) = (Arc::downgrade(&summaries), jobs.clone());
-        let (Setup { model, feed, reading, labels }, all) = (setup.clone(), pictures.clone());
+        let (Setup { model, feed, reader }, all) = (setup.clone(), pictures.clone());
         let job = jobs.spawn(move |cancel| {
             thread::sleep(HESITATION);
             let model =
                 model.filter(|_| listener.strong_count() > 0).ok_or_else(Error::cancelled)?;
             let out = out.as_ref().map(|(folder, style)| (folder.as_path(), *style));
-            let (feed, reading, labels) = (&feed, &reading, &labels);
-            let batch = Batch { model: &model, feed, reading, labels, pictures: &all, out, cancel };
+
+            let batch =
+                Batch { model: &model, feed: &feed, reader: &reader, pictures: &all, out, cancel };
             batch.run(|_, outcome| {
                 let Some(summaries) = listener.upgrade() else { return ControlFlow::Break(()) };
                 summaries.lock().push(outcome.and_then(|outcome| outcome.summary()));

@@ -12,8 +12,8 @@ use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{
-    Field, dialog, dialog_buttons, icon_button, inline_error, line, menu_of, segmented, spinner,
-    text_field,
+    Field, dialog, dialog_buttons, icon_button, inline_error, line, menu_entry, menu_of, segmented,
+    spinner, text_field,
 };
 use crate::util::{files, text};
 
@@ -114,7 +114,8 @@ impl BuildDialog {
             |ui| {
                 menu_of(ui, "Runtime", &chosen.title(), |ui| {
                     for runtime in able() {
-                        ui.selectable_value(
+                        menu_entry(
+                            ui,
                             &mut self.library,
                             Some(runtime.path.clone()),
                             runtime.title(),

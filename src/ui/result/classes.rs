@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, outcome: &Outcome, classes: &Classes) -> Footer {
         |ui, ranks| {
             for rank in ranks {
                 let class = classes.top[rank];
-                row(ui, class, &outcome.labels.name(class.index), rank == 0, activation);
+                row(ui, class, &outcome.answer.labels.name(class.index), rank == 0, activation);
             }
         },
     );

@@ -1,50 +1,72 @@
-use egui::{Label, RichText, ScrollArea, Ui};
+use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
 
-use crate::diagnose::Finding;
+use crate::diagnose::{Finding, Fix};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::card;
+use crate::ui::widgets::{card, primary_button};
 
-const MOST_HEIGHT: f32 = 120.0;
+const MOST_HEIGHT: f32 = 132.0;
 
-/// `None` while there is no result to judge.
-pub fn show(ui: &mut Ui, findings: Option<&[Finding]>) {
+/// `findings` is `None` while there is no result to judge. Returns the fix that was clicked.
+pub fn show(ui: &mut Ui, findings: Option<&[Finding]>) -> Option<Fix> {
     let palette = palette(ui);
-    let has_any = findings.is_some_and(|findings| !findings.is_empty());
-    let fill = if has_any { theme::wash(ui, palette.warning) } else { palette.panel };
+    let has_warning = findings.into_iter().flatten().any(|finding| !finding.is_note);
+    let fill = if has_warning { theme::wash(ui, palette.warning) } else { palette.panel };
+    let mut clicked = None;
     card(ui).fill(fill).inner_margin(egui::vec2(1.5 * GAP, GAP)).show(ui, |ui| {
         ui.set_width(ui.available_width());
-        let row = |ui: &mut Ui, icon, colour, text: RichText| {
-            ui.horizontal_top(|ui| {
-                ui.label(RichText::new(icon).color(colour));
-                ui.add(Label::new(text).wrap().selectable(true));
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.spacing_mut().item_spacing.y = GAP;
+        let mut row = |ui: &mut Ui, icon, colour, text: RichText, fix: Option<&Fix>| {
+            ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+                ui.spacing_mut().button_padding.y = 2.0;
+                clicked = fix
+                    .filter(|fix| primary_button(ui, &fix.label).clicked())
+                    .cloned()
+                    .or(clicked.take());
+                ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
+                    ui.label(RichText::new(icon).color(colour));
+                    ui.add(Label::new(text).wrap().selectable(true));
+                });
             });
         };
-        ui.spacing_mut().interact_size.y = 0.0;
         match findings {
             None => row(
                 ui,
                 icons::INFO,
                 palette.weak,
                 RichText::new("Findings appear here after a run.").weak(),
+                None,
             ),
-            Some([]) => row(ui, icons::CHECK, palette.good, RichText::new("No findings.").weak()),
+            Some([]) => {
+                row(ui, icons::CHECK, palette.good, RichText::new("No findings.").weak(), None)
+            }
             Some(findings) => {
-                ui.spacing_mut().item_spacing.y = GAP;
                 ScrollArea::vertical()
                     .max_height(MOST_HEIGHT)
                     .min_scrolled_height(MOST_HEIGHT)
                     .show(ui, |ui| {
-                        for finding in findings {
-                            row(
-                                ui,
-                                icons::WARNING,
-                                palette.warning,
-                                RichText::new(&finding.message).strong(),
-                            );
+                        for Finding { message, is_note, fix, .. } in findings {
+                            match is_note {
+                                true => row(
+                                    ui,
+                                    icons::INFO,
+                                    palette.weak,
+                                    RichText::new(message).weak(),
+                                    fix.as_ref(),
+                                ),
+                                false => row(
+                                    ui,
+                                    icons::WARNING,
+                                    palette.warning,
+                                    RichText::new(message).strong(),
+                                    fix.as_ref(),
+                                ),
+                            }
                         }
                     });
             }
         }
     });
+    clicked
 }

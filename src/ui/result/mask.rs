@@ -1,15 +1,13 @@
-use egui::{
-    Align, Color32, Layout, RichText, ScrollArea, Sense, Stroke, StrokeKind, Ui, Vec2, vec2,
-};
+use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use super::pane::Footer;
+use super::pane::{Footer, swatch, with_list};
 use super::readout;
 use crate::read::Mask;
 use crate::read::paint::{self, MaskStyle};
 use crate::session::Outcome;
 use crate::session::live::{Drawable, Shown};
 use crate::ui::canvas::{Camera, Canvas, Surface};
-use crate::ui::theme::{self, GAP, palette};
+use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{line, within};
 use crate::util::text;
 
@@ -26,15 +24,9 @@ pub fn show(
     [fill, outline]: [&Drawable; 2],
     style: MaskStyle,
 ) -> Footer {
-    let (space, decoded) = (ui.available_rect_before_wrap(), &shown.staged.decoded);
-    let (view, legend_rect) = if space.aspect_ratio() > 1.4 {
-        let (view, rest) = space.split_left_right_at_x(space.right() - LEGEND_ENTRY.x - 2.0 * GAP);
-        (view, rest.with_min_x(rest.left() + 2.0 * GAP))
-    } else {
-        let (view, rest) =
-            space.split_top_bottom_at_y(space.bottom() - 2.0 * LEGEND_ENTRY.y - 2.0 * GAP);
-        (view, rest.with_min_y(rest.top() + GAP))
-    };
+    let decoded = &shown.staged.decoded;
+    let [view, legend_rect] =
+        with_list(ui.available_rect_before_wrap(), LEGEND_ENTRY + vec2(0.0, LEGEND_ENTRY.y + GAP));
     let surface = Surface::of_picture(decoded.picture.size());
     let canvas = Canvas::new(&mut within(ui, view, Layout::default()), "The mask", camera, surface);
     canvas.picture(ui, &decoded.drawable);
@@ -65,11 +57,14 @@ fn scores_at(outcome: &Outcome, mask: &Mask, cell: [usize; 2]) -> String {
     let mut classes: Vec<usize> = (0..grid.channels).collect();
     classes.sort_by(|&a, &b| value(b).total_cmp(&value(a)));
     let rivals: Vec<_> = match grid.channels {
-        1 => vec![(format!("{}, from", outcome.labels.name(mask.class_at(cell).into())), value(0))],
+        1 => vec![(
+            format!("{}, from", outcome.answer.labels.name(mask.class_at(cell).into())),
+            value(0),
+        )],
         _ => classes
             .iter()
             .take(RIVALS)
-            .map(|&class| (outcome.labels.name(class), value(class)))
+            .map(|&class| (outcome.answer.labels.name(class), value(class)))
             .collect(),
     };
     readout::sentence(cell, rivals.iter().map(|(name, value)| (name.as_str(), text::value(*value))))
@@ -82,14 +77,14 @@ fn legend(ui: &mut Ui, outcome: &Outcome, mask: &Mask) {
             let (rect, _) = ui.allocate_exact_size(LEGEND_ENTRY, Sense::hover());
             let mut row = within(ui, rect, Layout::left_to_right(Align::Center));
             row.spacing_mut().item_spacing.x = GAP;
-            swatch(&mut row, class);
+            swatch(&mut row, paint::class_colour(class));
             row.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.label(RichText::new(text::percent(share)).small());
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    if outcome.labels.get(class).is_some() {
+                    if outcome.answer.labels.get(class).is_some() {
                         ui.label(theme::note(class.to_string()));
                     }
-                    line(ui, RichText::new(outcome.labels.name(class)).small().strong());
+                    line(ui, RichText::new(outcome.answer.labels.name(class)).small().strong());
                 });
             });
         }
@@ -102,20 +97,4 @@ fn legend(ui: &mut Ui, outcome: &Outcome, mask: &Mask) {
         .auto_shrink(false)
         .min_scrolled_height(0.0)
         .show(ui, |ui| ui.horizontal_wrapped(entries));
-}
-
-/// Hollow for the background, which is left clear.
-fn swatch(ui: &mut Ui, class: usize) {
-    let (rect, _) = ui.allocate_exact_size(Vec2::splat(10.0), Sense::hover());
-    match paint::class_colour(class) {
-        Some([red, green, blue]) => {
-            ui.painter().rect_filled(rect, 3.0, Color32::from_rgb(red, green, blue))
-        }
-        None => ui.painter().rect_stroke(
-            rect,
-            3.0,
-            Stroke::new(1.0, palette(ui).weak),
-            StrokeKind::Inside,
-        ),
-    };
 }

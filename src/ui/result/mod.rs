@@ -1,5 +1,6 @@
 //! The Result page: the picture, the picture as the model sees it, and what the model made of it.
 
+mod boxes;
 mod classes;
 mod findings;
 mod generated;
@@ -32,10 +33,11 @@ pub struct ResultPage {
     /// For a plain tensor, whose cells have no place in the picture.
     pub tensor_camera: Camera,
     wipe: Wipe,
+    boxes: boxes::BoxesView,
 }
 
 impl ResultPage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session) {
+    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
         if let Err(error) = session.setup() {
             return failure(ui, error, |ui| {
                 if Command::ResetRecipe.is_available(session) {
@@ -46,12 +48,14 @@ impl ResultPage {
         if session.gallery.selected().is_none() {
             return invite_pictures(ui);
         }
-        let pipeline = &session.pipeline;
-        let shown = pipeline.shown().filter(|_| pipeline.error().is_none());
         let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
         Panel::bottom("findings").frame(frame).show_separator_line(false).show(ui, |ui| {
-            findings::show(ui, shown.map(|shown| &shown.outcome.findings[..]));
+            if let Some(fix) = findings::show(ui, session.findings().as_deref()) {
+                session.choices.mend(&fix);
+            }
         });
+        let pipeline = &session.pipeline;
+        let shown = pipeline.shown().filter(|_| pipeline.error().is_none());
 
         let [picture, input, result] = pane::arrange(ui.available_rect_before_wrap());
         let staged = pipeline.staged().map(|staged| &**staged);
@@ -80,6 +84,16 @@ impl ResultPage {
                     }
                     return self.content(ui, session, shown);
                 }
+                (None, Some(error))
+                    if session.setup().is_ok_and(|setup| {
+                        setup.feed.check_further_inputs().as_ref() == Err(error)
+                    }) =>
+                {
+                    placeholder(ui, icons::INFO, None, |ui| {
+                        ui.strong(&error.cause);
+                        ui.label("Give values under Further inputs, at the right.");
+                    });
+                }
                 (None, Some(error)) => {
                     failure(ui, error, |ui| remedies::show(ui, error, Command::Retry))
                 }
@@ -105,8 +119,9 @@ impl ResultPage {
                 found,
                 [before, after],
             ),
+            (Ok(Content::Boxes(found)), _) => self.boxes.ui(ui, &mut self.camera, shown, found),
             (Ok(Content::Tensor(found)), Painted::Heat(heat)) => {
-                plain::show(ui, &mut self.tensor_camera, outcome, found, heat)
+                plain::show(ui, [&mut self.camera, &mut self.tensor_camera], outcome, found, heat)
             }
             _ => Footer::None,
         }

@@ -1,6 +1,6 @@
 //! The three panes of the Result page: their frames, and where they go.
 
-use egui::{Align, Layout, Rect, RichText, Ui};
+use egui::{Align, Color32, Layout, Rect, RichText, Sense, Stroke, StrokeKind, Ui, Vec2};
 
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{line, within};
@@ -63,4 +63,32 @@ pub fn pane(
         Footer::Values(text) => RichText::new(text).small().strong(),
     };
     line(&mut within(ui, footer, Layout::left_to_right(Align::Center)), text);
+}
+
+/// Splits a pane into its canvas and a list: beside it at the list's width where there is room, and
+/// otherwise below it at the list's height.
+pub fn with_list(space: Rect, list: Vec2) -> [Rect; 2] {
+    if space.aspect_ratio() > 1.4 {
+        let (view, rest) = space.split_left_right_at_x(space.right() - list.x - 2.0 * GAP);
+        [view, rest.with_min_x(rest.left() + 2.0 * GAP)]
+    } else {
+        let (view, rest) = space.split_top_bottom_at_y(space.bottom() - list.y - GAP);
+        [view, rest.with_min_y(rest.top() + GAP)]
+    }
+}
+
+/// Hollow for a class that is left clear.
+pub fn swatch(ui: &mut Ui, colour: Option<[u8; 3]>) {
+    let (rect, _) = ui.allocate_exact_size(Vec2::splat(10.0), Sense::hover());
+    match colour {
+        Some([red, green, blue]) => {
+            ui.painter().rect_filled(rect, 3.0, Color32::from_rgb(red, green, blue))
+        }
+        None => ui.painter().rect_stroke(
+            rect,
+            3.0,
+            Stroke::new(1.0, palette(ui).weak),
+            StrokeKind::Inside,
+        ),
+    };
 }

@@ -1,4 +1,4 @@
-use egui::{Align, Color32, Layout, Sense, Ui, vec2};
+use egui::{Align, Color32, Layout, Rect, Sense, Ui, pos2, vec2};
 
 use super::pane::Footer;
 use crate::prepare::Size;
@@ -7,20 +7,21 @@ use crate::session::Outcome;
 use crate::session::live::Drawable;
 use crate::ui::canvas::{Camera, Canvas, Surface};
 use crate::ui::icons;
-use crate::ui::theme::{self, ROW};
+use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{placeholder, within};
 use crate::util::text;
 
-const SCALE_WIDTH: usize = 160;
+const SCALE_SIZE: egui::Vec2 = vec2(256.0, 32.0);
 
+/// A plane that covers the input, as a depth map does, follows the `linked` camera.
 pub fn show(
     ui: &mut Ui,
-    camera: &mut Camera,
+    [linked, own]: [&mut Camera; 2],
     outcome: &Outcome,
     plain: &Plain,
     heat: &Drawable,
 ) -> Footer {
-    let (tensor, grid) = (&outcome.output().tensor, plain.grid);
+    let (tensor, placement) = (&outcome.output().tensor, outcome.prepared.fitted.placement);
     if plain.plane.is_empty() {
         placeholder(ui, icons::CUBE, None, |ui| {
             _ = ui.label("This output is empty for this picture.")
@@ -28,18 +29,23 @@ pub fn show(
         return Footer::None;
     }
     let space = ui.available_rect_before_wrap();
-    let (view, below) = space.split_top_bottom_at_y(space.bottom() - ROW);
-    let surface = Surface::of_picture(Size::new(grid.width, grid.height));
+    let (view, below) = space.split_top_bottom_at_y(space.bottom() - SCALE_SIZE.y - GAP);
+    let cells = Size::new(plain.width, plain.height);
+    let (camera, surface) =
+        if cells.scaled(placement.input.width as f64 / cells.width as f64) == placement.input {
+            (linked, Surface::of_input(cells, placement))
+        } else {
+            (own, Surface::of_picture(cells))
+        };
     let canvas =
         Canvas::new(&mut within(ui, view, Layout::default()), "The tensor", camera, surface);
     canvas.layer(heat, 1.0);
-    let offset_of = |[x, y]: [usize; 2]| grid.offset(y * grid.width + x, plain.channel);
-    let value_at = |cell| text::value(tensor.get(offset_of(cell)));
+    let value_at = |cell| text::value(tensor.get(plain.offset(cell)));
     canvas.annotate(|cell| vec![value_at(cell)]);
     scale(&mut within(ui, below, Layout::right_to_left(Align::Max)), plain);
 
     let located = |cell| {
-        let offset = offset_of(cell);
+        let offset = plain.offset(cell);
         format!(
             "{:?} at offset {}     {}",
             tensor.index_of(offset),
@@ -48,22 +54,34 @@ pub fn show(
         )
     };
     Footer::of(canvas.pointed.map(located), || {
-        let mean = text::value(plain.stats.mean.into());
-        format!(
-            "Plane {} of {} · {}×{} · mean {mean}",
-            plain.channel, grid.channels, grid.width, grid.height
-        )
+        let summary = |stats: crate::tensor::Stats| {
+            let [min, mean, max] =
+                [stats.min, stats.mean, stats.max].map(|number| text::value(number.into()));
+            format!("{min} to {max}, mean {mean}")
+        };
+        let whole = (plain.plane.len() < tensor.len())
+            .then(|| format!(" · whole tensor: {}", summary(outcome.answer.stats)));
+        format!("This {cells} plane: {}{}", summary(plain.stats), whole.unwrap_or_default())
     })
 }
 
-/// From right to left: the highest value, the colours, the lowest.
+/// The plane's histogram, each bar in the colour that its values are drawn in. From right to left.
 fn scale(ui: &mut Ui, plain: &Plain) {
     ui.label(theme::note(text::value(plain.stats.max.into())));
-    let (rect, _) = ui.allocate_exact_size(vec2(SCALE_WIDTH as f32, 14.0), Sense::hover());
-    for step in 0..SCALE_WIDTH {
-        let [red, green, blue] = paint::heat(step as f32 / SCALE_WIDTH as f32);
-        let stripe = rect.shrink2(vec2(0.0, 3.0)).with_min_x(rect.left() + step as f32);
-        ui.painter().rect_filled(stripe, 0.0, Color32::from_rgb(red, green, blue));
+    let (rect, response) = ui.allocate_exact_size(SCALE_SIZE, Sense::hover());
+    let (bins, tallest) =
+        (plain.histogram.len() as f32, plain.histogram.iter().max().copied().unwrap_or(1) as f32);
+    for (bin, &count) in plain.histogram.iter().enumerate() {
+        let [from, to] = [bin, bin + 1].map(|edge| edge as f32 / bins);
+        let [red, green, blue] =
+            paint::heat(plain, egui::lerp(plain.stats.min..=plain.stats.max, (from + to) / 2.0));
+        let height = 6.0 + (count as f32 / tallest).sqrt() * (rect.height() - 6.0);
+        let bar = Rect::from_min_max(
+            pos2(rect.left() + from * rect.width(), rect.bottom() - height),
+            pos2(rect.left() + to * rect.width(), rect.bottom()),
+        );
+        ui.painter().rect_filled(bar, 0.0, Color32::from_rgb(red, green, blue));
     }
+    response.on_hover_text("How many of the plane's values have each colour");
     ui.label(theme::note(text::value(plain.stats.min.into())));
 }

@@ -9,7 +9,7 @@ use crate::session::live::Session;
 use crate::ui::files::{FileDialogs, Purpose};
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{
-    Field, divider, fold, line, menu_of, number, section, slider, text_field,
+    Field, divider, fold, line, menu_entry, menu_of, number, section, slider, text_field,
 };
 use crate::util::choice::Choice;
 use crate::util::{files, text};
@@ -72,7 +72,7 @@ fn kind(
     let is_reset = field.show(ui, source.as_ref() != guess, |ui| {
         menu_of(ui, &format!("Source of {name}"), shown, |ui| {
             let mut entry = |label: &str, help: &str| {
-                ui.selectable_label(label == shown, label).on_hover_text(help).clicked()
+                menu_entry(ui, &mut { shown }, label, label).on_hover_text(help).clicked()
             };
             if entry(NUMBERS, "One for each element, or one for all") && shown != NUMBERS {
                 *source = guess.map(|_| InputSource::Numbers(vec![1.0]));

@@ -118,7 +118,10 @@ fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSour
             _ => None,
         };
         let space = ui.available_rect_before_wrap();
-        let words = Rect::from_center_size(space.center(), vec2(space.width(), 32.0));
+        let words = Rect::from_center_size(
+            space.center(),
+            vec2(space.width(), if second_line.is_some() { 32.0 } else { 16.0 }),
+        );
         let mut ui = within(ui, words, Layout::top_down(Align::Min));
         line(&mut ui, RichText::new(&name).strong());
         second_line.map(|text| line(&mut ui, text));

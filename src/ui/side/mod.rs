@@ -1,10 +1,12 @@
 //! The panels at the sides: what is open at the left, and the choices at the right.
 
+mod box_format;
 mod further;
 mod gallery;
 mod histogram;
 mod reading;
 mod recipe;
+mod slice;
 mod tensors;
 
 use egui::{Frame, Panel, ScrollArea, Ui};

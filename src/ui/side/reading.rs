@@ -2,14 +2,17 @@
 
 use egui::{Button, Ui};
 
+use super::{box_format, slice};
 use crate::read::paint::MaskStyle;
 use crate::read::{Activation, Answer, Content, ReadingEdits, ValueRange, View};
 use crate::session::Outcome;
-use crate::session::live::Session;
+use crate::session::live::{Choices, Session};
 use crate::tensor::{Grid, Layout};
 use crate::ui::command::Command;
 use crate::ui::theme;
-use crate::ui::widgets::{Field, menu_of, number, section, segmented, segments, slider};
+use crate::ui::widgets::{
+    Field, menu_entry, menu_of, number, section, segmented, segments, slider,
+};
 use crate::util::choice::Choice;
 use crate::util::text;
 
@@ -19,11 +22,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui.label(theme::note("How to read it is guessed from the first result."));
         return;
     };
-    let (outcome, edits) = (&shown.outcome, &mut session.choices.reading);
+    let outcome = &shown.outcome;
     let Answer { guess, reading, content, .. } = &outcome.answer;
     if outcome.inference.outputs.len() > 1 {
-        output(ui, edits, outcome);
+        output(ui, &mut session.choices, outcome);
     }
+    let edits = &mut session.choices.reading;
     Field::new("View", "What the output is").choose(
         ui,
         &mut edits.view,
@@ -33,7 +37,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let sides = |layout| {
         Grid::of(outcome.output().tensor.shape(), layout).map(|grid| (grid.width, grid.height))
     };
-    if reading.view != View::Classes && sides(Layout::Nchw) != sides(Layout::Nhwc) {
+    if matches!(reading.view, View::Mask | View::Image)
+        && sides(Layout::Nchw) != sides(Layout::Nhwc)
+    {
         Field::new("Axes", "Where the output's channels are").choose(
             ui,
             &mut edits.output_layout,
@@ -77,30 +83,33 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                 );
             }
         }
-        Ok(Content::Tensor(plain)) if plain.grid.channels > 1 => {
-            let last = plain.grid.channels - 1;
-            Field::new("Plane", "The slice to draw").edit(
-                ui,
-                &mut edits.channel,
-                0,
-                |ui, name, value| slider(ui, name, value, 0..=last),
-            );
+        Ok(Content::Tensor(plain)) => {
+            slice::show(ui, edits, &outcome.answer, outcome.output().tensor.shape(), plain)
         }
-        Ok(Content::Tensor(_)) | Err(_) => {}
+        // A wrong choice can be what fails, so the choices stay either way.
+        Ok(Content::Boxes(_)) | Err(_) => {
+            if let Some(boxes) = &guess.boxes {
+                threshold(ui, edits, &outcome.answer);
+                box_format::overlap(ui, &mut edits.boxes, boxes);
+                labels(ui, session, outcome);
+                box_format::show(ui, &mut session.choices.reading.boxes, boxes);
+                activation(ui, &mut session.choices.reading, &outcome.answer);
+            }
+        }
     }
 }
 
-fn output(ui: &mut Ui, edits: &mut ReadingEdits, outcome: &Outcome) {
+fn output(ui: &mut Ui, choices: &mut Choices, outcome: &Outcome) {
     let mut name = outcome.output().name.clone();
     Field::new("Tensor", "The output to show").show(ui, false, |ui| {
         menu_of(ui, "Output tensor", &outcome.output().name, |ui| {
             for output in &outcome.inference.outputs {
-                ui.selectable_value(&mut name, output.name.clone(), &output.name);
+                menu_entry(ui, &mut name, output.name.clone(), &output.name);
             }
         });
     });
     if name != outcome.output().name {
-        *edits = ReadingEdits { output: Some(name), ..ReadingEdits::default() };
+        choices.switch_output(&outcome.output().name, name);
     }
 }
 
@@ -114,10 +123,12 @@ fn activation(ui: &mut Ui, edits: &mut ReadingEdits, Answer { guess, .. }: &Answ
 
 fn threshold(ui: &mut Ui, edits: &mut ReadingEdits, Answer { guess, reading, stats, .. }: &Answer) {
     let range = match reading.activation {
-        Activation::None => stats.min.min(0.0).floor()..=stats.max.max(1.0).ceil(),
+        Activation::None if reading.view == View::Mask => {
+            stats.min.min(0.0).floor()..=stats.max.max(1.0).ceil()
+        }
         _ => 0.0..=1.0,
     };
-    Field::new("Threshold", "A pixel is class 1 above this score").edit(
+    Field::new("Threshold", "The score that a box, or a pixel of class 1, must pass").edit(
         ui,
         &mut edits.threshold,
         guess.reading.threshold,
@@ -134,9 +145,9 @@ fn mask_style(ui: &mut Ui, style: &mut MaskStyle) {
 }
 
 fn labels(ui: &mut Ui, session: &mut Session, outcome: &Outcome) {
-    let shown = match outcome.labels.count() {
+    let shown = match outcome.answer.labels.count() {
         0 => "Choose a file…".to_owned(),
-        count => format!("{} from {}", text::grouped(count), outcome.labels.origin),
+        count => format!("{} from {}", text::grouped(count), outcome.answer.labels.origin),
     };
     let field = Field::new(
         "Labels",
@@ -148,4 +159,10 @@ fn labels(ui: &mut Ui, session: &mut Session, outcome: &Outcome) {
             .send_if_clicked(&ui.add(button).accessible_name(Command::OpenLabels.label()));
     });
     session.choices.labels.take_if(|_| is_reset);
+    let (labels, edit) = (&outcome.answer.labels, &mut session.choices.reading.label_offset);
+    if labels.count() > 0 || edit.is_some() {
+        let natural = labels.natural_offset(outcome.content().ok().and_then(Content::class_count));
+        Field::new("Offset", "The class that the first label names: 1 if the list lacks a background, −1 if the model does")
+            .edit(ui, edit, natural, |ui, name, value| _ = number(ui, name, value, -1000..=1000, 1));
+    }
 }

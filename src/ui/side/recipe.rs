@@ -9,7 +9,7 @@ use crate::session::live::Session;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::widgets::{
-    Field, dropdown, fold, icon_button, menu_of, number, section, segmented, slider,
+    Field, dropdown, fold, icon_button, menu_entry, menu_of, number, section, segmented, slider,
 };
 use crate::util::choice::Choice;
 
@@ -181,7 +181,7 @@ fn batching(ui: &mut Ui, session: &mut Session, feed: &Feed) {
         let is_reset = field.show(ui, choices.profile.is_some(), |ui| {
             menu_of(ui, "Profile", &name_of(choices.profile), |ui| {
                 for profile in std::iter::once(None).chain((0..profiles).map(Some)) {
-                    ui.selectable_value(&mut choices.profile, profile, name_of(profile));
+                    menu_entry(ui, &mut choices.profile, profile, name_of(profile));
                 }
             });
         });

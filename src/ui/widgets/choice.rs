@@ -1,6 +1,6 @@
 //! Controls that pick one of a few things. They take the width that is left.
 
-use egui::{Align2, ComboBox, Rect, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
+use egui::{Align2, ComboBox, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 use super::{focus_ring, line, next_row, tile};
 use crate::ui::icons;
@@ -21,10 +21,19 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
     let palette = palette(ui);
     ui.painter().rect_filled(track, RADIUS, palette.control);
 
-    let size = vec2(track.width() / columns as f32, ROW);
+    // In one row the spare width is shared evenly, so that long labels get what they need.
+    let needed = |option: &C| {
+        ui.painter().layout_no_wrap(option.label().into(), theme::small(), palette.text).size().x
+    };
+    let widths: Vec<_> = options
+        .iter()
+        .map(|option| if columns == options.len() { needed(option) } else { 0.0 })
+        .collect();
+    let spare = (track.width() - widths.iter().sum::<f32>()) / columns as f32;
     for (position, &option) in options.iter().enumerate() {
-        let place = vec2((position % columns) as f32, (position / columns) as f32);
-        let rect = Rect::from_min_size(track.min + place * size, size);
+        let left: f32 = widths[..position % columns].iter().map(|width| width + spare).sum();
+        let corner = track.min + vec2(left, (position / columns) as f32 * ROW);
+        let rect = Rect::from_min_size(corner, vec2(widths[position] + spare, ROW));
         let response = ui.interact(rect, id.with(position), Sense::click());
         if response.clicked() {
             *value = option;
@@ -52,7 +61,7 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
 pub fn dropdown<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
     menu_of(ui, name, value.label(), |ui| {
         for &option in C::ALL {
-            ui.selectable_value(value, option, option.label()).on_hover_text(option.help());
+            menu_entry(ui, value, option, option.label()).on_hover_text(option.help());
         }
     });
 }
@@ -83,4 +92,18 @@ pub fn option<T: PartialEq>(ui: &mut Ui, chosen: &mut T, value: T, title: &str, 
     if response.clicked() {
         *chosen = value;
     }
+}
+
+/// One entry of a dropdown. egui closes that by itself only for a pointer, not for the keyboard.
+pub fn menu_entry<T: PartialEq>(
+    ui: &mut Ui,
+    chosen: &mut T,
+    value: T,
+    label: impl Into<String>,
+) -> Response {
+    let response = ui.selectable_value(chosen, value, label.into());
+    if response.clicked() {
+        ui.close();
+    }
+    response
 }

@@ -10,7 +10,7 @@ use egui::{
     StrokeKind, Ui, UiBuilder, WidgetText, vec2,
 };
 
-pub use self::choice::{dropdown, menu_of, option, segmented, segments};
+pub use self::choice::{dropdown, menu_entry, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
 pub use self::field::{Field, entered, number, slider, text_field};
 pub use self::message::{banner, error_text, inline_error, log, placeholder};

@@ -71,7 +71,7 @@ fn a_generated_image_has_a_wipe_and_a_range_to_override() {
     let desk = Desk::new();
     let mut window = Window::open(&desk, "sample:image");
     window.see("read as 0…1").see("Wipe").click("Range: 0…255").see("read as 0…255");
-    window.click("View: Tensor").see("Plane 0 of 3");
+    window.click("View: Tensor").see("whole tensor");
 }
 
 #[test]

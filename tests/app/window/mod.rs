@@ -5,3 +5,4 @@ mod faults;
 mod inputs;
 mod machines;
 mod main_job;
+mod readings;

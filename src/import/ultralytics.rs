@@ -1,0 +1,61 @@
+//! Ultralytics' metadata: in a model, or in the `metadata.yaml` beside an export.
+
+use serde_json::{Map, Value};
+
+use super::{Imported, Keys, height_and_width};
+use crate::model::ModelInfo;
+use crate::prepare::{Channels, Fit, Normalize, PadAlign, RecipeEdits, Resizer};
+
+const TASKS: [&str; 5] = ["detect", "segment", "classify", "pose", "obb"];
+
+pub fn read(document: &Map<String, Value>) -> Option<Result<Imported, String>> {
+    let has_task =
+        document.get("task").and_then(Value::as_str).is_some_and(|task| TASKS.contains(&task));
+    let is_theirs = has_task
+        || document.contains_key("imgsz")
+        || document.contains_key("stride") && document.contains_key("names");
+    is_theirs.then(|| apply(Keys(document.clone())))
+}
+
+fn apply(mut keys: Keys) -> Result<Imported, String> {
+    let is_grey = keys.take("channels", Value::as_u64)? == Some(1);
+    let common = RecipeEdits {
+        size: keys.take("imgsz", height_and_width)?,
+        channels: Some(if is_grey { Channels::Gray } else { Channels::Rgb }),
+        normalize: Some(Normalize::Unit),
+        ..RecipeEdits::default()
+    };
+    // The names are read as labels, from the same file.
+    keys.0.shift_remove("names");
+    let edits = match keys.take("task", |task| task.as_str().map(|task| task == "classify"))? {
+        Some(true) => {
+            RecipeEdits { fit: Some(Fit::Crop), resizer: Some(Resizer::PillowBilinear), ..common }
+        }
+        _ => RecipeEdits {
+            fit: Some(Fit::Letterbox),
+            pad: Some(114),
+            pad_align: Some(PadAlign::Center),
+            resizer: Some(Resizer::OpencvLinear),
+            ..common
+        },
+    };
+    Ok(keys.finish("Ultralytics", edits))
+}
+
+/// The recipe that a model's own metadata implies.
+pub fn recipe_in_metadata(model: &ModelInfo) -> Option<RecipeEdits> {
+    let keys = ["task", "imgsz", "stride", "names", "channels"].into_iter();
+    let document: Map<_, _> =
+        keys.filter_map(|key| Some((key.to_owned(), model.metadata_value(key)?))).collect();
+    let edits = read(&document)?.ok()?.edits;
+    // With dynamic sides, Ultralytics pads only to the next multiple of the stride.
+    let has_dynamic_sides = model
+        .inputs
+        .first()
+        .is_some_and(|input| input.shape.iter().skip(1).any(|axis| axis.fixed().is_none()));
+    let stride =
+        document.get("stride").and_then(Value::as_u64).filter(|stride| (1..=4096).contains(stride));
+    let multiple = (has_dynamic_sides && edits.fit == Some(Fit::Letterbox))
+        .then_some(stride.unwrap_or(32) as usize);
+    Some(RecipeEdits { multiple, ..edits })
+}
