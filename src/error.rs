@@ -24,6 +24,8 @@ pub enum Remedy {
     ChooseRuntime,
     Connect,
     Reconnect,
+    /// The worker is past use, so a retry starts another.
+    FreshWorker,
     /// With the file, if one lies beside the engine.
     OpenOnnx(Option<PathBuf>),
 }

@@ -67,10 +67,19 @@ impl Beside {
             .into_iter()
             .map(|(_, path)| path)
             .filter(|path| is_small(path) && !is_recipe(path));
-        let listed = lists.take(MOST_FILES_READ).find_map(|path| Labels::load(path).ok());
+        let listed = lists.take(MOST_FILES_READ).find_map(|path| labels_in(path));
         let labels = listed.or_else(|| recipes.iter().find_map(|recipe| recipe.labels.clone()));
         Self { labels, recipes }
     }
+}
+
+/// A YAML or JSON file is never taken for a plain list.
+fn labels_in(path: &Path) -> Option<Labels> {
+    let is_structured = path
+        .extension()
+        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
+    let holds_some = !is_structured || Labels::are_inside(&files::read_text(path, "labels").ok()?);
+    Labels::load(path).ok().filter(|_| holds_some)
 }
 
 fn stem_of(path: &Path) -> String {
@@ -84,7 +93,9 @@ fn rank_as_labels(path: &Path, model: &Path) -> Option<usize> {
         path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
     };
     match stem.strip_prefix(&own).map(|rest| rest.trim_start_matches(['_', '-', '.'])) {
-        Some("" | "labels" | "classes" | "names") => Some(0),
+        Some("labels" | "classes" | "names") => Some(0),
+        // It may as well be a log, so it comes last.
+        Some("") => Some(LABEL_STEMS.len() + 2),
         _ if matches!(&*stem, "data" | "metadata") && !has_ending(&["yaml", "yml"]) => None,
         _ if has_ending(&["names"]) || stem == "config" && has_ending(&["json"]) => {
             Some(LABEL_STEMS.len() + 1)

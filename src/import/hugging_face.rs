@@ -23,6 +23,8 @@ enum Resize {
     ShortSide(usize),
     /// One number, which means a square unless a crop follows.
     Side(usize),
+    /// Such as a longest edge alone.
+    Other,
 }
 
 pub fn read(document: &Map<String, Value>) -> Option<Result<Imported, String>> {
@@ -52,7 +54,11 @@ fn sizing(keys: &mut Keys, edits: &mut RecipeEdits) -> Result<(), String> {
         |value: &Value| number(value).and(height_and_width(value)).map(|square| square.width);
     let resize = keys.take("size", |value| {
         let short = side(&value["shortest_edge"]).map(Resize::ShortSide);
-        side(value).map(Resize::Side).or(short).or(exact(value).map(Resize::Exact))
+        side(value)
+            .map(Resize::Side)
+            .or(short)
+            .or(exact(value).map(Resize::Exact))
+            .or(value.is_object().then_some(Resize::Other))
     })?;
     let resize = if keys.take("do_resize", Value::as_bool)? == Some(false) { None } else { resize };
     let crops = keys.take("do_center_crop", Value::as_bool)?;
@@ -75,7 +81,7 @@ fn sizing(keys: &mut Keys, edits: &mut RecipeEdits) -> Result<(), String> {
             (Some(square(side)), None)
         }
         (Some(_), ..) => {
-            keys.leave("size", "a recipe has no shortest edge without a crop");
+            keys.leave("size", "a recipe has no rule for edges without a crop");
             (None, None)
         }
         (None, crop, _) => {
@@ -106,7 +112,8 @@ fn values(keys: &mut Keys, edits: &mut RecipeEdits) -> Result<(), String> {
     let is_flipped = keys
         .take("do_flip_channel_order", Value::as_bool)?
         .or(keys.take("do_flip_channels", Value::as_bool)?);
-    edits.channels = Some(if is_flipped == Some(true) { Channels::Bgr } else { Channels::Rgb });
+    edits.channels =
+        is_flipped.map(|is_flipped| if is_flipped { Channels::Bgr } else { Channels::Rgb });
     let factor =
         keys.take("rescale_factor", |value| number(value).filter(|&factor| factor != 0.0))?;
     let white = if keys.take("do_rescale", Value::as_bool)? == Some(false) {

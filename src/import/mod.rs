@@ -176,7 +176,7 @@ mod tests {
             r#"{"image_processor_type": "CLIPImageProcessor", "size": {"shortest_edge": 256}, "do_center_crop": true,
                 "crop_size": {"height": 224, "width": 224}, "resample": 3, "image_mean": [0.48145466, 0.4578275, 0.40821073],
                 "image_std": [0.26862954, 0.26130258, 0.27577711], "rescale_factor": 0.00392156862745098, "do_reduce_labels": false}"#,
-            "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; resizer = 'pillow-bicubic'; channels = 'rgb'; normalize = 'clip'",
+            "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; resizer = 'pillow-bicubic'; normalize = 'clip'",
             &["do_reduce_labels"],
         );
         check(
@@ -185,9 +185,9 @@ mod tests {
             &[],
         );
         check(
-            r#"{"size": {"shortest_edge": 800, "longest_edge": 1333}, "do_normalize": false}"#,
-            "channels = 'rgb'; normalize = 'unit'",
-            &["size (a recipe has no shortest edge without a crop)"],
+            r#"{"size": {"longest_edge": 1333}, "do_normalize": false}"#,
+            "normalize = 'unit'",
+            &["size (a recipe has no rule for edges without a crop)"],
         );
     }
 

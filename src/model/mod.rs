@@ -154,6 +154,15 @@ impl Axis {
         usize::try_from(size).map_or(Self::Dynamic(None), Self::Fixed)
     }
 
+    pub fn data_dependent() -> Self {
+        Self::Dynamic(Some("by data".into()))
+    }
+
+    /// Whether both have names, and not the same one.
+    pub fn is_named_unlike(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Dynamic(Some(ours)), Self::Dynamic(Some(theirs))) if ours != theirs)
+    }
+
     pub fn fixed(&self) -> Option<usize> {
         match self {
             Self::Fixed(size) => Some(*size),

@@ -19,7 +19,10 @@ pub struct FurtherInput {
 impl FurtherInput {
     pub fn beside(picture: &TensorInfo, tensor: &TensorInfo) -> Self {
         let follows_batch = match (&picture.shape[..], &tensor.shape[..]) {
-            ([batch, _, _, ..], [first, _, ..]) => first.fixed().is_none() || first == batch,
+            ([batch, _, _, ..], [first @ Axis::Dynamic(_), ..]) => {
+                *batch != Axis::Fixed(1) && !first.is_named_unlike(batch)
+            }
+            ([batch, _, _, ..], [first, _, ..]) => first == batch,
             _ => false,
         };
         Self { tensor: tensor.clone(), follows_batch }
@@ -37,12 +40,14 @@ impl FurtherInput {
         self.item_axes().into_iter().try_fold(1, |count: usize, axis| count.checked_mul(axis?))
     }
 
-    /// For values that come in any number. Two open axes are taken for the picture's sides.
+    /// For values that come in any number. The last two open axes are taken for the picture's sides.
     fn natural_shape(&self, fed: Size) -> Vec<usize> {
         let axes = self.item_axes();
-        let has_sides = axes.iter().filter(|axis| axis.is_none()).count() == 2;
-        let mut sides = [fed.height, fed.width].into_iter().filter(|_| has_sides);
-        axes.into_iter().map(|axis| axis.or_else(|| sides.next()).unwrap_or(1)).collect()
+        let open = axes.iter().filter(|axis| axis.is_none()).count();
+        let mut sizes = std::iter::repeat_n(1, open.saturating_sub(2))
+            .chain([fed.height, fed.width])
+            .filter(|_| open >= 2);
+        axes.into_iter().map(|axis| axis.or_else(|| sizes.next()).unwrap_or(1)).collect()
     }
 
     pub fn with_numbers(&self, numbers: &[f64], fed: Size) -> Result<Tensor> {
@@ -151,6 +156,20 @@ mod tests {
                 expected
             );
         }
+    }
+
+    #[test]
+    fn a_dynamic_first_axis_is_the_batch_only_where_the_picture_has_one() {
+        let tensor = |shape: &[i64]| {
+            TensorInfo::linear(
+                "",
+                DType::Float32,
+                shape.iter().copied().map(Axis::from_signed).collect(),
+            )
+        };
+        assert!(FurtherInput::beside(&tensor(&[-1, 3, 8, 8]), &tensor(&[-1])).follows_batch);
+        let points = FurtherInput::beside(&tensor(&[1, 3, 8, 8]), &tensor(&[-1, 2]));
+        assert_eq!(points.with_numbers(&[1.0; 4], FED).unwrap().shape(), [2, 2]);
     }
 
     #[test]

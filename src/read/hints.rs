@@ -49,9 +49,12 @@ impl Hints {
                 .iter()
                 .try_fold(1_usize, |count, axis| count.checked_mul(axis.as_u64()? as usize))
         });
-        let tells_size = |source: &InputSource| {
+        // Numbers that were typed for a well-known input mean what its name says.
+        let tells_size = |(name, source): (&String, &InputSource)| {
+            let usual = InputSource::well_known(name)
+                .filter(|_| !matches!(source, InputSource::Measure(_)));
             matches!(
-                source,
+                usual.as_ref().map_or(source, |(usual, _)| usual),
                 InputSource::Measure(Measure::PictureHw | Measure::PictureWh | Measure::ScaleHw)
             )
         };
@@ -60,7 +63,7 @@ impl Hints {
             classes: Labels::of(model).map(|labels| labels.count()),
             keypoint_values: keypoints,
             is_end_to_end: model.metadata_value("end2end") == Some(Value::Bool(true)),
-            knows_picture_size: recipe.input.values().any(tells_size),
+            knows_picture_size: recipe.input.iter().any(tells_size),
         }
     }
 }

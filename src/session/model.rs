@@ -6,8 +6,8 @@ use super::{Feed, Host, Prepared};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, Result};
 use crate::import::beside::Beside;
-use crate::model::{Axis, Details, ModelInfo, ModelSource};
-use crate::prepare::{InputSource, InputTensor};
+use crate::model::{Axis, Details, ModelInfo, ModelSource, TensorInfo};
+use crate::prepare::{FurtherInput, InputSource, InputTensor};
 use crate::read::{Hints, Labels, Reader, ReadingEdits};
 use crate::tensor::{Named, Tensor};
 use crate::util::Same;
@@ -20,6 +20,8 @@ pub struct Model {
     pub beside: Beside,
     /// Replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
+    /// The job that has the worker now.
+    busy_for: Mutex<Option<Cancel>>,
 }
 
 /// What the model gave for one picture.
@@ -43,6 +45,7 @@ impl Model {
             loaded,
             host,
             worker: Mutex::new(Some(worker)),
+            busy_for: Mutex::default(),
         }
     }
 
@@ -100,12 +103,26 @@ impl Model {
 
     /// Whether every output, and every input that differs between pictures, has a batch axis.
     fn keeps_pictures_apart(&self, feed: &Feed) -> bool {
-        let batch = feed.input.tensor.shape[0].fixed();
-        let follows = |axis: &Axis| axis.fixed().is_none() || axis.fixed() == batch;
-        let differs =
-            |name: &String| matches!(feed.recipe.input.get(name), Some(InputSource::Measure(_)));
-        self.info().outputs.iter().all(|output| output.shape.first().is_some_and(follows))
-            && feed.further.iter().all(|input| input.follows_batch || !differs(&input.tensor.name))
+        let batch = &feed.input.tensor.shape[0];
+        let is_batched = |output: &TensorInfo| match &output.shape[..] {
+            [first, ..] if *first == Axis::data_dependent() => false,
+            // Exporters name the batch in many ways, but a short row under another name is a box.
+            [first] | [first, Axis::Fixed(4..=7)] if first.is_named_unlike(batch) => false,
+            [first, ..] => first.fixed().is_none() || first == batch,
+            [] => false,
+        };
+        let is_shared = |input: &FurtherInput| {
+            let differs =
+                matches!(feed.recipe.input.get(&input.tensor.name), Some(InputSource::Measure(_)));
+            !differs && input.tensor.shape.first().is_none_or(|first| first.fixed().is_some())
+        };
+        self.info().outputs.iter().all(is_batched)
+            && feed.further.iter().all(|input| input.follows_batch || is_shared(input))
+    }
+
+    /// Stops whatever the worker is doing, even for a job that is no longer listened to.
+    pub fn interrupt(&self) {
+        self.busy_for.lock().iter().for_each(Cancel::cancel);
     }
 
     pub fn infer_one(&self, feed: &Feed, item: &Prepared, cancel: &Cancel) -> Result<Inference> {
@@ -196,11 +213,11 @@ impl Model {
         ask: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
         let mut slot = self.worker.lock();
-        let worker = match slot.take().filter(Worker::is_usable) {
-            Some(worker) => worker,
-            None => self.restart(cancel)?,
-        };
-        ask(slot.insert(worker))
+        *self.busy_for.lock() = Some(cancel.clone());
+        let worker = slot.take().filter(Worker::is_usable).map_or_else(|| self.restart(cancel), Ok);
+        let answer = worker.and_then(|worker| ask(slot.insert(worker)));
+        *self.busy_for.lock() = None;
+        answer
     }
 
     fn restart(&self, cancel: &Cancel) -> Result<Worker> {

@@ -18,6 +18,7 @@ pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
                 Command::OpenOnnxTwin.send_if_clicked(&button);
                 continue;
             }
+            Remedy::FreshWorker => continue,
             Remedy::Reconnect => return retry.send_if_clicked(&primary_button(ui, "Reconnect")),
         };
         command.send_if_clicked(&ui.button(label));

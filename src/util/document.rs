@@ -3,16 +3,11 @@
 use serde_json::Value;
 
 pub fn is_bracketed(text: &str) -> bool {
-    let is_closed_early = |line: &str| {
-        line.split_once(']').is_some_and(|(_, rest)| {
-            rest.contains(char::is_alphanumeric) && !line.contains(['"', '\'', ','])
-        })
-    };
-    match text.trim_start().chars().next() {
-        Some('{') => true,
+    let mut lines = text.trim().lines();
+    match lines.next().map(str::trim_end) {
         // A label such as `[blank]` or a section such as `[property]` opens no list.
-        Some('[') => !is_closed_early(text.trim_start().get(..200).unwrap_or(text)),
-        _ => false,
+        Some(first) if first.starts_with('[') => !first.ends_with(']') || lines.next().is_none(),
+        first => first.is_some_and(|first| first.starts_with('{')),
     }
 }
 

@@ -112,7 +112,10 @@ impl Worker {
             }
         };
         match self.talk(cancel, exchange)? {
-            (Reply::Failed(error), _) => Err(error),
+            (Reply::Failed(error), _) => {
+                self.pipes.take_if(|_| error.remedies.contains(&Remedy::FreshWorker));
+                Err(error)
+            }
             answer => Ok(answer),
         }
     }

@@ -25,6 +25,12 @@ pub fn exit_at_once() -> ! {
 /// A line that the user typed, for their shell.
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(line);
+    // Cancel kills this process, so where it can, the command takes the shell's place.
+    let sets_variable = line.split_whitespace().next().is_some_and(|word| word.contains('='));
+    let unquoted: String = line.split(['\'', '"']).step_by(2).collect();
+    let is_simple = !sets_variable
+        && !unquoted.contains([';', '&', '|', '(', '\n'])
+        && !line.starts_with("exec ");
+    command.arg("-c").arg(if is_simple { format!("exec {line}") } else { line.to_owned() });
     command
 }

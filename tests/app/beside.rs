@@ -8,6 +8,7 @@ fn desk() -> Desk {
     let desk = Desk::new();
     desk.write("model/means.onnx", desk.read("^tests/fixtures/means_of_four.onnx"));
     desk.write("model/requirements.txt", "numpy\nonnx\npillow");
+    desk.write("model/means.yaml", "depth: 0.33\nwidth: 0.5\nlayers: 3");
     desk.paint("green.png", [8, 8], |_, _| [0, 200, 50]);
     desk
 }

@@ -90,3 +90,15 @@ fn labels_name_the_classes_and_a_wrong_count_is_a_finding_not_a_failure() {
     assert_eq!(top, [json!([1, "green"]), json!([2, null])]);
     assert_eq!(finding_codes(&line), ["label-count"]);
 }
+
+#[test]
+fn rows_that_happen_to_number_as_many_as_the_batch_stay_with_their_picture() {
+    let desk = Desk::new();
+    desk.paint("two.png", [6, 6], |_, y| [if y < 2 { 255 } else { 0 }, 0, 0]);
+    desk.paint("none.png", [6, 6], |_, _| [0; 3]);
+    let lines = desk.json("run ^tests/fixtures/rows_by_data.onnx two.png none.png --batch 2");
+    assert_eq!(
+        json!([lines[0]["output_shape"], lines[1]["output_shape"]]),
+        json!([[2, 6], [0, 6]])
+    );
+}

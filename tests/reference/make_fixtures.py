@@ -102,6 +102,21 @@ def write_graphs() -> None:
         rows=rows,
         zero=np.zeros((), np.float32),
     )
+    write_graph(
+        "rows_by_data",
+        [
+            node("Reshape", ["pixels", "by_six"], ["rows"]),
+            node("ReduceMax", ["rows"], ["brightest"], axes=[1], keepdims=0),
+            node("Cast", ["brightest"], ["is_lit"], to=TensorProto.BOOL),
+            node("NonZero", ["is_lit"], ["where"]),
+            node("Reshape", ["where", "flat"], ["indices"]),
+            node("Gather", ["rows", "indices"], ["found"]),
+        ],
+        [("pixels", FLOAT, ["batch", 3, 6, 6])],
+        [("found", FLOAT, ["count", 6])],
+        by_six=np.array([-1, 6]),
+        flat=np.array([-1]),
+    )
     # Its convolution leaves kernel_shape to the weights, as ONNX allows.
     write_graph(
         "brightness",

@@ -10,7 +10,7 @@ use cudarc::driver::{
 
 use super::abi::Pointer;
 use crate::backend::{Driver, GpuInfo};
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::util::text;
 
 impl From<DriverError> for Error {
@@ -26,7 +26,8 @@ impl From<DriverError> for Error {
                 "Retry. If it repeats, check that nvidia-smi works; after a driver update, reboot.",
             ),
         };
-        Self::new(cause, next_step)
+        // Many of CUDA's errors stick to the process for good.
+        Self::new(cause, next_step).with_remedy(Remedy::FreshWorker)
     }
 }
 

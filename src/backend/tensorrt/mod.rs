@@ -64,6 +64,7 @@ pub fn load(
     let mut info = engine.describe(&ports, header.info());
     info.details.file_bytes = file.len();
     let runner = EngineRunner::new(engine, ports, gpu)?;
+    runner.name_data_dependent_axes(&mut info.outputs);
     let notices = library.notice.into_iter().collect();
     Ok((Box::new(runner), Loaded { info, backend: Backend::TensorRt, runtime, device, notices }))
 }

@@ -9,7 +9,7 @@ use super::memory::{Contents, Memory, known_shape};
 use super::tables::context;
 use crate::backend::{RunTimings, Runner};
 use crate::error::{Error, Result};
-use crate::model::Layer;
+use crate::model::{Axis, Layer, TensorInfo};
 use crate::tensor::{Named, Tensor};
 use crate::util::text;
 
@@ -54,6 +54,38 @@ impl EngineRunner {
         let context =
             engine.create_context().ok_or_else(|| could_not("make an execution context"))?;
         Ok(Self { context, inputs, outputs, engine, marks, gpu, profile: 0 })
+    }
+
+    /// Whether every input has a shape, which before the first run is the profile's usual one.
+    fn has_shapes(&self) -> bool {
+        self.inputs.iter().all(|Binding { port, memory }| {
+            let set_usual = |dims| {
+                // SAFETY: the name is an input's, and each run sets its own shapes again.
+                unsafe { self.context.call(context::SET_INPUT_SHAPE, (port.name.as_ptr(), dims)) }
+            };
+            let usual = || self.engine.shape_range(port, self.profile as i32).opt;
+            memory.lock().shape.is_some()
+                || !port.info.is_shape_tensor && self.context.abi.with_dims(&usual(), set_usual)
+        })
+    }
+
+    /// Names the axes that the inputs' shapes leave open, so that none is taken for the batch.
+    pub fn name_data_dependent_axes(&self, outputs: &mut [TensorInfo]) {
+        if !outputs.iter().any(TensorInfo::is_dynamic) || !self.has_shapes() {
+            return;
+        }
+        for (binding, output) in self.outputs.iter().zip(outputs) {
+            // SAFETY: the name is an output's.
+            let sizes = unsafe {
+                self.context.call_for_dims(context::TENSOR_SHAPE, (binding.port.name.as_ptr(),))
+            };
+            let open = output
+                .shape
+                .iter_mut()
+                .zip(sizes.unwrap_or_default())
+                .filter(|(_, size)| *size < 0);
+            open.for_each(|(axis, _)| *axis = Axis::data_dependent());
+        }
     }
 
     fn select(&mut self, profile: usize) -> Result<()> {
@@ -147,16 +179,7 @@ impl EngineRunner {
 
 impl Runner for EngineRunner {
     fn layers(&self) -> Option<Vec<Layer>> {
-        let has_shape = |Binding { port, memory }: &Binding| {
-            let set_usual = |dims| {
-                // SAFETY: the name is an input's, and each run sets its own shapes again.
-                unsafe { self.context.call(context::SET_INPUT_SHAPE, (port.name.as_ptr(), dims)) }
-            };
-            let usual = || self.engine.shape_range(port, self.profile as i32).opt;
-            memory.lock().shape.is_some()
-                || !port.info.is_shape_tensor && self.context.abi.with_dims(&usual(), set_usual)
-        };
-        self.engine.layers(self.inputs.iter().all(has_shape).then_some(&self.context))
+        self.engine.layers(self.has_shapes().then_some(&self.context))
     }
 
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)> {
@@ -176,7 +199,7 @@ impl Runner for EngineRunner {
 
         // Wait even after a failure: copies that have started still use the buffers.
         let enqueued = self.enqueue();
-        enqueued.and(self.gpu.wait())?;
+        self.gpu.wait().and(enqueued)?;
 
         let [start, uploaded, inferred, downloaded] = &self.marks;
         let timings = RunTimings {

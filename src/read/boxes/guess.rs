@@ -137,9 +137,12 @@ impl Evidence<'_> {
     }
 
     fn ends_in_class_numbers(&self) -> bool {
+        // YOLO with one class may score it exactly 1 at every anchor.
+        let may_be_scores =
+            || has_anchors(self.table.rows, self.input) && self.share(|row| row[5] == 1.0) == 1.0;
         self.table.columns >= 6
             && self.share(|row| row[5].fract() == 0.0) == 1.0
-            && !has_anchors(self.table.rows, self.input)
+            && (self.hints.is_end_to_end || !may_be_scores())
     }
 
     fn other_columns(&self, outputs: &[Named]) -> (usize, Option<String>) {

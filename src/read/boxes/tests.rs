@@ -155,6 +155,7 @@ fn yolox_undecoded_grid() {
 #[test]
 fn end_to_end_rows() {
     check(vec![table(300, end_to_end)]);
+    check(vec![table(CELLS, end_to_end)]);
     check(vec![table(8, end_to_end).reshaped(vec![8, 6]).unwrap()]);
 }
 

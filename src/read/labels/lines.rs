@@ -23,6 +23,9 @@ pub fn parse(text: &str) -> Result<Numbered, String> {
         .strip_prefix("sep=")
         .and_then(|rest| rest.split_once('\n'))
         .map_or(text, |(_, rest)| rest);
+    if text.lines().any(|line| line.trim_end().ends_with(" {")) {
+        return Err("it is made of nested blocks, as a TensorFlow label map is".into());
+    }
     let in_order = |names: Vec<String>| names.into_iter().enumerate().collect();
     if !text.contains('\n') {
         let delimiter = if text.contains(';') { b';' } else { b',' };

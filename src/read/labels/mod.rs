@@ -87,13 +87,15 @@ impl Labels {
         self.offset
     }
 
-    /// −1 for a list that is numbered from 1, or has a heading, and then names exactly these classes.
+    /// −1 for a list that is numbered from 1 and then names exactly these classes, and for one with
+    /// a heading unless the classes show that to be a name.
     pub fn natural_offset(&self, classes: Option<usize>) -> isize {
-        let starts_with_no_label =
-            self.names.first().is_some_and(|first| first.is_empty() || lines::is_heading(first));
-        -isize::from(
-            starts_with_no_label && classes.map(|classes| classes + 1) == Some(self.names.len()),
-        )
+        let has_one_too_many = classes.map(|classes| classes + 1 == self.names.len());
+        -isize::from(match self.names.first() {
+            Some(first) if first.is_empty() => has_one_too_many == Some(true),
+            Some(first) => lines::is_heading(first) && has_one_too_many != Some(false),
+            None => false,
+        })
     }
 
     /// How many classes it reaches to.
@@ -178,9 +180,11 @@ mod tests {
             "a, b\nc, d\ne, f",
             "cat\n\ndog",
             "name\ndate\ntotal",
+            "[background]\ntench, Tinca\nhen",
         ] {
             assert_eq!(names(text, 3).unwrap().join("\n"), text);
         }
+        assert_eq!(Labels::parse("label\ncat", String::new()).unwrap().natural_offset(None), -1);
         assert_eq!(names("names: [no, yes, 7]", 3).unwrap(), ["no", "yes", "7"]);
         assert_eq!(
             names("1 person\n2 bicycle\n4 bus", 5).unwrap(),
@@ -196,6 +200,7 @@ mod tests {
             ("[\"cat\", \"dog\"", "not valid JSON"),
             (r#"{"model_type": "vit"}"#, "none of its keys"),
             (r#"{"99999999999": "cat"}"#, "too high"),
+            ("item {\n  id: 1\n  name: 'cat'\n}", "nested blocks"),
             ("id,name\n0,cat\none,dog", "\"one\" is no class number"),
         ] {
             let why = names(text, 3).unwrap_err();

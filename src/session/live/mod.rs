@@ -200,6 +200,7 @@ impl Session {
             None => {
                 self.pipeline.cancel();
                 self.sweep.iter().for_each(Sweep::cancel);
+                self.model.iter().for_each(|model| model.interrupt());
             }
         }
     }
@@ -208,6 +209,11 @@ impl Session {
     pub fn retry(&mut self) {
         if let Some(source) = self.gallery.selected().cloned() {
             self.forget_picture(&source);
+        }
+        // A new setup reads the further inputs' files anew, and a new pipeline feeds them.
+        if self.setup().is_ok_and(|setup| !setup.feed.further.is_empty()) {
+            self.setup = setup_for(self.model.as_ref(), &self.choices);
+            self.pipeline = Pipeline::default();
         }
     }
 

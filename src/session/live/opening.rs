@@ -137,8 +137,14 @@ impl Session {
             Some(Loading { source, since: Instant::now(), error: None, job, recipe, labels });
     }
 
-    /// A recipe that says nothing of further inputs leaves those as they are.
+    /// They go to the model that is loading, if one is. A recipe that says nothing of further inputs
+    /// leaves those as they are.
     pub fn adopt(&mut self, recipe: Option<Imported>, mut labels: Option<Labels>) {
+        if let Some(loading) = self.loading.as_mut().filter(|loading| loading.error.is_none()) {
+            loading.recipe = recipe.or(loading.recipe.take());
+            loading.labels = labels.or(loading.labels.take());
+            return;
+        }
         if let Some(recipe) = recipe {
             self.offered_recipes.clear();
             self.notices.extend(recipe.notice());
@@ -197,6 +203,7 @@ impl Session {
 
     fn set_model(&mut self, model: Option<Model>) {
         self.pipeline.cancel();
+        self.model.iter().filter(|_| self.saving.is_none()).for_each(|left| left.interrupt());
         self.pipeline = Pipeline::default();
         self.sweep = None;
         self.details = Derived::default();
