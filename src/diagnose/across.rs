@@ -49,10 +49,9 @@ impl Answers {
         self.has_other_class |= glimpse.best_class != first.best_class;
     }
 
-    /// `limit` is the most pictures that the model takes at once.
-    pub fn findings(&self, limit: Option<usize>) -> Vec<Finding> {
+    pub fn sameness(&self) -> Option<Finding> {
         let pictures = text::counted(self.count, "picture");
-        let same = match self.first.as_ref().and_then(|first| first.best_class.as_ref()) {
+        match self.first.as_ref().and_then(|first| first.best_class.as_ref()) {
             _ if self.other_pictures >= 2 && !self.has_other_output => Some(Finding::warning(
                 "same-answer",
                 format!(
@@ -70,13 +69,23 @@ impl Answers {
                 ))
             }
             _ => None,
-        };
-        let limit = limit.filter(|&limit| limit < self.count).map(|limit| {
-            let (at_once, runs) = (text::counted(limit, "picture"), text::counted(self.count.div_ceil(limit), "run"));
-            Finding::note("batch-limit", format!("The model takes at most {at_once} at once, so {pictures} need {runs}. Code that sends all in one gets results for only {limit}."))
-        });
-        same.into_iter().chain(limit).collect()
+        }
     }
+}
+
+/// `limit` is the most pictures that the model takes at once.
+pub fn batch_limit(limit: Option<usize>, pictures: usize) -> Option<Finding> {
+    limit.filter(|&limit| limit < pictures).map(|limit| {
+        let (at_once, runs) =
+            (text::counted(limit, "picture"), text::counted(pictures.div_ceil(limit), "run"));
+        Finding::note(
+            "batch-limit",
+            format!(
+                "The model takes at most {at_once} at once, so these {} need {runs}.",
+                text::grouped(pictures)
+            ),
+        )
+    })
 }
 
 fn sampled(tensor: &Tensor) -> Vec<f64> {

@@ -7,8 +7,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use self::across::Answers;
-pub use self::single::{findings, input_findings};
+pub use self::across::{Answers, batch_limit};
+pub use self::single::{findings, input_findings, transparency};
 use crate::prepare::RecipeEdits;
 use crate::read::ReadingEdits;
 

@@ -1,8 +1,8 @@
 //! Findings about one picture's run.
 
 use super::Finding;
-use crate::prepare::{InputTensor, Normalize, RecipeEdits};
-use crate::read::{Activation, Answer, Content, ReadingEdits, View};
+use crate::prepare::{Alpha, Channels, Fit, InputTensor, Normalize, PadAlign, Recipe, RecipeEdits};
+use crate::read::{Activation, Answer, BoxForm, BoxScores, Content, ReadingEdits, View};
 use crate::tensor::{Named, Stats};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -23,7 +23,11 @@ pub fn findings(input: &InputTensor, outputs: &[Named], answer: &Answer) -> Vec<
     findings.extend(constant(&outputs[answer.output], answer));
     if let Ok(content) = &answer.content {
         // Any of the above explains a mask of one class better.
-        findings.extend(one_class(content, answer).filter(|_| findings.is_empty()));
+        findings.extend(
+            one_class(content, answer)
+                .or_else(|| starved_grid(content, answer, input))
+                .filter(|_| findings.is_empty()),
+        );
         findings.extend(
             [label_count, out_of_range, activated_twice]
                 .iter()
@@ -110,6 +114,31 @@ fn one_class(content: &Content, answer: &Answer) -> Option<Finding> {
     })
 }
 
+/// YOLOX finds nothing at all in the small values that most other models take.
+fn starved_grid(content: &Content, answer: &Answer, input: &InputTensor) -> Option<Finding> {
+    let Content::Boxes(boxes) = content else { return None };
+    (answer.reading.boxes.form == BoxForm::Grid && boxes.best_score < 0.01 && input.possible[1] < 16.0).then(|| {
+        let message = "No box scores even 1%. This output is YOLOX's, which takes BGR in 0…255, padded right and below.";
+        let edits = RecipeEdits {
+            channels: Some(Channels::Bgr),
+            normalize: Some(Normalize::Raw),
+            fit: Some(Fit::Letterbox),
+            pad_align: Some(PadAlign::TopLeft),
+            ..RecipeEdits::default()
+        };
+        Finding::warning("no-boxes", message.into()).fixed_by_recipe("Use YOLOX's recipe", edits)
+    })
+}
+
+/// For a picture with transparent pixels.
+pub fn transparency(recipe: &Recipe) -> Option<Finding> {
+    (recipe.alpha == Alpha::Drop && recipe.channels != Channels::Rgba).then(|| {
+        let message = "The picture has transparent parts, and the model gets the colours that are stored under them.";
+        let edits = RecipeEdits { alpha: Some(Alpha::White), ..RecipeEdits::default() };
+        Finding::note("transparency", message.into()).fixed_by_recipe("Lay it on white", edits)
+    })
+}
+
 fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Option<Finding> {
     let given = labels.count();
     let least = || {
@@ -135,9 +164,7 @@ fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Op
     };
     match classes as isize - given as isize {
         // DETR's list may or may not name its last class, which means no object.
-        -1 if reading.view == View::Boxes
-            && reading.boxes.scores == crate::read::BoxScores::BackgroundLast =>
-        {
+        -1 if reading.view == View::Boxes && reading.boxes.scores == BoxScores::BackgroundLast => {
             None
         }
         1 => Some(shifted(

@@ -40,13 +40,14 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
         }
         _ => {}
     }
-    edits.resizer = keys.take("interpolation", |value| match value.as_str()? {
-        "nearest" => Some(Resizer::PillowNearest),
-        "bilinear" => Some(Resizer::PillowBilinear),
-        "bicubic" => Some(Resizer::PillowBicubic),
-        "lanczos" => Some(Resizer::PillowLanczos),
-        _ => None,
-    })?;
+    edits.resizer =
+        keys.take("interpolation", |value| match value.as_str()?.to_lowercase().as_str() {
+            "nearest" => Some(Resizer::PillowNearest),
+            "bilinear" => Some(Resizer::PillowBilinear),
+            "bicubic" => Some(Resizer::PillowBicubic),
+            "lanczos" => Some(Resizer::PillowLanczos),
+            _ => None,
+        })?;
     if let (Some(mean), Some(std)) = (keys.take("mean", per_colour)?, keys.take("std", per_colour)?)
     {
         edits.normalize_by(mean, std);

@@ -26,6 +26,9 @@ impl Recipe {
 impl RecipeEdits {
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut fields = Self::fields(text)?;
+        if fields.is_empty() {
+            return Err("it is empty".into());
+        }
         match fields.remove("version").map_or(Some(VERSION), |version| version.as_u64()) {
             Some(VERSION) => {}
             Some(newer) if newer > VERSION => {

@@ -188,7 +188,7 @@ impl Evidence<'_> {
     }
 
     fn spatial_view(&self, grid: Grid) -> (View, &'static str) {
-        let enlarged = grid.width > self.input.grid.width;
+        let enlarged = 2 * grid.width >= 3 * self.input.grid.width;
         match grid.channels {
             1 | 3 | 4 if enlarged => {
                 (View::Image, "It is larger than the input, as an upscaler's is.")

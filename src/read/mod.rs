@@ -12,7 +12,7 @@ mod plain;
 mod reading;
 pub mod sheet;
 
-pub use boxes::{BoxEdits, BoxGuess, BoxScores, Boxes, Found};
+pub use boxes::{BoxEdits, BoxForm, BoxGuess, BoxScores, Boxes, Found};
 pub use classes::{Classes, Ranked};
 pub use generated::Generated;
 pub use guess::ReadingGuess;

@@ -8,7 +8,7 @@ use std::thread;
 use rayon::prelude::*;
 
 use super::{Feed, Inference, Model, Outcome, Prepared, save};
-use crate::diagnose::{Answers, Finding};
+use crate::diagnose::{Answers, Finding, batch_limit};
 use crate::error::{Error, Result, catching_panics};
 use crate::prepare::{Picture, PictureSource};
 use crate::read::Reader;
@@ -36,13 +36,13 @@ pub struct Tally {
     pub runs: usize,
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
-    answers: Answers,
+    pub answers: Answers,
 }
 
 impl Tally {
     /// Those that no single picture shows.
     pub fn findings(&self) -> Vec<Finding> {
-        self.answers.findings(self.limit)
+        self.answers.sameness().into_iter().chain(batch_limit(self.limit, self.done)).collect()
     }
 
     /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`

@@ -43,7 +43,7 @@ pub struct Launch {
 pub fn run(launch: Launch) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("enginescope")
-        .with_inner_size([1440.0, 900.0])
+        .with_inner_size([1360.0, 840.0])
         .with_min_inner_size([960.0, 600.0])
         .with_drag_and_drop(true);
     let event_loop_builder = Some(Box::new(prefer_x11) as _);

@@ -23,5 +23,11 @@ pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
         };
         command.send_if_clicked(&ui.button(label));
     }
+    let command = error.next_step.split('`').nth(1);
+    if let Some(command) =
+        command.filter(|command| ui.button("Copy the command").on_hover_text(*command).clicked())
+    {
+        ui.ctx().copy_text(command.to_owned());
+    }
     retry.send_if_clicked(&ui.button("Retry"));
 }

@@ -25,7 +25,10 @@ pub fn show(ui: &mut Ui, session: &Session) {
 }
 
 fn timings(ui: &mut Ui, session: &Session) {
-    let Some(shown) = session.pipeline.shown() else { return };
+    let Some(shown) = session.pipeline.shown().filter(|_| session.pipeline.error().is_none())
+    else {
+        return;
+    };
     ui.spacing_mut().item_spacing.x = GAP / 2.0;
     for (stage, time) in
         [("decode", shown.staged.decoded.time)].into_iter().chain(shown.outcome.stage_times())

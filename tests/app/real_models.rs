@@ -72,6 +72,10 @@ fn detectors() {
     let cup = run(&desk, "yolox_nano", "coffee", yolox, "boxes")["boxes"][0].clone();
     assert_eq!(cup["label"], "cup");
     assert_close(number(&cup["score"]), 0.90, 0.02);
+    assert_eq!(
+        finding_codes(&desk.json("run @models/yolox_nano.onnx @photos/coffee.png")[0]),
+        ["no-boxes"]
+    );
     let faces =
         run(&desk, "ultraface_rfb320", "astronaut", "--normalize signed", "boxes")["boxes"].clone();
     assert_eq!((faces.as_array().unwrap().len(), number(&faces[0]["index"])), (1, 1.0));

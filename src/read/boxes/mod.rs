@@ -43,9 +43,9 @@ pub struct Found {
 }
 
 impl Found {
-    /// `cup 90%`
+    /// `cup · 90%`
     pub fn caption(&self, labels: &Labels) -> String {
-        format!("{} {:.0}%", text::shortened(&labels.name(self.index), 24), self.score * 100.0)
+        format!("{} · {:.0}%", text::shortened(&labels.name(self.index), 24), self.score * 100.0)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Numbered;
 
+const MOST_TITLE_ROWS: usize = 8;
 /// Best first.
 const NAME_HEADINGS: [&str; 9] = [
     "displayname",
@@ -31,7 +32,8 @@ pub fn parse(text: &str) -> Result<Numbered, String> {
         let delimiter = if text.contains(';') { b';' } else { b',' };
         return Ok(in_order(rows(text, delimiter).concat()));
     }
-    let table = [b';', b'\t', b','].into_iter().find_map(|delimiter| table(&rows(text, delimiter)));
+    let table =
+        [b';', b'\t', b','].into_iter().find_map(|delimiter| below_titles(&rows(text, delimiter)));
     // A blank line in a plain list keeps its number, so that the classes after it keep theirs.
     let plain = || in_order(text.lines().map(unquoted).collect());
     table.unwrap_or_else(|| Ok(numbered_lines(text).unwrap_or_else(plain)))
@@ -47,7 +49,26 @@ fn rows(text: &str, delimiter: u8) -> Vec<Vec<String>> {
         .records()
         .flatten()
         .map(|record| record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>());
-    rows.filter(|row| row.iter().any(|cell| !cell.is_empty())).collect()
+    rows.filter(|row| row.iter().any(|cell| !cell.is_empty()) && !row[0].starts_with("```"))
+        .collect()
+}
+
+/// The table that starts at the first numbered row, whatever titles or notes stand above its heading.
+fn below_titles(rows: &[Vec<String>]) -> Option<Result<Numbered, String>> {
+    let first_numbered = rows
+        .iter()
+        .take(MOST_TITLE_ROWS)
+        .position(|row| row.len() > 1 && number(&row[0]).is_some_and(|number| number <= 1));
+    let starts = first_numbered
+        .into_iter()
+        .flat_map(|row| [row.saturating_sub(1), row])
+        .filter(|&start| rows.len() > 2 * start);
+    starts.chain([0]).find_map(|start| table(&rows[start..]))
+}
+
+/// A spreadsheet may write 7 as `7.0`.
+fn number(cell: &str) -> Option<usize> {
+    cell.strip_suffix(".0").unwrap_or(cell).parse().ok()
 }
 
 /// `None` unless a heading or a column of class numbers shows that the rows are a table.
@@ -61,10 +82,10 @@ fn table(rows: &[Vec<String>]) -> Option<Result<Numbered, String>> {
             .iter()
             .find_map(|heading| first.iter().position(|cell| plain_word(cell) == *heading))
     };
-    let is_number = |cell: &String| cell.parse::<usize>().is_ok();
+    let is_number = |cell: &String| number(cell).is_some();
     let counts = |rows: &[Vec<String>], column: usize| {
         rows.iter()
-            .map(|row| row[column].parse().ok())
+            .map(|row| number(&row[column]))
             .collect::<Option<Vec<_>>>()
             .is_some_and(|numbers| are_class_numbers(&numbers))
     };
@@ -88,10 +109,10 @@ fn table(rows: &[Vec<String>]) -> Option<Result<Numbered, String>> {
         .or((0..first.len()).find(holds_names))
         .or((0..first.len()).find(|column| Some(*column) != numbers))?;
     let labelled = |(position, row): (usize, &Vec<String>)| {
-        let number = numbers.map_or(Ok(position), |column| {
-            row[column].parse().map_err(|_| format!("\"{}\" is no class number", row[column]))
+        let class = numbers.map_or(Ok(position), |column| {
+            number(&row[column]).ok_or_else(|| format!("\"{}\" is no class number", row[column]))
         });
-        Ok((number?, row[names].clone()))
+        Ok((class?, row[names].clone()))
     };
     Some(body.iter().enumerate().map(labelled).collect())
 }

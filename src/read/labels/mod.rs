@@ -150,6 +150,7 @@ mod tests {
             "id,name\n0,cat\n1,hot dog\n2,\"tench, Tinca\"",
             "sep=;\n\"Index\";\"Label\"\n\"0\";\"cat\"\n\"1\";\"hot dog\"\n\"2\";\"tench, Tinca\"",
             "Nr;Klasse;\n0;cat;\n1;hot dog;\n2;tench, Tinca;\n;;",
+            "My classes\nid,name\n0.0,cat\n1.0,hot dog\n2.0,\"tench, Tinca\"",
             "cat,0\nhot dog,1\n\"tench, Tinca\",2",
             "index,mid,display_name\n0,/m/1,cat\n1,/m/2,hot dog\n2,/m/3,\"tench, Tinca\"",
             "name,r,g,b\ncat,9,0,0\nhot dog,0,9,0\n\"tench, Tinca\",0,0,9",

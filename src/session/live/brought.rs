@@ -51,7 +51,7 @@ impl Brought {
             self.add_model(path)
         } else if Picture::is_meant(path) {
             self.pictures.add(path)
-        } else if ModelFile::is_meant(path) {
+        } else if ModelFile::is_meant(path) || is_named_as_model(path) {
             self.add_model(path)
         } else {
             match files::read_text(path, "text") {
@@ -78,4 +78,11 @@ impl Brought {
         self.model = Some(ModelSource::from(path.as_os_str().to_owned()).absolute());
         Ok(())
     }
+}
+
+/// So that a broken model is explained as one, and not taken for a list of labels.
+fn is_named_as_model(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| {
+        ["onnx", "engine", "plan", "trt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    })
 }

@@ -35,11 +35,11 @@ use self::building::Building;
 use self::decoded::DecodedPictures;
 use self::errands::Errands;
 use self::gallery::Gallery;
-use super::{Feed, Host, Model, Settings, Tally};
-use crate::diagnose::{Change, Finding, Fix};
+use super::{Feed, Host, Model, Settings};
+use crate::diagnose::{self, Change, Finding, Fix};
 use crate::error::{Error, Result};
 use crate::import::Imported;
-use crate::model::{Details, ModelSource};
+use crate::model::{Details, Format, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::paint::MaskStyle;
 use crate::read::{Labels, ReadingEdits};
@@ -260,10 +260,15 @@ impl Session {
     pub fn findings(&self) -> Option<Vec<Finding>> {
         let shown = self.pipeline.shown().filter(|_| self.pipeline.error().is_none())?;
         let tally = self.sweep().and_then(Sweep::ending).and_then(|ending| ending.as_ref().ok());
-        Some(
-            [shown.outcome.findings.clone(), tally.map(Tally::findings).unwrap_or_default()]
-                .concat(),
-        )
+        let (feed, is_engine) = (&shown.staged.feed, self.model()?.info().format != Format::Onnx);
+        let others = [
+            diagnose::transparency(&feed.recipe)
+                .filter(|_| shown.staged.decoded.drawable.has_transparency),
+            tally.and_then(|tally| tally.answers.sameness()),
+            diagnose::batch_limit(feed.input.batch_limit(), self.gallery.pictures().len())
+                .filter(|_| is_engine),
+        ];
+        Some(shown.outcome.findings.iter().cloned().chain(others.into_iter().flatten()).collect())
     }
 
     pub fn saving(&self) -> Option<&Sweep> {

@@ -41,6 +41,7 @@ impl Loading {
 impl Session {
     /// Opens any mix of a model, pictures, folders, labels and a recipe.
     pub fn open(&mut self, paths: Vec<PathBuf>) {
+        self.complaints.clear();
         let is_connected = self.host.launcher.remote.is_some();
         self.errand(move || Ok(Brought::sort(&paths, is_connected)), Self::take_in);
     }

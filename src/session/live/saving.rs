@@ -69,7 +69,18 @@ impl Session {
     }
 
     pub fn save(&mut self, offer: Offer, path: PathBuf) {
-        let write = move || (offer.write)(&path).map(|()| format!("Saved {}.", path.display()));
+        self.complaints.clear();
+        let write = move || {
+            if offer.file_name.ends_with(".png")
+                && path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png"))
+            {
+                return Err(Error::new(
+                    format!("{} was not saved: results are PNG.", path.display()),
+                    "End its name in .png.",
+                ));
+            }
+            (offer.write)(&path).map(|()| format!("Saved {}.", path.display()))
+        };
         self.errand(write, Self::announce);
     }
 

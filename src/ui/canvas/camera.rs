@@ -80,6 +80,10 @@ impl Default for Camera {
 }
 
 impl Camera {
+    pub fn is_zoomed(&self) -> bool {
+        self.zoom > 1.0
+    }
+
     pub fn zoom_by(&mut self, factor: f32) {
         self.zoom = (self.zoom * factor).clamp(1.0, 1e4);
     }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Context, RichText, ScrollArea, Ui};
+use egui::text::{CCursor, CCursorRange};
+use egui::{Context, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Kind;
 use crate::session::live::{Derived, Jobs};
@@ -31,13 +32,27 @@ pub struct Browser {
     found: Derived<PathBuf, Option<bool>>,
     /// Set until it is known what the typed path is.
     is_confirmed: bool,
+    /// Only a click on Replace sets this.
+    may_replace: bool,
+    /// What was typed, as opposed to clicked or suggested.
+    filter: String,
 }
 
 impl Browser {
     pub fn new(title: &'static str, kind: Kind, folder: PathBuf) -> Self {
         let typed = if let Kind::NewFile(name) = &kind { name.clone() } else { String::new() };
         let (listing, found) = Default::default();
-        Self { title, kind, folder, typed, listing, found, is_confirmed: false }
+        Self {
+            title,
+            kind,
+            folder,
+            typed,
+            listing,
+            found,
+            is_confirmed: false,
+            may_replace: false,
+            filter: String::new(),
+        }
     }
 
     /// The chosen paths once it closes: none if it was cancelled.
@@ -61,7 +76,8 @@ impl Browser {
             return Some(Vec::new());
         }
         let found = **self.found.current()?.ok()?;
-        if !std::mem::take(&mut self.is_confirmed) {
+        let would_replace = matches!(self.kind, Kind::NewFile(_)) && found == Some(false);
+        if !std::mem::take(&mut self.is_confirmed) || would_replace && !self.may_replace {
             return None;
         }
         if found == Some(true) && !matches!(self.kind, Kind::Folder) {
@@ -82,6 +98,7 @@ impl Browser {
 
     fn enter(&mut self, folder: PathBuf) {
         self.folder = folder.components().collect();
+        self.filter.clear();
         self.typed =
             if let Kind::NewFile(name) = &self.kind { name.clone() } else { String::new() };
     }
@@ -106,6 +123,10 @@ impl Browser {
             ui.spacing_mut().item_spacing.y = 0.0;
             match listing {
                 Some(Ok(entries)) => {
+                    let is_wanted = |entry: &&Entry| {
+                        files::name_of(&entry.path).to_lowercase().contains(&self.filter)
+                    };
+                    let entries: Vec<_> = entries.iter().filter(is_wanted).collect();
                     let area = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
                     area.show_rows(ui, ROW + 4.0, entries.len(), |ui, rows| {
                         entries[rows].iter().for_each(|entry| self.row(ui, entry));
@@ -136,8 +157,18 @@ impl Browser {
     fn footer(&mut self, ui: &mut Ui) -> bool {
         let field = text_field(ui, "Path", &mut self.typed, "A name, or any path");
         let is_entered = entered(&field);
+        if field.changed() {
+            self.filter =
+                if self.typed.contains('/') { String::new() } else { self.typed.to_lowercase() };
+        }
         if ui.memory(|memory| memory.focused().is_none()) {
             field.request_focus();
+            let mut state = TextEdit::load_state(ui.ctx(), field.id).unwrap_or_default();
+            state.cursor.set_char_range(Some(CCursorRange::two(
+                CCursor::new(0),
+                CCursor::new(self.typed.chars().count()),
+            )));
+            state.store(ui.ctx(), field.id);
         }
         let exists = self.found.latest().is_some_and(|found| **found == Some(false));
         let verb = match self.kind {
@@ -153,6 +184,7 @@ impl Browser {
         };
         let answer = dialog_buttons(ui, verb, true);
         self.is_confirmed |= is_entered || answer == Some(true);
+        self.may_replace = exists && answer == Some(true);
         answer == Some(false)
     }
 }

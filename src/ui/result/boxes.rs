@@ -97,7 +97,7 @@ impl BoxesView {
         }
         let mut pointed = None;
         ui.spacing_mut().item_spacing.y = 0.0;
-        ScrollArea::vertical().auto_shrink(false).show_rows(
+        ScrollArea::vertical().min_scrolled_height(0.0).auto_shrink(false).show_rows(
             ui,
             ROW,
             boxes.found.len(),

@@ -12,15 +12,16 @@ mod sources;
 
 use std::time::Duration;
 
-use egui::{Frame, Margin, Panel, Rect, Ui};
+use egui::{Align, Frame, Layout, Margin, Panel, Rect, Ui};
 
 use self::pane::{Footer, pane};
 use super::canvas::{Camera, Wipe};
 use super::command::Command;
 use super::theme::{self, GAP, palette};
-use super::widgets::{error_text, placeholder, primary_button, spinner};
+use super::widgets::{error_text, placeholder, primary_button, spinner, within};
 use super::{icons, is_noticeable, remedies};
 use crate::error::Error;
+use crate::prepare::Size;
 use crate::read::Content;
 use crate::session::live::{Painted, Session, Shown};
 use crate::util::choice::Choice;
@@ -32,6 +33,8 @@ pub struct ResultPage {
     pub camera: Camera,
     /// For a plain tensor, whose cells have no place in the picture.
     pub tensor_camera: Camera,
+    /// Zoom and pan carry over only to a picture of the same size.
+    picture_size: Option<Size>,
     wipe: Wipe,
     boxes: boxes::BoxesView,
 }
@@ -57,8 +60,13 @@ impl ResultPage {
         let pipeline = &session.pipeline;
         let shown = pipeline.shown().filter(|_| pipeline.error().is_none());
 
-        let [picture, input, result] = pane::arrange(ui.available_rect_before_wrap());
+        let [picture, input, result] =
+            pane::arrange(ui.available_rect_before_wrap(), ui.ctx().content_rect().height());
         let staged = pipeline.staged().map(|staged| &**staged);
+        let size = staged.map(|staged| staged.decoded.picture.size());
+        if std::mem::replace(&mut self.picture_size, size) != size {
+            self.camera = Camera::default();
+        }
         sources::picture(ui, picture, &mut self.camera, staged);
         sources::input(
             ui,
@@ -67,6 +75,15 @@ impl ResultPage {
             staged.and_then(|staged| staged.fed.as_ref().ok()),
         );
         self.result(ui, result, session, shown.map(|shown| &**shown));
+        if self.camera.is_zoomed() || self.tensor_camera.is_zoomed() {
+            let header =
+                result.with_max_y(result.top() + pane::HEADER).with_min_x(result.left() + 72.0);
+            Command::ZoomToFit.quiet_button(&mut within(
+                ui,
+                header,
+                Layout::left_to_right(Align::Center),
+            ));
+        }
         self.camera.end_frame(ui);
         self.tensor_camera.end_frame(ui);
     }

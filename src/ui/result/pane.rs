@@ -5,16 +5,16 @@ use egui::{Align, Color32, Layout, Rect, RichText, Sense, Stroke, StrokeKind, Ui
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{line, within};
 
-const HEADER: f32 = 32.0;
+pub const HEADER: f32 = 32.0;
 const FOOTER: f32 = 28.0;
 /// The share of the space that the picture and the input get together.
 const SMALL_PANES: f32 = 0.37;
 
-/// The picture's, the input's and the result's. It goes by the space alone, so that nothing jumps
-/// between a portrait and a landscape picture.
-pub fn arrange(space: Rect) -> [Rect; 3] {
+/// The picture's, the input's and the result's. It goes by the window alone, so that nothing jumps
+/// for a portrait picture or a message.
+pub fn arrange(space: Rect, window_height: f32) -> [Rect; 3] {
     let space = space.expand(GAP / 2.0);
-    let panes = if space.aspect_ratio() > 1.25 {
+    let panes = if space.width() > 1.1 * window_height {
         let (small, result) = space.split_left_right_at_fraction(SMALL_PANES);
         let (picture, input) = small.split_top_bottom_at_fraction(0.5);
         [picture, input, result]
@@ -68,11 +68,12 @@ pub fn pane(
 /// Splits a pane into its canvas and a list: beside it at the list's width where there is room, and
 /// otherwise below it at the list's height.
 pub fn with_list(space: Rect, list: Vec2) -> [Rect; 2] {
-    if space.aspect_ratio() > 1.4 {
+    if space.aspect_ratio() > 1.4 && space.width() > 2.8 * list.x {
         let (view, rest) = space.split_left_right_at_x(space.right() - list.x - 2.0 * GAP);
         [view, rest.with_min_x(rest.left() + 2.0 * GAP)]
     } else {
-        let (view, rest) = space.split_top_bottom_at_y(space.bottom() - list.y - GAP);
+        let (view, rest) =
+            space.split_top_bottom_at_y(space.bottom() - list.y.min(space.height() / 4.0) - GAP);
         [view, rest.with_min_y(rest.top() + GAP)]
     }
 }

@@ -135,9 +135,10 @@ fn numbers(ui: &mut Ui, input: &FurtherInput, source: &mut Option<InputSource>) 
     );
     let hint = count
         .filter(|&count| count > 1)
-        .map_or("A number".into(), |count| format!("{count} numbers, or one for all"));
-    let parsed =
-        |typed: &str| typed.parse().ok().filter(|parsed| matches!(parsed, InputSource::Numbers(_)));
+        .map_or("Numbers, with commas".into(), |count| format!("{count} numbers, or one for all"));
+    let parsed = |typed: &str| {
+        typed.parse().ok().filter(|parsed| matches!(parsed, InputSource::Numbers(numbers) if numbers.len() == 1 || count.is_none_or(|count| count == numbers.len())))
+    };
     Field::new("Values", "With commas between them").show(ui, false, |ui| {
         if text_field(ui, &format!("Values of {}", input.tensor.name), &mut typed, &hint).changed()
         {
@@ -145,7 +146,10 @@ fn numbers(ui: &mut Ui, input: &FurtherInput, source: &mut Option<InputSource>) 
         }
     });
     if !typed.trim().is_empty() && parsed(&typed).is_none() {
-        ui.label(theme::note("Write numbers with commas between them.").color(palette(ui).warning));
+        ui.label(
+            theme::note(format!("Not in use yet. It takes: {}.", text::uncapitalized(&hint)))
+                .color(palette(ui).warning),
+        );
     }
     ui.data_mut(|data| data.insert_temp(id, (typed, source.clone())));
 
@@ -156,11 +160,11 @@ fn numbers(ui: &mut Ui, input: &FurtherInput, source: &mut Option<InputSource>) 
         };
         let mut hot = before.map_or(-1, |hot| hot as i32);
         Field::new(
-            "Only one",
+            "One-hot at",
             "Sets this element to 1 and the others to 0, as for choosing a style or a class",
         )
         .show(ui, false, |ui| match before {
-            Some(_) => slider(ui, "Only one", &mut hot, 0..=count as i32 - 1),
+            Some(_) => slider(ui, "One-hot at", &mut hot, 0..=count as i32 - 1),
             None => hot += i32::from(ui.button("Set the first to 1").clicked()),
         });
         if let Some(hot) = usize::try_from(hot).ok().filter(|&hot| Some(hot) != before) {

@@ -13,6 +13,8 @@ use crate::ui::widgets::{icon_button, line, next_row, progress, section, tile, w
 use crate::util::text;
 
 const ROW_HEIGHT: f32 = 48.0;
+/// Room for two lines, so that the list below stays still.
+const TALLY_HEIGHT: f32 = 30.0;
 
 #[derive(Default)]
 pub struct GalleryList {
@@ -61,6 +63,7 @@ fn tally(ui: &mut Ui, session: &Session) {
     let Some(sweep) = session.sweep().filter(|sweep| !matches!(sweep.ending(), Some(Err(_))))
     else {
         ui.horizontal(|ui| {
+            ui.set_min_height(TALLY_HEIGHT);
             ui.label(theme::note(if count == 0 {
                 "None yet".to_owned()
             } else {
@@ -73,8 +76,9 @@ fn tally(ui: &mut Ui, session: &Session) {
         return;
     };
     ui.horizontal(|ui| {
+        ui.set_min_height(TALLY_HEIGHT);
         if let Some(Ok(tally)) = sweep.ending() {
-            line(ui, theme::note(tally.sentence()));
+            ui.add(egui::Label::new(theme::note(tally.sentence())).wrap());
         } else {
             let [done, total] = sweep.progress().map(text::grouped);
             ui.label(theme::note(format!("{done} of {total}")));

@@ -43,7 +43,11 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
         response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, is_chosen, spoken()));
         if is_chosen || response.hovered() {
             let fill = if is_chosen { palette.chosen } else { palette.hovered };
-            ui.painter().rect_filled(rect.shrink(2.0), RADIUS - 2, fill);
+            let edge = Stroke::new(
+                1.0,
+                if is_chosen { palette.hovered.lerp_to_gamma(palette.weak, 0.25) } else { fill },
+            );
+            ui.painter().rect(rect.shrink(2.0), RADIUS - 2, fill, edge, egui::StrokeKind::Inside);
         }
         let colour = if is_chosen { palette.strong } else { palette.text };
         ui.painter().text(

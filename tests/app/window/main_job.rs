@@ -100,6 +100,14 @@ fn results_and_the_recipe_are_saved_through_the_picker() {
         "bgr"
     );
 
+    desk.write("kept.png", "mine");
+    window
+        .click("Save")
+        .click("Save the result as PNG…")
+        .fill("Path", desk.path("kept.png").to_str().unwrap());
+    window.press(Modifiers::NONE, Key::Enter).see("That file is there already.").click("Cancel");
+    assert_eq!(desk.read("kept.png"), b"mine");
+
     window
         .click("Save")
         .click("Save every picture's results…")
