@@ -242,6 +242,14 @@ class Bench:
         require("8.6" in line["runtime"] and "1.6" in other["runtime"], (line, other))
         return f"{line['runtime']}, {other['runtime']}"
 
+    def compares(self, engine: str, tolerance: float, expected: str, _: Path) -> str:
+        flags = ["--against", self.onnx_file(engine), "--tensorrt", self.runtimes / "trt-8.6"]
+        photos = self.data / "photos"
+        done = self.call("compare", self.engine(engine), photos, *flags, "--tolerance", tolerance)
+        said = done.stdout.splitlines()[-1].strip() if done.stdout else done.stderr
+        require(expected in said and done.returncode == int("NaN" in expected), done)
+        return said
+
     def runs_when_built_blind(self, work: Path) -> str:
         """An engine that TensorRT-RTX built with no GPU in sight."""
         engine, runtime = work / "rtx.engine", ["--tensorrt", self.runtimes / "rtx-1.6"]
@@ -261,6 +269,8 @@ class Bench:
         yield "layers on rtx-1.6", partial(self.lists_layers, "rtx-1.6", "float32")
         for runtime in ("rtx-1.4", "rtx-1.5", "rtx-1.6"):
             yield f"self-test of {runtime}", partial(self.passes_self_test, runtime)
+        yield "compare shows NaNs", partial(self.compares, "half_overflow", 1.0, "NaN or infinite")
+        yield "compare passes", partial(self.compares, "resnet18_fp16", 0.03, "relative error")
         yield "remote worker", self.runs_remotely
         yield "engine built with no GPU", self.runs_when_built_blind
         for engine, runtime, flags, expected in [

@@ -7,9 +7,11 @@ use super::output::{self, Failure};
 use crate::backend::BackendOptions;
 use crate::error::{Error, Result};
 use crate::import::Imported;
-use crate::prepare::{InputSource, RecipeEdits};
+use crate::model::ModelSource;
+use crate::prepare::{InputSource, PictureSource, PicturesFound, RecipeEdits};
 use crate::read::{Labels, ReadingEdits};
 use crate::session::{Host, Settings};
+use crate::util::text;
 use crate::worker::Launcher;
 
 #[derive(clap::Args)]
@@ -17,7 +19,7 @@ use crate::worker::Launcher;
 pub struct RecipeFlags {
     /// A saved recipe, or a file of Hugging Face, timm, DeepStream or Ultralytics; flags override it
     #[arg(long, value_name = "FILE")]
-    recipe: Option<PathBuf>,
+    recipe: Vec<PathBuf>,
     #[command(flatten)]
     edits: RecipeEdits,
     /// A further input: numbers with commas, a .npy file, a picture, noise:SEED, picture-hw,
@@ -34,12 +36,28 @@ fn named_source(text: &str) -> Result<(String, InputSource), String> {
 impl RecipeFlags {
     /// With the labels that the recipe's file names, if it names some that can be read.
     pub fn resolve(&self) -> Result<(RecipeEdits, Option<Labels>), Failure> {
+        if self.recipe.len() > 1 {
+            return Err(Failure::Usage("only compare takes --recipe more than once".into()));
+        }
+        self.resolve_each().map(|(mut recipes, labels)| (recipes.pop().unwrap_or_default(), labels))
+    }
+
+    /// One recipe for each file, or just the flags if there is none.
+    pub fn resolve_each(&self) -> Result<(Vec<RecipeEdits>, Option<Labels>), Failure> {
         self.edits.check().map_err(|why| Failure::Usage(format!("--{why}")))?;
-        let saved = self.recipe.as_deref().map(Imported::load).transpose()?.unwrap_or_default();
-        saved.notice().inspect(|notice| output::note(&format!("note: {notice}")));
+        let mut files =
+            self.recipe.iter().map(|path| Imported::load(path)).collect::<Result<Vec<_>>>()?;
+        files
+            .iter()
+            .filter_map(Imported::notice)
+            .for_each(|notice| output::note(&format!("note: {notice}")));
+        files.resize_with(files.len().max(1), Imported::default);
         let flags =
             RecipeEdits { input: self.inputs.iter().cloned().collect(), ..self.edits.clone() };
-        Ok((saved.edits.with(&flags), saved.labels))
+        Ok((
+            files.iter().map(|file| file.edits.with(&flags)).collect(),
+            files.into_iter().find_map(|file| file.labels),
+        ))
     }
 }
 
@@ -92,4 +110,30 @@ pub struct BatchFlags {
     /// The optimization profile to use [default: one that fits]
     #[arg(long, value_name = "N")]
     pub use_profile: Option<usize>,
+}
+
+/// The pictures, and whether every argument gave some.
+pub fn find_pictures(
+    model: &ModelSource,
+    arguments: &[PathBuf],
+) -> Result<(Vec<PictureSource>, bool), Failure> {
+    let arguments = match (model, arguments) {
+        (ModelSource::Sample(_), []) => &[model.to_string().into()][..],
+        (_, []) => {
+            return Err(Failure::Usage(
+                "name at least one picture or folder after the model".into(),
+            ));
+        }
+        (_, arguments) => arguments,
+    };
+    let mut found = PicturesFound::default();
+    let failures =
+        arguments.iter().filter_map(|path| found.add(path).err()).inspect(output::report).count();
+    if found.passed_over > 0 {
+        output::note(&format!(
+            "note: Passed over {} with no picture.",
+            text::counted(found.passed_over, "file")
+        ));
+    }
+    Ok((found.pictures, failures == 0))
 }

@@ -1,7 +1,9 @@
 //! The command line: flags in, tables or JSON out.
 
 mod build;
+mod compare;
 mod doctor;
+mod find;
 mod flags;
 mod inspect;
 mod output;
@@ -35,6 +37,10 @@ enum Command {
     Prepare(prepare::Prepare),
     /// Run a model on pictures, and print or save the results
     Run(run::Run),
+    /// Compare recipes, or two models, on the same pictures
+    Compare(compare::Compare),
+    /// Rank the likely channel orders and normalizations on your pictures
+    Find(find::Find),
     /// Build a TensorRT engine from an ONNX file
     Build(build::Build),
     /// List the driver, GPUs and runtimes, and test them
@@ -50,6 +56,8 @@ pub fn main() -> ExitCode {
         Some(Command::Inspect(inspect)) => inspect.execute(),
         Some(Command::Prepare(prepare)) => prepare.execute(),
         Some(Command::Run(run)) => run.execute(),
+        Some(Command::Compare(compare)) => compare.execute(),
+        Some(Command::Find(find)) => find.execute(),
         Some(Command::Build(build)) => build.execute(),
         Some(Command::Doctor(doctor)) => doctor.execute(),
         Some(Command::Worker) => {

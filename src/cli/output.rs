@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use comfy_table::{Table, presets};
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
 
@@ -71,6 +71,15 @@ pub fn spinner(message: String) -> ProgressBar {
         ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
+}
+
+/// As [`spinner`], with a bar and an estimate.
+pub fn progress(total: usize, noun: &str) -> Result<ProgressBar, Error> {
+    let style =
+        ProgressStyle::with_template(&format!("{{bar:32}} {{pos}}/{{len}} {noun}, {{eta}} left"));
+    Ok(ProgressBar::new(total as u64)
+        .with_style(style.map_err(Error::internal)?)
+        .with_finish(ProgressFinish::AndClear))
 }
 
 pub fn print(text: &str) -> io::Result<()> {

@@ -3,15 +3,14 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
+use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status, json_number};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::import::Imported;
 use crate::model::ModelSource;
-use crate::prepare::{PictureSource, PicturesFound, RecipeEdits};
+use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::paint::MaskStyle;
 use crate::read::{Content, Found};
 use crate::session::{Batch, Feed, Model, Outcome};
@@ -46,7 +45,7 @@ impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let (edits, labels) = self.recipe.resolve()?;
         let labels = self.reading.labels()?.or(labels);
-        let (pictures, all_found) = self.find_pictures()?;
+        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let cancel = Cancel::default();
         let model = self.host.host()?.open(&self.model, &cancel)?;
         model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
@@ -75,9 +74,7 @@ impl Run {
             cancel: &cancel,
         };
 
-        let style = ProgressStyle::with_template("{bar:32} {pos}/{len} pictures, {eta} left");
-        let progress =
-            ProgressBar::new(pictures.len() as u64).with_style(style.map_err(Error::internal)?);
+        let progress = output::progress(pictures.len(), "pictures")?;
         let mut printed = Ok(());
         let tally = batch.run(|position, outcome| {
             printed = progress.suspend(|| self.print(&model, &pictures[position], outcome));
@@ -90,32 +87,6 @@ impl Run {
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
         tally.findings().iter().for_each(|finding| output::note(&finding.to_string()));
         Ok(if tally.failed == 0 && all_found { Status::Done } else { Status::PartlyFailed })
-    }
-
-    /// The pictures, and whether every argument gave some.
-    fn find_pictures(&self) -> Result<(Vec<PictureSource>, bool), Failure> {
-        let arguments = match (&self.model, &self.pictures[..]) {
-            (ModelSource::Sample(_), []) => &[self.model.to_string().into()][..],
-            (_, []) => {
-                return Err(Failure::Usage(
-                    "name at least one picture or folder after the model".into(),
-                ));
-            }
-            (_, arguments) => arguments,
-        };
-        let mut found = PicturesFound::default();
-        let failures = arguments
-            .iter()
-            .filter_map(|path| found.add(path).err())
-            .inspect(output::report)
-            .count();
-        if found.passed_over > 0 {
-            output::note(&format!(
-                "note: Passed over {} with no picture.",
-                text::counted(found.passed_over, "file")
-            ));
-        }
-        Ok((found.pictures, failures == 0))
     }
 
     fn print(

@@ -1,6 +1,9 @@
-//! What looks wrong about a run, in plain words. Pure functions, which `session` feeds.
+//! What looks wrong about a run, how two runs differ, and which recipe does best. Pure functions, which `session` feeds.
 
 mod across;
+mod comparison;
+mod ranking;
+mod similarity;
 mod single;
 
 use std::fmt;
@@ -8,6 +11,9 @@ use std::fmt;
 use serde::Serialize;
 
 pub use self::across::{Answers, batch_limit};
+pub use self::comparison::{Comparison, Side, Totals};
+pub use self::ranking::{Evidence, FEWEST_PICTURES, Standing};
+pub use self::similarity::mean_iou;
 pub use self::single::{findings, input_findings, transparency};
 use crate::prepare::RecipeEdits;
 use crate::read::ReadingEdits;

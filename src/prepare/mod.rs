@@ -19,6 +19,7 @@ mod recipe_file;
 mod resize;
 mod size;
 mod taps;
+mod variation;
 
 pub use encode::{Encoding, InputTensor};
 pub use fit::{Fitted, Fitting};
@@ -33,3 +34,4 @@ pub use recipe::{
     Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Recipe, RecipeEdits, Resizer,
 };
 pub use size::Size;
+pub use variation::Variation;

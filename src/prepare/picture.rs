@@ -170,6 +170,17 @@ impl Picture {
         Self { pixels: Same::new(pixels), exif_tag, stored_as }
     }
 
+    /// Left for right.
+    #[must_use]
+    pub fn mirrored(&self) -> Self {
+        let pixels = with_raster!(&*self.pixels, raster => map raster.turned(Orientation::from_exif(2)).into_owned());
+        Self {
+            pixels: Same::new(pixels),
+            exif_tag: self.exif_tag,
+            stored_as: self.stored_as.clone(),
+        }
+    }
+
     pub fn size(&self) -> Size {
         self.pixels.size()
     }

@@ -12,7 +12,7 @@ mod plain;
 mod reading;
 pub mod sheet;
 
-pub use boxes::{BoxEdits, BoxForm, BoxGuess, BoxScores, Boxes, Found};
+pub use boxes::{BoxEdits, BoxForm, BoxGuess, BoxScores, Boxes, Found, overlap};
 pub use classes::{Classes, Ranked};
 pub use generated::Generated;
 pub use guess::ReadingGuess;
@@ -34,6 +34,35 @@ pub struct Reader {
     pub edits: ReadingEdits,
     pub labels: Labels,
     pub hints: Hints,
+}
+
+impl Reader {
+    /// One that shows the same output in the same view as `answer` did, and for the same model, reads
+    /// it in the same way. An output of another model is found by `name`.
+    #[must_use]
+    pub fn pinned_to(
+        &self,
+        answer: &Answer,
+        name: &str,
+        outputs: &[Named],
+        is_same_model: bool,
+    ) -> Self {
+        let (reading, mut edits) = (&answer.reading, self.edits.clone());
+        edits.view = Some(reading.view);
+        edits.output = outputs.iter().any(|output| output.name == name).then(|| name.to_owned());
+        if is_same_model {
+            edits.output_layout = Some(reading.layout);
+            edits.range = Some(reading.range);
+            edits.activation = Some(reading.activation)
+                .filter(|&activation| activation != Activation::None)
+                .or(edits.activation);
+            // With no box found, nothing has been learnt about their form.
+            if matches!(&answer.content, Ok(Content::Boxes(boxes)) if !boxes.found.is_empty()) {
+                edits.boxes = reading.boxes.as_edits();
+            }
+        }
+        Self { edits, ..self.clone() }
+    }
 }
 
 /// What an output says.

@@ -2,8 +2,9 @@
 
 use image::{Pixel, Rgba, RgbaImage};
 
-use super::{ClassMap, ColourMap, Mask, Plain};
+use super::{ClassMap, ColourMap, Mask, Plain, Reading, Slice};
 use crate::prepare::Size;
+use crate::tensor::{Grid, Layout};
 
 /// Okabe and Ito's colours, then Tol's, which colour-blind readers can tell apart.
 const CLASS_COLOURS: [[u8; 3]; 12] = [
@@ -140,4 +141,17 @@ pub fn heat_map(plain: &Plain) -> RgbaImage {
         let [red, green, blue] = heat(plain, value);
         if value.is_finite() { Rgba([red, green, blue, 255]) } else { NOT_FINITE }
     })
+}
+
+/// From black for no difference to bright for the largest, which is returned too.
+pub fn differences(grid: Grid, cells: &[f32]) -> (RgbaImage, f32) {
+    let largest = cells.iter().copied().filter(|cell| cell.is_finite()).fold(0.0, f32::max);
+    let shape = [grid.height, grid.width];
+    let reading = Reading {
+        slice: Slice::guess(&shape, Layout::Nchw),
+        colour_map: ColourMap::Magma,
+        ends: Some([0.0, largest]),
+        ..Reading::default()
+    };
+    (heat_map(&Plain::read(&shape, cells, &reading)), largest)
 }

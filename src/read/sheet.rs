@@ -7,6 +7,7 @@ use super::{Boxes, Classes, Labels, paint};
 use crate::error::{Error, Result};
 use crate::util::{fonts, text};
 
+pub const TILE_SIDE: usize = 256;
 const MARGIN: u32 = 24;
 const LIST_WIDTH: u32 = 400;
 const ROW_HEIGHT: u32 = 48;
@@ -48,8 +49,13 @@ pub fn classes(picture: &RgbaImage, classes: &Classes, labels: &Labels) -> Resul
     Ok(sheet)
 }
 
-/// Draws each box with its label and score, the best on top.
-pub fn draw_boxes(picture: &mut RgbaImage, boxes: &Boxes, labels: &Labels) -> Result<()> {
+/// Draws each box with its label and score, the best on top, on a picture that has been scaled.
+pub fn draw_boxes(
+    picture: &mut RgbaImage,
+    boxes: &Boxes,
+    labels: &Labels,
+    scale: f32,
+) -> Result<()> {
     let font = FontRef::try_from_slice(fonts::SEMIBOLD).map_err(Error::internal)?;
     let (width, height) = picture.dimensions();
     let thickness = (width.max(height) / 400).max(2);
@@ -62,12 +68,15 @@ pub fn draw_boxes(picture: &mut RgbaImage, boxes: &Boxes, labels: &Labels) -> Re
                     .for_each(|x| picture.put_pixel(x, y, image::Rgb(colour).to_rgba()));
             }
         };
-        let [left, top, right, bottom] = found.xyxy.map(|side| side.round() as u32);
+        let [left, top, right, bottom] = found.xyxy.map(|side| (side * scale).round() as u32);
         fill([left, top, right, top + thickness]);
         fill([left, bottom.saturating_sub(thickness), right, bottom]);
         fill([left, top, left + thickness, bottom]);
         fill([right.saturating_sub(thickness), top, right, bottom]);
 
+        if width.max(height) < TILE_SIDE as u32 && scale < 1.0 {
+            continue;
+        }
         let tag_width =
             caption.chars().map(|character| font.h_advance(font.glyph_id(character))).sum::<f32>()
                 as u32
@@ -84,6 +93,58 @@ pub fn draw_boxes(picture: &mut RgbaImage, boxes: &Boxes, labels: &Labels) -> Re
         );
     }
     Ok(())
+}
+
+/// One result in a contact sheet.
+pub struct Tile<'a> {
+    pub image: Option<&'a RgbaImage>,
+    pub lines: [String; 2],
+}
+
+/// A column for each name, and a row of tiles for each picture.
+pub fn contact(names: &[&str], rows: &[Vec<Tile>]) -> Result<RgbaImage> {
+    let font = FontRef::try_from_slice(fonts::REGULAR).map_err(Error::internal)?;
+    let tallest = rows
+        .iter()
+        .flatten()
+        .filter_map(|tile| tile.image)
+        .map(RgbaImage::height)
+        .max()
+        .unwrap_or(0);
+    let (side, step) =
+        (TILE_SIDE as u32, [TILE_SIDE as u32 + MARGIN, tallest + ROW_HEIGHT + MARGIN / 2]);
+    let mut sheet = RgbaImage::from_pixel(
+        MARGIN + step[0] * names.len() as u32,
+        ROW_HEIGHT + step[1] * rows.len() as u32,
+        PAPER,
+    );
+    let lefts = || (MARGIN..).step_by(step[0] as usize);
+    for (name, left) in names.iter().zip(lefts()) {
+        write_line(&mut sheet, &font.as_scaled(19.0), name, [left, 32], left + side, STRONG);
+    }
+    for (row, top) in rows.iter().zip((ROW_HEIGHT..).step_by(step[1] as usize)) {
+        for (Tile { image, lines }, left) in row.iter().zip(lefts()) {
+            image.iter().for_each(|image| {
+                imageops::overlay(
+                    &mut sheet,
+                    *image,
+                    left.into(),
+                    (top + tallest - image.height()).into(),
+                )
+            });
+            for ((text, colour), below) in lines.iter().zip([STRONG, WEAK]).zip([20, 38]) {
+                write_line(
+                    &mut sheet,
+                    &font.as_scaled(15.0),
+                    text,
+                    [left, top + tallest + below],
+                    left + side,
+                    colour,
+                );
+            }
+        }
+    }
+    Ok(sheet)
 }
 
 /// Writes from a point on the baseline, and stops before `right`.

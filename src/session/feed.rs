@@ -84,8 +84,21 @@ impl Feed {
             Some(earlier) => (Ok(earlier.fitted.clone()), earlier.resize_time),
             None => timed(|| fitting.apply(picture).map(Same::new)),
         };
-        let fitted = fitted?;
+        self.encode(fitted?, fitting, resize_time, earlier)
+    }
 
+    /// The very pixels that another model got.
+    pub fn prepare_like(&self, other: &Prepared) -> Result<Prepared> {
+        self.encode(other.fitted.clone(), other.fitting.clone(), other.resize_time, Some(other))
+    }
+
+    fn encode(
+        &self,
+        fitted: Same<Fitted>,
+        fitting: Fitting,
+        resize_time: Duration,
+        earlier: Option<&Prepared>,
+    ) -> Result<Prepared> {
         let encoding = Encoding::new(&fitted, &self.recipe, &self.input);
         let (input, normalize_time) = match earlier.filter(|earlier| earlier.encoding == encoding) {
             Some(earlier) => (Ok(earlier.input.clone()), earlier.normalize_time),

@@ -6,19 +6,26 @@
 mod batch;
 mod doctor;
 mod feed;
+mod finder;
 mod further;
 mod host;
 #[cfg(feature = "gui")]
 pub mod live;
 mod model;
 mod outcome;
+mod report;
 pub mod save;
 mod settings;
+pub mod study;
+mod truth;
 
 pub use batch::{Batch, Tally};
 pub use doctor::Verdict;
 pub use feed::{Feed, Prepared};
+pub use finder::{Finder, Ranking};
 pub use host::Host;
 pub use model::{Inference, Model};
 pub use outcome::Outcome;
+pub use report::Report;
 pub use settings::{Settings, Theme};
+pub use truth::Truth;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Inference, Prepared};
-use crate::diagnose::{self, Finding};
+use crate::diagnose::{self, Finding, Side};
 use crate::error::Result;
 use crate::read::{Answer, Content, Reader};
 use crate::tensor::Named;
@@ -52,6 +52,10 @@ impl Outcome {
 
     pub fn time(&self) -> Duration {
         self.stage_times().map(|(_, time)| time).sum()
+    }
+
+    pub fn side(&self) -> Side<'_> {
+        Side { outputs: &self.inference.outputs, answer: &self.answer }
     }
 
     pub fn content(&self) -> Result<&Content> {

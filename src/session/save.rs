@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder, RgbaImage};
+use image::{DynamicImage, ExtendedColorType, ImageEncoder, RgbaImage};
 
 use super::Outcome;
 use crate::error::{Error, Result};
-use crate::prepare::{Picture, PictureSource, Size};
+use crate::prepare::{Picture, PictureSource, Pixels, Size};
 use crate::read::paint::{self, MaskStyle};
 use crate::read::{Content, Generated, Mask, sheet};
 use crate::tensor::{Tensor, npy};
@@ -74,29 +74,52 @@ pub fn image(image: &Generated, path: &Path) -> Result<()> {
 
 /// The result as the window shows it.
 pub fn view(outcome: &Outcome, picture: &Picture, style: MaskStyle, path: &Path) -> Result<()> {
-    let view: RgbaImage = match outcome.content()? {
+    let view = match outcome.content()? {
         Content::Classes(classes) => {
             sheet::classes(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.answer.labels)?
         }
-        Content::Mask(mask) => {
-            let mut view = picture.pixels.preview(usize::MAX)?;
-            paint::overlay(&mut view, &mask.over_picture(picture.size()), style);
-            view
-        }
         Content::Image(generated) => return image(generated, path),
-        Content::Boxes(boxes) => {
-            let mut view = picture.pixels.preview(usize::MAX)?;
-            sheet::draw_boxes(&mut view, boxes, &outcome.answer.labels)?;
-            view
-        }
         Content::Tensor(plain) => paint::heat_map(plain),
+        Content::Mask(_) | Content::Boxes(_) => {
+            drawn_on(picture.pixels.preview(usize::MAX)?, outcome, style)?
+        }
     };
-    png(
-        &view,
-        Size::new(view.width() as usize, view.height() as usize),
-        ExtendedColorType::Rgba8,
-        path,
-    )
+    rgba(&view, path)
+}
+
+/// The result, no larger than `backdrop`, which is a reduced copy of the picture.
+pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage, style: MaskStyle) -> Result<RgbaImage> {
+    let side = backdrop.width().max(backdrop.height()) as usize;
+    match outcome.content()? {
+        // A list of classes has no picture, so this shows what was asked of the model.
+        Content::Classes(_) => outcome.prepared.input.as_seen().preview(side),
+        Content::Image(generated) => Pixels::U8(generated.pixels.clone()).preview(side),
+        Content::Tensor(plain) => {
+            Pixels::from(DynamicImage::from(paint::heat_map(plain))).preview(side)
+        }
+        Content::Mask(_) | Content::Boxes(_) => drawn_on(backdrop.clone(), outcome, style),
+    }
+}
+
+fn drawn_on(mut picture: RgbaImage, outcome: &Outcome, style: MaskStyle) -> Result<RgbaImage> {
+    let size = size_of_image(&picture);
+    match outcome.content()? {
+        Content::Mask(mask) => paint::overlay(&mut picture, &mask.over_picture(size), style),
+        Content::Boxes(boxes) => {
+            let scale = size.width as f32 / outcome.prepared.fitted.placement.picture.width as f32;
+            sheet::draw_boxes(&mut picture, boxes, &outcome.answer.labels, scale)?;
+        }
+        Content::Classes(_) | Content::Image(_) | Content::Tensor(_) => {}
+    }
+    Ok(picture)
+}
+
+fn size_of_image(image: &RgbaImage) -> Size {
+    Size::new(image.width() as usize, image.height() as usize)
+}
+
+pub fn rgba(image: &RgbaImage, path: &Path) -> Result<()> {
+    png(image, size_of_image(image), ExtendedColorType::Rgba8, path)
 }
 
 fn png(bytes: &[u8], size: Size, colours: ExtendedColorType, path: &Path) -> Result<()> {

@@ -4,6 +4,7 @@ use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, ViewportCommand};
 
 use super::canvas::{Camera, textures};
 use super::command::Command;
+use super::compare::ComparePage;
 use super::dialogs::{Dialog, Dialogs};
 use super::files::{FileDialogs, Purpose};
 use super::model_page::ModelPage;
@@ -24,6 +25,7 @@ pub struct App {
     page: Page,
     gallery: GalleryList,
     result: ResultPage,
+    compare: ComparePage,
     model_page: ModelPage,
     dialogs: Dialogs,
     files: FileDialogs,
@@ -43,6 +45,7 @@ impl App {
             session,
             page: Page::default(),
             gallery: GalleryList::default(),
+            compare: ComparePage::default(),
             model_page: ModelPage::default(),
             dialogs: Dialogs::default(),
             result: ResultPage::default(),
@@ -62,8 +65,11 @@ impl App {
         if !is_empty {
             status_bar::show(ui, session);
             side::contents(ui, session, &mut self.gallery);
-            if self.page == Page::Result {
-                side::choices(ui, session, &mut self.files);
+            self.compare
+                .edited_pin
+                .take_if(|pin| self.page != Page::Compare || *pin >= session.choices.pins.len());
+            if self.page != Page::Model {
+                side::choices(ui, session, &mut self.files, &mut self.compare.edited_pin);
             }
         }
         CentralPanel::no_frame()
@@ -72,6 +78,7 @@ impl App {
                 banners::show(ui, session);
                 match (self.page, &model) {
                     _ if is_empty => welcome::show(ui, session),
+                    (Page::Compare, Some(_)) => self.compare.ui(ui, session),
                     (Page::Model, Some(model)) => self.model_page.ui(ui, session, model),
                     _ => self.result.ui(ui, session),
                 }
@@ -83,7 +90,8 @@ impl App {
 
     fn perform(&mut self, ctx: &Context, command: Command) {
         let (session, result) = (&mut self.session, &mut self.result);
-        let cameras = [&mut result.camera, &mut result.tensor_camera].into_iter();
+        let cameras =
+            [&mut result.camera, &mut result.tensor_camera, &mut self.compare.camera].into_iter();
         match command {
             Command::Open => self.files.ask(session, Purpose::Model),
             Command::Reload => session.reload(),
@@ -95,6 +103,18 @@ impl App {
             Command::Connect => self.dialogs.open = Some(Dialog::Connect),
             Command::Disconnect => session.disconnect(),
             Command::ShowResult => self.page = Page::Result,
+            Command::ShowCompare => self.page = Page::Compare,
+            Command::Pin => session.pin(session.choices.recipe.clone()),
+            Command::FindRecipe => {
+                self.page = Page::Compare;
+                session.find_recipe();
+            }
+            Command::CompareAgainst => self.files.ask(session, Purpose::OtherModel),
+            Command::OpenTrueMasks => self.files.ask(session, Purpose::TrueMasks),
+            Command::ClearVariants => {
+                (session.choices.pins, session.choices.reference, session.comparing.against) =
+                    (Vec::new(), None, None)
+            }
             Command::ShowModel => self.page = Page::Model,
             Command::AddPictures => self.files.ask(session, Purpose::Pictures),
             Command::AddFolder => self.files.ask(session, Purpose::PictureFolder),
@@ -118,7 +138,10 @@ impl App {
             | Command::SaveMask
             | Command::SaveOutput
             | Command::SaveInput
-            | Command::SaveRecipe => {
+            | Command::SaveRecipe
+            | Command::SaveSheet
+            | Command::SaveCsv
+            | Command::SaveJson => {
                 if let Some(offer) = command.keepsake().and_then(|keepsake| session.offer(keepsake))
                 {
                     self.files.ask(session, Purpose::Save(offer));

@@ -42,7 +42,16 @@ commands! {
     Connect = "Connect to another machine…" [],
     Disconnect = "Disconnect" [],
     ShowResult = "Result" [CTRL Num1],
-    ShowModel = "Model" [CTRL Num2],
+    ShowCompare = "Compare" [CTRL Num2],
+    ShowModel = "Model" [CTRL Num3],
+    Pin = "Pin" [PLAIN P],
+    FindRecipe = "Find the recipe" [CTRL F],
+    CompareAgainst = "Another model…" [],
+    OpenTrueMasks = "Open a folder of true masks…" [],
+    ClearVariants = "Remove all variants" [],
+    SaveSheet = "Save all pictures as a contact sheet…" [],
+    SaveCsv = "Save their numbers as CSV…" [],
+    SaveJson = "Save their numbers as JSON…" [],
     AddPictures = "Add pictures…" [CTRL I],
     AddFolder = "Add a folder…" [CTRL_SHIFT I],
     AddSamplePhotos = "Add sample photos" [],
@@ -77,6 +86,9 @@ impl Command {
             Self::SaveOutput => Keepsake::Output,
             Self::SaveInput => Keepsake::Input,
             Self::SaveRecipe => Keepsake::Recipe,
+            Self::SaveSheet => Keepsake::ContactSheet,
+            Self::SaveCsv => Keepsake::Csv,
+            Self::SaveJson => Keepsake::Json,
             _ => return None,
         })
     }
@@ -97,8 +109,12 @@ impl Command {
             Self::AllowHostCode => session.loading().is_some_and(Loading::needs_trust),
             Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
             Self::Disconnect => session.host.launcher.remote.is_some(),
-            Self::ShowResult | Self::ShowModel => has_model,
-            Self::RunAll => has_model && has_picture,
+            Self::ShowResult
+            | Self::ShowCompare
+            | Self::ShowModel
+            | Self::Pin
+            | Self::CompareAgainst => has_model,
+            Self::RunAll | Self::FindRecipe => has_model && has_picture,
             Self::SaveAll => has_model && has_picture && session.saving().is_none(),
             Self::ResetRecipe => session.choices.recipe != Default::default(),
             _ => self.keepsake().is_none_or(|keepsake| session.offer(keepsake).is_some()),

@@ -4,6 +4,7 @@ mod app;
 mod banners;
 mod canvas;
 mod command;
+mod compare;
 mod dialogs;
 mod files;
 mod icons;

@@ -16,6 +16,8 @@ choice! {
     Page {
         /// The picture, the input and the model's result
         Result = ("result", "Result"),
+        /// Recipes or models side by side
+        Compare = ("compare", "Compare"),
         /// What is in the file, down to its layers
         Model = ("model", "Model"),
     }

@@ -5,6 +5,7 @@
 
 mod bad_input;
 mod beside;
+mod compare;
 mod findings;
 mod further_inputs;
 mod mistakes;

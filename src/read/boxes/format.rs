@@ -95,6 +95,17 @@ fn share(text: &str) -> Result<f32, &'static str> {
 }
 
 impl BoxFormat {
+    pub fn as_edits(self) -> BoxEdits {
+        BoxEdits {
+            box_axes: Some(self.axes),
+            box_form: Some(self.form),
+            box_units: Some(self.units),
+            box_scores: Some(self.scores),
+            other_columns: Some(self.other_columns),
+            iou: Some(self.iou),
+        }
+    }
+
     #[must_use]
     pub fn with(self, edits: &BoxEdits) -> Self {
         Self {

@@ -214,7 +214,7 @@ fn area([left, top, right, bottom]: [f32; 4]) -> f32 {
 }
 
 /// Intersection over union.
-fn overlap(a: [f32; 4], b: [f32; 4]) -> f32 {
+pub fn overlap(a: [f32; 4], b: [f32; 4]) -> f32 {
     let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
     (shared / (area(a) + area(b) - shared)).min(1.0)
 }

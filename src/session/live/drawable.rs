@@ -26,6 +26,10 @@ impl Drawable {
         Ok(Self { full, ..pixels.preview(Self::MAX_SIDE)?.into() })
     }
 
+    pub fn opaque(preview: Same<RgbaImage>) -> Self {
+        Self { preview, has_transparency: false, full: None }
+    }
+
     /// The size of the picture that tiles are cut from, if they would show more than the preview.
     pub fn full_size(&self) -> Option<Size> {
         self.full.as_ref().map(|pixels| pixels.size())

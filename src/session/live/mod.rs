@@ -5,6 +5,7 @@
 
 mod brought;
 mod building;
+mod compared;
 mod decoded;
 mod derived;
 mod drawable;
@@ -16,11 +17,13 @@ mod opening;
 mod pipeline;
 mod saving;
 mod sweep;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use compared::{Card, Compared, Difference};
 pub use decoded::Decoded;
 pub use derived::Derived;
 pub use drawable::Drawable;
@@ -35,6 +38,7 @@ use self::building::Building;
 use self::decoded::DecodedPictures;
 use self::errands::Errands;
 use self::gallery::Gallery;
+use self::variants::Comparing;
 use super::{Feed, Host, Model, Settings};
 use crate::diagnose::{self, Change, Finding, Fix};
 use crate::error::{Error, Result};
@@ -60,6 +64,10 @@ pub struct Choices {
     pub labels: Option<Labels>,
     pub profile: Option<usize>,
     pub batch: Option<usize>,
+    /// Recipes to compare with the one in force.
+    pub pins: Vec<RecipeEdits>,
+    /// The pin that the others are set against, if not the recipe in force.
+    pub reference: Option<usize>,
 }
 
 impl Choices {
@@ -88,6 +96,7 @@ pub struct Session {
     pub choices: Choices,
     pub mask_style: MaskStyle,
     pub pipeline: Pipeline,
+    pub comparing: Comparing,
     /// Failures to show until they are dismissed.
     pub complaints: Vec<Error>,
     /// What the backend had to say of the open model, to show until dismissed.
@@ -125,6 +134,7 @@ impl Session {
             choices: Choices::default(),
             mask_style: MaskStyle::default(),
             pipeline: Pipeline::default(),
+            comparing: Comparing::default(),
             complaints: settings.clone().err().into_iter().collect(),
             notices: Vec::new(),
             offered_recipes: Vec::new(),
@@ -155,6 +165,7 @@ impl Session {
         self.collect_model();
         self.collect_saved();
         self.collect_built();
+        self.collect_comparing();
         self.collect_machine();
         self.gallery.collect_thumbnails();
 
@@ -199,6 +210,7 @@ impl Session {
             Some(saving) => saving.cancel(),
             None => {
                 self.pipeline.cancel();
+                self.comparing.cancel();
                 self.sweep.iter().for_each(Sweep::cancel);
                 self.model.iter().for_each(|model| model.interrupt());
             }

@@ -208,6 +208,7 @@ impl Session {
         self.pipeline = Pipeline::default();
         self.sweep = None;
         self.details = Derived::default();
+        self.comparing = super::Comparing::default();
         self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
         let beside = model.iter().flat_map(|model| model.beside.recipes.clone());
         self.offered_recipes =

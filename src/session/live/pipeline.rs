@@ -188,7 +188,7 @@ impl Shown {
 }
 
 impl Painted {
-    fn of(outcome: &Outcome) -> Result<Self> {
+    pub(super) fn of(outcome: &Outcome) -> Result<Self> {
         Ok(match &outcome.answer.content {
             Ok(Content::Mask(mask)) => {
                 let picture = outcome.prepared.fitted.placement.picture;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Session, Sweep};
 use crate::error::{Error, Result};
 use crate::read::Content;
-use crate::session::save;
+use crate::session::{Report, save};
 use crate::util::Same;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,8 +15,12 @@ pub enum Keepsake {
     Output,
     Input,
     Recipe,
+    ContactSheet,
+    Csv,
+    Json,
 }
 
+type ReportWriter = fn(&Report, &Path) -> Result<()>;
 type Writer = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 
 /// Something to save, held as it was when the user asked, while they choose where.
@@ -29,6 +33,28 @@ impl Session {
     /// `None` if there is no such thing on show.
     pub fn offer(&self, keepsake: Keepsake) -> Option<Offer> {
         let offer = |file_name: String, write: Writer| Some(Offer { file_name, write });
+        let report: Option<(_, ReportWriter)> = match keepsake {
+            Keepsake::ContactSheet => {
+                Some(("comparison.png", |report, path| report.save_sheet(path)))
+            }
+            Keepsake::Csv => Some(("comparison.csv", |report, path| report.save_csv(path))),
+            Keepsake::Json => Some(("comparison.json", |report, path| report.save_json(path))),
+            _ => None,
+        };
+        if let Some((name, write)) = report {
+            let table = self.comparing.table().filter(|table| !table.is_running())?;
+            let (lineup, pictures, rows) =
+                (table.lineup.clone(), table.pictures.clone(), table.rows().rows.clone());
+            return offer(
+                name.into(),
+                Box::new(move |path| {
+                    write(
+                        &Report { variants: &lineup.variants, pictures: &pictures, rows: &rows },
+                        path,
+                    )
+                }),
+            );
+        }
         if keepsake == Keepsake::Recipe {
             let recipe = self.setup().ok()?.feed.recipe.clone();
             return offer("recipe.toml".into(), Box::new(move |path| recipe.save(path)));

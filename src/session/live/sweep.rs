@@ -16,7 +16,7 @@ use crate::session::{Batch, Tally};
 use crate::util::Same;
 
 /// While a slider is dragged, each sweep is dropped before it has begun.
-const HESITATION: Duration = Duration::from_millis(200);
+pub(super) const HESITATION: Duration = Duration::from_millis(200);
 
 /// Dropping a sweep stops it after the batch in hand, and leaves the worker alive.
 pub struct Sweep {

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
+use crate::backend::Backend;
+use crate::model::ModelSource;
 use crate::prepare::InputSource;
 use crate::session::live::{Job, Offer, Session};
 
@@ -20,6 +22,8 @@ pub enum Purpose {
     Pictures,
     PictureFolder,
     Labels,
+    OtherModel,
+    TrueMasks,
     Recipe,
     /// For the further input of this name.
     Input(String),
@@ -42,6 +46,8 @@ impl Purpose {
             Self::Model => ("Open a model", Kind::Files),
             Self::Pictures => ("Add pictures", Kind::Files),
             Self::PictureFolder => ("Add a folder of pictures", Kind::Folder),
+            Self::OtherModel => ("Compare with another model", Kind::File),
+            Self::TrueMasks => ("Open a folder of true masks", Kind::Folder),
             Self::Labels => ("Open labels", Kind::File),
             Self::Recipe => ("Open a recipe", Kind::File),
             Self::Input(_) => ("Open a .npy file or a picture", Kind::File),
@@ -54,6 +60,8 @@ impl Purpose {
         let Some(first) = paths.first().cloned() else { return };
         match self {
             Self::Model | Self::Pictures | Self::PictureFolder => session.open(paths),
+            Self::OtherModel => session.compare_against(ModelSource::File(first), Backend::Auto),
+            Self::TrueMasks => session.open_true_masks(first),
             Self::Labels => session.open_labels(first),
             Self::Recipe => session.open_recipe(first),
             Self::Input(name) => {

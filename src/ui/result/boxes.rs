@@ -144,7 +144,7 @@ fn rect_of(found: &Found) -> Rect {
     Rect::from_min_max(pos2(left, top), pos2(right, bottom))
 }
 
-fn draw(canvas: &Canvas, found: &Found, labels: Option<&Labels>, opacity: f32) {
+pub fn draw(canvas: &Canvas, found: &Found, labels: Option<&Labels>, opacity: f32) {
     let colour_of = |[red, green, blue]: [u8; 3]| Color32::from_rgb(red, green, blue);
     let (rect, fill) =
         (canvas.screen_from_cell.transform_rect(rect_of(found)), paint::box_colour(found.index));

@@ -60,7 +60,7 @@ fn row(ui: &mut Ui, class: Ranked, label: &str, is_best: bool, activation: Activ
         ui.set_min_width(68.0);
         ui.label(emphasized(text::percent(class.score.into())));
     });
-    if activation != Activation::None {
+    if activation != Activation::None && rect.width() > 360.0 {
         words.label(theme::note(format!("raw {}", text::value(class.raw.into()))));
     }
     words.with_layout(Layout::left_to_right(Align::Center), |ui| {

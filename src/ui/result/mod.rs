@@ -1,13 +1,13 @@
 //! The Result page: the picture, the picture as the model sees it, and what the model made of it.
 
-mod boxes;
-mod classes;
+pub mod boxes;
+pub mod classes;
 mod findings;
 mod generated;
 mod mask;
-mod pane;
+pub mod pane;
 mod plain;
-mod readout;
+pub mod readout;
 mod sources;
 
 use std::time::Duration;

@@ -35,11 +35,19 @@ pub fn contents(ui: &mut Ui, session: &mut Session, gallery: &mut GalleryList) {
     });
 }
 
-pub fn choices(ui: &mut Ui, session: &mut Session, files: &mut FileDialogs) {
+pub fn choices(
+    ui: &mut Ui,
+    session: &mut Session,
+    files: &mut FileDialogs,
+    edited_pin: &mut Option<usize>,
+) {
     let panel = Panel::right("choices").frame(Frame::new().fill(palette(ui).panel));
     panel.resizable(false).exact_size(320.0).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             PADDED.show(ui, |ui| {
+                if edited_pin.is_some() {
+                    return recipe::pinned(ui, session, edited_pin);
+                }
                 further::show(ui, session, files);
                 recipe::show(ui, session);
                 if session.model().is_some() {

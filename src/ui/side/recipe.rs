@@ -45,6 +45,18 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
 }
 
+/// The controls of a pinned recipe, until Done.
+pub fn pinned(ui: &mut Ui, session: &mut Session, edited_pin: &mut Option<usize>) {
+    let (Some(pin), Ok(setup)) = (*edited_pin, session.setup()) else { return };
+    let mut feed = setup.feed.clone();
+    section(ui, "Variant", |ui| _ = edited_pin.take_if(|_| ui.button("Done").clicked()));
+    let edits = &mut session.choices.pins[pin];
+    feed.recipe = feed.guess.recipe.with(edits);
+    essentials(ui, edits, &feed, None);
+    constants(ui, edits, &feed, 255.0);
+    rare(ui, edits, &feed.guess.recipe);
+}
+
 /// `fed` is the size that the picture on show has got.
 pub fn essentials(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
     sizing(ui, edits, feed, fed);

@@ -117,23 +117,20 @@ impl<'a> Window<'a> {
     #[track_caller]
     pub fn click(&mut self, name: &'static str) -> &mut Self {
         self.control(name).click_accesskit();
-        self.harness.step();
-        self
+        self.step()
     }
 
     #[track_caller]
     pub fn set(&mut self, name: &'static str, value: f64) -> &mut Self {
         self.control(name).set_value_accesskit(value);
-        self.harness.step();
-        self
+        self.step()
     }
 
     /// Replaces the text in a field.
     #[track_caller]
     pub fn fill(&mut self, name: &'static str, text: &str) -> &mut Self {
         self.control(name).set_text_value_accesskit(text);
-        self.harness.step();
-        self
+        self.step()
     }
 
     /// Answers the file picker.
@@ -152,14 +149,22 @@ impl<'a> Window<'a> {
     #[track_caller]
     pub fn point(&mut self, name: &'static str, [x, y]: [f32; 2]) -> &mut Self {
         let place = self.control(name).rect().lerp_inside(egui::vec2(x, y));
-        self.harness.hover_at(place);
+        self.point_at(place.into())
+    }
+
+    pub fn point_at(&mut self, place: [f32; 2]) -> &mut Self {
+        self.harness.hover_at(place.into());
+        self
+    }
+
+    pub fn step(&mut self) -> &mut Self {
+        self.harness.step();
         self
     }
 
     pub fn press(&mut self, modifiers: Modifiers, key: Key) -> &mut Self {
         self.harness.key_press_modifiers(modifiers, key);
-        self.harness.step();
-        self
+        self.step()
     }
 
     pub fn event(&mut self, event: egui::Event) -> &mut Self {
@@ -170,8 +175,7 @@ impl<'a> Window<'a> {
     pub fn drop_files(&mut self, line: &str) -> &mut Self {
         let files = line.split(' ').map(|word| Arc::new(Dropped(self.desk.path(word))) as _);
         self.harness.input_mut().dropped_files.extend(files);
-        self.harness.step();
-        self
+        self.step()
     }
 
     /// Waits until the window asks for no more frames.

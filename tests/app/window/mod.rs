@@ -1,5 +1,6 @@
 //! The window, driven through its accessible names.
 
+mod comparing;
 mod driver;
 mod faults;
 mod inputs;

@@ -1,0 +1,215 @@
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
+use super::output::{self, Failure, Status};
+use crate::backend::{Backend, BackendOptions};
+use crate::error::Result;
+use crate::model::ModelSource;
+use crate::prepare::{Recipe, Variation};
+use crate::read::sheet::TILE_SIDE;
+use crate::session::study::{Study, Variant};
+use crate::session::{Feed, Host, Report, Truth};
+use crate::util::{Same, text};
+use crate::worker::Cancel;
+
+const MOST_VARIANTS: usize = 256;
+
+#[derive(clap::Args)]
+pub struct Compare {
+    /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
+    model: ModelSource,
+    /// Pictures, and folders of them [default for a sample: its own]
+    #[arg(value_name = "PICTURE|FOLDER")]
+    pictures: Vec<PathBuf>,
+    /// Values to try for one field of the recipe; the first is the reference. May be repeated
+    /// [default: channels=rgb,bgr]
+    #[arg(long, value_name = "KEY=A,B")]
+    vary: Vec<Variation>,
+    /// Another model, or the same again, to run on the same tensors
+    #[arg(long, value_name = "MODEL")]
+    against: Option<ModelSource>,
+    /// What runs that model [default: auto]
+    #[arg(long, value_name = "BACKEND", requires = "against")]
+    against_backend: Option<Backend>,
+    /// The TensorRT for that model [default: as --tensorrt]
+    #[arg(long, value_name = "PATH", requires = "against")]
+    against_tensorrt: Option<PathBuf>,
+    /// Fail if any output's ‖difference‖ / ‖reference‖ is above this, or a value is NaN in one only
+    #[arg(long, value_name = "X", value_parser = tolerance)]
+    tolerance: Option<f64>,
+    /// A folder of true masks, as grey class numbers under the pictures' stems
+    #[arg(long, value_name = "DIR")]
+    truth: Option<PathBuf>,
+    /// Save the first 100 pictures' results as one PNG
+    #[arg(long, value_name = "FILE")]
+    sheet: Option<PathBuf>,
+    /// Save the numbers as CSV
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| *value >= 0.0 && value.is_finite())
+        .ok_or("write a number, such as 0.001")
+}
+
+impl Compare {
+    pub fn execute(self) -> Result<Status, Failure> {
+        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
+        let (truth, cancel) = (
+            self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
+            Cancel::default(),
+        );
+        let variants = self.variants(&cancel)?;
+        let thumbnails = self.sheet.as_ref().map(|_| TILE_SIDE);
+        let (progress, mut rows) = (output::progress(pictures.len(), "pictures")?, Vec::new());
+        Study {
+            variants: &variants,
+            pictures: &pictures,
+            truth: &truth,
+            thumbnails,
+            cancel: &cancel,
+        }
+        .run(|mut row| {
+            if rows.len() >= Report::SHEET_ROWS {
+                row.iter_mut().flatten().for_each(|cell| cell.thumbnail = None);
+            }
+            rows.push(Same::new(row));
+            progress.inc(1);
+            ControlFlow::Continue(())
+        })?;
+        drop(progress);
+
+        let report = Report { variants: &variants, pictures: &pictures, rows: &rows };
+        let is_judged = |position: usize| {
+            if self.against.is_some() { variants[position].twin_of.is_some() } else { position > 0 }
+        };
+        let worst = report
+            .totals()
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| is_judged(*position))
+            .map(|(_, totals)| totals.worst_error)
+            .fold(0.0, f64::max);
+        let mut errors: Vec<_> =
+            rows.iter().flat_map(|row| row.iter()).filter_map(|cell| cell.as_ref().err()).collect();
+        errors.dedup();
+        let is_within = self.tolerance.map(|tolerance| worst <= tolerance && errors.is_empty());
+        if self.json {
+            let mut json = report.to_json();
+            json["within_tolerance"] = is_within.into();
+            output::print_json(&json)?;
+        } else {
+            output::print(&to_text(&report))?;
+        }
+        self.csv.iter().try_for_each(|path| report.save_csv(path))?;
+        self.sheet.iter().try_for_each(|path| report.save_sheet(path))?;
+        errors.iter().for_each(|error| output::report(error));
+        if let Some(tolerance) = self.tolerance.filter(|&tolerance| worst > tolerance) {
+            let how = if worst.is_finite() {
+                format!("by {worst:.1e}")
+            } else {
+                "in NaNs, names or shapes".into()
+            };
+            output::note(&format!(
+                "error: The outputs differ {how}, which is beyond the tolerance of {tolerance}."
+            ));
+        }
+        Ok(if all_found && errors.is_empty() && is_within != Some(false) {
+            Status::Done
+        } else {
+            Status::PartlyFailed
+        })
+    }
+
+    fn variants(&self, cancel: &Cancel) -> Result<Vec<Variant>, Failure> {
+        let (mut recipes, labels) = self.recipe.resolve_each()?;
+        let labels = self.reading.labels()?.or(labels);
+        let has_nothing_to_compare =
+            recipes.len() == 1 && self.vary.is_empty() && self.against.is_none();
+        let usual = has_nothing_to_compare
+            .then(|| "channels=rgb,bgr".parse().map_err(Failure::Usage))
+            .transpose()?;
+        for variation in self.vary.iter().chain(&usual) {
+            recipes = variation.applied_to(&recipes);
+            if recipes.len() > MOST_VARIANTS {
+                return Err(Failure::Usage(format!(
+                    "that makes more than {MOST_VARIANTS} variants"
+                )));
+            }
+        }
+        let host = self.host.host()?;
+        let model = Same::new(host.open(&self.model, cancel)?);
+        let feeds = recipes
+            .iter()
+            .map(|edits| Feed::new(model.info(), None, edits))
+            .collect::<Result<Vec<_>>>()?;
+        let names = match &feeds[..] {
+            [_] => vec![model.source.name()],
+            _ => Recipe::names(&feeds.iter().map(|feed| &feed.recipe).collect::<Vec<_>>()),
+        };
+        let variant = |(feed, name)| Variant {
+            name,
+            model: model.clone(),
+            reader: model.reader(&feed, &self.reading.edits, labels.as_ref()),
+            feed,
+            twin_of: None,
+        };
+        let mut variants: Vec<_> = feeds.into_iter().zip(names).map(variant).collect();
+
+        if let Some(source) = &self.against {
+            let tensorrt = self.against_tensorrt.clone().or(host.options.tensorrt.clone());
+            let options = BackendOptions {
+                backend: self.against_backend.unwrap_or_default(),
+                tensorrt,
+                ..host.options
+            };
+            let other = Same::new(Host { launcher: host.launcher, options }.open(source, cancel)?);
+            for position in 0..variants.len() {
+                variants.push(Variant::twin(&variants, position, &other)?);
+            }
+        }
+        Ok(variants)
+    }
+}
+
+fn to_text(report: &Report) -> String {
+    let mut text = String::new();
+    for (picture, row) in report.pictures.iter().zip(report.rows) {
+        let lines = report.variants.iter().zip(row.iter()).map(|(variant, cell)| match cell {
+            Ok(cell) => vec![
+                variant.name.clone(),
+                cell.summary.clone(),
+                cell.comparison.as_ref().map(ToString::to_string).unwrap_or_default(),
+            ],
+            Err(_) => vec![variant.name.clone(), "failed".into()],
+        });
+        text += &format!("{picture}\n{}\n\n", output::table(lines));
+    }
+    let totals = report.variants.iter().zip(report.totals()).enumerate().map(
+        |(position, (variant, totals))| {
+            let words = (position == 0)
+                .then(|| "the reference".to_owned())
+                .into_iter()
+                .chain(totals.words());
+            vec![
+                variant.name.clone(),
+                variant.model.loaded.runtime.clone(),
+                text::joined(words, ", "),
+            ]
+        },
+    );
+    format!("{text}All {}\n{}", text::counted(report.rows.len(), "picture"), output::table(totals))
+}

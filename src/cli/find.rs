@@ -1,0 +1,86 @@
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
+use super::output::{self, Failure, Status};
+use crate::model::ModelSource;
+use crate::session::{Feed, Finder, Truth};
+use crate::worker::Cancel;
+
+#[derive(clap::Args)]
+pub struct Find {
+    /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
+    model: ModelSource,
+    /// 24 or more varied pictures; folders named for their classes make it surer
+    #[arg(value_name = "PICTURE|FOLDER")]
+    pictures: Vec<PathBuf>,
+    /// A folder of true masks, as grey class numbers under the pictures' stems
+    #[arg(long, value_name = "DIR")]
+    truth: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
+impl Find {
+    pub fn execute(self) -> Result<Status, Failure> {
+        let (edits, labels) = self.recipe.resolve()?;
+        let labels = self.reading.labels()?.or(labels);
+        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
+        let (truth, cancel) = (
+            self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
+            Cancel::default(),
+        );
+        let model = self.host.host()?.open(&self.model, &cancel)?;
+        let feed = Feed::new(model.info(), None, &edits)?;
+        let reader = model.reader(&feed, &self.reading.edits, labels.as_ref());
+        let finder = Finder {
+            model: &model,
+            feed: &feed,
+            reader: &reader,
+            pictures: &pictures,
+            truth: &truth,
+            cancel: &cancel,
+        };
+        let progress = output::progress(Finder::pictures_tried(pictures.len()), "pictures")?;
+        let ranking = finder.run(|| progress.inc(1))?;
+        drop(progress);
+
+        ranking.errors.iter().for_each(output::report);
+        if self.json {
+            let candidates = ranking.candidates.iter().map(|candidate| {
+                json!({"name": candidate.name(), "recipe": candidate.recipe, "score": candidate.standing.score, "plausible": candidate.standing.is_plausible()})
+            });
+            output::print_json(&json!({
+                "candidates": candidates.collect::<Value>(),
+                "view": ranking.view,
+                "pictures": ranking.pictures,
+                "labelled": ranking.labelled,
+                "message": ranking.verdict(),
+            }))?;
+        } else {
+            let rows = ranking.candidates.iter().map(|candidate| {
+                let flags = format!(
+                    "--channels {} --normalize {}",
+                    candidate.recipe.channels, candidate.recipe.normalize
+                );
+                let plausible = if candidate.standing.is_plausible() { "plausible" } else { "" };
+                vec![
+                    format!("{:7.3}", candidate.standing.score),
+                    candidate.name(),
+                    flags,
+                    plausible.into(),
+                ]
+            });
+            output::print(&format!("{}\n\n{}", output::table(rows), ranking.verdict()))?;
+        }
+        Ok(if all_found && ranking.errors.is_empty() { Status::Done } else { Status::PartlyFailed })
+    }
+}

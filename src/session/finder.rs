@@ -1,0 +1,299 @@
+//! Trying the likely channel orders and normalizations on the user's pictures.
+
+use super::truth::class_of;
+use super::{Feed, Model, Outcome, Truth};
+use crate::diagnose::{Evidence, FEWEST_PICTURES, Standing};
+use crate::error::{Error, Result};
+use crate::prepare::{Channels, Normalize, Picture, PictureSource, Recipe, RecipeEdits};
+use crate::read::{Activation, Content, Reader, ReadingEdits, View};
+use crate::util::choice::Choice;
+use crate::util::{Same, text};
+use crate::worker::Cancel;
+
+/// More would add time and little else.
+const MOST_PICTURES: usize = 64;
+const ENOUGH_PICTURES: usize = 24;
+/// CLIP's constants are too near ImageNet's for any pictures to separate them.
+const NORMALIZATIONS: [Normalize; 5] =
+    [Normalize::Unit, Normalize::Imagenet, Normalize::Signed, Normalize::Raw, Normalize::Caffe];
+const FAINTEST_BOX: f32 = 0.05;
+
+pub struct Finder<'a> {
+    pub model: &'a Model,
+    /// All else in its recipe is kept.
+    pub feed: &'a Feed,
+    pub reader: &'a Reader,
+    pub pictures: &'a [PictureSource],
+    pub truth: &'a Truth,
+    pub cancel: &'a Cancel,
+}
+
+pub struct Candidate {
+    pub edits: RecipeEdits,
+    pub recipe: Recipe,
+    pub standing: Standing,
+}
+
+pub struct Ranking {
+    /// Best first.
+    pub candidates: Vec<Candidate>,
+    pub pictures: usize,
+    /// How many of them had a known class or mask.
+    pub labelled: usize,
+    pub view: View,
+    /// Of the pictures that were left out.
+    pub errors: Vec<Error>,
+}
+
+impl Finder<'_> {
+    pub fn pictures_tried(given: usize) -> usize {
+        given.min(MOST_PICTURES)
+    }
+
+    /// Calls `advance` after each picture.
+    pub fn run(&self, mut advance: impl FnMut()) -> Result<Ranking> {
+        self.feed.check_further_inputs()?;
+        let all_edits = self.candidates();
+        let feeds: Vec<_> = all_edits
+            .iter()
+            .map(|edits| Feed { recipe: self.feed.recipe.with(edits), ..self.feed.clone() })
+            .collect();
+        let mut evidence = vec![Vec::new(); feeds.len()];
+        let (mut alive, mut reader, mut errors, mut labelled) =
+            (Vec::from_iter(0..feeds.len()), None, Vec::new(), 0);
+        let count = Self::pictures_tried(self.pictures.len());
+        // Spread over the list, which may be sorted by class.
+        for source in (0..count).map(|step| &self.pictures[step * self.pictures.len() / count]) {
+            let judged = Picture::decode(source).and_then(|picture| {
+                let reader = match &reader {
+                    Some(reader) => reader,
+                    None => reader.insert(self.common_reader(&picture, &feeds)?),
+                };
+                self.judge(
+                    source,
+                    &picture,
+                    alive.iter().map(|&candidate| &feeds[candidate]),
+                    reader,
+                )
+            });
+            self.cancel.check()?;
+            match judged {
+                Ok((found, has_truth)) => {
+                    alive
+                        .iter()
+                        .zip(found)
+                        .for_each(|(&candidate, found)| evidence[candidate].push(found));
+                    labelled += usize::from(has_truth);
+                }
+                Err(error) => errors.push(error),
+            }
+            if let count @ FEWEST_PICTURES.. = evidence[alive[0]].len()
+                && count.is_multiple_of(4)
+            {
+                let standings = Standing::of_all(&evidence);
+                alive.retain(|&candidate| !standings[candidate].is_hopeless());
+            }
+            advance();
+        }
+        let (pictures @ 1.., Some(reader)) = (evidence[alive[0]].len(), reader) else {
+            return Err(errors
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Error::new("There are no pictures to try.", "Add some.")));
+        };
+        let candidate = |((edits, feed), standing): ((_, Feed), _)| Candidate {
+            edits,
+            recipe: feed.recipe,
+            standing,
+        };
+        let mut candidates: Vec<_> = all_edits
+            .into_iter()
+            .zip(feeds)
+            .zip(Standing::of_all(&evidence))
+            .map(candidate)
+            .collect();
+        candidates.sort_by(|a, b| {
+            b.standing
+                .score
+                .total_cmp(&a.standing.score)
+                .then(b.standing.is_plausible().cmp(&a.standing.is_plausible()))
+        });
+        Ok(Ranking {
+            candidates,
+            pictures,
+            labelled,
+            view: reader.edits.view.unwrap_or_default(),
+            errors,
+        })
+    }
+
+    fn candidates(&self) -> Vec<RecipeEdits> {
+        let own = [self.feed.recipe.channels];
+        let orders = if own[0].count() == 3 { &[Channels::Rgb, Channels::Bgr][..] } else { &own };
+        let normalizations = if self.feed.input.tensor.dtype.is_float() {
+            &NORMALIZATIONS[..]
+        } else {
+            &[Normalize::Raw]
+        };
+        let pair = |channels, normalize| RecipeEdits {
+            channels: Some(channels),
+            normalize: Some(normalize),
+            ..RecipeEdits::default()
+        };
+        orders
+            .iter()
+            .flat_map(|&channels| {
+                normalizations.iter().map(move |&normalize| pair(channels, normalize))
+            })
+            .collect()
+    }
+
+    fn outcome(
+        &self,
+        picture: &Picture,
+        feed: &Feed,
+        reader: &Reader,
+        like: Option<&Outcome>,
+    ) -> Result<Outcome> {
+        let prepared = feed.prepare(picture, like.map(|outcome| &*outcome.prepared))?;
+        let inference = self.model.infer_one(feed, &prepared, self.cancel)?;
+        Outcome::read(Same::new(prepared), Same::new(inference), reader)
+    }
+
+    /// One way to read every candidate's results, since a wrong recipe can spoil the guess. Logits
+    /// are logits if any candidate shows them so.
+    fn common_reader(&self, picture: &Picture, feeds: &[Feed]) -> Result<Reader> {
+        let outcomes = feeds
+            .iter()
+            .map(|feed| self.outcome(picture, feed, self.reader, None))
+            .collect::<Result<Vec<_>>>()?;
+        let votes = |outcome: &&Outcome| {
+            let reading = &outcome.answer.reading;
+            let alike =
+                outcomes.iter().filter(|other| other.answer.reading.view == reading.view).count();
+            (
+                reading.view != View::Tensor,
+                alike,
+                reading.activation != Activation::None,
+                outcome.findings.is_empty(),
+            )
+        };
+        let chosen = outcomes
+            .iter()
+            .rev()
+            .max_by_key(votes)
+            .filter(|chosen| chosen.answer.reading.view != View::Tensor)
+            .ok_or_else(|| {
+                Error::new(
+                    "A plain tensor gives nothing to judge a recipe by.",
+                    "Choose an output or a view of classes, a mask or boxes.",
+                )
+            })?;
+        let reader = self.reader.pinned_to(
+            &chosen.answer,
+            &chosen.output().name,
+            &chosen.inference.outputs,
+            true,
+        );
+        let threshold = (chosen.answer.reading.view == View::Boxes)
+            .then_some(FAINTEST_BOX)
+            .or(reader.edits.threshold);
+        // An image's range follows its input's, so each candidate's is guessed anew.
+        Ok(Reader {
+            edits: ReadingEdits { threshold, range: self.reader.edits.range, ..reader.edits },
+            ..reader
+        })
+    }
+
+    /// Each feed's evidence, and whether the truth about the picture was known.
+    fn judge<'f>(
+        &self,
+        source: &PictureSource,
+        picture: &Picture,
+        feeds: impl Iterator<Item = &'f Feed>,
+        reader: &Reader,
+    ) -> Result<(Vec<Evidence>, bool)> {
+        let (size, mirror_image) =
+            (picture.size(), std::cell::LazyCell::new(|| picture.mirrored()));
+        let (mut all, mut has_truth, mut last) = (Vec::new(), false, None);
+        for feed in feeds {
+            let outcome = self.outcome(picture, feed, reader, last.as_ref())?;
+            let (output, answer) = (&outcome.output().tensor, &outcome.answer);
+            let true_score = self.truth.score(source, answer)?;
+            has_truth |= true_score.is_some();
+            all.push(match (&answer.content, true_score) {
+                _ if answer.stats.non_finite > 0 => Evidence::NONE,
+                (Ok(Content::Classes(classes)), _) => Evidence::of_classes(
+                    output,
+                    answer,
+                    class_of(source, &answer.labels, classes.count),
+                ),
+                (Ok(Content::Mask(_)), Some((_, iou))) => Evidence::Score(iou),
+                (Ok(content @ (Content::Mask(_) | Content::Boxes(_))), _) => {
+                    let twin = self.outcome(&mirror_image, feed, reader, None)?;
+                    match (content, &twin.answer.content) {
+                        (Content::Mask(own), Ok(Content::Mask(other))) => Evidence::of_masks(
+                            [(output, answer, own), (&twin.output().tensor, &twin.answer, other)],
+                            [size.width, size.height],
+                        ),
+                        (Content::Boxes(own), Ok(Content::Boxes(other))) => {
+                            Evidence::of_boxes(own, other, size.width as f32)
+                        }
+                        _ => Evidence::NONE,
+                    }
+                }
+                (Ok(content), _) => Evidence::of_image(content),
+                (Err(_), _) => Evidence::NONE,
+            });
+            last = Some(outcome);
+        }
+        Ok((all, has_truth))
+    }
+}
+
+impl Candidate {
+    /// `BGR, ImageNet or CLIP`
+    pub fn name(&self) -> String {
+        let also = if self.recipe.normalize == Normalize::Imagenet { " or CLIP" } else { "" };
+        format!("{}, {}{also}", self.recipe.channels.label(), self.recipe.normalize.label())
+    }
+}
+
+impl Ranking {
+    pub fn plausible(&self) -> impl Iterator<Item = &Candidate> {
+        self.candidates.iter().filter(|candidate| candidate.standing.is_plausible())
+    }
+
+    /// How sure the ranking is, and what would make it surer.
+    pub fn verdict(&self) -> String {
+        let (best, rivals) = (self.candidates[0].name(), self.plausible().count() - 1);
+        let pictures = text::counted(self.pictures, "picture");
+        if self.view == View::Image {
+            return format!(
+                "A generated image has no right answer to score. {} of the {} recipes keep it inside its range; compare those by eye. \
+                 Nothing here can tell the channel order.",
+                rivals + 1,
+                self.candidates.len()
+            );
+        }
+        let found = match rivals {
+            0 => format!("On {pictures}, {best} is clearly ahead."),
+            1 | 2 => format!(
+                "{best} leads, but {pictures} cannot tell it from {}.",
+                text::joined(self.plausible().skip(1).map(Candidate::name), " or from ")
+            ),
+            _ => format!("{best} leads, but {pictures} cannot tell it from {rivals} others."),
+        };
+        let advice = match self.view {
+            _ if self.pictures < ENOUGH_PICTURES => {
+                " That is too few to be sure: give 24 or more, with varied subjects."
+            }
+            View::Classes if rivals > 0 && self.labelled == 0 => {
+                " Folders named for the pictures' classes would tell more."
+            }
+            View::Mask if self.labelled == 0 => " With no true masks, check it by eye.",
+            _ => "",
+        };
+        format!("{found}{advice}")
+    }
+}

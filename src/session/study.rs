@@ -1,0 +1,193 @@
+//! Pictures through several variants, each compared with the first.
+
+use std::ops::ControlFlow;
+
+use image::RgbaImage;
+use rayon::prelude::*;
+
+use super::{Feed, Model, Outcome, Prepared, Truth, save};
+use crate::diagnose::{Comparison, Totals};
+use crate::error::{Result, catching_panics};
+use crate::prepare::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::read::Reader;
+use crate::read::paint::MaskStyle;
+use crate::util::Same;
+use crate::worker::Cancel;
+
+/// One way to get a result.
+#[derive(Clone, PartialEq)]
+pub struct Variant {
+    pub name: String,
+    pub model: Same<Model>,
+    pub feed: Feed,
+    pub reader: Reader,
+    /// For another model: the earlier variant whose tensor it gets, and that it is compared with.
+    pub twin_of: Option<usize>,
+}
+
+impl Variant {
+    /// `model` on the very tensors of `variants[position]`.
+    pub fn twin(variants: &[Self], position: usize, model: &Same<Model>) -> Result<Self> {
+        let original = &variants[position];
+        let inputs =
+            RecipeEdits { input: original.feed.recipe.input.clone(), ..RecipeEdits::default() };
+        let mut feed = Feed::new(model.info(), None, &inputs)?;
+        let layout = if feed.input.declared_layout == original.feed.input.declared_layout {
+            &original.feed
+        } else {
+            &feed
+        }
+        .recipe
+        .layout;
+        feed.recipe = Recipe { layout, ..original.feed.recipe.clone() };
+        let which = if model.source == original.model.source {
+            model.loaded.runtime.clone()
+        } else {
+            model.source.name()
+        };
+        let name = if variants.iter().filter(|variant| variant.twin_of.is_none()).count() > 1 {
+            format!("{which}, {}", original.name)
+        } else {
+            which
+        };
+        Ok(Self {
+            name,
+            model: model.clone(),
+            feed,
+            reader: original.reader.clone(),
+            twin_of: Some(position),
+        })
+    }
+}
+
+pub struct Study<'a> {
+    /// The first is the reference.
+    pub variants: &'a [Variant],
+    pub pictures: &'a [PictureSource],
+    pub truth: &'a Truth,
+    /// The longest side of each result's picture, if those are wanted.
+    pub thumbnails: Option<usize>,
+    pub cancel: &'a Cancel,
+}
+
+/// What is kept of one picture's result by one variant.
+pub struct Cell {
+    pub summary: String,
+    /// `None` for the reference.
+    pub comparison: Option<Comparison>,
+    pub truth: Option<(&'static str, f64)>,
+    pub thumbnail: Option<Same<RgbaImage>>,
+}
+
+/// A cell for each variant.
+pub type Row = Vec<Result<Cell>>;
+
+/// Adds a row to each variant's totals.
+pub fn add_up(totals: &mut Vec<Totals>, row: &Row) {
+    totals.resize_with(row.len(), Totals::default);
+    for (total, cell) in totals.iter_mut().zip(row) {
+        cell.iter().flat_map(|cell| &cell.comparison).for_each(|comparison| total.add(comparison));
+        cell.iter().flat_map(|cell| cell.truth).for_each(|truth| total.add_truth(truth));
+    }
+}
+
+impl Study<'_> {
+    /// Calls `report` with each picture's row, in order, until it breaks off.
+    pub fn run(&self, mut report: impl FnMut(Row) -> ControlFlow<()>) -> Result<()> {
+        for chunk in self.pictures.chunks(rayon::current_num_threads().min(4)) {
+            // Threads of their own, since a pool thread that waits for the worker would stall the rest.
+            let rows: Vec<_> = std::thread::scope(|scope| {
+                let running: Vec<_> = chunk
+                    .iter()
+                    .map(|source| scope.spawn(|| catching_panics(|| self.row(source))))
+                    .collect();
+                running.into_iter().filter_map(|row| row.join().ok()).collect()
+            });
+            self.cancel.check()?;
+            let failed = |error| self.variants.iter().map(|_| Err(Clone::clone(&error))).collect();
+            if rows.into_iter().try_for_each(|row| report(row.unwrap_or_else(failed))).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&self, source: &PictureSource) -> Result<Row> {
+        let picture = Picture::decode(source)?;
+        let outcomes = outcomes(self.variants, &picture, &[], self.cancel);
+        let backdrop = self.thumbnails.map(|side| picture.pixels.preview(side)).transpose()?;
+        let cell = |(position, outcome): (usize, &Result<Outcome>)| {
+            let outcome = outcome.as_ref().map_err(Clone::clone)?;
+            let thumbnail = backdrop
+                .as_ref()
+                .map(|backdrop| save::thumbnail(outcome, backdrop, MaskStyle::default()));
+            Ok(Cell {
+                summary: outcome.summary()?,
+                comparison: comparison(self.variants, position, |position| {
+                    outcomes[position].as_ref().ok()
+                }),
+                truth: self.truth.score(source, &outcome.answer)?,
+                thumbnail: thumbnail.transpose()?.map(Same::new),
+            })
+        };
+        Ok(outcomes.par_iter().enumerate().map(cell).collect())
+    }
+}
+
+/// One picture's result by each variant. All are read as the first is, so that a wrong recipe
+/// cannot turn a mask into an image. `earlier` results for this picture are used again where they hold.
+pub fn outcomes(
+    variants: &[Variant],
+    picture: &Picture,
+    earlier: &[(&Variant, &Outcome)],
+    cancel: &Cancel,
+) -> Vec<Result<Outcome>> {
+    let mut outcomes: Vec<Result<Outcome>> = Vec::new();
+    for variant in variants {
+        let Variant { model, feed, reader, twin_of, .. } = variant;
+        let run = || {
+            let last = outcomes.iter().rev().flatten().next().map(|outcome| &*outcome.prepared);
+            let prepared = match twin_of.map(|original| &outcomes[original]) {
+                Some(original) => {
+                    feed.prepare_like(&original.as_ref().map_err(Clone::clone)?.prepared)?
+                }
+                None => feed.prepare(picture, last)?,
+            };
+            let inference = model.infer_one(feed, &prepared, cancel)?;
+            Ok::<(Same<Prepared>, _), _>((Same::new(prepared), Same::new(inference)))
+        };
+        let kept = earlier
+            .iter()
+            .find(|(known, _)| known.model == *model && known.feed == *feed && twin_of.is_none());
+        let ran = kept.map_or_else(run, |(_, outcome)| {
+            Ok((outcome.prepared.clone(), outcome.inference.clone()))
+        });
+        let outcome =
+            ran.and_then(|(prepared, inference)| match outcomes.iter().flatten().next() {
+                Some(first) => {
+                    let reader = reader.pinned_to(
+                        &first.answer,
+                        &first.output().name,
+                        &inference.outputs,
+                        twin_of.is_none(),
+                    );
+                    Outcome::read(prepared, inference, &reader)
+                }
+                None => Outcome::read(prepared, inference, reader),
+            });
+        outcomes.push(outcome);
+    }
+    outcomes
+}
+
+/// Of one variant with the reference, or of another model with its original.
+pub fn comparison<'a>(
+    variants: &[Variant],
+    position: usize,
+    outcome: impl Fn(usize) -> Option<&'a Outcome>,
+) -> Option<Comparison> {
+    let (reference, own) = (outcome(variants[position].twin_of.unwrap_or(0))?, outcome(position)?);
+    (position > 0).then(|| {
+        Comparison::new(reference.side(), own.side(), own.prepared.fitted.placement.picture)
+    })
+}

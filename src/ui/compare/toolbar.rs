@@ -1,0 +1,98 @@
+//! Adding variants.
+
+use egui::{Align, Button, Layout, Popup, Ui};
+
+use super::Scope;
+use crate::backend::Backend;
+use crate::model::Format;
+use crate::prepare::{Channels, Exif, Fit, Normalize, RecipeEdits, Resizer, Variation};
+use crate::session::live::Session;
+use crate::tensor::Layout as TensorLayout;
+use crate::ui::command::Command;
+use crate::ui::icons;
+use crate::ui::theme::{GAP, ROW};
+use crate::ui::widgets::{card, icon_button, primary_button, progress, segmented, spinner};
+use crate::util::choice::Choice;
+
+pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
+    card(ui).inner_margin(GAP).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.horizontal_wrapped(|ui| {
+            ui.allocate_ui_with_layout(
+                egui::vec2(176.0, ROW),
+                Layout::left_to_right(Align::Center),
+                |ui| segmented(ui, "Scope", scope),
+            );
+            let menu = |ui: &mut Ui, name| {
+                ui.add(Button::new((name, icons::CARET_DOWN))).accessible_name(name)
+            };
+            Popup::menu(&menu(ui, "Sweep")).show(|ui| sweeps(ui, session, usize::MAX));
+            Command::Pin.button(ui);
+            Popup::menu(&menu(ui, "Against")).show(|ui| against(ui, session));
+            Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {
+                use Command::{ClearVariants, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet};
+                Command::menu(
+                    ui,
+                    session,
+                    &[&[OpenTrueMasks], &[SaveSheet, SaveCsv, SaveJson], &[ClearVariants]],
+                );
+            });
+            if let Some(share) = session.comparing.finding_share() {
+                progress(ui, 96.0, share);
+                Command::Cancel.quiet_button(ui);
+            } else if session.comparing.is_loading() {
+                spinner(ui);
+                Command::Cancel.quiet_button(ui);
+            } else {
+                Command::FindRecipe
+                    .send_if_clicked(&primary_button(ui, Command::FindRecipe.label()));
+            }
+        });
+    });
+}
+
+/// A button for each of the first `count` fields that can be swept.
+pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
+    fn over<C: Copy>(values: &[C], field: fn(&mut RecipeEdits) -> &mut Option<C>) -> Variation {
+        let edits = |&value: &C| {
+            let mut edits = RecipeEdits::default();
+            *field(&mut edits) = Some(value);
+            edits
+        };
+        Variation(values.iter().map(edits).collect())
+    }
+    let has_colours = session.setup().is_ok_and(|setup| setup.feed.recipe.channels.count() == 3);
+    let fields = [
+        ("Channel orders", over(&[Channels::Rgb, Channels::Bgr], |edits| &mut edits.channels)),
+        ("Normalizations", over(Normalize::ALL, |edits| &mut edits.normalize)),
+        ("Layouts", over(TensorLayout::ALL, |edits| &mut edits.layout)),
+        ("Fits", over(Fit::ALL, |edits| &mut edits.fit)),
+        ("Resizers", over(Resizer::ALL, |edits| &mut edits.resizer)),
+        ("EXIF applied or ignored", over(Exif::ALL, |edits| &mut edits.exif)),
+    ];
+    for (name, variation) in fields.iter().skip(usize::from(!has_colours)).take(count) {
+        if ui.button(*name).clicked() {
+            session.sweep_field(variation);
+            if egui::containers::menu::is_in_menu(ui) {
+                ui.close();
+            }
+        }
+    }
+}
+
+fn against(ui: &mut Ui, session: &mut Session) {
+    Command::menu(ui, session, &[&[Command::CompareAgainst]]);
+    let Some(model) = session.shared_model().filter(|model| model.info().format == Format::Onnx)
+    else {
+        return;
+    };
+    let other = if model.loaded.backend == Backend::Builtin {
+        Backend::OnnxRuntime
+    } else {
+        Backend::Builtin
+    };
+    if ui.button(format!("The same file, on {}", other.label())).clicked() {
+        session.compare_against(model.source.clone(), other);
+        ui.close();
+    }
+}

@@ -1,0 +1,72 @@
+//! The Compare page.
+
+use super::driver::Window;
+use crate::support::Desk;
+
+#[test]
+fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
+    let desk = Desk::new();
+    for fruit in ["apple", "blueberry", "lemon", "orange", "plum"] {
+        desk.write(
+            &format!("fruit/{fruit}/{fruit}.jpg"),
+            desk.read(&format!("^assets/samples/classes/{fruit}.jpg")),
+        );
+    }
+    let mut window =
+        Window::open(&desk, "^assets/samples/classes.onnx ~fruit --channels bgr --normalize raw");
+    window.see("5 pictures in 5 runs").see_no("% apple");
+    window
+        .click("Page: Compare")
+        .click("Find the recipe")
+        .click("Adopt the best")
+        .click("Page: Result");
+    assert!(window.see("% apple").see("% lemon").see("% orange").is_chosen("Channels: RGB"));
+}
+
+#[test]
+fn a_sweep_is_compared_wiped_mapped_and_adopted() {
+    let desk = Desk::new();
+    desk.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
+    let mut window = Window::open(&desk, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
+    window.click("Page: Compare").click("Normalizations").see("IoU 0.583").see("Canvas of caffe");
+    window.click("Arrangement").click("Wipe: signed").see_no("Canvas of caffe").see("\nWipe\n");
+    window.click("Layer: Input difference").see("the brightest 1\n");
+    window.click("Arrangement").click("Side by side").click("Adopt signed").see("Adopt unit");
+    assert!(window.is_chosen("Normalize: −1…1"));
+}
+
+#[test]
+fn a_pinned_recipe_and_a_changed_one_fill_a_table_that_sorts_and_saves() {
+    let desk = Desk::new();
+    desk.paint("pictures/a-green.png", [8, 8], |_, _| [0, 204, 0]);
+    desk.paint("pictures/b-red.png", [8, 8], |_, _| [204, 102, 0]);
+    let mut window = Window::open(&desk, "^tests/fixtures/means_of_four.onnx ~pictures");
+    window.click("Page: Compare").click("Pin").click("Channels: BGR").click("Scope: All pictures");
+    window
+        .see("2 of 2 pictures")
+        .see("50.0% same top class")
+        .click("Most disagreement first")
+        .rest();
+    assert!(window.text().find("Row of b-red.png") < window.text().find("Row of a-green.png"));
+    window
+        .click("Comparison menu")
+        .click("Save their numbers as CSV…")
+        .pick("all.csv", "Save here")
+        .see("all.csv.");
+    assert_eq!(String::from_utf8(desk.read("all.csv")).unwrap().lines().count(), 5);
+}
+
+#[test]
+fn another_model_is_compared_on_the_same_tensor() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, "sample:classes");
+    window
+        .click("Page: Compare")
+        .click("Against")
+        .click("Another model…")
+        .pick("^assets/samples/classes.onnx", "Open it");
+    window
+        .see("same top class, 0 rank changes")
+        .click("Stop comparing with this model")
+        .see("Set choices side by side");
+}
