@@ -39,7 +39,8 @@ fn main() {
         unit: MouseWheelUnit::Point,
         delta,
         modifiers: Modifiers::NONE,
-        phase: TouchPhase::Move, source: egui::MouseWheelSource::Wheel,
+        phase: TouchPhase::Move,
+        source: egui::MouseWheelSource::Wheel,
     };
     window.point_at([700.0, 600.0]);
     let time_frame = |_| {

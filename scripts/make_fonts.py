@@ -1,6 +1,6 @@
 """Cut the bundled fonts down from their originals. Needs fonttools.
 
-Usage: make_fonts.py FOLDER_OF_INTER_OTF_FILES PHOSPHOR.ttf
+Usage: make_fonts.py FOLDER_OF_INTER_OTF_FILES PHOSPHOR.ttf JetBrainsMono-Regular.ttf
 
 Run it again after adding an icon to src/ui/icons.rs.
 """
@@ -42,17 +42,19 @@ def make_figures_tabular(font: TTFont) -> None:
                 table.cmap[digit] = tabular.get(table.cmap[digit], table.cmap[digit])
 
 
-def main(inter: Path, phosphor: Path) -> None:
+def main(inter: Path, phosphor: Path, mono: Path) -> None:
     for name in ("Inter-Regular.otf", "Inter-SemiBold.otf"):
         font = TTFont(inter / name, recalcTimestamp=False)
         make_figures_tabular(font)
         save_subset(font, TEXT, name)
+    latin = [*range(0x20, 0x180)]
+    save_subset(TTFont(mono, recalcTimestamp=False), latin, "JetBrainsMono-Regular.ttf")
     escapes = re.findall(r"\\u\{(\w+)\}", (ROOT / "src" / "ui" / "icons.rs").read_text())
     icons = [int(escape, 16) for escape in escapes]
     save_subset(TTFont(phosphor, recalcTimestamp=False), icons, "Phosphor.ttf")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

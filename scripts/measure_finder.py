@@ -10,6 +10,7 @@ pass. Prints a Markdown table. Needs numpy and onnx.
 import json
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from onnx import helper, numpy_helper
 
 Pair = tuple[str, str]
 PICTURES = 24
+WORKER = Path(__file__).with_name("caching_worker.py")
 # Mean and deviation of red, green and blue, on the 0…1 scale.
 CONSTANTS = {
     "unit": ([0, 0, 0], [1, 1, 1]),
@@ -46,6 +48,8 @@ class Subject:
     labels: str | None
     rewirings: int
     channel_axis: int = 1
+    # Its outputs are too large to cache, so it gets a sixth of the draws.
+    is_large: bool = False
 
 
 TIMM = "--fit crop --crop-fraction 0.95 --resizer pillow-bicubic"
@@ -53,7 +57,7 @@ SUBJECTS = [
     Subject("resnet18", ("rgb", "imagenet"), TIMM, "imagenet1000.txt", 3),
     Subject("mobilenet_v1_050_160_nhwc", ("rgb", "signed"), "", "imagenet1001_tf.txt", 3, 3),
     Subject("yolox_nano", ("bgr", "raw"), "--fit letterbox --pad-align top-left", None, 1),
-    Subject("deeplabv3_dm05_voc_logits", ("rgb", "signed"), "", None, 0, 3),
+    Subject("deeplabv3_dm05_voc_logits", ("rgb", "signed"), "", None, 0, 3, is_large=True),
 ]
 
 
@@ -103,27 +107,38 @@ def main(program: str, data: Path, draws: int) -> None:
     cores: Queue[int] = Queue()
     for core in os.sched_getaffinity(0):
         cores.put(core)
-    print("| Model | Expects | Order first | Plausible | Among 3 | First | First with labels |")
-    print("| --- " * 7 + "|")
+    print(
+        "| Model | Expects | Draws | Order first | Plausible | Among 3 | First | First with labels |"
+    )
+    print("| --- " * 8 + "|")
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores.qsize()) as pool:
         for subject in SUBJECTS:
             for truth in [subject.own, *REWIRINGS[: subject.rewirings]]:
-                model = Path(folder) / "model.onnx"
+                cache = Path(tempfile.mkdtemp(dir=folder))
+                model = cache / "model.onnx"
                 rewire(data / "models" / f"{subject.name}.onnx", subject, truth, model)
-                command = [program, "find", str(model), "--json", "--backend", "builtin"]
+                worker = shlex.join([sys.executable, "-S", str(WORKER), program, str(cache)])
+                place = (
+                    [str(model)] if subject.is_large else [f"remote:{model}", "--remote", worker]
+                )
+                command = [program, "find", *place, "--json", "--backend", "builtin"]
+                seeds = range(max(draws // 6, 1) if subject.is_large else draws)
                 command += subject.flags.split()
                 commands = [command]
                 if subject.labels:
                     commands.append([*command, "--labels", str(data / "labels" / subject.labels)])
                 trials = [partial(trial, each, pictures, truth, cores) for each in commands]
-                rates = [np.mean(list(pool.map(each, range(draws))), axis=0) for each in trials]
+                rates = [np.mean(list(pool.map(each, seeds)), axis=0) for each in trials]
                 cells = [f"{rates[0][column]:.0%}" for column in (0, 2, 3, 1)]
                 cells.append(f"{rates[1][1]:.0%}" if subject.labels else "")
                 expects = " ".join(truth) + ("" if truth == subject.own else ", rewired")
-                print(f"| {subject.name} | {expects} | {' | '.join(cells)} |", flush=True)
+                print(
+                    f"| {subject.name} | {expects} | {len(seeds)} | {' | '.join(cells)} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]) if len(sys.argv) == 4 else 40)
+    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]) if len(sys.argv) == 4 else 96)

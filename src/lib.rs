@@ -11,6 +11,7 @@ mod backend;
 mod cli;
 mod diagnose;
 mod error;
+mod export;
 mod import;
 mod model;
 mod prepare;

@@ -40,6 +40,10 @@ impl Sample {
         (0..self.files().len()).map(move |index| SamplePicture { sample: self, index })
     }
 
+    pub fn first_picture(self) -> SamplePicture {
+        SamplePicture { sample: self, index: 0 }
+    }
+
     fn files(self) -> &'static [(&'static str, &'static [u8])] {
         match self {
             Self::Classes => {

@@ -3,6 +3,8 @@
 mod build;
 mod compare;
 mod doctor;
+mod explain;
+mod export;
 mod find;
 mod flags;
 mod inspect;
@@ -41,6 +43,10 @@ enum Command {
     Compare(compare::Compare),
     /// Rank the likely channel orders and normalizations on your pictures
     Find(find::Find),
+    /// Work out how your own code made a tensor, and what it does differently
+    Explain(explain::Explain),
+    /// Write Python, C++, a trtexec command or a DeepStream file for a model and recipe
+    Export(export::Export),
     /// Build a TensorRT engine from an ONNX file
     Build(build::Build),
     /// List the driver, GPUs and runtimes, and test them
@@ -58,6 +64,8 @@ pub fn main() -> ExitCode {
         Some(Command::Run(run)) => run.execute(),
         Some(Command::Compare(compare)) => compare.execute(),
         Some(Command::Find(find)) => find.execute(),
+        Some(Command::Explain(explain)) => explain.execute(),
+        Some(Command::Export(export)) => export.execute(),
         Some(Command::Build(build)) => build.execute(),
         Some(Command::Doctor(doctor)) => doctor.execute(),
         Some(Command::Worker) => {

@@ -1,7 +1,9 @@
-//! What looks wrong about a run, how two runs differ, and which recipe does best. Pure functions, which `session` feeds.
+//! What looks wrong about a run, how two runs differ, which recipe does best, and how a tensor was
+//! made. Pure functions, which `session` feeds.
 
 mod across;
 mod comparison;
+mod explain;
 mod ranking;
 mod similarity;
 mod single;
@@ -12,6 +14,7 @@ use serde::Serialize;
 
 pub use self::across::{Answers, batch_limit};
 pub use self::comparison::{Comparison, Side, Totals};
+pub use self::explain::{Explanation, Intent, explain_input, explain_output};
 pub use self::ranking::{Evidence, FEWEST_PICTURES, Standing};
 pub use self::similarity::mean_iou;
 pub use self::single::{findings, input_findings, transparency};

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::raster::{Level, Pixels, Raster, with_raster};
-use super::{Channels, Fitted, PerColour, PictureInput, Recipe};
+use super::{Channels, Fitted, PictureInput, Recipe};
 use crate::error::{Error, Result};
 use crate::tensor::{Element, Grid, Layout, Tensor, with_element};
 use crate::util::text;
@@ -46,28 +46,15 @@ pub struct InputTensor {
 impl Encoding {
     pub fn new(fitted: &Fitted, recipe: &Recipe, input: &PictureInput) -> Self {
         let full_scale = f64::from(fitted.pixels.full_scale());
-        let (preset_mean, preset_std) = recipe.normalize.mean_and_std(full_scale);
-        let PerColour(mean) = recipe.mean.unwrap_or(preset_mean);
-        let PerColour(std) = recipe.std.unwrap_or(preset_std);
-        let average = |numbers: [f64; 3]| numbers.iter().sum::<f64>() / 3.0;
-        let is_uniform = |numbers: [f64; 3]| numbers == [numbers[0]; 3];
-        let affine = |channel: usize| {
-            let (mean, std) = match recipe.channels.source_of(channel) {
-                _ if recipe.channels == Channels::Gray => (average(mean), average(std)),
-                colour @ 0..3 => (mean[colour], std[colour]),
-                // Alpha is no colour: it shares only the constants that all colours share.
-                _ => (
-                    if is_uniform(mean) { mean[0] } else { 0.0 },
-                    if is_uniform(std) { std[0] } else { 1.0 },
-                ),
-            };
-            Affine { scale: 1.0 / (full_scale * std), offset: -mean / std + 0.0 }
+        let affine = |[mean, std]: [f64; 2]| Affine {
+            scale: 1.0 / (full_scale * std),
+            offset: -mean / std + 0.0,
         };
         Self {
             input: input.clone(),
             channels: recipe.channels,
             layout: recipe.layout,
-            affines: (0..recipe.channels.count()).map(affine).collect(),
+            affines: recipe.channel_constants(full_scale).into_iter().map(affine).collect(),
         }
     }
 

@@ -63,7 +63,7 @@ impl Fitting {
         if visible.size == placement.input {
             return Ok(visible.into_owned());
         }
-        let [left, top] = placement.offset.map(|offset| offset.max(0) as usize);
+        let [left, top] = placement.corner();
         let pad = T::from_f32(f32::from(self.pad) * T::FULL / 255.0);
         Ok(Raster::from_rows(placement.input, visible.channels, |y, row| {
             row.fill(pad);

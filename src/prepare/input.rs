@@ -112,6 +112,10 @@ impl PictureInput {
         }
     }
 
+    pub fn is_of_a_model(&self) -> bool {
+        !self.model.inputs.is_empty()
+    }
+
     pub fn has_profiles(&self) -> bool {
         !self.model.profiles.is_empty()
     }

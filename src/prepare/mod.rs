@@ -7,6 +7,7 @@
 mod encode;
 mod fit;
 mod further;
+mod gap;
 mod guess;
 mod input;
 mod input_source;
@@ -24,6 +25,7 @@ mod variation;
 pub use encode::{Encoding, InputTensor};
 pub use fit::{Fitted, Fitting};
 pub use further::FurtherInput;
+pub use gap::Gap;
 pub use guess::RecipeGuess;
 pub use input::PictureInput;
 pub use input_source::{InputSource, Measure};

@@ -11,6 +11,7 @@ use super::Size;
 use super::orientation::Orientation;
 use super::raster::{Pixels, with_raster};
 use crate::error::{Error, Result, catching_panics};
+use crate::model::ModelSource;
 use crate::samples::{Sample, SamplePicture};
 use crate::util::{Same, files};
 
@@ -28,6 +29,14 @@ impl PictureSource {
             .map_or_else(|| Self::File(path.to_owned()), Self::Sample)
     }
 
+    /// A photo for a model that was given none.
+    pub fn usual_for(model: &ModelSource) -> Self {
+        Self::Sample(
+            if let ModelSource::Sample(sample) = model { *sample } else { Sample::Image }
+                .first_picture(),
+        )
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::File(path) => files::name_of(path),
@@ -38,8 +47,7 @@ impl PictureSource {
 
     /// The name less its extension.
     pub fn stem(&self) -> String {
-        let name = self.name();
-        Path::new(&name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        files::stem_of(self.name().as_ref())
     }
 }
 
@@ -179,6 +187,10 @@ impl Picture {
             exif_tag: self.exif_tag,
             stored_as: self.stored_as.clone(),
         }
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.pixels.channels().is_multiple_of(2)
     }
 
     pub fn size(&self) -> Size {

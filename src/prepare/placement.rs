@@ -20,7 +20,7 @@ pub struct Placement {
 }
 
 /// The part of a scaled picture that is wanted, so that the rest is never computed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub scaled: Size,
     pub columns: Range<usize>,
@@ -88,6 +88,11 @@ impl Placement {
             columns: span(self.offset[0], self.scaled.width, self.input.width),
             rows: span(self.offset[1], self.scaled.height, self.input.height),
         }
+    }
+
+    /// Where [`Self::window`] starts in the input.
+    pub fn corner(&self) -> [usize; 2] {
+        self.offset.map(|offset| offset.max(0) as usize)
     }
 
     /// Input pixels for each source pixel, across and down.

@@ -215,6 +215,13 @@ impl Pixels {
         with_raster!(self, raster => raster.full_scale())
     }
 
+    pub fn level(&self, pixel: [usize; 2], channel: usize) -> f32 {
+        fn widened(level: impl Level) -> f32 {
+            level.into()
+        }
+        with_raster!(self, raster => widened(raster.pixel(pixel)[channel]))
+    }
+
     /// One pixel's stored levels, each with the name of its channel.
     pub fn levels_at(&self, pixel: [usize; 2]) -> Vec<(&'static str, f32)> {
         fn named<T: Level>(levels: &[T]) -> Vec<(&'static str, f32)> {

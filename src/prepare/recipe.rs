@@ -51,6 +51,28 @@ choice! {
     }
 }
 
+impl Resizer {
+    pub fn pillow_name(self) -> Option<&'static str> {
+        match self {
+            Self::PillowBilinear => Some("BILINEAR"),
+            Self::PillowBicubic => Some("BICUBIC"),
+            Self::PillowLanczos => Some("LANCZOS"),
+            Self::PillowNearest => Some("NEAREST"),
+            _ => None,
+        }
+    }
+
+    pub fn opencv_name(self) -> Option<&'static str> {
+        match self {
+            Self::OpencvLinear => Some("INTER_LINEAR"),
+            Self::OpencvCubic => Some("INTER_CUBIC"),
+            Self::OpencvArea => Some("INTER_AREA"),
+            Self::OpencvNearest => Some("INTER_NEAREST"),
+            _ => None,
+        }
+    }
+}
+
 choice! {
     Channels {
         /// Red first, as Pillow reads pictures
@@ -327,6 +349,30 @@ impl RecipeEdits {
 }
 
 impl Recipe {
+    /// The mean and deviation in force, for a picture whose white is `full_scale`.
+    pub fn constants(&self, full_scale: f64) -> (PerColour, PerColour) {
+        let (mean, std) = self.normalize.mean_and_std(full_scale);
+        (self.mean.unwrap_or(mean), self.std.unwrap_or(std))
+    }
+
+    /// The same two, for each channel of the tensor.
+    pub fn channel_constants(&self, full_scale: f64) -> Vec<[f64; 2]> {
+        let (PerColour(mean), PerColour(std)) = self.constants(full_scale);
+        let of = |channel: usize, numbers: [f64; 3], neutral: f64| match self
+            .channels
+            .source_of(channel)
+        {
+            _ if self.channels == Channels::Gray => numbers.iter().sum::<f64>() / 3.0,
+            colour @ 0..3 => numbers[colour],
+            // Alpha is no colour: it shares only the constants that all colours share.
+            _ if numbers == [numbers[0]; 3] => numbers[0],
+            _ => neutral,
+        };
+        (0..self.channels.count())
+            .map(|channel| [of(channel, mean, 0.0), of(channel, std, 1.0)])
+            .collect()
+    }
+
     #[must_use]
     pub fn with(&self, edits: &RecipeEdits) -> Self {
         Self {

@@ -128,7 +128,7 @@ impl Outputs<'_> {
     }
 }
 
-fn guess_layout(shape: &[usize], input: Grid) -> (Layout, String) {
+pub fn guess_layout(shape: &[usize], input: Grid) -> (Layout, String) {
     let misfit = |layout| {
         let grid = Grid::of(shape, layout).filter(|&grid| covers(grid, input));
         grid.map_or(f32::INFINITY, |grid| distortion(grid, input))

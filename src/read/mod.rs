@@ -15,7 +15,7 @@ pub mod sheet;
 pub use boxes::{BoxEdits, BoxForm, BoxGuess, BoxScores, Boxes, Found, overlap};
 pub use classes::{Classes, Ranked};
 pub use generated::Generated;
-pub use guess::ReadingGuess;
+pub use guess::{ReadingGuess, guess_layout};
 pub use hints::{Hints, Task};
 pub use labels::Labels;
 pub use mask::{ClassMap, Mask};

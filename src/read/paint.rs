@@ -4,7 +4,7 @@ use image::{Pixel, Rgba, RgbaImage};
 
 use super::{ClassMap, ColourMap, Mask, Plain, Reading, Slice};
 use crate::prepare::Size;
-use crate::tensor::{Grid, Layout};
+use crate::tensor::{Grid, Layout, Stats};
 
 /// Okabe and Ito's colours, then Tol's, which colour-blind readers can tell apart.
 const CLASS_COLOURS: [[u8; 3]; 12] = [
@@ -154,4 +154,21 @@ pub fn differences(grid: Grid, cells: &[f32]) -> (RgbaImage, f32) {
         ..Reading::default()
     };
     (heat_map(&Plain::read(&shape, cells, &reading)), largest)
+}
+
+/// Three channels as colours, or else one as heat, from the least value to the greatest.
+pub fn glance(grid: Grid, values: &[f32], channel: usize) -> RgbaImage {
+    if grid.channels != 3 {
+        let shape = [grid.height, grid.width];
+        let plane: Vec<_> = grid.plane(values, channel.min(grid.channels - 1)).collect();
+        let reading = Reading { slice: Slice::guess(&shape, Layout::Nchw), ..Reading::default() };
+        return heat_map(&Plain::read(&shape, &plane, &reading));
+    }
+    let Stats { min, max, .. } = Stats::of(values);
+    image_of(Size::new(grid.width, grid.height), |x, y| {
+        let level = |channel| {
+            ((values[grid.offset(y * grid.width + x, channel)] - min) / (max - min) * 255.0) as u8
+        };
+        Rgba([level(0), level(1), level(2), 255])
+    })
 }

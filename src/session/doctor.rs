@@ -111,8 +111,7 @@ impl Host {
     ) -> Result<Tensor> {
         let model = self.open(source, cancel)?;
         let feed = Feed::new(model.info(), None, &RecipeEdits::default())?;
-        let picture =
-            SAMPLE.pictures().next().ok_or_else(|| Error::internal("no sample picture"))?;
+        let picture = SAMPLE.first_picture();
         let feed = Feed { recipe: recipe.clone(), ..feed };
         let prepared = feed.prepare(&Picture::decode(&PictureSource::Sample(picture))?, None)?;
         let output = model.infer_one(&feed, &prepared, cancel)?.outputs.pop();

@@ -35,6 +35,19 @@ pub struct Prepared {
     encoding: Encoding,
 }
 
+impl Prepared {
+    /// With a tensor that was made elsewhere.
+    pub fn holding(&self, fitted: Same<Fitted>, input: InputTensor) -> Self {
+        Self {
+            fitted,
+            input: Same::new(input),
+            fitting: self.fitting.clone(),
+            encoding: self.encoding.clone(),
+            ..*self
+        }
+    }
+}
+
 impl Feed {
     /// The guessed way to feed a model, changed by `edits`, in any profile or in the one named.
     pub fn new(model: &ModelInfo, profile: Option<usize>, edits: &RecipeEdits) -> Result<Self> {

@@ -189,12 +189,7 @@ impl Finder<'_> {
                     "Choose an output or a view of classes, a mask or boxes.",
                 )
             })?;
-        let reader = self.reader.pinned_to(
-            &chosen.answer,
-            &chosen.output().name,
-            &chosen.inference.outputs,
-            true,
-        );
+        let reader = chosen.reader_like(self.reader);
         let threshold = (chosen.answer.reading.view == View::Boxes)
             .then_some(FAINTEST_BOX)
             .or(reader.edits.threshold);

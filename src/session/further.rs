@@ -61,7 +61,7 @@ impl Feed {
                 (InputSource::Numbers(numbers), _) => input.with_numbers(numbers, fed)?,
                 (InputSource::Noise(seed), _) => input.with_noise(*seed, fed)?,
                 (InputSource::File(path, _), _) if npy::is_meant(path) => {
-                    input.with_array(npy::load(path)?)?
+                    input.with_array(npy::load(path, name)?.tensor)?
                 }
                 (InputSource::File(path, edits), _) => {
                     self.second_picture(name, path, edits, fed)?

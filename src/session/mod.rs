@@ -5,6 +5,8 @@
 
 mod batch;
 mod doctor;
+mod explain;
+mod export;
 mod feed;
 mod finder;
 mod further;
@@ -21,6 +23,7 @@ mod truth;
 
 pub use batch::{Batch, Tally};
 pub use doctor::Verdict;
+pub use explain::Explained;
 pub use feed::{Feed, Prepared};
 pub use finder::{Finder, Ranking};
 pub use host::Host;

@@ -2,12 +2,12 @@
 
 use parking_lot::Mutex;
 
-use super::{Feed, Host, Prepared};
+use super::{Feed, Host, Outcome, Prepared};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, Result};
 use crate::import::beside::Beside;
 use crate::model::{Axis, Details, ModelInfo, ModelSource, TensorInfo};
-use crate::prepare::{FurtherInput, InputSource, InputTensor};
+use crate::prepare::{FurtherInput, InputSource, InputTensor, Picture};
 use crate::read::{Hints, Labels, Reader, ReadingEdits};
 use crate::tensor::{Named, Tensor};
 use crate::util::Same;
@@ -33,6 +33,20 @@ pub struct Inference {
     /// Of the whole batch.
     pub timings: RunTimings,
     /// The batch that the picture went in, padding included.
+    pub batch: usize,
+    pub profile: usize,
+}
+
+impl Inference {
+    /// For outputs that no run here gave.
+    pub fn of(outputs: Vec<Named>) -> Self {
+        Self { further: Vec::new(), outputs, timings: RunTimings::default(), batch: 1, profile: 0 }
+    }
+}
+
+/// Every input's tensor for some pictures, with the least batch and the first profile that take them.
+pub(super) struct Bound {
+    pub inputs: Vec<Named>,
     pub batch: usize,
     pub profile: usize,
 }
@@ -125,6 +139,19 @@ impl Model {
         self.busy_for.lock().iter().for_each(Cancel::cancel);
     }
 
+    /// One picture, all the way.
+    pub fn outcome(
+        &self,
+        feed: &Feed,
+        reader: &Reader,
+        picture: &Picture,
+        cancel: &Cancel,
+    ) -> Result<Outcome> {
+        let prepared = Same::new(feed.prepare(picture, None)?);
+        let inference = Same::new(self.infer_one(feed, &prepared, cancel)?);
+        Outcome::read(prepared, inference, reader)
+    }
+
     pub fn infer_one(&self, feed: &Feed, item: &Prepared, cancel: &Cancel) -> Result<Inference> {
         self.infer(feed, &[item], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
     }
@@ -141,7 +168,7 @@ impl Model {
         if items.is_empty() {
             return Ok(Vec::new());
         }
-        let (inputs, batch, profile) = self.bind(feed, items, &further)?;
+        let Bound { inputs, batch, profile } = self.bind(feed, items, &further)?;
         let (outputs, timings) =
             self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel))?;
 
@@ -167,13 +194,12 @@ impl Model {
         Ok(shares.into_iter().zip(further).map(inference).collect())
     }
 
-    /// Every input's tensor for some pictures, with the least batch and the first profile that take them.
-    fn bind(
+    pub(super) fn bind(
         &self,
         feed: &Feed,
         items: &[&Prepared],
         further: &[Vec<Same<Named>>],
-    ) -> Result<(Vec<Named>, usize, usize)> {
+    ) -> Result<Bound> {
         let like = &items[0].input;
         let profiles = feed.input.profiles_for(like.tensor.shape(), like.written)?;
         let roomy = profiles.iter().filter(|limits| *limits.batch.end() >= items.len());
@@ -200,7 +226,7 @@ impl Model {
                 inputs.push(joined(&input.tensor.name, tensors, is_batched)?);
             }
             match inputs[1..].iter().try_for_each(|input| self.info().check_fit(input, profile)) {
-                Ok(()) => return Ok((inputs, batch, profile)),
+                Ok(()) => return Ok(Bound { inputs, batch, profile }),
                 Err(error) => _ = refusal.get_or_insert(error),
             }
         }

@@ -54,6 +54,11 @@ impl Outcome {
         self.stage_times().map(|(_, time)| time).sum()
     }
 
+    /// One that reads the same model's other results as this one was read.
+    pub fn reader_like(&self, reader: &Reader) -> Reader {
+        reader.pinned_to(&self.answer, &self.output().name, &self.inference.outputs, true)
+    }
+
     pub fn side(&self) -> Side<'_> {
         Side { outputs: &self.inference.outputs, answer: &self.answer }
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::prepare::{Picture, PictureSource, Pixels, Size};
 use crate::read::paint::{self, MaskStyle};
 use crate::read::{Content, Generated, Mask, sheet};
-use crate::tensor::{Tensor, npy};
+use crate::tensor::{Saved, Tensor, npy};
 use crate::util::files;
 
 /// The picture beside a list of classes is no larger than this.
@@ -41,11 +41,9 @@ pub fn everything(
     view(outcome, picture, style, &path("view.png"))
 }
 
-/// As `.npy`, or as bare little-endian bytes if the name ends in `.bin` or `.raw`.
+/// As `.npy`, or as bare little-endian bytes if the name ends in `.bin` or the like.
 pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
-    let is_bare = path
-        .extension()
-        .is_some_and(|ending| ["bin", "raw"].iter().any(|bare| ending.eq_ignore_ascii_case(bare)));
+    let is_bare = Saved::is_named_as_bare(path);
     files::write_atomically(path, |file| {
         if is_bare { file.write_all(tensor.bytes()) } else { npy::write(tensor, file) }
     })

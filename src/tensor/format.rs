@@ -55,8 +55,9 @@ impl Packing {
 }
 
 impl MemoryFormat {
-    fn packing(self, shape: &[usize]) -> Option<Packing> {
-        let (spatial_axes, vector, channels_last) = match self {
+    /// How many axes follow the channels, the channels in a vector, and whether all go in one.
+    fn rule(self) -> Option<(usize, usize, bool)> {
+        Some(match self {
             Self::Linear => return None,
             Self::Chw2 => (2, 2, false),
             Self::Chw4 => (2, 4, false),
@@ -68,7 +69,43 @@ impl MemoryFormat {
             Self::Hwc16 => (2, 16, true),
             Self::Dhwc => (3, 1, true),
             Self::Dhwc8 => (3, 8, true),
-        };
+        })
+    }
+
+    /// The axis that is grouped, unless none is.
+    pub fn channel_axis(self, rank: usize) -> Option<usize> {
+        rank.checked_sub(self.rule()?.0 + 1)
+    }
+
+    /// The shape that memory is row-major in: with groups for channels, and the lanes last.
+    pub fn memory_shape(self, shape: &[usize]) -> Vec<usize> {
+        self.split_channels(shape, shape, |_, packing| [packing.groups(), packing.lanes])
+    }
+
+    /// An index into [`Self::memory_shape`].
+    pub fn memory_index(self, shape: &[usize], index: &[usize]) -> Vec<usize> {
+        self.split_channels(shape, index, |channel, packing| {
+            [channel / packing.lanes, channel % packing.lanes]
+        })
+    }
+
+    fn split_channels(
+        self,
+        shape: &[usize],
+        axes: &[usize],
+        split: fn(usize, &Packing) -> [usize; 2],
+    ) -> Vec<usize> {
+        let mut axes = axes.to_vec();
+        if let Some((axis, packing)) = self.channel_axis(shape.len()).zip(self.packing(shape)) {
+            let [group, lane] = split(axes[axis], &packing);
+            axes[axis] = group;
+            axes.push(lane);
+        }
+        axes
+    }
+
+    fn packing(self, shape: &[usize]) -> Option<Packing> {
+        let (spatial_axes, vector, channels_last) = self.rule()?;
         let (outer, spatial) = shape.split_at(shape.len().saturating_sub(spatial_axes));
         let (&channels, items) = outer.split_last().unwrap_or((&1, &[]));
         Some(Packing {

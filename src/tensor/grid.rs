@@ -10,6 +10,13 @@ choice! {
     }
 }
 
+impl Layout {
+    #[must_use]
+    pub fn other(self) -> Self {
+        if self == Self::Nchw { Self::Nhwc } else { Self::Nchw }
+    }
+}
+
 /// A flat run of values seen as rows and columns of cells with channels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
@@ -30,6 +37,23 @@ impl Grid {
             _ => return None,
         };
         (channels * height * width > 0).then_some(Self { layout, channels, height, width })
+    }
+
+    pub fn shape(self) -> [usize; 3] {
+        match self.layout {
+            Layout::Nchw => [self.channels, self.height, self.width],
+            Layout::Nhwc => [self.height, self.width, self.channels],
+        }
+    }
+
+    /// The same picture, in the other layout.
+    pub fn transposed(self, values: &[f32]) -> Vec<f32> {
+        match self.layout {
+            Layout::Nchw => (0..self.cells()).flat_map(|cell| self.cell(values, cell)).collect(),
+            Layout::Nhwc => {
+                (0..self.channels).flat_map(|channel| self.plane(values, channel)).collect()
+            }
+        }
     }
 
     pub fn cells(self) -> usize {

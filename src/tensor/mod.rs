@@ -1,18 +1,25 @@
 //! Tensors: element types, memory formats, statistics and `.npy` files.
 
+mod address;
 mod dtype;
 mod format;
 mod grid;
 pub mod npy;
+mod saved;
 mod stats;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
+pub use address::Addressing;
 pub(crate) use dtype::with_element;
 pub use dtype::{Bool, DType, Element};
 pub use format::MemoryFormat;
 pub use grid::{Grid, Layout};
+pub use saved::Saved;
 pub use stats::{Stats, histogram};
 
 use crate::error::{Error, Result};
@@ -70,10 +77,35 @@ impl Tensor {
 
     /// One item of a batch, as a batch of one.
     pub fn batch_item(&self, index: usize) -> Result<Self> {
-        let mut item = Self::zeros(self.dtype, [&[1], &self.shape[1..]].concat())?;
-        let length = item.bytes().len();
-        item.bytes_mut().copy_from_slice(&self.bytes()[index * length..][..length]);
-        Ok(item)
+        self.part(index, [&[1], &self.shape[1..]].concat())
+    }
+
+    /// One of the equal runs of this shape that the values are cut into.
+    pub fn part(&self, index: usize, shape: Vec<usize>) -> Result<Self> {
+        let mut part = Self::zeros(self.dtype, shape)?;
+        let length = part.bytes().len();
+        part.bytes_mut().copy_from_slice(&self.bytes()[index * length..][..length]);
+        Ok(part)
+    }
+
+    /// The same bytes as a flat run of another type, if they divide so.
+    pub fn reinterpreted(&self, dtype: DType) -> Option<Self> {
+        let length = self.bytes().len();
+        length.is_multiple_of(dtype.size()).then(|| Self {
+            dtype,
+            shape: vec![length / dtype.size()],
+            words: self.words.clone(),
+        })
+    }
+
+    /// A file's bytes.
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let unreadable = |error| Error::reading(path, &error);
+        let mut file = File::open(path).map_err(unreadable)?;
+        let mut tensor =
+            Self::zeros(DType::Uint8, vec![file.metadata().map_err(unreadable)?.len() as usize])?;
+        file.read_exact(tensor.bytes_mut()).map_err(unreadable)?;
+        Ok(tensor)
     }
 
     pub fn reshaped(self, shape: Vec<usize>) -> Result<Self> {

@@ -1,23 +1,62 @@
-//! NumPy's `.npy` files.
+//! NumPy's `.npy` and `.npz` files.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 
 use npyz::{AutoSerialize, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
-use super::{DType, Element, Tensor};
+use super::{DType, Element, Named, Tensor};
 use crate::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
 pub fn is_meant(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "npy")
-        || files::read_start(path, MAGIC.len()).is_ok_and(|start| start == MAGIC)
+    is_archive(path) || files::has_ending(path, &["npy"]) || starts_with(path, MAGIC)
 }
 
-pub fn load(path: &Path) -> Result<Tensor> {
-    parse(&files::read(path)?).map_err(|why| {
+/// Other zip files, PyTorch's among them, do not start with an array.
+pub fn is_archive(path: &Path) -> bool {
+    let names_an_array = |start: Vec<u8>| {
+        let length = start
+            .get(26..28)
+            .map_or(0, |length| usize::from(length[0]) | usize::from(length[1]) << 8);
+        start.get(30..30 + length).is_some_and(|name| name.ends_with(b".npy"))
+    };
+    starts_with(path, b"PK\x03\x04") && files::read_start(path, 1024).is_ok_and(names_an_array)
+}
+
+fn starts_with(path: &Path, magic: &[u8]) -> bool {
+    files::read_start(path, magic.len()).is_ok_and(|start| start == magic)
+}
+
+/// A file's only array, or the one of this name in an archive of several.
+pub fn load(path: &Path, name: &str) -> Result<Named> {
+    let mut arrays = load_all(path)?;
+    let position = arrays
+        .iter()
+        .position(|array| arrays.len() == 1 || array.name == name)
+        .ok_or_else(|| {
+            let names = text::joined(arrays.iter().map(|array| &array.name), ", ");
+            Error::new(
+                format!("{} holds {names}, but no \"{name}\".", path.display()),
+                "Save the array under the input's name, or by itself.",
+            )
+        })?;
+    Ok(arrays.swap_remove(position))
+}
+
+pub fn load_all(path: &Path) -> Result<Vec<Named>> {
+    let file = File::open(path).map_err(|error| Error::reading(path, &error))?;
+    let arrays = if is_archive(path) {
+        parse_archive(BufReader::new(file))
+    } else {
+        let length = file.metadata().map_or(u64::MAX, |found| found.len());
+        parse(BufReader::new(file), length)
+            .map(|tensor| vec![Named { name: files::stem_of(path), tensor }])
+    };
+    arrays.map_err(|why| {
         Error::new(
             format!("{} cannot be read as an array: {why}.", path.display()),
             "Save an array of numbers with numpy.save.",
@@ -25,8 +64,20 @@ pub fn load(path: &Path) -> Result<Tensor> {
     })
 }
 
-/// In either byte order, and in C or Fortran order.
-fn parse(mut bytes: &[u8]) -> Result<Tensor, String> {
+fn parse_archive(file: impl Read + Seek) -> Result<Vec<Named>, String> {
+    let mut archive = zip::ZipArchive::new(file).map_err(|error| error.to_string())?;
+    let count = archive.len();
+    let array = |position| {
+        let entry = archive.by_index(position).map_err(|error| error.to_string())?;
+        let name = String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_owned();
+        let length = entry.size();
+        Ok(Named { tensor: parse(entry, length).map_err(|why| format!("in {name}, {why}"))?, name })
+    };
+    (0..count).map(array).collect()
+}
+
+/// In either byte order, and in C or Fortran order. There are at most `length` bytes to read.
+fn parse(mut bytes: impl Read, length: u64) -> Result<Tensor, String> {
     let header = NpyHeader::from_reader(&mut bytes).map_err(|error| error.to_string())?;
     let npyz::DType::Plain(element) = header.dtype() else { return Err("it holds records".into()) };
     let dtype = match (element.type_char(), element.size_field()) {
@@ -40,22 +91,24 @@ fn parse(mut bytes: &[u8]) -> Result<Tensor, String> {
         (TypeChar::Int, 2) => DType::Int16,
         (TypeChar::Int | TypeChar::Uint, 4) => DType::Int32,
         (TypeChar::Int | TypeChar::Uint, 8) => DType::Int64,
+        (TypeChar::Object, _) => {
+            return Err("it holds Python objects, which are never unpickled".into());
+        }
         _ => return Err(format!("its type, {element}, is not one of plain numbers")),
     };
     let shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
-    let length = shape.iter().try_fold(dtype.size(), |length, &axis| length.checked_mul(axis));
-    let stored = length.and_then(|length| bytes.get(..length)).ok_or("it is cut off")?;
-
+    let needed = shape.iter().try_fold(dtype.size(), |needed, &axis| needed.checked_mul(axis));
+    needed.filter(|&needed| needed as u64 <= length).ok_or("it is cut off")?;
     let mut tensor = Tensor::zeros(dtype, shape.clone()).map_err(|error| error.cause)?;
+    bytes.read_exact(tensor.bytes_mut()).map_err(|_| "it is cut off or damaged")?;
     let size = dtype.size();
-    if header.order() == Order::C {
-        tensor.bytes_mut().copy_from_slice(stored);
-    } else {
+    if header.order() == Order::Fortran {
+        let stored = tensor.clone();
         for offset in 0..tensor.len() {
-            let index = tensor.index_of(offset);
+            let index = stored.index_of(offset);
             let from = index.iter().zip(&shape).rev().fold(0, |from, (at, axis)| from * axis + at);
             tensor.bytes_mut()[offset * size..][..size]
-                .copy_from_slice(&stored[from * size..][..size]);
+                .copy_from_slice(&stored.bytes()[from * size..][..size]);
         }
     }
     if element.endianness() == Endianness::Big {

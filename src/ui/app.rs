@@ -3,20 +3,25 @@
 use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, ViewportCommand};
 
 use super::canvas::{Camera, textures};
+use super::code::CodePage;
 use super::command::Command;
 use super::compare::ComparePage;
 use super::dialogs::{Dialog, Dialogs};
+use super::explain::ExplainPage;
 use super::files::{FileDialogs, Purpose};
+use super::memory::MemoryPage;
 use super::model_page::ModelPage;
+use super::page::{self, Page};
 use super::result::ResultPage;
 use super::side::{self, GalleryList};
 use super::theme::{self, GAP, palette};
-use super::top_bar::Page;
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::samples::Sample;
 use crate::session::Theme;
-use crate::session::live::{Jobs, Session};
+use crate::session::live::{Jobs, Keepsake, Session};
+use crate::tensor::Saved;
+use crate::util::Same;
 
 const ZOOM_STEP: f32 = 1.5;
 
@@ -26,7 +31,12 @@ pub struct App {
     gallery: GalleryList,
     result: ResultPage,
     compare: ComparePage,
+    explain: ExplainPage,
+    memory: MemoryPage,
+    code: CodePage,
     model_page: ModelPage,
+    /// To turn to a tensor when it arrives.
+    last_tensor: Option<Same<Saved>>,
     dialogs: Dialogs,
     files: FileDialogs,
     title: String,
@@ -46,7 +56,11 @@ impl App {
             page: Page::default(),
             gallery: GalleryList::default(),
             compare: ComparePage::default(),
+            explain: ExplainPage::default(),
+            memory: MemoryPage::default(),
+            code: CodePage::default(),
             model_page: ModelPage::default(),
+            last_tensor: None,
             dialogs: Dialogs::default(),
             result: ResultPage::default(),
             files,
@@ -56,11 +70,15 @@ impl App {
 
     fn draw(&mut self, ui: &mut Ui) {
         let session = &mut self.session;
-        let is_empty = session.model().is_none() && session.gallery.pictures().is_empty();
-        let model = session.shared_model();
-        if model.is_none() {
+        let (is_empty, model) = (session.is_empty(), session.shared_model());
+        let tensor = session.theirs.as_ref().map(|theirs| theirs.saved.clone());
+        if is_empty {
             self.page = Page::Result;
+        } else if tensor.is_some() && tensor != self.last_tensor {
+            self.page =
+                if session.tensor_on_show().is_some() { Page::Result } else { Page::Explain };
         }
+        self.last_tensor = tensor;
         top_bar::show(ui, session, &mut self.page);
         if !is_empty {
             status_bar::show(ui, session);
@@ -68,7 +86,7 @@ impl App {
             self.compare
                 .edited_pin
                 .take_if(|pin| self.page != Page::Compare || *pin >= session.choices.pins.len());
-            if self.page != Page::Model {
+            if self.page.has_the_choices() {
                 side::choices(ui, session, &mut self.files, &mut self.compare.edited_pin);
             }
         }
@@ -78,9 +96,16 @@ impl App {
                 banners::show(ui, session);
                 match (self.page, &model) {
                     _ if is_empty => welcome::show(ui, session),
+                    (Page::Result, _) => self.result.ui(ui, session),
+                    (Page::Explain, _) => self.explain.ui(ui, session),
+                    (_, None) => page::invite_model(ui),
+                    (page, _) if page.needs_a_picture() && session.gallery.selected().is_none() => {
+                        page::invite_pictures(ui)
+                    }
                     (Page::Compare, Some(_)) => self.compare.ui(ui, session),
+                    (Page::Tensors, Some(model)) => self.memory.ui(ui, session, model),
+                    (Page::Code, Some(_)) => self.code.ui(ui, session),
                     (Page::Model, Some(model)) => self.model_page.ui(ui, session, model),
-                    _ => self.result.ui(ui, session),
                 }
             });
         self.dialogs.ui(ui.ctx(), session);
@@ -90,8 +115,14 @@ impl App {
 
     fn perform(&mut self, ctx: &Context, command: Command) {
         let (session, result) = (&mut self.session, &mut self.result);
-        let cameras =
-            [&mut result.camera, &mut result.tensor_camera, &mut self.compare.camera].into_iter();
+        let cameras = [
+            &mut result.camera,
+            &mut result.tensor_camera,
+            &mut self.compare.camera,
+            &mut self.explain.camera,
+            &mut self.memory.camera,
+        ]
+        .into_iter();
         match command {
             Command::Open => self.files.ask(session, Purpose::Model),
             Command::Reload => session.reload(),
@@ -115,7 +146,21 @@ impl App {
                 (session.choices.pins, session.choices.reference, session.comparing.against) =
                     (Vec::new(), None, None)
             }
+            Command::ShowExplain => self.page = Page::Explain,
+            Command::ShowTensors => self.page = Page::Tensors,
+            Command::ShowCode => self.page = Page::Code,
             Command::ShowModel => self.page = Page::Model,
+            Command::OpenTensor => self.files.ask(session, Purpose::Tensor),
+            Command::CloseTensor => session.theirs = None,
+            Command::ShowTensor => {
+                session.theirs.iter_mut().for_each(|theirs| theirs.is_on_show = true);
+                self.page = Page::Result;
+            }
+            Command::SaveCode => {
+                if let Some(offer) = session.offer(Keepsake::Code(self.code.target)) {
+                    self.files.ask(session, Purpose::Save(offer));
+                }
+            }
             Command::AddPictures => self.files.ask(session, Purpose::Pictures),
             Command::AddFolder => self.files.ask(session, Purpose::PictureFolder),
             Command::AddSamplePhotos => {

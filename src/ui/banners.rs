@@ -22,6 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         .inner
     });
     offered_recipes(ui, session);
+    saved_tensor(ui, session);
     session
         .notices
         .retain(|notice| !banner(ui, icons::INFO, notice_colour, |ui| _ = ui.label(notice)));
@@ -88,6 +89,15 @@ fn offered_recipes(ui: &mut Ui, session: &mut Session) {
     });
     session.offered_recipes.retain(|_| !is_dismissed);
     session.adopt(taken, None);
+}
+
+fn saved_tensor(ui: &mut Ui, session: &mut Session) {
+    let Some(theirs) = session.theirs.as_mut().filter(|theirs| theirs.is_on_show) else { return };
+    let said = format!(
+        "The result is your saved {}, not a model's. Dismiss this to go back.",
+        files::name_of(&theirs.saved.path)
+    );
+    theirs.is_on_show = !banner(ui, icons::INFO, palette(ui).accent, |ui| _ = ui.label(said));
 }
 
 /// Returns whether it was cancelled.

@@ -43,7 +43,14 @@ commands! {
     Disconnect = "Disconnect" [],
     ShowResult = "Result" [CTRL Num1],
     ShowCompare = "Compare" [CTRL Num2],
-    ShowModel = "Model" [CTRL Num3],
+    ShowExplain = "Explain" [CTRL Num3],
+    ShowTensors = "Tensors" [CTRL Num4],
+    ShowCode = "Code" [CTRL Num5],
+    ShowModel = "Model" [CTRL Num6],
+    OpenTensor = "Open a saved tensor…" [CTRL T],
+    ShowTensor = "View it as an output" [],
+    CloseTensor = "Close the saved tensor" [],
+    SaveCode = "Save the code…" [],
     Pin = "Pin" [PLAIN P],
     FindRecipe = "Find the recipe" [CTRL F],
     CompareAgainst = "Another model…" [],
@@ -109,11 +116,9 @@ impl Command {
             Self::AllowHostCode => session.loading().is_some_and(Loading::needs_trust),
             Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
             Self::Disconnect => session.host.launcher.remote.is_some(),
-            Self::ShowResult
-            | Self::ShowCompare
-            | Self::ShowModel
-            | Self::Pin
-            | Self::CompareAgainst => has_model,
+            Self::Pin | Self::CompareAgainst => has_model,
+            Self::ShowTensor | Self::CloseTensor => session.theirs.is_some(),
+            Self::SaveCode => has_model && session.offer(Keepsake::View).is_some(),
             Self::RunAll | Self::FindRecipe => has_model && has_picture,
             Self::SaveAll => has_model && has_picture && session.saving().is_none(),
             Self::ResetRecipe => session.choices.recipe != Default::default(),

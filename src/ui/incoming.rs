@@ -65,7 +65,7 @@ pub fn invite_drop(ui: &Ui) {
         Stroke::new(2.0, palette.accent),
         StrokeKind::Inside,
     );
-    let text = "Drop a model, pictures, a folder, labels or a recipe";
+    let text = "Drop a model, pictures, a folder, labels, a recipe or a saved tensor";
     painter.text(rect.center(), Align2::CENTER_CENTER, text, theme::semibold(20.0), palette.strong);
 }
 

@@ -3,13 +3,17 @@
 mod app;
 mod banners;
 mod canvas;
+mod code;
 mod command;
 mod compare;
 mod dialogs;
+mod explain;
 mod files;
 mod icons;
 mod incoming;
+mod memory;
 mod model_page;
+mod page;
 mod remedies;
 mod result;
 mod side;
@@ -45,7 +49,7 @@ pub fn run(launch: Launch) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("enginescope")
         .with_inner_size([1360.0, 840.0])
-        .with_min_inner_size([960.0, 600.0])
+        .with_min_inner_size([1080.0, 600.0])
         .with_drag_and_drop(true);
     let event_loop_builder = Some(Box::new(prefer_x11) as _);
     let options = eframe::NativeOptions { viewport, event_loop_builder, ..Default::default() };

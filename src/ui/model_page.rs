@@ -4,7 +4,9 @@ use egui::{Align, Label, Layout, Rect, RichText, ScrollArea, Sense, Sides, Ui, v
 
 use super::command::Command;
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{card, inline_error, line, primary_button, spinner, text_field, within};
+use super::widgets::{
+    card, fact, heading, inline_error, line, primary_button, spinner, text_field, within,
+};
 use crate::model::{Details, Format, Layer};
 use crate::session::Model;
 use crate::session::live::Session;
@@ -154,20 +156,6 @@ impl ModelPage {
             },
         );
     }
-}
-
-fn heading(ui: &mut Ui, title: &str) {
-    ui.add_space(2.0 * GAP);
-    ui.label(theme::title(title));
-}
-
-fn fact(ui: &mut Ui, name: &str, value: &str) {
-    ui.horizontal_top(|ui| {
-        ui.spacing_mut().interact_size.y = 0.0;
-        let width = ui.weak(name).rect.width();
-        ui.add_space((104.0 - width).max(0.0));
-        ui.add(Label::new(RichText::new(value).strong()).wrap().selectable(true));
-    });
 }
 
 fn row(

@@ -129,14 +129,19 @@ fn font_definitions() -> FontDefinitions {
     fonts.font_data.extend([
         ("regular".into(), FontData::from_static(fonts::REGULAR).into()),
         ("semibold".into(), FontData::from_static(fonts::SEMIBOLD).into()),
+        (
+            "mono".into(),
+            FontData::from_static(include_bytes!("../../assets/fonts/JetBrainsMono-Regular.ttf"))
+                .into(),
+        ),
         ("icons".into(), icons.into()),
     ]);
     for (family, face) in [
         (FontFamily::Proportional, "regular"),
-        (FontFamily::Monospace, "regular"),
+        (FontFamily::Monospace, "mono"),
         (semibold(BODY_SIZE).family, "semibold"),
     ] {
-        fonts.families.insert(family, vec![face.into(), "icons".into()]);
+        fonts.families.insert(family, vec![face.into(), "regular".into(), "icons".into()]);
     }
     fonts
 }
@@ -146,7 +151,7 @@ fn dress(style: &mut Style, palette: &Palette) {
         (TextStyle::Small, small()),
         (TextStyle::Body, body()),
         (TextStyle::Button, body()),
-        (TextStyle::Monospace, FontId::monospace(SMALL_SIZE)),
+        (TextStyle::Monospace, FontId::monospace(12.0)),
         (TextStyle::Heading, semibold(17.0)),
     ]);
     style.interaction.selectable_labels = false;

@@ -4,26 +4,16 @@ use egui::{Align, Button, Frame, Layout, Margin, Panel, Popup, Rect, Response, S
 
 use super::command::Command;
 use super::icons;
+use super::page::Page;
 use super::theme::{self, palette};
 use super::widgets::{icon_button, line, segmented, within};
 use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
-use crate::util::choice::{Choice, choice};
+use crate::util::choice::Choice;
 use crate::util::{files, text};
 
-choice! {
-    Page {
-        /// The picture, the input and the model's result
-        Result = ("result", "Result"),
-        /// Recipes or models side by side
-        Compare = ("compare", "Compare"),
-        /// What is in the file, down to its layers
-        Model = ("model", "Model"),
-    }
-}
-
-const TAB_WIDTH: f32 = 80.0;
+const TAB_WIDTH: f32 = 68.0;
 
 pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
@@ -36,7 +26,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
         );
         let left = bar.with_max_x(tabs.left() - theme::GAP);
         title(&mut within(ui, left, Layout::left_to_right(Align::Center)), session);
-        if session.model().is_some() {
+        if !session.is_empty() {
             segmented(&mut within(ui, tabs, Layout::default()), "Page", page);
         }
         let [open, save, machine] =
@@ -83,11 +73,16 @@ fn buttons(ui: &mut Ui) -> [Response; 3] {
 }
 
 fn open_menu(ui: &mut Ui, session: &mut Session) {
-    use Command::{AddFolder, AddPictures, CloseModel, Open, OpenLabels, OpenRecipe, Reload};
+    use Command::{
+        AddFolder, AddPictures, CloseModel, Open, OpenLabels, OpenRecipe, OpenTensor, Reload,
+    };
     Command::menu(
         ui,
         session,
-        &[&[Open, Reload, CloseModel], &[AddPictures, AddFolder, OpenLabels, OpenRecipe]],
+        &[
+            &[Open, Reload, CloseModel],
+            &[AddPictures, AddFolder, OpenLabels, OpenRecipe, OpenTensor],
+        ],
     );
     ui.separator();
     for sample in Sample::ALL {

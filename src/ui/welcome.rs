@@ -75,9 +75,8 @@ fn samples(ui: &mut Ui, session: &mut Session) {
             vec2(step - GAP, SAMPLE_HEIGHT),
         );
         ui.painter().rect_filled(rect, RADIUS, palette(ui).panel);
-        let source = sample.pictures().next().map(PictureSource::Sample);
-        let picture =
-            source.and_then(|source| session.gallery.thumbnail(&session.jobs, &source).cloned());
+        let source = PictureSource::Sample(sample.first_picture());
+        let picture = session.gallery.thumbnail(&session.jobs, &source).cloned();
         let response = tile(ui, rect, &format!("{} sample", sample.label()), false, |ui| {
             let (square, _) =
                 ui.allocate_exact_size(Vec2::splat(SAMPLE_HEIGHT - GAP), Sense::hover());

@@ -1,12 +1,11 @@
 //! A model's files on their way to a worker on another machine, as tensors of bytes.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::model::{ModelFile, ModelSource};
-use crate::tensor::{DType, Named, Tensor};
+use crate::tensor::{Named, Tensor};
 use crate::util::files;
 
 /// The model as a remote worker is to name it, and the files to send. A path that is not on this
@@ -27,12 +26,7 @@ pub fn pack(source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
 }
 
 fn file_as(name: String, path: &Path) -> Result<Named> {
-    let unreadable = |error| Error::reading(path, &error);
-    let mut file = File::open(path).map_err(unreadable)?;
-    let mut tensor =
-        Tensor::zeros(DType::Uint8, vec![file.metadata().map_err(unreadable)?.len() as usize])?;
-    file.read_exact(tensor.bytes_mut()).map_err(unreadable)?;
-    Ok(Named { name, tensor })
+    Ok(Named { name, tensor: Tensor::of_file(path)? })
 }
 
 /// Does `work` in a folder that holds the files that were sent, if any, and then deletes them.

@@ -6,6 +6,8 @@
 mod bad_input;
 mod beside;
 mod compare;
+mod explain;
+mod export;
 mod findings;
 mod further_inputs;
 mod mistakes;

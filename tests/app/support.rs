@@ -71,6 +71,19 @@ impl Desk {
         Called::of(self.command(line))
     }
 
+    /// A call of the tests' Python that must succeed.
+    #[track_caller]
+    pub fn python(&self, line: &str) -> Called {
+        let mut command = Command::new(required("ENGINESCOPE_TEST_PYTHON"));
+        command
+            .args(self.arguments(line))
+            .current_dir(self.0.path())
+            .env("PYTHONDONTWRITEBYTECODE", "1");
+        let called = Called::of(command);
+        assert_eq!(called.status, 0, "{line}: {}{}", called.output, called.errors);
+        called
+    }
+
     /// Each line of a call that must succeed.
     pub fn json(&self, line: &str) -> Vec<Value> {
         let called = self.call(&format!("{line} --json"));

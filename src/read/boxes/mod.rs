@@ -8,7 +8,7 @@ mod tests;
 
 pub use self::format::{BoxAxes, BoxEdits, BoxForm, BoxFormat, BoxScores, BoxUnits};
 pub use self::guess::BoxGuess;
-use self::table::{Table, strides_for};
+use self::table::{Sources, Table, strides_for};
 use super::{Activation, Labels, Reading};
 use crate::prepare::{Placement, Size};
 use crate::tensor::Named;
@@ -29,6 +29,9 @@ pub struct Boxes {
     pub best_score: f32,
     /// How many classes the model has, where its shape tells.
     pub class_count: Option<usize>,
+    pub sources: Sources,
+    /// Of the feature maps that the rows are the cells of, if they are.
+    pub strides: Option<&'static [usize]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,6 +106,8 @@ impl Boxes {
         Ok(Self {
             found: suppress(candidates, format.iou).into_iter().filter_map(placed).collect(),
             rows: table.rows,
+            sources: table.sources.clone(),
+            strides,
             candidates: count,
             best_score,
             class_count: match format.scores {

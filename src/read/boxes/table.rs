@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
+
 use super::BoxAxes;
 use crate::prepare::Size;
 use crate::tensor::{Named, Tensor};
@@ -28,8 +30,25 @@ pub enum Origin {
     },
 }
 
+/// The outputs that a table was joined from, for an export to join again.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// From left to right.
+    pub parts: Vec<Part>,
+    /// The one that says how many rows are in use.
+    pub count: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Part {
+    name: String,
+    width: usize,
+    is_transposed: bool,
+}
+
 pub struct Table<'a> {
     pub origin: Origin,
+    pub sources: Sources,
     pub rows: usize,
     pub columns: usize,
     /// Row by row.
@@ -48,7 +67,7 @@ pub fn sides(tensor: &Tensor) -> Option<[usize; 2]> {
 impl<'a> Table<'a> {
     /// The table whose boxes are in `outputs[boxes]`.
     pub fn new(outputs: &'a [Named], boxes: usize, axes: BoxAxes) -> Option<Self> {
-        let table = Self::of(&outputs[boxes].tensor, axes)?;
+        let table = Self::of(&outputs[boxes], axes)?;
         let others: Vec<_> = outputs
             .iter()
             .enumerate()
@@ -64,30 +83,37 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn of(tensor: &'a Tensor, axes: BoxAxes) -> Option<Self> {
+    fn of(Named { name, tensor }: &'a Named, axes: BoxAxes) -> Option<Self> {
         let ([first, last], values) = (sides(tensor)?, tensor.to_f32());
-        Some(match axes {
-            BoxAxes::Rows => Self { origin: Origin::OneOutput, rows: first, columns: last, values },
-            BoxAxes::Columns => {
-                let values =
-                    (0..values.len()).map(|at| values[at % first * last + at / first]).collect();
-                Self { origin: Origin::OneOutput, rows: last, columns: first, values }
-            }
+        let (rows, columns, values) = match axes {
+            BoxAxes::Rows => (first, last, values),
+            BoxAxes::Columns => (
+                last,
+                first,
+                (0..values.len()).map(|at| values[at % first * last + at / first]).collect(),
+            ),
+        };
+        let part =
+            Part { name: name.clone(), width: columns, is_transposed: axes == BoxAxes::Columns };
+        Some(Self {
+            origin: Origin::OneOutput,
+            sources: Sources { parts: vec![part], count: None },
+            rows,
+            columns,
+            values,
         })
     }
 
     fn with_scores(&self, others: &[&Named]) -> Option<Self> {
-        let tables =
-            others.iter().filter(|other| other.tensor.dtype().is_float()).flat_map(|other| {
-                [BoxAxes::Rows, BoxAxes::Columns].map(|axes| Table::of(&other.tensor, axes))
-            });
+        let tables = others
+            .iter()
+            .filter(|other| other.tensor.dtype().is_float())
+            .flat_map(|other| [BoxAxes::Rows, BoxAxes::Columns].map(|axes| Table::of(other, axes)));
         let scores =
             tables.flatten().find(|scores| scores.rows == self.rows && scores.columns > 0)?;
-        Some(
-            self.joined(Origin::WithScores, self.rows, scores.columns, |row| {
-                scores.row(row).to_vec()
-            }),
-        )
+        Some(self.joined(Origin::WithScores, self.rows, scores.sources.clone(), |row| {
+            scores.row(row).to_vec()
+        }))
     }
 
     fn with_classes(&self, others: &[&Named]) -> Option<Self> {
@@ -102,32 +128,42 @@ impl<'a> Table<'a> {
         };
         let mut lists: Vec<&Named> = others.iter().filter(is_list).copied().collect();
         lists.sort_by_key(likeness_to_classes);
-        let classes = lists.pop().filter(|classes| is_whole(classes))?.tensor.to_f32();
-        let scores = if self.columns == 4 { Some(lists.first()?.tensor.to_f32()) } else { None };
-
-        let count = others
-            .iter()
-            .map(|other| &other.tensor)
-            .find(|tensor| tensor.len() == 1 && self.rows > 1);
-        let rows = count.map_or(self.rows, |count| self.rows.min(count.get(0) as usize));
+        let classes = lists.pop().filter(|classes| is_whole(classes))?;
+        let scores = if self.columns == 4 { Some(*lists.first()?) } else { None };
+        let count = others.iter().find(|other| other.tensor.len() == 1 && self.rows > 1);
+        let rows = count.map_or(self.rows, |count| self.rows.min(count.tensor.get(0) as usize));
         let origin = Origin::WithClasses {
-            has_float_count: count.is_some_and(|count| count.dtype().is_float()),
+            has_float_count: count.is_some_and(|count| count.tensor.dtype().is_float()),
         };
-        let rest =
-            |row: usize| scores.iter().map(|scores| scores[row]).chain([classes[row]]).collect();
-        Some(self.joined(origin, rows, 6 - self.columns, rest))
+        let added = || scores.into_iter().chain([classes]);
+        let part = |list: &Named| Part { name: list.name.clone(), width: 1, is_transposed: false };
+        let sources = Sources {
+            parts: added().map(part).collect(),
+            count: count.map(|count| count.name.clone()),
+        };
+        Some(self.joined(origin, rows, sources, |row| {
+            added().map(|list| list.tensor.get(row) as f32).collect()
+        }))
     }
 
     fn joined(
         &self,
         origin: Origin,
         rows: usize,
-        added: usize,
+        added: Sources,
         rest: impl Fn(usize) -> Vec<f32>,
     ) -> Self {
         let values =
             (0..rows).flat_map(|row| self.row(row).iter().copied().chain(rest(row))).collect();
-        Self { origin, rows, columns: self.columns + added, values }
+        let sources =
+            Sources { parts: [self.sources.parts.clone(), added.parts].concat(), ..added };
+        Self {
+            origin,
+            rows,
+            columns: sources.parts.iter().map(|part| part.width).sum(),
+            sources,
+            values,
+        }
     }
 
     pub fn row(&self, row: usize) -> &[f32] {

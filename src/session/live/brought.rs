@@ -2,13 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Theirs;
 use crate::error::{Error, Result};
 use crate::import::Imported;
 use crate::model::{ModelFile, ModelSource};
 use crate::prepare::{Picture, PicturesFound};
 use crate::read::Labels;
 use crate::samples::{Sample, SamplePicture};
+use crate::tensor::{Saved, npy};
 use crate::util::files;
+
+/// So that a broken model is explained as one, and not taken for a list of labels.
+const MODEL_ENDINGS: [&str; 4] = ["onnx", "engine", "plan", "trt"];
 
 /// Everything that came in one go.
 #[derive(Default)]
@@ -17,6 +22,7 @@ pub struct Brought {
     pub pictures: PicturesFound,
     pub recipe: Option<Imported>,
     pub labels: Option<Labels>,
+    pub tensor: Option<Theirs>,
     pub errors: Vec<Error>,
 }
 
@@ -49,9 +55,13 @@ impl Brought {
             self.pictures.add(path)
         } else if is_sample {
             self.add_model(path)
+        } else if npy::is_meant(path) || Saved::is_named_as_bare(path) && !ModelFile::is_meant(path)
+        {
+            self.tensor = Some(Theirs::new(Saved::load(path)?)?);
+            Ok(())
         } else if Picture::is_meant(path) {
             self.pictures.add(path)
-        } else if ModelFile::is_meant(path) || is_named_as_model(path) {
+        } else if ModelFile::is_meant(path) || files::has_ending(path, &MODEL_ENDINGS) {
             self.add_model(path)
         } else {
             match files::read_text(path, "text") {
@@ -78,11 +88,4 @@ impl Brought {
         self.model = Some(ModelSource::from(path.as_os_str().to_owned()).absolute());
         Ok(())
     }
-}
-
-/// So that a broken model is explained as one, and not taken for a list of labels.
-fn is_named_as_model(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| {
-        ["onnx", "engine", "plan", "trt"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-    })
 }

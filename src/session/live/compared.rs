@@ -68,23 +68,31 @@ impl Compared {
                             (&side.prepared.input.tensor, Some(side.prepared.input.grid))
                         }))
                     });
-                let outputs = pair.and_then(|(a, b)| {
-                    Difference::new([a, b].map(|side| (&side.output().tensor, grid_of(side))))
-                });
+                let outputs = pair.and_then(|pair| Difference::of_outputs(pair.into()));
                 (study::comparison(&lineup.variants, position, outcome_at), inputs, outputs)
             })
             .collect();
         let card =
             |(outcome, (comparison, input_difference, output_difference)): (Result<Outcome>, _)| {
-                let outcome = outcome?;
-                outcome.content()?;
-                let (painted, seen) = (
-                    Painted::of(&outcome)?,
-                    Drawable::of(&Same::new(outcome.prepared.input.as_seen()))?,
-                );
-                Ok(Card { outcome, painted, seen, comparison, input_difference, output_difference })
+                Ok(Card { comparison, input_difference, output_difference, ..Card::of(outcome?)? })
             };
         Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), decoded, lineup }
+    }
+}
+
+impl Card {
+    pub(super) fn of(outcome: Outcome) -> Result<Self> {
+        outcome.content()?;
+        let (painted, seen) =
+            (Painted::of(&outcome)?, Drawable::of(&Same::new(outcome.prepared.input.as_seen()))?);
+        Ok(Self {
+            outcome,
+            painted,
+            seen,
+            comparison: None,
+            input_difference: None,
+            output_difference: None,
+        })
     }
 }
 
@@ -95,13 +103,18 @@ fn grid_of(outcome: &Outcome) -> Option<Grid> {
 }
 
 impl Difference {
+    pub(super) fn of_outputs(pair: [&Outcome; 2]) -> Option<Self> {
+        Self::new(pair.map(|side| (&side.output().tensor, grid_of(side))))
+    }
+
     /// `None` unless the two have the same cells.
-    fn new([(a, grid), (b, other_grid)]: [(&Tensor, Option<Grid>); 2]) -> Option<Self> {
-        let grid = grid.filter(|_| grid == other_grid)?;
+    pub(super) fn new([(a, grid), (b, other_grid)]: [(&Tensor, Option<Grid>); 2]) -> Option<Self> {
+        let (grid, other_grid) =
+            grid.zip(other_grid).filter(|(a, b)| *a == Grid { layout: a.layout, ..*b })?;
         let (a, b) = (a.to_f32(), b.to_f32());
         let at = |cell| {
             grid.cell(&a, cell)
-                .zip(grid.cell(&b, cell))
+                .zip(other_grid.cell(&b, cell))
                 .map(|(a, b)| (a - b).abs())
                 .max_by(f32::total_cmp)
                 .unwrap_or(0.0)

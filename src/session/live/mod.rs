@@ -10,9 +10,11 @@ mod decoded;
 mod derived;
 mod drawable;
 mod errands;
+mod explaining;
 mod gallery;
 mod job;
 mod machine;
+mod memory;
 mod opening;
 mod pipeline;
 mod saving;
@@ -27,8 +29,10 @@ pub use compared::{Card, Compared, Difference};
 pub use decoded::Decoded;
 pub use derived::Derived;
 pub use drawable::Drawable;
+pub use explaining::{Examined, Seen, Theirs};
 pub use job::{Job, Jobs};
 pub use machine::Machine;
+pub use memory::{Drawn, Plane};
 pub use opening::Loading;
 pub use pipeline::{Fed, Painted, Pipeline, Setup, Shown, Staged};
 pub use saving::{Keepsake, Offer};
@@ -42,13 +46,14 @@ use self::variants::Comparing;
 use super::{Feed, Host, Model, Settings};
 use crate::diagnose::{self, Change, Finding, Fix};
 use crate::error::{Error, Result};
+use crate::export::{Export, Target};
 use crate::import::Imported;
 use crate::model::{Details, Format, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::paint::MaskStyle;
 use crate::read::{Labels, ReadingEdits};
 use crate::tensor::DType;
-use crate::util::Same;
+use crate::util::{Same, files};
 
 /// The other pictures are run unasked if that should take no longer than this.
 const UNASKED_SWEEP: Duration = Duration::from_secs(8);
@@ -97,6 +102,7 @@ pub struct Session {
     pub mask_style: MaskStyle,
     pub pipeline: Pipeline,
     pub comparing: Comparing,
+    pub theirs: Option<Theirs>,
     /// Failures to show until they are dismissed.
     pub complaints: Vec<Error>,
     /// What the backend had to say of the open model, to show until dismissed.
@@ -107,6 +113,8 @@ pub struct Session {
     pub news: Option<(String, Instant)>,
     model: Option<Same<Model>>,
     details: Derived<Same<Model>, Details>,
+    plane: Derived<memory::PlaneKey, Plane>,
+    code: Derived<(Same<Shown>, Target), Export>,
     loading: Option<Loading>,
     /// The one engine whose CPU code the user has agreed to run.
     trusted: Option<ModelSource>,
@@ -141,6 +149,9 @@ impl Session {
             news: None,
             model: None,
             details: Derived::default(),
+            plane: Derived::default(),
+            code: Derived::default(),
+            theirs: None,
             loading: None,
             trusted: None,
             building: None,
@@ -173,9 +184,14 @@ impl Session {
             self.basis = (self.model.clone(), self.choices.clone());
             self.setup = setup_for(self.model.as_ref(), &self.choices);
         }
-        match (&self.setup, self.gallery.selected()) {
+        let shown = self
+            .theirs
+            .as_ref()
+            .filter(|theirs| theirs.is_on_show)
+            .map(|theirs| &theirs.as_outputs);
+        match (&self.setup, self.gallery.selected().or(shown.map(|saved| &saved.blank))) {
             (Ok(setup), Some(source)) => {
-                self.pipeline.follow(&self.jobs, &self.decoded, source, setup)
+                self.pipeline.follow(&self.jobs, &self.decoded, source, setup, shown)
             }
             _ => self.pipeline = Pipeline::default(),
         }
@@ -189,7 +205,7 @@ impl Session {
         let is_idle = self.pipeline.waited().is_none() && self.pipeline.error().is_none();
         match (&mut self.sweep, self.pipeline.shown()) {
             (Some(sweep), _) => sweep.collect(),
-            (None, Some(shown)) if is_idle && pictures.len() > 1 => {
+            (None, Some(shown)) if is_idle && pictures.len() > 1 && self.model.is_some() => {
                 let each = shown.staged.decoded.time + shown.outcome.time();
                 if each.saturating_mul(pictures.len() as u32) < UNASKED_SWEEP {
                     self.run_all();
@@ -238,6 +254,15 @@ impl Session {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.model.is_none() && self.gallery.pictures().is_empty() && self.theirs.is_none()
+    }
+
+    /// The saved tensor that stands in for the model's output.
+    pub fn tensor_on_show(&self) -> Option<&Theirs> {
+        self.theirs.as_ref().filter(|theirs| theirs.is_on_show)
+    }
+
     pub fn model(&self) -> Option<&Model> {
         self.model.as_deref()
     }
@@ -252,6 +277,19 @@ impl Session {
         self.details
             .follow(&self.jobs, self.model.clone()?, |model, _, cancel| model.details(cancel));
         self.details.current().map(|details| details.cloned().map_err(Clone::clone))
+    }
+
+    /// An export of what is on show. It is the newest, and may be for earlier choices.
+    pub fn code(&mut self, target: Target) -> Option<Result<Same<Export>>> {
+        self.code.follow(
+            &self.jobs,
+            (self.pipeline.shown()?.clone(), target),
+            |(shown, target), _, _| {
+                shown.export(target, &files::stem_of(target.file_name().as_ref()))
+            },
+        );
+        let newest = self.code.current().or(self.code.latest().map(Ok))?;
+        Some(newest.cloned().map_err(Clone::clone))
     }
 
     pub fn loading(&self) -> Option<&Loading> {
@@ -272,7 +310,10 @@ impl Session {
     pub fn findings(&self) -> Option<Vec<Finding>> {
         let shown = self.pipeline.shown().filter(|_| self.pipeline.error().is_none())?;
         let tally = self.sweep().and_then(Sweep::ending).and_then(|ending| ending.as_ref().ok());
-        let (feed, is_engine) = (&shown.staged.feed, self.model()?.info().format != Format::Onnx);
+        let (feed, is_engine) = (
+            &shown.staged.feed,
+            self.model().is_some_and(|model| model.info().format != Format::Onnx),
+        );
         let others = [
             diagnose::transparency(&feed.recipe)
                 .filter(|_| shown.staged.decoded.drawable.has_transparency),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::brought::Brought;
-use super::{Choices, Derived, Job, Pipeline, Session};
+use super::{Choices, Job, Pipeline, Session};
 use crate::backend::Backend;
 use crate::error::{Error, Remedy};
 use crate::import::Imported;
@@ -47,7 +47,7 @@ impl Session {
     }
 
     fn take_in(&mut self, brought: Brought) {
-        let Brought { model, pictures, recipe, labels, errors } = brought;
+        let Brought { model, pictures, recipe, labels, tensor, errors } = brought;
         errors.into_iter().for_each(|error| self.complain(error));
         if pictures.passed_over > 0 {
             let files = text::counted(pictures.passed_over, "file");
@@ -61,6 +61,7 @@ impl Session {
             Some(source) => self.load(source, recipe, labels),
             None => self.adopt(recipe, labels),
         }
+        tensor.into_iter().for_each(|tensor| self.take_tensor(tensor));
     }
 
     pub fn open_model(&mut self, source: ModelSource) {
@@ -207,7 +208,10 @@ impl Session {
         self.model.iter().filter(|_| self.saving.is_none()).for_each(|left| left.interrupt());
         self.pipeline = Pipeline::default();
         self.sweep = None;
-        self.details = Derived::default();
+        (self.details, self.plane, self.code) = Default::default();
+        self.theirs
+            .iter_mut()
+            .for_each(|theirs| (theirs.is_on_show, theirs.examined) = Default::default());
         self.comparing = super::Comparing::default();
         self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
         let beside = model.iter().flat_map(|model| model.beside.recipes.clone());

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use image::DynamicImage;
 
+use super::explaining::AsOutputs;
 use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
 use crate::error::{Error, Result};
+use crate::export::{Export, Target};
 use crate::prepare::{PictureSource, Pixels};
 use crate::read::{Content, Reader, paint};
-use crate::session::{Feed, Model, Outcome, Prepared};
-use crate::tensor::{Stats, histogram};
+use crate::session::{Feed, Inference, Model, Outcome, Prepared};
+use crate::tensor::{Stats, Tensor, histogram};
 use crate::util::Same;
 use crate::worker::Cancel;
 
@@ -50,7 +52,14 @@ pub struct Shown {
     pub staged: Same<Staged>,
     pub outcome: Outcome,
     pub painted: Painted,
-    model: Same<Model>,
+    producer: Producer,
+}
+
+/// Where outputs come from.
+#[derive(Clone, PartialEq)]
+enum Producer {
+    Model(Same<Model>),
+    Saved(Same<AsOutputs>),
 }
 
 pub enum Painted {
@@ -66,7 +75,7 @@ pub struct Pipeline {
     shown: Derived<ShownKey, Shown>,
 }
 
-type ShownKey = (Same<Model>, Same<Staged>, Reader);
+type ShownKey = (Producer, Same<Staged>, Reader);
 
 impl Pipeline {
     pub fn follow(
@@ -75,18 +84,25 @@ impl Pipeline {
         pictures: &DecodedPictures,
         source: &PictureSource,
         setup: &Setup,
+        saved: Option<&Same<AsOutputs>>,
     ) {
-        let pictures = pictures.clone();
-        let key = (source.clone(), setup.feed.clone());
+        let (pictures, mut feed) = (pictures.clone(), setup.feed.clone());
+        if let (Some(saved), None) = (saved, &setup.model) {
+            feed.recipe.size = feed.recipe.size.or(saved.size);
+        }
+        let key = (source.clone(), feed);
         self.staged.follow(jobs, key, move |(source, feed), earlier, _| {
             Ok(Staged::new(pictures.get(&source)?, feed, earlier))
         });
         let staged = self.staged.latest().filter(|staged| staged.feed.input == setup.feed.input);
-        match (&setup.model, staged) {
-            (Some(model), Some(staged)) => {
-                let key = (model.clone(), staged.clone(), setup.reader.clone());
-                self.shown.follow(jobs, key, |(model, staged, reader), earlier, cancel| {
-                    Shown::new(model, staged, &reader, earlier, cancel)
+        match (
+            saved.cloned().map(Producer::Saved).or(setup.model.clone().map(Producer::Model)),
+            staged,
+        ) {
+            (Some(producer), Some(staged)) => {
+                let key = (producer, staged.clone(), setup.reader.clone());
+                self.shown.follow(jobs, key, |(producer, staged, reader), earlier, cancel| {
+                    Shown::new(producer, staged, &reader, earlier, cancel)
                 });
             }
             (Some(_), None) => {}
@@ -156,7 +172,7 @@ impl Fed {
 
 impl Shown {
     fn new(
-        model: Same<Model>,
+        producer: Producer,
         staged: Same<Staged>,
         reader: &Reader,
         earlier: Option<&Self>,
@@ -164,26 +180,45 @@ impl Shown {
     ) -> Result<Self> {
         let prepared = staged.fed.as_ref().map_err(Clone::clone)?.prepared.clone();
         let was_fed_the_same = |earlier: &&Self| {
-            earlier.model == model
+            earlier.producer == producer
                 && earlier.outcome.prepared.input == prepared.input
                 && earlier.staged.feed.recipe.input == staged.feed.recipe.input
         };
-        let inference = match earlier.filter(was_fed_the_same) {
-            Some(earlier) => earlier.outcome.inference.clone(),
-            None => Same::new(model.infer_one(&staged.feed, &prepared, cancel)?),
+        let inference = match (earlier.filter(was_fed_the_same), &producer) {
+            (Some(earlier), _) => earlier.outcome.inference.clone(),
+            (None, Producer::Model(model)) => {
+                Same::new(model.infer_one(&staged.feed, &prepared, cancel)?)
+            }
+            (None, Producer::Saved(saved)) => Same::new(Inference::of(saved.outputs.clone())),
         };
         let outcome = Outcome::read(prepared, inference, reader)?;
-        Ok(Self { painted: Painted::of(&outcome)?, staged, outcome, model })
+        Ok(Self { painted: Painted::of(&outcome)?, staged, outcome, producer })
     }
 
-    /// The shape that an input or an output had in this run.
-    pub fn shape_of(&self, name: &str) -> Option<&[usize]> {
+    /// An input or an output of this run.
+    pub fn tensor(&self, name: &str) -> Option<&Tensor> {
         if self.staged.feed.input.tensor.name == name {
-            return Some(self.outcome.prepared.input.tensor.shape());
+            return Some(&self.outcome.prepared.input.tensor);
         }
         let inference = &self.outcome.inference;
         let mut others = inference.further.iter().map(|input| &**input).chain(&inference.outputs);
-        others.find(|other| other.name == name).map(|other| other.tensor.shape())
+        others.find(|other| other.name == name).map(|other| &other.tensor)
+    }
+
+    /// `None` for a saved tensor.
+    pub fn model(&self) -> Option<&Model> {
+        if let Producer::Model(model) = &self.producer { Some(model) } else { None }
+    }
+
+    pub(super) fn export(&self, target: Target, stem: &str) -> Result<Export> {
+        let model = self.model().ok_or_else(|| {
+            Error::new(
+                "A saved tensor has no model to write code for.",
+                "Show the model's own result.",
+            )
+        })?;
+        let Staged { decoded, feed, .. } = &*self.staged;
+        model.export(target, feed, (&decoded.source, &decoded.picture), &self.outcome, stem)
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Session, Sweep};
 use crate::error::{Error, Result};
+use crate::export::Target;
 use crate::read::Content;
 use crate::session::{Report, save};
-use crate::util::Same;
+use crate::util::{Same, files};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Keepsake {
@@ -15,6 +16,7 @@ pub enum Keepsake {
     Output,
     Input,
     Recipe,
+    Code(Target),
     ContactSheet,
     Csv,
     Json,
@@ -71,6 +73,10 @@ impl Session {
         let shown = Same::clone(self.pipeline.shown().filter(|shown| shown.staged == *staged)?);
         let style = self.mask_style;
         match (keepsake, &shown.outcome.answer.content) {
+            (Keepsake::Code(target), Ok(_)) => offer(
+                target.file_name().into(),
+                Box::new(move |path| shown.export(target, &files::stem_of(path))?.save(path)),
+            ),
             (Keepsake::Output, _) => offer(
                 format!("{stem}.{}.npy", save::fit_for_file(&shown.outcome.output().name)),
                 Box::new(move |path| save::tensor(&shown.outcome.output().tensor, path)),

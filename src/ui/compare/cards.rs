@@ -4,10 +4,9 @@ use egui::{Align, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
 use crate::prepare::Size;
 use crate::read::Content;
-use crate::read::paint::MaskStyle;
-use crate::session::live::{Card, Compared, Difference, Painted, Session};
+use crate::session::live::{Card, Compared, Difference, Session};
 use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
-use crate::ui::result::{boxes, classes, readout};
+use crate::ui::result::{brief, readout};
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
     error_text, icon_button, line, menu_entry, menu_of, placeholder, segmented, spinner, within,
@@ -151,22 +150,11 @@ impl Cards {
         camera: &mut Camera,
     ) -> Option<Canvas> {
         let card = compared.cards[position].as_ref().ok()?;
-        let (outcome, placement) = (&card.outcome, card.outcome.prepared.fitted.placement);
-        let surface = match (self.layer, outcome.content().ok()?) {
-            (Layer::Result, Content::Classes(found)) => {
-                classes::show(ui, outcome, found);
-                return None;
-            }
-            (Layer::Result, Content::Mask(_) | Content::Boxes(_)) => {
-                Surface::of_picture(placement.picture)
-            }
-            (Layer::Result, Content::Image(image)) => {
-                Surface::of_input(image.pixels.size, placement)
-            }
-            (Layer::Result, Content::Tensor(plain)) => {
-                Surface::of_picture(Size::new(plain.width.max(1), plain.height.max(1)))
-            }
-            (Layer::Input, _) => Surface::of_input(placement.input, placement),
+        let placement = card.outcome.prepared.fitted.placement;
+        let name = format!("Canvas of {}", compared.lineup.variants[position].name);
+        let surface = match self.layer {
+            Layer::Result => return brief::canvas(ui, &name, camera, card),
+            Layer::Input => Surface::of_input(placement.input, placement),
             _ => {
                 let Some(difference) = self.difference(card) else {
                     let why = if position == 0 {
@@ -183,12 +171,7 @@ impl Cards {
                 )
             }
         };
-        Some(Canvas::new(
-            ui,
-            &format!("Canvas of {}", compared.lineup.variants[position].name),
-            camera,
-            surface,
-        ))
+        Some(Canvas::new(ui, &name, camera, surface))
     }
 
     fn difference<'a>(&self, card: &'a Card) -> Option<&'a Difference> {
@@ -200,23 +183,9 @@ impl Cards {
     }
 
     fn paint(&self, ui: &Ui, canvas: &Canvas, compared: &Compared, card: &Card) {
-        match (self.layer, &card.painted) {
-            (Layer::Input, _) => canvas.picture(ui, &card.seen),
-            (Layer::Result, Painted::Image { after: drawable, .. } | Painted::Heat(drawable)) => {
-                canvas.picture(ui, drawable)
-            }
-            (Layer::Result, painted) => {
-                canvas.picture(ui, &compared.decoded.drawable);
-                if let Painted::Mask { fill, outline } = painted {
-                    canvas.layer(fill, MaskStyle::default().opacity);
-                    canvas.layer(outline, 1.0);
-                }
-                if let Ok(Content::Boxes(found)) = card.outcome.content() {
-                    found.found.iter().rev().for_each(|found| {
-                        boxes::draw(canvas, found, Some(&card.outcome.answer.labels), 1.0)
-                    });
-                }
-            }
+        match self.layer {
+            Layer::Input => canvas.picture(ui, &card.seen),
+            Layer::Result => brief::paint(ui, canvas, card, &compared.decoded.drawable),
             _ => self
                 .difference(card)
                 .into_iter()

@@ -12,7 +12,7 @@ use super::canvas::Camera;
 use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, palette};
-use super::widgets::{banner, placeholder, primary_button};
+use super::widgets::{banner, page_placeholder, primary_button};
 use crate::session::live::Session;
 use crate::util::choice::choice;
 
@@ -74,10 +74,12 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
                 is_adopted = primary_button(ui, "Adopt the best").clicked();
             }
             for candidate in ranking.candidates.iter().take(CANDIDATES_LISTED) {
-                let text = theme::note(format!("{}: {:.2}", candidate.name(), candidate.standing.score));
+                let text =
+                    theme::note(format!("{}: {:.2}", candidate.name(), candidate.standing.score));
                 let text = if candidate.standing.is_plausible() { text.strong() } else { text };
                 ui.add_space(GAP);
-                ui.add(Label::new(text).extend()).on_hover_text("Its score. The plausible ones are bright.");
+                ui.add(Label::new(text).extend())
+                    .on_hover_text("Its score. The plausible ones are bright.");
             }
         });
     });
@@ -90,9 +92,7 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
 }
 
 fn invite(ui: &mut Ui, session: &mut Session, has_picture: bool) {
-    ui.painter().rect_filled(ui.available_rect_before_wrap(), theme::RADIUS + 2, palette(ui).panel);
-    placeholder(ui, icons::COLUMNS, None, |ui| {
-        ui.heading(RichText::new("Set choices side by side").strong());
+    page_placeholder(ui, icons::COLUMNS, "Set choices side by side", |ui| {
         if !has_picture {
             Command::AddPictures.send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
         } else if session.choices.pins.is_empty() {

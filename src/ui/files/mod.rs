@@ -25,6 +25,7 @@ pub enum Purpose {
     OtherModel,
     TrueMasks,
     Recipe,
+    Tensor,
     /// For the further input of this name.
     Input(String),
     Save(Offer),
@@ -50,6 +51,7 @@ impl Purpose {
             Self::TrueMasks => ("Open a folder of true masks", Kind::Folder),
             Self::Labels => ("Open labels", Kind::File),
             Self::Recipe => ("Open a recipe", Kind::File),
+            Self::Tensor => ("Open a .npy or .npz file, or bare bytes", Kind::File),
             Self::Input(_) => ("Open a .npy file or a picture", Kind::File),
             Self::Save(offer) => ("Save as", Kind::NewFile(offer.file_name.clone())),
             Self::SaveAll => ("Save every picture's results in", Kind::Folder),
@@ -64,6 +66,7 @@ impl Purpose {
             Self::TrueMasks => session.open_true_masks(first),
             Self::Labels => session.open_labels(first),
             Self::Recipe => session.open_recipe(first),
+            Self::Tensor => session.open_tensor(first),
             Self::Input(name) => {
                 session.choices.recipe.input.insert(name, InputSource::File(first, Box::default()));
             }

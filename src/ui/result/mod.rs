@@ -1,7 +1,8 @@
 //! The Result page: the picture, the picture as the model sees it, and what the model made of it.
 
-pub mod boxes;
-pub mod classes;
+mod boxes;
+pub mod brief;
+mod classes;
 mod findings;
 mod generated;
 mod mask;
@@ -17,9 +18,9 @@ use egui::{Align, Frame, Layout, Margin, Panel, Rect, Ui};
 use self::pane::{Footer, pane};
 use super::canvas::{Camera, Wipe};
 use super::command::Command;
-use super::theme::{self, GAP, palette};
+use super::theme::{GAP, palette};
 use super::widgets::{error_text, placeholder, primary_button, spinner, within};
-use super::{icons, is_noticeable, remedies};
+use super::{icons, is_noticeable, page, remedies};
 use crate::error::Error;
 use crate::prepare::Size;
 use crate::read::Content;
@@ -48,8 +49,9 @@ impl ResultPage {
                 }
             });
         }
-        if session.gallery.selected().is_none() {
-            return invite_pictures(ui);
+        let has_picture = session.gallery.selected().is_some();
+        if !has_picture && session.tensor_on_show().is_none() {
+            return page::invite_pictures(ui);
         }
         let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
         Panel::bottom("findings").frame(frame).show_separator_line(false).show(ui, |ui| {
@@ -67,13 +69,16 @@ impl ResultPage {
         if std::mem::replace(&mut self.picture_size, size) != size {
             self.camera = Camera::default();
         }
-        sources::picture(ui, picture, &mut self.camera, staged);
-        sources::input(
-            ui,
-            input,
-            &mut self.camera,
-            staged.and_then(|staged| staged.fed.as_ref().ok()),
-        );
+        if has_picture {
+            sources::picture(ui, picture, &mut self.camera, staged);
+            sources::input(
+                ui,
+                input,
+                &mut self.camera,
+                staged.and_then(|staged| staged.fed.as_ref().ok()),
+            );
+        }
+        let result = if has_picture { result } else { result.union(picture) };
         self.result(ui, result, session, shown.map(|shown| &**shown));
         if self.camera.is_zoomed() || self.tensor_camera.is_zoomed() {
             let header =
@@ -114,7 +119,9 @@ impl ResultPage {
                 (None, Some(error)) => {
                     failure(ui, error, |ui| remedies::show(ui, error, Command::Retry))
                 }
-                (None, None) if session.model().is_none() => invite_model(ui, session),
+                (None, None) if session.model().is_none() && session.tensor_on_show().is_none() => {
+                    invite_model(ui, session)
+                }
                 (None, None) => first_run(ui, waited),
             }
             Footer::None
@@ -149,17 +156,6 @@ fn failure(ui: &mut Ui, error: &Error, buttons: impl FnOnce(&mut Ui)) {
     placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
         error_text(ui, error);
         buttons(ui);
-    });
-}
-
-fn invite_pictures(ui: &mut Ui) {
-    ui.painter().rect_filled(ui.available_rect_before_wrap(), theme::RADIUS + 2, palette(ui).panel);
-    placeholder(ui, icons::IMAGE, None, |ui| {
-        ui.heading(egui::RichText::new("Drop pictures or a folder here").strong());
-        ui.weak("Or paste one. The model runs at once.");
-        ui.add_space(GAP);
-        Command::AddPictures.send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
-        Command::AddSamplePhotos.quiet_button(ui);
     });
 }
 

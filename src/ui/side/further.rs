@@ -110,7 +110,7 @@ fn value(ui: &mut Ui, feed: &Feed, input: &FurtherInput, source: &mut Option<Inp
                     .min_size(egui::vec2(ui.available_width(), 0.0));
                 wants_file = ui.add(button).on_hover_text("Choose another file").clicked();
             });
-            if path.extension().is_none_or(|ending| ending != "npy")
+            if !files::has_ending(path, &["npy", "npz"])
                 && let Ok(own) = feed.for_second_picture(name, edits)
             {
                 fold(ui, "Its recipe", false, |ui| {

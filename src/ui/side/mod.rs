@@ -50,7 +50,7 @@ pub fn choices(
                 }
                 further::show(ui, session, files);
                 recipe::show(ui, session);
-                if session.model().is_some() {
+                if session.model().is_some() || session.tensor_on_show().is_some() {
                     divider(ui);
                     reading::show(ui, session);
                 }

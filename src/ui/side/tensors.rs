@@ -6,6 +6,7 @@ use egui::{RichText, Sides, TextFormat, Ui};
 use crate::model::{Axis, ModelInfo, TensorInfo};
 use crate::session::live::Session;
 use crate::session::{Model, Outcome};
+use crate::tensor::Tensor;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{line, section};
 use crate::util::choice::Choice;
@@ -21,7 +22,11 @@ pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
             entry(
                 ui,
                 tensor,
-                session.pipeline.shown().and_then(|shown| shown.shape_of(&tensor.name)),
+                session
+                    .pipeline
+                    .shown()
+                    .and_then(|shown| shown.tensor(&tensor.name))
+                    .map(Tensor::shape),
             );
             ui.add_space(GAP);
         }

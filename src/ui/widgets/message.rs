@@ -84,3 +84,12 @@ pub fn placeholder(
         ui.ctx().request_repaint();
     }
 }
+
+/// A whole page with nothing in it yet.
+pub fn page_placeholder(ui: &mut Ui, icon: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
+    ui.painter().rect_filled(ui.available_rect_before_wrap(), theme::RADIUS + 2, palette(ui).panel);
+    placeholder(ui, icon, None, |ui| {
+        ui.heading(RichText::new(title).strong());
+        contents(ui);
+    });
+}

@@ -13,7 +13,7 @@ use egui::{
 pub use self::choice::{dropdown, menu_entry, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
 pub use self::field::{Field, entered, number, slider, text_field};
-pub use self::message::{banner, error_text, inline_error, log, placeholder};
+pub use self::message::{banner, error_text, inline_error, log, page_placeholder, placeholder};
 use super::icons;
 use super::theme::{self, GAP, RADIUS, ROW, palette};
 
@@ -27,6 +27,20 @@ pub fn section(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
             buttons(ui);
         },
     );
+}
+
+pub fn heading(ui: &mut Ui, title: &str) {
+    ui.add_space(2.0 * GAP);
+    ui.label(theme::title(title));
+}
+
+pub fn fact(ui: &mut Ui, name: &str, value: &str) {
+    ui.horizontal_top(|ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        let width = ui.weak(name).rect.width();
+        ui.add_space((104.0 - width).max(0.0));
+        ui.add(Label::new(RichText::new(value).strong()).wrap().selectable(true));
+    });
 }
 
 pub fn divider(ui: &mut Ui) {

@@ -27,7 +27,8 @@ fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
 fn a_sweep_is_compared_wiped_mapped_and_adopted() {
     let desk = Desk::new();
     desk.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
-    let mut window = Window::open(&desk, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
+    let mut window =
+        Window::open(&desk, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
     window.click("Page: Compare").click("Normalizations").see("IoU 0.583").see("Canvas of caffe");
     window.click("Arrangement").click("Wipe: signed").see_no("Canvas of caffe").see("\nWipe\n");
     window.click("Layer: Input difference").see("the brightest 1\n");

@@ -2,6 +2,7 @@
 
 mod comparing;
 mod driver;
+mod explaining;
 mod faults;
 mod inputs;
 mod machines;

@@ -1,0 +1,96 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::flags::{HostFlags, RecipeFlags};
+use super::output::{self, Failure, Status, json_number};
+use crate::error::Result;
+use crate::model::ModelSource;
+use crate::prepare::{Picture, PictureSource};
+use crate::read::ReadingEdits;
+use crate::session::{Explained, Feed};
+use crate::tensor::{DType, Saved};
+use crate::util::text;
+use crate::worker::Cancel;
+
+#[derive(clap::Args)]
+pub struct Explain {
+    /// What your code feeds the model, or gets from it: .npy, .npz, or bare little-endian bytes
+    tensor: PathBuf,
+    /// The picture that it came from
+    picture: PathBuf,
+    /// The model whose input gives the intended size, layout and type
+    #[arg(long)]
+    model: Option<ModelSource>,
+    /// Take the tensor for this output [default: the input, or else any output]
+    #[arg(long, value_name = "NAME", requires = "model")]
+    output: Option<String>,
+    /// The intended element type [default: the model's, else float32]
+    #[arg(long, conflicts_with = "model")]
+    dtype: Option<DType>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recipe: RecipeFlags,
+    #[command(flatten)]
+    host: HostFlags,
+}
+
+impl Explain {
+    pub fn execute(self) -> Result<Status, Failure> {
+        let (edits, _) = self.recipe.resolve()?;
+        let (saved, source) = (Saved::load(&self.tensor)?, PictureSource::named(&self.picture));
+        let (picture, host, cancel) =
+            (Picture::decode(&source)?, self.host.host()?, Cancel::default());
+        let feed = match &self.model {
+            Some(model) => Feed::new(&host.describe(model, &cancel)?, None, &edits)?,
+            None => Feed::without_model(self.dtype.unwrap_or_default(), &edits),
+        };
+        let run = |model: &ModelSource| -> Result<_> {
+            let model = host.open(model, &cancel)?;
+            let reading = ReadingEdits { output: self.output.clone(), ..ReadingEdits::default() };
+            model.outcome(&feed, &model.reader(&feed, &reading, None), &picture, &cancel)
+        };
+        let found = match &self.model {
+            Some(model) if self.output.is_some() => {
+                Explained::as_output(&saved, &feed, &run(model)?)
+            }
+            model => Explained::new(&saved, &picture, &feed, || {
+                let unknown = |error: &_| {
+                    output::note(&format!("note: It was not tried as an output. {error}"))
+                };
+                run(model.as_ref()?).inspect_err(unknown).ok()
+            }),
+        };
+
+        let (verdict, explanation) = (
+            Explained::verdict(found.as_ref(), &source.name()),
+            found.as_ref().map(|found| &found.explanation),
+        );
+        let differences = explanation.map_or(&[][..], |explanation| &explanation.differences);
+        if self.json {
+            output::print_json(&json!({
+                "matched": found.is_some(),
+                "recipe": explanation.map(|explanation| &explanation.recipe),
+                "max_error": explanation.map(|explanation| json_number(explanation.max_error as f32)),
+                "differences": differences,
+                "exact": explanation.is_some_and(|explanation| explanation.is_exact),
+                "output": found.as_ref().map(|found| &found.output),
+                "message": verdict,
+            }))?;
+        } else {
+            output::print(&verdict)?;
+            for difference in differences {
+                output::print(&format!("  {:11}  {}", difference.code, difference.message))?;
+            }
+            if let Some(explanation) = explanation {
+                output::print(&format!(
+                    "The largest error left is {}.",
+                    text::value(explanation.max_error)
+                ))?;
+            }
+        }
+        Ok(Status::Done)
+    }
+}

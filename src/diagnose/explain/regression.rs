@@ -1,0 +1,67 @@
+//! The straight line from a picture's levels to a tensor's values.
+
+/// Sums over pairs of level and value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Regression {
+    count: f64,
+    levels: f64,
+    values: f64,
+    level_squares: f64,
+    value_squares: f64,
+    products: f64,
+}
+
+impl Regression {
+    pub fn add(&mut self, level: f32, value: f32) {
+        let (level, value) = (f64::from(level), f64::from(value));
+        self.count += 1.0;
+        self.levels += level;
+        self.values += value;
+        self.level_squares += level * level;
+        self.value_squares += value * value;
+        self.products += level * value;
+    }
+
+    pub fn means(&self) -> [f64; 2] {
+        [self.levels / self.count, self.values / self.count]
+    }
+
+    /// Zero, rather than the sums' rounding, where nothing varies.
+    fn variance(&self, sum: f64, squares: f64) -> f64 {
+        let variance = (squares - sum * sum / self.count) / self.count;
+        if variance <= 1e-10 * squares / self.count { 0.0 } else { variance }
+    }
+
+    pub fn level_variance(&self) -> f64 {
+        self.variance(self.levels, self.level_squares)
+    }
+
+    fn covariance(&self) -> f64 {
+        (self.products - self.levels * self.values / self.count) / self.count
+    }
+
+    /// `None` if the levels are all alike.
+    pub fn slope(&self) -> Option<f64> {
+        (self.level_variance() > 0.0).then(|| self.covariance() / self.level_variance())
+    }
+
+    /// The share of the variation that no line explains: 1 − r².
+    fn unexplained(&self) -> f64 {
+        match [self.level_variance(), self.variance(self.values, self.value_squares)] {
+            [0.0, 0.0] => 0.0,
+            // `min` also turns the NaN of bytes that are no numbers into 1.
+            [levels, values] => {
+                (1.0 - self.covariance().powi(2) / (levels * values)).abs().min(1.0)
+            }
+        }
+    }
+}
+
+/// From 0 for channels that follow their levels exactly, to 1 for no likeness at all.
+pub fn misfit(channels: &[Regression]) -> f64 {
+    // A channel that hardly varies is mostly rounding, and counts for little.
+    let most = channels.iter().map(Regression::level_variance).fold(1e-9, f64::max);
+    let weight = |channel: &Regression| channel.level_variance() + 0.01 * most;
+    channels.iter().map(|channel| weight(channel) * channel.unexplained()).sum::<f64>()
+        / channels.iter().map(weight).sum::<f64>()
+}

@@ -1,0 +1,232 @@
+//! What the templates are told, in any language.
+
+use serde_json::{Value, json};
+
+use super::Subject;
+use crate::error::Result;
+use crate::model::{Axis, Format, TensorInfo};
+use crate::prepare::{Fit, FurtherInput, InputSource, Size};
+use crate::read::{Boxes, ColourOrder, Content, View};
+use crate::tensor::{DType, Layout, MemoryFormat, Tensor, npy};
+
+/// An array of no more values than this is written into the program.
+const MOST_INLINE_VALUES: usize = 256;
+/// Stands for no limit, and fits a C++ `int`.
+const LONGEST_SIDE: usize = 1 << 20;
+
+pub fn of(subject: &Subject) -> Result<Value> {
+    let model = subject.model;
+    let port = |port: &TensorInfo| {
+        let rank = port.shape.len();
+        let shape: Vec<_> = port.shape.iter().map(|axis| axis.fixed().unwrap_or(1)).collect();
+        let lanes =
+            (port.format != MemoryFormat::Linear).then(|| port.format.memory_shape(&shape)[rank]);
+        json!({
+            "name": port.name,
+            "dtype": port.dtype,
+            "lanes": lanes,
+            "is_shape_tensor": port.is_shape_tensor,
+            "depends_on_data": port.shape.contains(&Axis::data_dependent()),
+        })
+    };
+    let about_the_model = json!({
+        "model": subject.model_path(),
+        "is_engine": subject.is_engine(),
+        "is_rtx": model.format == Format::TensorRtRtx,
+        // An engine has metadata only in a prefix.
+        "has_prefix": subject.is_engine() && !model.metadata.is_empty(),
+        "plugins": subject.plugins.iter().filter(|_| subject.is_engine()).map(|path| path.to_string_lossy()).collect::<Value>(),
+        "allows_host_code": subject.allows_host_code,
+        "profiles": model.profiles.len(),
+        "batch": subject.batch,
+        "ports": model.inputs.iter().chain(&model.outputs).map(port).collect::<Value>(),
+        "outputs": model.outputs.iter().map(port).collect::<Value>(),
+    });
+    let parts = [about_the_model, preparing(subject), reading(subject)?];
+    Ok(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
+}
+
+/// With no more digits than a float32 has.
+fn number(value: f64) -> Value {
+    (value as f32).to_string().parse::<f64>().ok().into()
+}
+
+/// With the fed height and width by name.
+fn shape_in_words(shape: &[usize], sides: [usize; 2]) -> Vec<String> {
+    let word = |axis: &usize| {
+        sides
+            .iter()
+            .position(|side| side == axis)
+            .map_or(axis.to_string(), |side| ["width", "height"][side].into())
+    };
+    shape.iter().map(word).collect()
+}
+
+fn preparing(subject: &Subject) -> Value {
+    let (recipe, input) = (subject.recipe, subject.input);
+    let constants = recipe.channel_constants(subject.picture.pixels.full_scale().into());
+    let is_divided = constants
+        .iter()
+        .any(|[_, std]| (std * f64::from(subject.picture.pixels.full_scale()) - 1.0).abs() > 1e-6);
+    let scale = if is_divided { 1.0 } else { 255.0 };
+    let listed = |which: usize, neutral: f64| {
+        let numbers = constants.iter().map(|pair| pair[which] * scale);
+        numbers
+            .clone()
+            .any(|number| number != neutral)
+            .then(|| numbers.map(number).collect::<Value>())
+    };
+
+    let limits: Vec<_> = input
+        .limits(recipe.layout)
+        .iter()
+        .map(|limits| {
+            [
+                *limits.width.start(),
+                *limits.width.end(),
+                *limits.height.start(),
+                *limits.height.end(),
+            ]
+            .map(|side| side.min(LONGEST_SIDE))
+        })
+        .collect();
+    let pads_least =
+        recipe.fit == Fit::Letterbox && recipe.multiple > 1 && input.fixed_size().is_none();
+    let needs_limits =
+        (recipe.size.is_none() || pads_least) && limits != [[1, LONGEST_SIDE, 1, LONGEST_SIDE]];
+    let sides = [usize::MAX, usize::MAX - 1];
+    let further: Vec<_> =
+        subject.further.iter().map(|(other, fed)| further(subject, other, &fed.tensor)).collect();
+    json!({
+        "recipe": recipe,
+        "size": recipe.size.map(|size| [size.width, size.height]),
+        "limits": needs_limits.then_some(limits),
+        "pads_least": pads_least,
+        "channel_names": recipe.channels.names(),
+        "is_divided": is_divided,
+        "mean": listed(0, 0.0),
+        "std": listed(1, 1.0).filter(|_| is_divided),
+        "input": {
+            "name": input.tensor.name,
+            "dtype": input.tensor.dtype,
+            "shape": shape_in_words(&input.shape(Size::new(sides[0], sides[1]), recipe.channels.count(), recipe.layout), sides),
+            "has_batch_axis": input.has_batch_axis(),
+            "integer_range": match input.tensor.dtype {
+                DType::Uint8 => Some([0, 255]),
+                DType::Int8 => Some([-128, 127]),
+                dtype => (!dtype.is_float()).then_some([-32768, 32767]),
+            },
+        },
+        "has_sized_picture": further.iter().any(|other| other["picture"].is_string()),
+        "further": further,
+    })
+}
+
+fn further(subject: &Subject, input: &FurtherInput, fed: &Tensor) -> Value {
+    let (name, grid) = (&input.tensor.name, subject.fed.grid);
+    let mut shape: Vec<_> = fed.shape().iter().map(ToString::to_string).collect();
+    let open: Vec<_> = (usize::from(input.follows_batch)..shape.len())
+        .filter(|&axis| input.tensor.shape[axis].fixed().is_none())
+        .collect();
+    let (mut size, source) = (None, &subject.recipe.input[name]);
+    let takes_any_size = !matches!(source, InputSource::Numbers(numbers) if numbers.len() > 1)
+        && !matches!(source, InputSource::File(path, _) if npy::is_meant(path));
+    if let [.., rows, columns] = open[..]
+        && takes_any_size
+        && [fed.shape()[rows], fed.shape()[columns]] == [grid.height, grid.width]
+    {
+        (shape[rows], shape[columns]) = ("height".into(), "width".into());
+        size = Some(json!(["width", "height"]));
+    }
+    let mut facts = json!({
+        "name": name, "dtype": input.tensor.dtype, "shape": shape, "follows_batch": input.follows_batch,
+        "measure": null, "numbers": [], "array": null, "key": null, "picture": null,
+    });
+    let absolute = |path| std::path::absolute(path).unwrap_or_default().display().to_string();
+    match source {
+        InputSource::Measure(measure) => facts["measure"] = json!(measure),
+        InputSource::Numbers(numbers) => facts["numbers"] = json!(numbers),
+        InputSource::Noise(seed) => facts["seed"] = json!(seed),
+        InputSource::File(path, _) if npy::is_meant(path) => {
+            let values = (0..fed.len()).map(|offset| fed.get(offset));
+            if fed.len() <= MOST_INLINE_VALUES && values.clone().all(f64::is_finite) {
+                facts["numbers"] = values.collect();
+            }
+            facts["array"] = absolute(path).into();
+            facts["key"] = npy::is_archive(path)
+                .then(|| npy::load(path, name).ok().map(|array| array.name))
+                .flatten()
+                .into();
+        }
+        InputSource::File(path, _) => {
+            let own = subject.input.sibling(name).ok().and_then(|own| own.fixed_size());
+            let own = own
+                .map_or(json!([grid.width, grid.height]), |size| json!([size.width, size.height]));
+            (facts["picture"], facts["size"]) = (absolute(path).into(), size.unwrap_or(own));
+        }
+    }
+    facts
+}
+
+fn reading(subject: &Subject) -> Result<Value> {
+    let (answer, reading) = (subject.answer, &subject.answer.reading);
+    let output = &subject.outputs[answer.output];
+    let mut facts = json!({
+        "view": reading.view,
+        "result": match reading.view {
+            View::Classes => "its top classes",
+            View::Mask => "its mask",
+            View::Image => "a generated image",
+            View::Boxes => "its boxes",
+            View::Tensor => "the model's outputs",
+        },
+        "output": output.name,
+        "activation": reading.activation,
+        "threshold": number(reading.threshold.into()),
+        "top": reading.top,
+        "range": reading.range,
+        "is_bgr_image": reading.colours == ColourOrder::Bgr,
+        "labels": (0..answer.labels.count()).map(|class| answer.labels.get(class).unwrap_or_default()).collect::<Value>(),
+    });
+    let grid = match answer.content.as_ref().map_err(Clone::clone)? {
+        Content::Mask(mask) => {
+            facts["mask"] = match mask.grid.channels {
+                1 if reading.class_numbers => "numbers",
+                1 => "threshold",
+                _ => "argmax",
+            }
+            .into();
+            let highest = mask
+                .class_count
+                .unwrap_or(answer.labels.count().max(answer.stats.max as usize + 1));
+            facts["is_deep_mask"] = (highest > 256).into();
+            Some(mask.grid)
+        }
+        Content::Image(image) => Some(image.grid),
+        Content::Boxes(found) => {
+            facts["boxes"] = boxes(subject, found);
+            None
+        }
+        Content::Classes(_) | Content::Tensor(_) => None,
+    };
+    if let Some(grid) = grid {
+        facts["output_channels"] = grid.channels.into();
+        facts["has_channels_last"] =
+            (grid.layout == Layout::Nhwc && output.tensor.shape().ends_with(&grid.shape())).into();
+    }
+    Ok(facts)
+}
+
+fn boxes(subject: &Subject, found: &Boxes) -> Value {
+    let format = subject.answer.reading.boxes;
+    json!({
+        "parts": found.sources.parts,
+        "count": found.sources.count,
+        "strides": found.strides,
+        "form": format.form,
+        "units": format.units,
+        "scores": format.scores,
+        "other_columns": format.other_columns,
+        "iou": number(format.iou.into()),
+    })
+}

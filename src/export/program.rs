@@ -1,0 +1,225 @@
+//! Whole programs, from the templates.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::json;
+
+use super::{Export, Subject, facts, quote};
+use crate::error::{Error, Result};
+use crate::model::{Axis, Format, TensorInfo};
+use crate::prepare::{Alpha, Channels, Exif, InputSource, Recipe, Resizer};
+use crate::read::View;
+use crate::tensor::{DType, MemoryFormat, npy};
+use crate::util::choice::Choice;
+
+const LINE_WIDTH: usize = 100;
+
+macro_rules! templates {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("templates/", $name, ".jinja")))),+] };
+}
+
+const TEMPLATES: [(&str, &str); 9] = templates![
+    "program.py",
+    "prepare.py",
+    "onnxruntime.py",
+    "tensorrt.py",
+    "read.py",
+    "program.cpp",
+    "prepare.cpp",
+    "tensorrt.cpp",
+    "read.cpp"
+];
+
+pub fn python(subject: &Subject) -> Result<Export> {
+    refuse(subject, "Python", |port| {
+        (port.dtype == DType::Bfloat16).then_some("is bfloat16, which NumPy lacks")
+    })?;
+    let recipe = subject.recipe;
+    let uses_opencv = recipe.resizer.pillow_name().is_none();
+    // OpenCV cannot both keep alpha and turn a picture upright.
+    let uses_pillow =
+        !uses_opencv || recipe.alpha != Alpha::Drop || recipe.channels == Channels::Rgba;
+    let runtime = match subject.model.format {
+        Format::Onnx => &["onnxruntime"][..],
+        Format::TensorRt => &["tensorrt", "cuda-python"],
+        Format::TensorRtRtx => &["tensorrt-rtx", "cuda-python"],
+    };
+    let libraries = [(true, "numpy"), (uses_pillow, "pillow"), (uses_opencv, "opencv-python")];
+    let packages = libraries
+        .into_iter()
+        .filter_map(|(is_used, name)| is_used.then_some(name))
+        .chain(runtime.iter().copied());
+
+    let mut facts = facts::of(subject)?;
+    facts["packages"] = packages.collect();
+    facts["resizer"] =
+        json!({"pillow": recipe.resizer.pillow_name(), "opencv": recipe.resizer.opencv_name()});
+    render("program.py", facts, caveats(subject), subject)
+}
+
+pub fn cpp(subject: &Subject) -> Result<Export> {
+    refuse(subject, "C++", |port| match () {
+        () if port.dtype == DType::Bfloat16 => Some("is bfloat16"),
+        () if port.format != MemoryFormat::Linear => Some("is not in the linear format"),
+        () if port.shape.contains(&Axis::data_dependent()) => {
+            Some("has a shape that depends on the data")
+        }
+        () => None,
+    })?;
+    let (mut facts, mut caveats) = (facts::of(subject)?, caveats(subject));
+    if let Some(other) = facts["further"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|other| other["numbers"] == json!([]) && other["array"].is_string())
+    {
+        return Err(Error::new(
+            format!("C++ cannot hold the large array for {}.", other["name"]),
+            "Export Python, or give that input numbers, noise or a picture.",
+        ));
+    }
+    let (resizer, caveat) = in_opencv(subject);
+    caveats.extend(caveat);
+    facts["resizer"] = json!({"opencv": resizer.opencv_name()});
+    facts["engine"] = facts["model"].clone();
+    if !subject.is_engine() {
+        let engine = std::path::Path::new(&subject.model_path())
+            .with_extension("engine")
+            .display()
+            .to_string();
+        caveats.push(format!(
+            "Build the engine first: enginescope build {} -o {}",
+            quote::shell(&subject.model_path()),
+            quote::shell(&engine)
+        ));
+        facts["engine"] = engine.into();
+    }
+    render("program.cpp", facts, caveats, subject)
+}
+
+fn refuse(
+    subject: &Subject,
+    language: &str,
+    fault: fn(&TensorInfo) -> Option<&'static str>,
+) -> Result<()> {
+    let mut ports = subject.model.inputs.iter().chain(&subject.model.outputs);
+    ports.try_for_each(|port| {
+        fault(port).map_or(Ok(()), |fault| {
+            Err(Error::new(
+                format!("There is no {language} for this model: \"{}\" {fault}.", port.name),
+                "Choose another target, or build it with plain float32 or float16 tensors.",
+            ))
+        })
+    })
+}
+
+/// The resizer that comes nearest on this picture, if the recipe's is not OpenCV's.
+fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
+    let wanted = subject.recipe.resizer;
+    let stand_ins =
+        [Resizer::OpencvArea, Resizer::OpencvLinear, Resizer::OpencvCubic, Resizer::OpencvNearest];
+    if stand_ins.contains(&wanted) {
+        return (wanted, None);
+    }
+    let gaps = stand_ins
+        .map(|resizer| (resizer, subject.gap_to(&Recipe { resizer, ..subject.recipe.clone() })));
+    let mean = |(_, gap): &(_, Option<crate::prepare::Gap>)| gap.map_or(f32::MAX, |gap| gap.mean);
+    let (nearest, gap) =
+        gaps.into_iter().min_by(|a, b| mean(a).total_cmp(&mean(b))).unwrap_or(gaps[0]);
+    let name = nearest.opencv_name().unwrap_or_default();
+    (
+        nearest,
+        Some(format!(
+            "OpenCV has no {}, so {name} stands in. {}",
+            wanted.label(),
+            subject.by_how_much(gap)
+        )),
+    )
+}
+
+/// Those of any language.
+fn caveats(subject: &Subject) -> Vec<String> {
+    let (recipe, view) = (subject.recipe, subject.answer.reading.view);
+    let own = [
+        (
+            subject.picture.pixels.full_scale() != 255.0,
+            "It reads pictures as 8-bit, and this one is deeper.",
+        ),
+        (
+            subject.fed.written != subject.fed.grid.layout && subject.fed.grid.channels > 1,
+            "The recipe's layout contradicts the input's shape, and this repeats that mistake.",
+        ),
+        (
+            recipe.exif == Exif::Ignore && matches!(view, View::Mask | View::Boxes),
+            "Results are in the pixels of the picture as stored, not turned upright.",
+        ),
+    ];
+    let of_inputs = recipe.input.iter().filter_map(|(name, source)| match source {
+        InputSource::Noise(_) => {
+            Some(format!("The noise for \"{name}\" is normal too, but not the same numbers."))
+        }
+        InputSource::File(path, edits) if !npy::is_meant(path) && **edits != Default::default() => {
+            Some(format!(
+                "The picture for \"{name}\" is prepared as the first is, not by its own recipe."
+            ))
+        }
+        _ => None,
+    });
+    own.into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, caveat)| caveat.to_owned())
+        .chain(of_inputs)
+        .collect()
+}
+
+fn render(
+    name: &str,
+    mut facts: serde_json::Value,
+    caveats: Vec<String>,
+    subject: &Subject,
+) -> Result<Export> {
+    facts["caveats"] = caveats.clone().into();
+    let text =
+        environment().and_then(|environment| environment.get_template(name)?.render(Serde(&facts)));
+    Ok(Export {
+        text: text.map_err(|error| Error::internal(format!("{error:#}")))?,
+        caveats,
+        companions: subject.model_companion(),
+    })
+}
+
+fn environment() -> Result<Environment<'static>, minijinja::Error> {
+    let mut environment = Environment::new();
+    // Jinja's own braces are C++ and Python too.
+    environment.set_syntax(
+        SyntaxConfig::builder()
+            .variable_delimiters("${", "}")
+            .block_delimiters("<%", "%>")
+            .comment_delimiters("<#", "#>")
+            .line_statement_prefix("%%")
+            .keep_trailing_newline(true)
+            .build()?,
+    );
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_filter("python", quote::python);
+    environment.add_filter("cpp", quote::cpp);
+    environment.add_filter("comment", quote::comment);
+    environment.add_filter("packed", packed);
+    TEMPLATES.into_iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
+    Ok(environment)
+}
+
+/// A list's items, as many to a line as fit.
+fn packed(items: Vec<String>, indent: Option<usize>) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() + 2 <= LINE_WIDTH => {
+                *line += &format!(" {item},")
+            }
+            _ => lines.push(format!("{:1$}{item},", "", indent.unwrap_or(4))),
+        }
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,256 @@
+//! The user's own tensor beside the intended one, and what the model makes of each.
+
+use image::{Rgba, RgbaImage};
+
+use super::{Card, Derived, Difference, Drawable, Session, Setup, Staged};
+use crate::diagnose::Explanation;
+use crate::error::{Error, Result};
+use crate::prepare::{Fitting, InputTensor, PictureSource, Size};
+use crate::read::Reader;
+use crate::session::{Explained, Feed, Inference, Model, Outcome, Prepared};
+use crate::tensor::{DType, Grid, Layout, Named, Saved, Stats, Tensor};
+use crate::util::{Same, text};
+use crate::worker::Cancel;
+
+/// A saved batch is shown item by item, as far as this.
+const MOST_ITEMS: usize = 64;
+
+/// A tensor that the user saved.
+pub struct Theirs {
+    pub saved: Same<Saved>,
+    /// Whether the Result page shows it, in place of the model's output.
+    pub is_on_show: bool,
+    pub examined: Derived<(Same<Staged>, Setup), Examined>,
+    pub(super) as_outputs: Same<AsOutputs>,
+}
+
+/// Saved arrays, as if a model had just given them.
+pub struct AsOutputs {
+    pub outputs: Vec<Named>,
+    /// That of the largest, if it has rows and columns.
+    pub size: Option<Size>,
+    /// To lay them over when there is no picture.
+    pub blank: PictureSource,
+}
+
+impl Theirs {
+    pub(super) fn new(saved: Saved) -> Result<Self> {
+        let mut outputs = Vec::new();
+        for Named { name, tensor } in &saved.arrays {
+            match tensor.shape() {
+                &[items @ 2..=MOST_ITEMS, _, _, _] => {
+                    for item in 0..items {
+                        outputs.push(Named {
+                            name: format!("{name}[{item}]"),
+                            tensor: tensor.batch_item(item)?,
+                        });
+                    }
+                }
+                _ => {
+                    let floats = tensor.reinterpreted(DType::Float32).filter(|_| saved.is_bare);
+                    outputs.push(Named {
+                        name: name.clone(),
+                        tensor: floats.unwrap_or_else(|| tensor.clone()),
+                    });
+                }
+            }
+        }
+        let size = outputs
+            .iter()
+            .max_by_key(|output| output.tensor.len())
+            .and_then(|output| sides_of(&output.tensor));
+        let Size { width, height } = size.unwrap_or(Size::new(640, 640));
+        let image =
+            Same::new(RgbaImage::from_pixel(width as u32, height as u32, Rgba([64, 64, 64, 255])));
+        let as_outputs = Same::new(AsOutputs {
+            outputs,
+            size,
+            blank: PictureSource::Pasted { number: 0, image },
+        });
+        Ok(Self {
+            saved: Same::new(saved),
+            is_on_show: false,
+            examined: Derived::default(),
+            as_outputs,
+        })
+    }
+}
+
+/// With no input to go by, the channels are the shorter end, and a table of boxes is far from square.
+fn sides_of(tensor: &Tensor) -> Option<Size> {
+    let grids = [Layout::Nchw, Layout::Nhwc]
+        .into_iter()
+        .filter_map(|layout| Grid::of(tensor.shape(), layout));
+    let grid = grids.min_by_key(|grid| grid.channels)?;
+    let size = Size::new(grid.width, grid.height);
+    (size.longest_side() <= 8 * grid.width.min(grid.height)).then_some(size)
+}
+
+pub struct Examined {
+    pub staged: Same<Staged>,
+    pub explained: Option<Explained>,
+    /// Theirs and then the intended one, if it is an input.
+    pub inputs: Option<[Seen; 2]>,
+    /// In the same order, if there is a model.
+    pub results: Option<[Result<Card>; 2]>,
+    pub difference: Option<Difference>,
+}
+
+pub struct Seen {
+    pub prepared: Same<Prepared>,
+    pub drawable: Drawable,
+    pub stats: Stats,
+}
+
+impl Session {
+    /// Keeps the explanation up to date. Call it in each frame that shows it.
+    pub fn explain(&mut self) {
+        let (Some(theirs), Ok(setup), Some(staged)) =
+            (&mut self.theirs, &self.setup, self.pipeline.staged())
+        else {
+            return;
+        };
+        let saved = theirs.saved.clone();
+        theirs.examined.follow(
+            &self.jobs,
+            (staged.clone(), setup.clone()),
+            move |(staged, setup), _, cancel| Examined::new(&saved, staged, &setup, cancel),
+        );
+    }
+
+    /// With neither a model nor a picture there is nothing to explain it by, and it is just shown.
+    pub(super) fn take_tensor(&mut self, theirs: Theirs) {
+        let is_on_show =
+            self.model.is_none() && self.loading.is_none() && self.gallery.pictures().is_empty();
+        self.theirs = Some(Theirs { is_on_show, ..theirs });
+    }
+
+    pub fn open_tensor(&mut self, path: std::path::PathBuf) {
+        self.errand(move || Theirs::new(Saved::load(&path)?), Self::take_tensor);
+    }
+}
+
+impl Examined {
+    fn new(saved: &Saved, staged: Same<Staged>, setup: &Setup, cancel: &Cancel) -> Result<Self> {
+        let (feed, picture) = (&staged.feed, &staged.decoded.picture);
+        let ours = staged.fed.as_ref().map_err(Clone::clone)?.prepared.clone();
+        let run = |model: &Model, prepared: &Same<Prepared>, reader: &Reader| {
+            Outcome::read(
+                prepared.clone(),
+                Same::new(model.infer_one(feed, prepared, cancel)?),
+                reader,
+            )
+        };
+        let intended = setup.model.as_ref().map(|model| run(model, &ours, &setup.reader));
+        let explained = Explained::new(saved, picture, feed, || {
+            let intended = intended.as_ref()?.as_ref().ok()?;
+            Outcome::read(ours.clone(), intended.inference.clone(), &setup.reader).ok()
+        });
+        let mut examined = Self {
+            staged: staged.clone(),
+            explained: None,
+            inputs: None,
+            results: None,
+            difference: None,
+        };
+        match (&explained, intended) {
+            (None, _) => {}
+            (Some(Explained { explanation, output: Some(name) }), intended) => {
+                let intended =
+                    intended.ok_or_else(|| Error::internal("an output with no model"))??;
+                examined.compare_outputs(name, &explanation.item, &intended, &setup.reader)?;
+            }
+            (Some(Explained { explanation, output: None }), intended) => {
+                let theirs = Same::new(as_fed(explanation, &staged, &ours)?);
+                examined.results = setup.model.as_ref().zip(intended).map(|(model, intended)| {
+                    let own = check_fits(&theirs.input, &ours.input, feed).and_then(|()| {
+                        let reader = intended.as_ref().map_or(setup.reader.clone(), |intended| {
+                            intended.reader_like(&setup.reader)
+                        });
+                        run(model, &theirs, &reader)
+                    });
+                    [own, intended].map(|outcome| Card::of(outcome?))
+                });
+                examined.difference = Difference::new(
+                    [&theirs, &ours].map(|side| (&side.input.tensor, Some(side.input.grid))),
+                );
+                examined.inputs = Some([Seen::of(theirs)?, Seen::of(ours)?]);
+            }
+        }
+        Ok(Self { explained, ..examined })
+    }
+
+    fn compare_outputs(
+        &mut self,
+        name: &str,
+        item: &Tensor,
+        intended: &Outcome,
+        reader: &Reader,
+    ) -> Result<()> {
+        let mut reader = reader.clone();
+        reader.edits.output = Some(name.to_owned());
+        let intended =
+            Outcome::read(intended.prepared.clone(), intended.inference.clone(), &reader)?;
+
+        let mut reader = intended.reader_like(&reader);
+        if item.shape() != intended.output().tensor.shape() {
+            reader.edits.output_layout = Some(intended.answer.reading.layout.other());
+        }
+        let mut outputs = intended.inference.outputs.clone();
+        outputs[intended.answer.output].tensor = item.clone();
+        let theirs =
+            Outcome::read(intended.prepared.clone(), Same::new(Inference::of(outputs)), &reader)?;
+
+        self.difference = Difference::of_outputs([&theirs, &intended]);
+        self.results = Some([theirs, intended].map(Card::of));
+        Ok(())
+    }
+}
+
+impl Seen {
+    fn of(prepared: Same<Prepared>) -> Result<Self> {
+        let drawable = Drawable::of(&Same::new(prepared.input.as_seen()))?;
+        Ok(Self { drawable, stats: Stats::of(&prepared.input.tensor.to_f32()), prepared })
+    }
+}
+
+/// Their values as the model gets them: in the intended shape if they are as many, and else in their own.
+fn as_fed(explanation: &Explanation, staged: &Staged, ours: &Prepared) -> Result<Prepared> {
+    let (Explanation { recipe, item, .. }, input, picture) =
+        (explanation, &staged.feed.input, &staged.decoded.picture);
+    let found = Fitting::new(picture, recipe, input).apply(picture)?;
+    let (size, channels) = (found.placement.input, recipe.channels.count());
+    let own_grid = Grid { layout: recipe.layout, channels, height: size.height, width: size.width };
+    let (grid, shape) = if item.len() == ours.input.tensor.len() {
+        (ours.input.grid, ours.input.tensor.shape().to_vec())
+    } else {
+        (own_grid, input.shape(size, channels, recipe.layout))
+    };
+    let fitted = if size == Size::new(grid.width, grid.height) {
+        Same::new(found)
+    } else {
+        ours.fitted.clone()
+    };
+    let Stats { min, max, .. } = Stats::of(&item.to_f32());
+    let tensor = item.clone().reshaped(shape)?.into_type(input.tensor.dtype)?;
+    Ok(ours.holding(
+        fitted,
+        InputTensor {
+            tensor,
+            grid,
+            written: recipe.layout,
+            channels: recipe.channels,
+            possible: [min, max],
+        },
+    ))
+}
+
+fn check_fits(theirs: &InputTensor, ours: &InputTensor, feed: &Feed) -> Result<()> {
+    feed.input.profiles_for(theirs.tensor.shape(), theirs.written).map(drop).map_err(|_| {
+        let [own, room] = [theirs, ours].map(|side| text::grouped(side.tensor.len()));
+        Error::new(
+            format!("{own} values will not go into {room}."),
+            "Your program fails here, or copies only part of them.",
+        )
+    })
+}

@@ -1,0 +1,68 @@
+//! The Code page: a program or a configuration for what is on show.
+
+pub mod listing;
+
+use egui::{Align, Label, Layout, RichText, Ui, vec2};
+
+use super::command::Command;
+use super::icons;
+use super::theme::{self, GAP, ROW, palette};
+use super::widgets::{card, error_text, placeholder, primary_button, segmented, spinner};
+use crate::export::Target;
+use crate::session::live::Session;
+
+#[derive(Default)]
+pub struct CodePage {
+    pub target: Target,
+}
+
+impl CodePage {
+    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
+        let code = session.pipeline.error().cloned().map(Err).or_else(|| session.code(self.target));
+        card(ui).show(ui, |ui| {
+            ui.set_min_size(ui.available_size());
+            ui.horizontal(|ui| {
+                let width = (ui.available_width() - 150.0).min(400.0);
+                ui.allocate_ui(vec2(width, ROW), |ui| segmented(ui, "Target", &mut self.target));
+                let Some(Ok(export)) = &code else { return };
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    if primary_button(ui, "Copy")
+                        .on_hover_text("Copy all of it to the clipboard")
+                        .clicked()
+                    {
+                        ui.ctx().copy_text(export.text.clone());
+                        session.announce("Copied.".into());
+                    }
+                    Command::SaveCode.send_if_clicked(
+                        &ui.button("Save…").on_hover_text("Save it, with any files that it names"),
+                    );
+                });
+            });
+            ui.add_space(GAP / 2.0);
+            match &code {
+                Some(Ok(export)) => {
+                    export.caveats.iter().for_each(|text| caveat(ui, text));
+                    listing::show(ui, &export.text);
+                }
+                Some(Err(error)) => {
+                    placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
+                        error_text(ui, error)
+                    })
+                }
+                None => placeholder(ui, "", None, spinner),
+            }
+        });
+    }
+}
+
+fn caveat(ui: &mut Ui, text: &str) {
+    let colour = palette(ui).warning;
+    card(ui).fill(theme::wash(ui, colour)).inner_margin(GAP).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.horizontal_top(|ui| {
+            ui.label(RichText::new(icons::WARNING).color(colour));
+            ui.add(Label::new(text).wrap().selectable(true));
+        });
+    });
+}

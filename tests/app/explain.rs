@@ -1,0 +1,166 @@
+//! `explain`, on inputs and on outputs.
+
+use serde_json::{Value, json};
+
+use crate::support::{Desk, number};
+
+const PHOTO: &str = "^assets/samples/image/coffee.jpg";
+
+fn codes(found: &Value) -> Vec<&str> {
+    found["differences"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|each| each["code"].as_str().unwrap())
+        .collect()
+}
+
+fn explain(desk: &Desk, line: &str) -> Value {
+    desk.json(&format!("explain {line}")).remove(0)
+}
+
+#[track_caller]
+fn assert_says(found: &Value, code: &str, words: &str) {
+    assert!(
+        codes(found) == [code]
+            && found["differences"][0]["message"].as_str().unwrap().contains(words),
+        "{found}"
+    );
+}
+
+#[test]
+fn the_recipe_that_really_made_it_is_given_and_another_picture_is_no_match() {
+    let desk = Desk::new();
+    desk.json(&format!(
+        "prepare {PHOTO} -o mine.bin --size 120x90 --channels bgr --layout nhwc --normalize caffe"
+    ));
+    let found = explain(&desk, &format!("mine.bin {PHOTO} --size 120x90"));
+    assert_eq!(codes(&found), ["channels", "layout", "normalize"]);
+    assert_eq!(
+        json!([found["recipe"]["channels"], found["recipe"]["normalize"], found["max_error"]]),
+        json!(["bgr", "caffe", 0.0])
+    );
+
+    let found = explain(&desk, "mine.bin ^assets/samples/image/rocket.jpg --size 120x90");
+    assert_eq!(
+        json!([found["matched"], found["recipe"], found["differences"]]),
+        json!([false, null, []])
+    );
+}
+
+#[test]
+fn recipes_that_give_the_same_tensor_are_no_difference() {
+    let desk = Desk::new();
+    desk.paint("grey.png", [40, 40], |x, y| [(x * 3 + y * y / 16) as u8; 3]);
+    desk.json("prepare grey.png -o mine.npy --size 80x80 --channels bgr --fit letterbox --resizer opencv-linear --exif ignore --mean 0.5 --std 0.502");
+    let found = explain(&desk, "mine.npy grey.png --size 80x80 --normalize signed");
+    assert!(found["matched"] == true && codes(&found).is_empty(), "{found}");
+}
+
+#[test]
+fn slips_with_the_constants_and_the_sides_are_named() {
+    let desk = Desk::new();
+    for (mistake, code, words) in [
+        ("--size 90x120 --normalize imagenet", "size", "swapped"),
+        (
+            "--size 120x90 --mean 0.406,0.456,0.485 --std 0.225,0.224,0.229",
+            "normalize",
+            "other side of the channel swap",
+        ),
+        (
+            "--size 120x90 --mean 0.001902,0.001788,0.001592 --std 0.000898,0.0008784,0.0008824",
+            "normalize",
+            "never divided by 255",
+        ),
+    ] {
+        desk.json(&format!("prepare {PHOTO} -o mine.npy {mistake}"));
+        assert_says(
+            &explain(&desk, &format!("mine.npy {PHOTO} --size 120x90 --normalize imagenet")),
+            code,
+            words,
+        );
+    }
+}
+
+#[test]
+fn an_empty_file_and_an_object_array_are_refused() {
+    let desk = Desk::new();
+    desk.write("empty.bin", "");
+    desk.call(&format!("explain empty.bin {PHOTO}")).assert_fails(1, &["holds no values"]);
+    desk.call(&format!("explain ^tests/fixtures/arrays/objects.npy {PHOTO}"))
+        .assert_fails(1, &["Python objects"]);
+}
+
+#[test]
+#[ignore = "needs Python and the test data"]
+fn nineteen_in_twenty_tensors_from_pillow_and_opencv_get_exactly_their_mistakes() {
+    let desk = Desk::new();
+    let photos = "@photos/astronaut.png @photos/chelsea.png @photos/coffee.png @photos/rocket.jpg";
+    let cases = desk.python(&format!("^tests/reference/mistaken.py 200 {photos}")).lines();
+    let miss = |case: &Value| {
+        let found = explain(&desk, case["line"].as_str().unwrap());
+        let mut codes = codes(&found);
+        codes.sort_unstable();
+        (found["matched"] == false || json!(codes) != case["codes"])
+            .then(|| format!("{case}\n{found}"))
+    };
+    let misses: Vec<_> = cases.iter().filter_map(miss).collect();
+    println!("{} of {} missed\n{}", misses.len(), cases.len(), misses.join("\n"));
+    assert!(cases.len() == 200 && misses.len() <= 10);
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_photo_that_was_never_resized_is_explained_as_size() {
+    let desk = Desk::new();
+    desk.picture(PHOTO)
+        .resize_exact(1632, 1216, image::imageops::Triangle)
+        .save(desk.path("large.png"))
+        .unwrap();
+    desk.json("prepare large.png -o mine.npy");
+    let found = explain(&desk, "mine.npy large.png --model @graphs/red_mask_1024.onnx");
+    assert_says(&found, "size", "5,953,536 values, and the input, at 1024×1024, takes 3,145,728");
+}
+
+#[test]
+#[ignore = "needs Python and the test data"]
+fn mistakes_with_outputs_are_named() {
+    let desk = Desk::new();
+    for (graph, change, code, words) in [
+        ("sepia_512", "a.reshape(512, 512, 3)", "layout", "reshaped, not transposed"),
+        ("sepia_512", "a.ravel()[:a.size // 4]", "size", "only the first 196,608"),
+        (
+            "class_map_batch4",
+            "np.concatenate([a] * 4 + [0 * a] * 12).reshape(4, -1)",
+            "batch",
+            "a batch of 4 twice over",
+        ),
+        (
+            "class_map_batch4",
+            "np.concatenate([a, 0 * a, 0 * a])",
+            "batch",
+            "the last 2 were never written",
+        ),
+        (
+            "class_map_batch4",
+            "a.view(np.float32)",
+            "dtype",
+            "int32, but its bytes were read as float32",
+        ),
+        ("sepia_512", "a[0].transpose(1, 2, 0)", "", ""),
+    ] {
+        desk.json(&format!("run @graphs/{graph}.onnx {PHOTO} --out ."));
+        desk.write("change.py", format!("import numpy as np\na = np.load('coffee.output.npy')\nnp.save('mine.npy', {change})"));
+        desk.python("change.py");
+        let found = explain(&desk, &format!("mine.npy {PHOTO} --model @graphs/{graph}.onnx"));
+        assert!(
+            found["output"] == "output" && number(&found["max_error"]) == 0.0,
+            "{change}: {found}"
+        );
+        if code.is_empty() {
+            assert!(codes(&found).is_empty(), "{found}")
+        } else {
+            assert_says(&found, code, words)
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The Explain, Tensors and Code pages.
+
+use super::driver::Window;
+use crate::support::Desk;
+
+const APPLE: &str = "^assets/samples/classes/apple.jpg";
+
+#[test]
+fn a_dropped_tensor_is_explained_beside_the_intended_one_with_both_results() {
+    let desk = Desk::new();
+    desk.json(&format!("prepare {APPLE} -o mine.npy --model sample:classes --channels bgr"));
+    let mut window = Window::open(&desk, "sample:classes");
+    window
+        .click("Page: Explain")
+        .see("np.save(")
+        .drop_files("mine.npy")
+        .see("with 1 difference")
+        .see("BGR, not RGB");
+    window.see("Your result").see("% blueberry").see("The difference");
+    window.click("Channels: BGR").see("made as intended").click("lemon.jpg").see("No match");
+}
+
+#[test]
+fn a_tensor_that_cannot_fit_says_so_in_numbers() {
+    let desk = Desk::new();
+    desk.json(&format!(
+        "prepare {APPLE} -o large.bin --size 100x100 --fit crop --normalize imagenet"
+    ));
+    Window::open(&desk, "sample:classes ~large.bin")
+        .see("It is 100×100, not 96×96")
+        .see("30,000 values will not go into 27,648");
+}
+
+#[test]
+fn a_saved_output_opens_with_no_model_and_no_picture() {
+    let desk = Desk::new();
+    desk.json("run sample:mask sample:mask/citrus.jpg --out .");
+    let file = std::fs::read_dir(desk.path("."))
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path())
+        .find(|path| path.extension().is_some_and(|ending| ending == "npy"));
+    std::fs::rename(file.unwrap(), desk.path("mine.npy")).unwrap();
+    Window::open(&desk, "~mine.npy")
+        .see("The mask")
+        .see("your saved mine.npy")
+        .click("View: Tensor")
+        .see("The tensor");
+}
+
+#[test]
+fn the_tensors_page_works_out_the_pointed_values_offset_in_a_batch() {
+    let desk = Desk::new();
+    desk.paint("a.png", [8, 8], |_, _| [0; 3]);
+    desk.paint("b.png", [8, 8], |_, _| [0, 51, 0]);
+    let mut window = Window::open(&desk, "^tests/fixtures/means_of_four.onnx ~a.png ~b.png");
+    window.click("b.png").click("Page: Tensors").see("4 items of 768 bytes").see("at byte 2,304");
+    window
+        .point("The values", [0.51, 0.51])
+        .see("[1, 1, 4, 4]\n")
+        .see("1×192 + 1×64 + 4×8 + 4 = 292\n")
+        .see("1,168\n")
+        .see("0.200\n");
+    window.click("Show it reshaped, not transposed").see("The reshaped values");
+}
+
+#[test]
+fn the_code_follows_the_recipe_and_is_saved_with_what_it_names() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, "sample:classes");
+    window
+        .click("Page: Code")
+        .see("def preprocess(")
+        .click("Channels: BGR")
+        .see("pixels[..., ::-1]");
+    window
+        .click("Target: trtexec")
+        .see("--loadInputs")
+        .click("Save…")
+        .pick("go.sh", "Save here")
+        .see("go.sh.");
+    assert_eq!(desk.read("go.input0.bin").len(), 3 * 96 * 96 * 4);
+}
