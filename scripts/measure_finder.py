@@ -107,9 +107,7 @@ def main(program: str, data: Path, draws: int) -> None:
     cores: Queue[int] = Queue()
     for core in os.sched_getaffinity(0):
         cores.put(core)
-    print(
-        "| Model | Expects | Draws | Order first | Plausible | Among 3 | First | First with labels |"
-    )
+    print("| Model | Expects | Draws | Order first | Plausible | Among 3 | First | With labels |")
     print("| --- " * 8 + "|")
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores.qsize()) as pool:
         for subject in SUBJECTS:

@@ -49,10 +49,21 @@ impl Error {
         Self::new("Cancelled.", "Retry, or change a setting, to start again.")
     }
 
+    pub fn out_of_memory(what: &str, bytes: usize) -> Self {
+        Self::new(
+            format!(
+                "{what} needs {} of memory, and there is not that much.",
+                crate::util::text::bytes(bytes)
+            ),
+            "Use a smaller picture, size or batch, or free some memory.",
+        )
+    }
+
     pub fn reading(path: &Path, error: &io::Error) -> Self {
         let next_step = match error.kind() {
             io::ErrorKind::NotFound => "Check the path.",
             io::ErrorKind::IsADirectory => "Name a file inside that folder.",
+            io::ErrorKind::OutOfMemory => "Free some memory, or use a machine that has more.",
             _ => "Check that the file is there and that you may read it.",
         };
         Self::new(format!("Cannot read {}: {error}.", path.display()), next_step)

@@ -12,6 +12,8 @@ mod cli;
 mod diagnose;
 mod error;
 mod export;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod import;
 mod model;
 mod prepare;

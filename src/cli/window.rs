@@ -6,8 +6,7 @@ use clap::Parser;
 
 use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
 use super::output::{Failure, Status};
-use crate::session::Settings;
-use crate::session::live::Choices;
+use crate::session::{Choices, Settings};
 use crate::ui::{self, Launch};
 
 #[derive(clap::Args)]

@@ -33,17 +33,12 @@ pub struct Beside {
 impl Beside {
     pub fn find(source: &ModelSource) -> Self {
         let ModelSource::File(model) = source.clone().absolute() else { return Self::default() };
-        let has_ending = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| {
-                ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
-            })
-        };
         let mut texts = model
             .parent()
             .filter(|_| model.exists())
             .and_then(|folder| files::list_folder(folder).ok())
             .unwrap_or_default();
-        texts.retain(has_ending);
+        texts.retain(|path| files::has_ending(path, &ENDINGS));
         let is_small = |path: &&PathBuf| {
             path.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_FILE)
         };

@@ -32,9 +32,7 @@ pub struct Imported {
 impl Imported {
     pub fn load(path: &Path) -> Result<Self> {
         let text = files::read_text(path, "a recipe")?;
-        let mut imported = Self::foreign(&text).unwrap_or_else(|| {
-            RecipeEdits::parse(&text).map(|edits| Self { edits, ..Self::default() })
-        }).map_err(|why| {
+        let mut imported = Self::parse(&text).map_err(|why| {
             Error::new(
                 format!("{} cannot be used as a recipe: {why}.", path.display()),
                 "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream or Ultralytics.",
@@ -54,6 +52,12 @@ impl Imported {
             None => None,
         };
         Ok(Self { labels, path: path.to_owned(), ..imported })
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Self::foreign(text).unwrap_or_else(|| {
+            RecipeEdits::parse(text).map(|edits| Self { edits, ..Self::default() })
+        })
     }
 
     /// Whether a text is a recipe rather than labels.

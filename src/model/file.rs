@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::{EngineHeader, ModelInfo, ModelSource, onnx};
 use crate::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, text};
 
 /// Enough for any metadata prefix and the header after it.
 const HEAD_BYTES: usize = 4 << 20;
 /// Protocol buffers end at 2 GiB; larger models keep their weights in other files.
-const MAX_ONNX_BYTES: u64 = 2 << 30;
+const MAX_ONNX_BYTES: usize = 2 << 30;
+const MAX_ENGINE_BYTES: usize = 64 << 30;
 
 pub enum ModelFile {
     Onnx(Box<ModelInfo>),
@@ -33,11 +34,13 @@ impl ModelFile {
         }
         let head = files::read_start(path, HEAD_BYTES)?;
         if let Some(header) = EngineHeader::parse(&head) {
+            check_length(path, MAX_ENGINE_BYTES, "Check that it is the right file.")?;
             return Ok(Self::Engine(header));
         }
-        if !onnx::starts_like_onnx(&head) || length_of(path)? > MAX_ONNX_BYTES {
+        if !onnx::starts_like_onnx(&head) {
             return Err(not_a_model(path, &head));
         }
+        check_length(path, MAX_ONNX_BYTES, "Export it with its weights as external data.")?;
         let info = onnx::describe(&source.read()?).unwrap_or_else(|| {
             Err(Error::new(
                 format!("{source} begins like an ONNX model, but is cut off or damaged."),
@@ -65,8 +68,20 @@ impl ModelFile {
     }
 }
 
-fn length_of(path: &Path) -> Result<u64> {
-    Ok(fs::metadata(path).map_err(|error| Error::reading(path, &error))?.len())
+fn check_length(path: &Path, limit: usize, next_step: &str) -> Result<()> {
+    let length = fs::metadata(path).map_err(|error| Error::reading(path, &error))?.len() as usize;
+    if length <= limit {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!(
+            "{} is {}, over the limit of {}.",
+            path.display(),
+            text::bytes(length),
+            text::bytes(limit)
+        ),
+        next_step,
+    ))
 }
 
 fn not_a_model(path: &Path, head: &[u8]) -> Error {

@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use details::{Details, Layer};
 pub use engine_file::EngineHeader;
 pub use file::ModelFile;
+#[cfg(any(test, fuzzing))]
+pub use onnx::describe as describe_onnx;
 pub use onnx::{with_kernel_shapes, with_weight_files_ending};
 pub use plan::{BuildPlan, NamedRange};
 pub use profile::{Profile, ShapeRange};

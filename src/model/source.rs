@@ -30,6 +30,11 @@ impl ModelSource {
         }
     }
 
+    /// If it is a file on this machine.
+    pub fn path(&self) -> Option<&PathBuf> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
     /// The same file, named so that it is found from any folder.
     #[must_use]
     pub fn absolute(self) -> Self {

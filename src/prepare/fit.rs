@@ -7,7 +7,7 @@ use super::orientation::Orientation;
 use super::raster::{Level, Pixels, Raster, with_raster};
 use super::{Alpha, Channels, Exif, Fit, Picture, PictureInput, Placement, Recipe, Resizer, Size};
 use crate::error::{Error, Result};
-use crate::util::Same;
+use crate::util::{Same, check_memory};
 
 /// All that fitting one picture depends on. While it is equal, the result can be kept.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +51,12 @@ impl Fitting {
                 "Use a smaller size.",
             ));
         }
+        let depth =
+            picture.pixels.byte_count() / (picture.size().pixels() * picture.pixels.channels());
+        check_memory(
+            2 * input.pixels() * self.colours.count() * depth,
+            &format!("An input of {input}"),
+        )?;
         let pixels = with_raster!(&*picture.pixels, raster => map self.fit(raster)?);
         Ok(Fitted { pixels: Same::new(pixels), placement: self.placement })
     }

@@ -1,110 +1,17 @@
-//! Finding picture files and decoding them. Formats are told by content, not by name.
+//! Decoding pictures. Formats are told by content, not by name.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
 
-use super::Size;
 use super::orientation::Orientation;
+use super::rare_tiff::RareTiff;
 use super::raster::{Pixels, with_raster};
+use super::{PictureSource, Size};
 use crate::error::{Error, Result, catching_panics};
-use crate::model::ModelSource;
-use crate::samples::{Sample, SamplePicture};
-use crate::util::{Same, files};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum PictureSource {
-    File(PathBuf),
-    Sample(SamplePicture),
-    Pasted { number: usize, image: Same<RgbaImage> },
-}
-
-impl PictureSource {
-    /// A file, or one of the samples' pictures.
-    pub fn named(path: &Path) -> Self {
-        SamplePicture::named(path.as_os_str())
-            .map_or_else(|| Self::File(path.to_owned()), Self::Sample)
-    }
-
-    /// A photo for a model that was given none.
-    pub fn usual_for(model: &ModelSource) -> Self {
-        Self::Sample(
-            if let ModelSource::Sample(sample) = model { *sample } else { Sample::Image }
-                .first_picture(),
-        )
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::File(path) => files::name_of(path),
-            Self::Sample(picture) => picture.name().to_owned(),
-            Self::Pasted { number, .. } => format!("pasted-{number}"),
-        }
-    }
-
-    /// The name less its extension.
-    pub fn stem(&self) -> String {
-        files::stem_of(self.name().as_ref())
-    }
-}
-
-impl fmt::Display for PictureSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(path) => path.display().fmt(f),
-            Self::Sample(picture) => write!(f, "sample:{}/{}", picture.sample, picture.name()),
-            Self::Pasted { .. } => f.write_str(&self.name()),
-        }
-    }
-}
-
-/// The pictures that some arguments stand for.
-#[derive(Default)]
-pub struct PicturesFound {
-    pub pictures: Vec<PictureSource>,
-    /// Files in folders that are not pictures.
-    pub passed_over: usize,
-}
-
-impl PicturesFound {
-    /// Adds a file, a sample's pictures, or those in a folder and the folders below it, by name.
-    pub fn add(&mut self, path: &Path) -> Result<()> {
-        if let Some(sample) = Sample::named(path.as_os_str()) {
-            self.pictures.extend(sample.pictures().map(PictureSource::Sample));
-        } else if path.is_dir() {
-            let before = self.pictures.len();
-            self.add_folder(files::list_folder(path)?);
-            if self.pictures.len() == before {
-                return Err(Error::new(
-                    format!("There are no pictures in {}.", path.display()),
-                    "Choose a folder of JPEG, PNG, TIFF, BMP, GIF, WebP or PNM files.",
-                ));
-            }
-        } else {
-            self.pictures.push(PictureSource::named(path));
-        }
-        Ok(())
-    }
-
-    fn add_folder(&mut self, entries: Vec<PathBuf>) {
-        for path in entries {
-            // Links to folders are not followed, since they can form a loop.
-            if path.is_dir() && !path.is_symlink() {
-                match files::list_folder(&path) {
-                    Ok(entries) => self.add_folder(entries),
-                    Err(_) => self.passed_over += 1,
-                }
-            } else if path.is_file() && Picture::is_meant(&path) {
-                self.pictures.push(PictureSource::File(path));
-            } else {
-                self.passed_over += 1;
-            }
-        }
-    }
-}
+use crate::util::{Same, check_memory, files};
 
 /// A decoded picture, turned upright.
 #[derive(Debug)]
@@ -119,7 +26,7 @@ pub struct Picture {
 impl Picture {
     /// Whether a file is a picture, or by its name a broken one that deserves an error.
     pub fn is_meant(path: &Path) -> bool {
-        let sniffed = |head: Vec<u8>| image::guess_format(&head).is_ok() || is_heif(&head);
+        let sniffed = |head: Vec<u8>| sniff(&head).is_some() || is_heif(&head);
         ImageFormat::from_path(path).is_ok() || files::read_start(path, 32).is_ok_and(sniffed)
     }
 
@@ -127,65 +34,33 @@ impl Picture {
         catching_panics(|| match source {
             PictureSource::File(path) => {
                 let file = File::open(path).map_err(|error| Error::reading(path, &error))?;
-                Self::read(BufReader::new(file), source)
+                read(BufReader::new(file), source)
             }
-            PictureSource::Sample(picture) => Self::read(Cursor::new(picture.bytes()), source),
+            PictureSource::Sample(picture) => read(Cursor::new(picture.bytes()), source),
             PictureSource::Pasted { image, .. } => {
-                Ok(Self::new(RgbaImage::clone(image).into(), 1, "Clipboard"))
+                Ok(Self::new(DynamicImage::from(RgbaImage::clone(image)).into(), 1, "Clipboard"))
             }
         })
     }
 
-    fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Self> {
-        let unreadable = |error| Error::reading(Path::new(&source.to_string()), &error);
-        let format = format_of(bytes.fill_buf().map_err(unreadable)?, source)?;
-        let name = format!("{format:?}").to_uppercase();
-        let broken = |error: ImageError| {
-            let why = error.to_string();
-            Error::new(
-                format!("Cannot decode {source} as {name}: {}.", why.trim_end_matches(['.', '\n'])),
-                "If other programs open it, save it again as PNG.",
-            )
-        };
-        let mut reader = ImageReader::with_format(bytes, format);
-        // The library's own limit, 512 MiB, is below real use.
-        let mut limits = image::Limits::default();
-        limits.max_alloc = Some(Size::MAX_PIXELS as u64 * 16);
-        reader.limits(limits);
-        let mut decoder = reader.into_decoder().map_err(broken)?;
-        let (width, height) = decoder.dimensions();
-        let size = Size::new(width as usize, height as usize);
-        if !(1..=Size::MAX_PIXELS).contains(&size.pixels()) {
-            return Err(Error::new(
-                format!("{source} is {size} pixels."),
-                format!("Use a picture of 1 pixel to {} megapixels.", Size::MAX_PIXELS / 1_000_000),
-            ));
+    fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
+        let depth = 8 * stored.byte_count() / (stored.size().pixels() * stored.channels()).max(1);
+        let colours = ["grey", "grey and alpha", "RGB", "RGBA"][stored.channels() - 1];
+        let pixels = if exif_tag == 1 { stored } else { turned(&stored, exif_tag) };
+        Self {
+            pixels: Same::new(pixels),
+            exif_tag,
+            stored_as: format!("{container}, {depth}-bit {colours}"),
         }
-        let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
-        Ok(Self::new(DynamicImage::from_decoder(decoder).map_err(broken)?, exif_tag, &name))
-    }
-
-    fn new(image: DynamicImage, exif_tag: u8, container: &str) -> Self {
-        let channels = usize::from(image.color().channel_count());
-        let depth = usize::from(image.color().bits_per_pixel()) / channels;
-        let colours = ["grey", "grey and alpha", "RGB", "RGBA"][channels - 1];
-        let mut pixels = Pixels::from(image);
-        if exif_tag != 1 {
-            let orientation = Orientation::from_exif(exif_tag);
-            pixels = with_raster!(&pixels, raster => map raster.turned(orientation).into_owned());
-        }
-        let stored_as = format!("{container}, {depth}-bit {colours}");
-        Self { pixels: Same::new(pixels), exif_tag, stored_as }
     }
 
     /// Left for right.
     #[must_use]
     pub fn mirrored(&self) -> Self {
-        let pixels = with_raster!(&*self.pixels, raster => map raster.turned(Orientation::from_exif(2)).into_owned());
         Self {
-            pixels: Same::new(pixels),
-            exif_tag: self.exif_tag,
+            pixels: Same::new(turned(&self.pixels, 2)),
             stored_as: self.stored_as.clone(),
+            ..*self
         }
     }
 
@@ -198,12 +73,95 @@ impl Picture {
     }
 }
 
+fn turned(pixels: &Pixels, exif_tag: u8) -> Pixels {
+    with_raster!(pixels, raster => map raster.turned(Orientation::from_exif(exif_tag)).into_owned())
+}
+
+fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Picture> {
+    let unreadable = |error| Error::reading(Path::new(&source.to_string()), &error);
+    let format = format_of(bytes.fill_buf().map_err(unreadable)?, source)?;
+    let name = format!("{format:?}").to_uppercase();
+    let broken = |why: &dyn ToString| {
+        Error::new(
+            format!(
+                "Cannot decode {source} as {name}: {}.",
+                why.to_string().trim_end_matches(['.', '\n'])
+            ),
+            "If it is whole and other programs open it, save it again as PNG.",
+        )
+    };
+    let mut all = Vec::new();
+    if format == ImageFormat::Jpeg {
+        bytes.read_to_end(&mut all).and_then(|_| bytes.rewind()).map_err(unreadable)?;
+        if is_cut_off_jpeg(&all) {
+            return Err(broken(&"it is cut off"));
+        }
+    }
+
+    let mut reader = ImageReader::with_format(&mut bytes, format);
+    // The library's own limit, 512 MiB, is below real use.
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(Size::MAX_PIXELS as u64 * 16);
+    reader.limits(limits);
+    let error = match reader.into_decoder() {
+        Ok(mut decoder) => {
+            let (width, height) = decoder.dimensions();
+            check_size(
+                Size::new(width as usize, height as usize),
+                decoder.color_type().bytes_per_pixel().into(),
+                source,
+            )?;
+            let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
+            let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;
+            return Ok(Picture::new(image.into(), exif_tag, &name));
+        }
+        Err(error @ ImageError::Unsupported(_)) if format == ImageFormat::Tiff => error,
+        Err(error) => return Err(broken(&error)),
+    };
+    bytes.rewind().and_then(|()| bytes.read_to_end(&mut all)).map_err(unreadable)?;
+    let tiff = RareTiff::open(all).ok_or_else(|| broken(&error))?;
+    check_size(tiff.size, 8, source)?;
+    let exif_tag = tiff.exif_tag;
+    Ok(Picture::new(tiff.pixels().map_err(|error| broken(&error))?, exif_tag, &name))
+}
+
+fn check_size(size: Size, bytes_per_pixel: usize, source: &PictureSource) -> Result<()> {
+    if !(1..=Size::MAX_PIXELS).contains(&size.pixels()) {
+        return Err(Error::new(
+            format!("{source} is {size} pixels."),
+            format!("Use a picture of 1 pixel to {} megapixels.", Size::MAX_PIXELS / 1_000_000),
+        ));
+    }
+    // Room for it, and for one turned or converted copy.
+    check_memory(2 * size.pixels() * bytes_per_pixel, &format!("{source}, of {size} pixels,"))
+}
+
+/// The decoder would fill the rest with grey, where Pillow refuses.
+fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END: [u8; 2] = [0xff, 0xd9];
+    // The segments before the scan may hold a thumbnail, with an end of its own.
+    let mut rest = bytes.get(2..).unwrap_or_default();
+    while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *rest
+        && marker != START_OF_SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == END)
+}
+
+fn sniff(head: &[u8]) -> Option<ImageFormat> {
+    let is_big_tiff = head.starts_with(b"II\x2b\0") || head.starts_with(b"MM\0\x2b");
+    image::guess_format(head).ok().or(is_big_tiff.then_some(ImageFormat::Tiff))
+}
+
 fn format_of(head: &[u8], source: &PictureSource) -> Result<ImageFormat> {
-    let what = match image::guess_format(head) {
-        Ok(format) if format.reading_enabled() => return Ok(format),
-        Ok(format) => format!("{format:?}").to_uppercase(),
-        Err(_) if is_heif(head) => "HEIC".to_owned(),
-        Err(_) => {
+    let (name, converter) = match sniff(head) {
+        Some(format) if format.reading_enabled() => return Ok(format),
+        Some(ImageFormat::Avif) => ("AVIF".to_owned(), "avifdec"),
+        Some(format) => (format!("{format:?}").to_uppercase(), "ImageMagick"),
+        None if is_heif(head) => ("HEIC".to_owned(), "heif-convert"),
+        None => {
             let what = if head.is_empty() { "empty" } else { "not a picture" };
             return Err(Error::new(
                 format!("{source} is {what}."),
@@ -212,8 +170,8 @@ fn format_of(head: &[u8], source: &PictureSource) -> Result<ImageFormat> {
         }
     };
     Err(Error::new(
-        format!("{source} is in the {what} format, which enginescope cannot decode."),
-        "Convert it to PNG or JPEG first.",
+        format!("{source} is in the {name} format, which enginescope cannot decode."),
+        format!("Convert it to PNG or JPEG first, as with {converter}."),
     ))
 }
 

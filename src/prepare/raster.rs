@@ -152,8 +152,17 @@ impl<T: Level> Raster<T> {
     fn to_rgba8(&self, window: Window) -> Result<RgbaImage> {
         let size = window.size();
         let resized = self.resized(Resizer::PillowBilinear, window)?;
+        // Floats may be in any unit, so a sample of them says what is white.
+        let sampled =
+            self.levels.iter().step_by((self.levels.len() / 4096) | 1).map(|&level| level.into());
+        let white = sampled.filter(|level: &f32| level.is_finite()).fold(T::FULL, f32::max);
         let Raster { levels, .. } = resized.map(4, |from, to: &mut [u8]| {
-            to.copy_from_slice(&rgba(from).map(|level| u8::from_f32(level * (255.0 / T::FULL))));
+            let [red, green, blue, alpha] = rgba(from);
+            let gain = 255.0 / white;
+            to.copy_from_slice(
+                &[red * gain, green * gain, blue * gain, alpha * (255.0 / T::FULL)]
+                    .map(u8::from_f32),
+            );
         });
         RgbaImage::from_raw(size.width as u32, size.height as u32, levels)
             .ok_or_else(|| Error::internal("a picture of the wrong length"))

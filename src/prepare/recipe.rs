@@ -342,6 +342,13 @@ impl RecipeEdits {
             Err("crop-fraction must be between 0.01 and 1, such as 0.875")
         } else if self.std.is_some_and(|PerColour(std)| std.contains(&0.0)) {
             Err("std must not be 0, since values are divided by it")
+        } else if self
+            .mean
+            .iter()
+            .chain(&self.std)
+            .any(|numbers| numbers.0.iter().any(|number| !number.is_finite()))
+        {
+            Err("mean and std must be finite")
         } else {
             Ok(())
         }

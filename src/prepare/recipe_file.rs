@@ -66,10 +66,7 @@ impl RecipeEdits {
         if text.trim_start().starts_with('{') {
             return serde_json::from_str(text).map_err(|error| error.to_string());
         }
-        toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
-        })
+        toml::from_str(text).map_err(|error| files::toml_fault(text, &error))
     }
 }
 
@@ -120,5 +117,14 @@ mod tests {
             let message = RecipeEdits::parse(text).unwrap_err();
             assert!(message.contains(expected), "{message}");
         }
+    }
+
+    #[test]
+    fn version_1_is_read_whole() {
+        let text = include_str!("../../tests/fixtures/formats/recipe-1.toml");
+        assert_eq!(
+            Recipe::default().with(&RecipeEdits::parse(text).unwrap()).to_toml().unwrap(),
+            text
+        );
     }
 }

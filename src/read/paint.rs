@@ -1,6 +1,7 @@
 //! The colours of data, shared by the window and saved pictures.
 
 use image::{Pixel, Rgba, RgbaImage};
+use serde::{Deserialize, Serialize};
 
 use super::{ClassMap, ColourMap, Mask, Plain, Reading, Slice};
 use crate::prepare::Size;
@@ -43,7 +44,8 @@ const UNSEEN: Rgba<u8> = Rgba([0, 0, 0, 255]);
 const NOT_FINITE: Rgba<u8> = Rgba([255, 0, 96, 255]);
 
 /// How a mask is drawn. Changing it touches no data.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct MaskStyle {
     pub opacity: f32,
     pub outline: bool,

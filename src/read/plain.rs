@@ -1,5 +1,7 @@
 //! Any tensor, one plane at a time.
 
+use serde::{Deserialize, Serialize};
+
 use crate::tensor::{Layout, Stats, histogram};
 use crate::util::choice::choice;
 
@@ -19,7 +21,7 @@ choice! {
 }
 
 /// Which two axes are drawn, and where the others stand.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Slice {
     /// Of a shape that has been given at least two axes, by ones in front.
     pub rows: usize,
@@ -40,7 +42,7 @@ impl Slice {
         Self { rows: columns - 1, columns, at: vec![0; shape.len()] }
     }
 
-    pub(super) fn suits(&self, rank: usize) -> bool {
+    pub fn suits(&self, rank: usize) -> bool {
         self.at.len() == rank && self.rows != self.columns && self.rows.max(self.columns) < rank
     }
 }

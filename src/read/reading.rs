@@ -1,5 +1,7 @@
 //! Every choice between an output tensor and what is shown, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::boxes::BoxFormat;
 use super::{BoxEdits, ColourMap, Slice};
 use crate::tensor::Layout;
@@ -105,7 +107,8 @@ pub struct Reading {
 }
 
 /// The fields of a [`Reading`] that someone has chosen, and of which output.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct ReadingEdits {
     /// What to show [default: guessed from the output's shape and values]
     #[arg(long)]
@@ -136,6 +139,7 @@ pub struct ReadingEdits {
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::builder::RangedI64ValueParser::<isize>::new().range(-1000..=1000))]
     pub label_offset: Option<isize>,
     #[command(flatten)]
+    #[serde(skip_serializing_if = "BoxEdits::is_empty")]
     pub boxes: BoxEdits,
     /// The colours of a plain tensor [default: viridis]
     #[arg(long, value_name = "MAP")]
@@ -147,12 +151,40 @@ pub struct ReadingEdits {
 }
 
 impl ReadingEdits {
-    /// Takes over the choices that findings' fixes make.
-    pub fn mend(&mut self, fix: &Self) {
-        self.activation = fix.activation.or(self.activation);
-        self.threshold = fix.threshold.or(self.threshold);
-        self.range = fix.range.or(self.range);
-        self.label_offset = fix.label_offset.or(self.label_offset);
+    /// These choices, overridden by `later` ones.
+    #[must_use]
+    pub fn with(&self, later: &Self) -> Self {
+        Self {
+            view: later.view.or(self.view),
+            output: later.output.clone().or(self.output.clone()),
+            top: later.top.or(self.top),
+            activation: later.activation.or(self.activation),
+            threshold: later.threshold.or(self.threshold),
+            range: later.range.or(self.range),
+            output_layout: later.output_layout.or(self.output_layout),
+            output_channels: later.output_channels.or(self.output_channels),
+            label_offset: later.label_offset.or(self.label_offset),
+            boxes: if later.boxes.is_empty() { &self.boxes } else { &later.boxes }.clone(),
+            colour_map: later.colour_map.or(self.colour_map),
+            slice: later.slice.clone().or(self.slice.clone()),
+            ends: later.ends.or(self.ends),
+        }
+    }
+
+    /// What the flags' parsers rule out, for choices from a file.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let mut numbers =
+            self.threshold.iter().chain(&self.boxes.iou).chain(self.ends.iter().flatten());
+        match () {
+            () if self.top == Some(0) => Err("top must be 1 or more"),
+            () if self.label_offset.is_some_and(|offset| offset.unsigned_abs() > 1000) => {
+                Err("label-offset must be between -1000 and 1000")
+            }
+            () if numbers.any(|number| !number.is_finite()) => {
+                Err("threshold, iou and ends must be finite")
+            }
+            () => Ok(()),
+        }
     }
 }
 

@@ -4,7 +4,9 @@
 //! and keeps their results for the window.
 
 mod batch;
+mod choices;
 mod doctor;
+mod document;
 mod explain;
 mod export;
 mod feed;
@@ -22,7 +24,9 @@ pub mod study;
 mod truth;
 
 pub use batch::{Batch, Tally};
+pub use choices::Choices;
 pub use doctor::Verdict;
+pub use document::Document;
 pub use explain::Explained;
 pub use feed::{Feed, Prepared};
 pub use finder::{Finder, Ranking};

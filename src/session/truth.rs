@@ -16,6 +16,7 @@ const VOID: u8 = 255;
 pub struct Truth {
     /// By their pictures' stems.
     masks: HashMap<String, PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 impl Truth {
@@ -24,7 +25,10 @@ impl Truth {
             PictureSource::File(path.clone()).stem().trim_end_matches(".mask").to_owned()
         };
         let files = files::list_folder(folder)?.into_iter().filter(|path| Picture::is_meant(path));
-        Ok(Self { masks: files.map(|path| (stem(&path), path)).collect() })
+        Ok(Self {
+            masks: files.map(|path| (stem(&path), path)).collect(),
+            folder: Some(folder.to_owned()),
+        })
     }
 
     /// The measure's name and value, if the truth about this picture is known.

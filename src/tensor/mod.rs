@@ -39,7 +39,10 @@ pub struct Tensor {
 
 impl Tensor {
     pub fn zeros(dtype: DType, shape: Vec<usize>) -> Result<Self> {
-        let bytes = shape.iter().try_fold(dtype.size(), |bytes, &axis| bytes.checked_mul(axis));
+        // An empty tensor's other axes must not overflow either, since strides are made of them.
+        let room =
+            shape.iter().try_fold(dtype.size(), |bytes, &axis| bytes.checked_mul(axis.max(1)));
+        let bytes = room.map(|room| if shape.contains(&0) { 0 } else { room });
         let Some(bytes) = bytes.filter(|&bytes| bytes <= MAX_BYTES) else {
             let (shape, limit) = (text::shape(&shape), text::bytes(MAX_BYTES));
             return Err(Error::new(
@@ -47,7 +50,10 @@ impl Tensor {
                 "Use a smaller size or batch.",
             ));
         };
-        Ok(Self { dtype, shape, words: vec![0; bytes.div_ceil(8)] })
+        let words = bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).map_err(|()| {
+            Error::out_of_memory(&format!("A {dtype} tensor of {}", text::shape(&shape)), bytes)
+        })?;
+        Ok(Self { dtype, shape, words })
     }
 
     pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {

@@ -179,7 +179,10 @@ impl App {
             Command::OpenLabels => self.files.ask(session, Purpose::Labels),
             Command::OpenRecipe => self.files.ask(session, Purpose::Recipe),
             Command::ResetRecipe => session.choices.recipe = RecipeEdits::default(),
-            Command::SaveView
+            Command::Undo => session.history.undo(&mut session.choices),
+            Command::Redo => session.history.redo(&mut session.choices),
+            Command::SaveSession
+            | Command::SaveView
             | Command::SaveMask
             | Command::SaveOutput
             | Command::SaveInput
@@ -235,9 +238,21 @@ impl eframe::App for App {
                 ctx.request_repaint();
             }
         }
+        // A whole drag is one step to undo.
+        if !ctx.input(|input| input.pointer.any_down()) {
+            self.session.history.checkpoint(&self.session.choices);
+        }
         // Again, so that what was changed in this frame starts now and not in the next.
         self.session.update();
         self.dress_window(&ctx);
         textures::end_frame(&ctx);
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        if let Err(error) = self.session.finish() {
+            eprintln!("error: {error}");
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Messages above the page: work that takes a while, and what has failed.
 
+use std::time::Duration;
+
 use egui::{RichText, Sides, Ui};
 
 use super::command::Command;
@@ -11,9 +13,12 @@ use crate::model::ModelSource;
 use crate::session::live::Session;
 use crate::util::files;
 
+const LONG_SILENCE: Duration = Duration::from_secs(10);
+
 pub fn show(ui: &mut Ui, session: &mut Session) {
     loading(ui, session);
     building(ui, session);
+    silence(ui, session);
     let (error_colour, notice_colour) = (palette(ui).error, palette(ui).accent);
     session.complaints.retain(|error| {
         !ui.push_id(&error.cause, |ui| {
@@ -70,6 +75,19 @@ fn building(ui: &mut Ui, session: &mut Session) {
     }
     if is_dismissed || is_opened {
         session.dismiss_building();
+    }
+}
+
+fn silence(ui: &mut Ui, session: &mut Session) {
+    let Some(waited) = session.pipeline.waited().filter(|waited| *waited > LONG_SILENCE) else {
+        return;
+    };
+    let said = format!(
+        "There has been no answer for {} s. If the model hangs, cancel and retry.",
+        waited.as_secs()
+    );
+    if working(ui, &said, |_| {}) {
+        session.cancel();
     }
 }
 

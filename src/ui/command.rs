@@ -73,11 +73,14 @@ commands! {
     OpenRecipe = "Open a recipe…" [],
     SaveRecipe = "Save the recipe…" [],
     ResetRecipe = "Reset the recipe to the guess" [],
-    SaveView = "Save the result as PNG…" [CTRL S],
+    Undo = "Undo" [CTRL Z],
+    Redo = "Redo" [CTRL_SHIFT Z, CTRL Y],
+    SaveSession = "Save the session…" [CTRL S],
+    SaveView = "Save the result as PNG…" [CTRL E],
     SaveMask = "Save the class numbers as PNG…" [],
     SaveOutput = "Save the output as .npy…" [],
     SaveInput = "Save the input as .npy…" [],
-    SaveAll = "Save every picture's results…" [CTRL_SHIFT S],
+    SaveAll = "Save every picture's results…" [CTRL_SHIFT E],
     ZoomIn = "Zoom in" [PLAIN Plus, PLAIN Equals],
     ZoomOut = "Zoom out" [PLAIN Minus],
     ZoomToFit = "Zoom to fit" [PLAIN F],
@@ -88,6 +91,7 @@ commands! {
 impl Command {
     pub fn keepsake(self) -> Option<Keepsake> {
         Some(match self {
+            Self::SaveSession => Keepsake::Session,
             Self::SaveView => Keepsake::View,
             Self::SaveMask => Keepsake::Mask,
             Self::SaveOutput => Keepsake::Output,
@@ -117,6 +121,9 @@ impl Command {
             Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
             Self::Disconnect => session.host.launcher.remote.is_some(),
             Self::Pin | Self::CompareAgainst => has_model,
+            Self::Undo => session.history.can_undo(),
+            Self::Redo => session.history.can_redo(),
+            Self::SaveSession => !session.is_empty(),
             Self::ShowTensor | Self::CloseTensor => session.theirs.is_some(),
             Self::SaveCode => has_model && session.offer(Keepsake::View).is_some(),
             Self::RunAll | Self::FindRecipe => has_model && has_picture,
@@ -146,7 +153,10 @@ impl Command {
         let has_focus = ctx.memory(|memory| memory.focused().is_some());
         let mut keys: Vec<_> =
             Self::keys().filter(|(_, key)| !has_focus || key.modifiers.any()).collect();
-        // egui takes Ctrl+Shift+S for Ctrl+S too, so the longer one must go first.
+        keys.retain(|(command, _)| {
+            !(ctx.text_edit_focused() && matches!(command, Self::Undo | Self::Redo))
+        });
+        // egui takes Ctrl+Shift+Z for Ctrl+Z too, so the longer one must go first.
         keys.sort_by_key(|(_, key)| !key.modifiers.shift);
         for (command, key) in keys {
             if ctx.input_mut(|input| input.consume_shortcut(key)) {

@@ -30,8 +30,7 @@ use std::time::Duration;
 use self::app::App;
 pub use self::under_test::window_under_test;
 use crate::error::{Error, Result};
-use crate::session::Host;
-use crate::session::live::Choices;
+use crate::session::{Choices, Host};
 
 /// A shorter wait is not shown, since a spinner would only flash.
 const NOTICEABLE: Duration = Duration::from_millis(150);

@@ -37,11 +37,18 @@ pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
         });
         Popup::menu(&open).show(|ui| open_menu(ui, session));
         Popup::menu(&save).show(|ui| {
-            use Command::{SaveAll, SaveInput, SaveMask, SaveOutput, SaveRecipe, SaveView};
+            use Command::{
+                SaveAll, SaveInput, SaveMask, SaveOutput, SaveRecipe, SaveSession, SaveView,
+            };
             Command::menu(
                 ui,
                 session,
-                &[&[SaveView, SaveMask], &[SaveOutput, SaveInput, SaveRecipe], &[SaveAll]],
+                &[
+                    &[SaveSession],
+                    &[SaveView, SaveMask],
+                    &[SaveOutput, SaveInput, SaveRecipe],
+                    &[SaveAll],
+                ],
             );
         });
     });
@@ -53,6 +60,10 @@ fn title(ui: &mut Ui, session: &Session) {
         return;
     };
     line(ui, theme::title(model.source.name())).on_hover_text(model.source.to_string());
+    if session.is_gone(model.source.path()) {
+        line(ui, egui::RichText::new("Its file is gone").color(palette(ui).warning))
+            .on_hover_text("It stays loaded, and is read again if the file comes back.");
+    }
     line(ui, egui::RichText::new(model.runs_on()).weak());
 }
 

@@ -31,7 +31,7 @@ pub fn read_text(path: &Path, kind: &str) -> Result<String> {
 }
 
 /// `None` if the bytes are no text.
-fn decoded(bytes: &[u8]) -> Option<String> {
+pub fn decoded(bytes: &[u8]) -> Option<String> {
     // Without a byte order mark, UTF-16 shows by the zero half of its line ends and Latin letters.
     let zeros_from =
         |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
@@ -105,6 +105,23 @@ pub fn typed_path(text: &str) -> PathBuf {
     std::path::absolute(&path).unwrap_or(path)
 }
 
+/// The same path with each `folder/..` taken out, which holds where no such folder is a link.
+pub fn without_detours(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// `line 3: expected a value`
+pub fn toml_fault(text: &str, error: &toml::de::Error) -> String {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+}
+
 /// The last part of a path, for titles and lists.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
@@ -124,11 +141,21 @@ pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
 /// The entries of a folder that are not hidden, with `2.png` before `10.png`.
 pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(|error| Error::reading(folder, &error))?;
-    let mut named: Vec<_> = (entries.flatten().map(|entry| (name_of(&entry.path()), entry.path())))
-        .filter(|(name, _)| !name.starts_with('.'))
+    let mut paths: Vec<_> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| !name_of(path).starts_with('.'))
         .collect();
-    named.sort_by(|(a, _), (b, _)| natord::compare(a, b).then_with(|| a.cmp(b)));
-    Ok(named.into_iter().map(|(_, path)| path).collect())
+    paths.sort_by(|a, b| natural_order(a, b));
+    Ok(paths)
+}
+
+/// Folder by folder, and then by name.
+pub fn natural_order(a: &Path, b: &Path) -> Ordering {
+    match a.iter().zip(b).find(|(a, b)| a != b) {
+        Some((a, b)) => natord::compare(&a.to_string_lossy(), &b.to_string_lossy()).then(a.cmp(b)),
+        None => a.cmp(b),
+    }
 }
 
 #[cfg(test)]

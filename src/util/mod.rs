@@ -11,9 +11,20 @@ use std::time::{Duration, Instant};
 
 pub use same::Same;
 
+use crate::error::{Error, Result};
+
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let start = Instant::now();
     (work(), start.elapsed())
+}
+
+/// Fails now, with a reason, where an allocation of this size would end the process.
+pub fn check_memory(bytes: usize, what: &str) -> Result<()> {
+    let mut trial = Vec::<u8>::new();
+    let reserved = trial.try_reserve_exact(bytes).map_err(|_| Error::out_of_memory(what, bytes));
+    // Or the optimizer would take the unused allocation to have succeeded.
+    std::hint::black_box(trial);
+    reserved
 }
 
 /// Property tests draw the same cases on every run.

@@ -15,3 +15,12 @@ mod server;
 pub use cancel::Cancel;
 pub use client::{Launcher, Worker};
 pub use server::serve;
+
+/// Reads a stream as each end would, until it fails.
+#[cfg(any(test, fuzzing))]
+pub fn read_frames(mut bytes: &[u8]) {
+    _ = protocol::await_greeting(&mut bytes);
+    let mut again = bytes;
+    while protocol::receive::<protocol::Request>(&mut bytes).is_ok() {}
+    while protocol::receive::<protocol::Reply>(&mut again).is_ok() {}
+}

@@ -99,8 +99,10 @@ pub fn receive<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<(M, Vec
     if length > MAX_JSON_BYTES {
         return Err(nonsense(format!("a message of {length} bytes")));
     }
-    let mut json = vec![0; length];
-    input.read_exact(&mut json)?;
+    let mut json = Vec::new();
+    if input.by_ref().take(length as u64).read_to_end(&mut json)? < length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
     let header: Header<M> =
         serde_json::from_slice(&json).map_err(|error| nonsense(error.to_string()))?;
     let tensors = header.tensors.into_iter().map(|(name, dtype, shape)| {

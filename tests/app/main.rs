@@ -9,6 +9,7 @@ mod compare;
 mod explain;
 mod export;
 mod findings;
+mod formats;
 mod further_inputs;
 mod mistakes;
 mod prepare;

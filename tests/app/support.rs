@@ -180,3 +180,19 @@ pub fn eventually(mut is_true: impl FnMut() -> bool) -> bool {
     }
     true
 }
+
+/// One number from a process's status, such as `VmRSS` in KiB.
+pub fn status_of(process: u32, key: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.lines().find_map(|line| {
+        line.strip_prefix(key)?.strip_prefix(':')?.split_whitespace().next()?.parse().ok()
+    })
+}
+
+pub fn children_of(parent: u32) -> Vec<u32> {
+    let all = std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    all.filter(|&process| status_of(process, "PPid") == Some(parent.into())).collect()
+}

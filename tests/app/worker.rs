@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::support::Desk;
+use crate::support::{Desk, eventually};
 
 #[test]
 fn a_worker_greets_and_goes_when_its_input_closes() {
@@ -14,4 +14,21 @@ fn a_worker_greets_and_goes_when_its_input_closes() {
     assert_eq!(greeting, concat!("enginescope worker ", env!("CARGO_PKG_VERSION")));
     drop(worker.stdin.take());
     assert!(worker.wait().unwrap().success());
+}
+
+#[test]
+fn no_worker_is_left_when_the_app_is_killed() {
+    let desk = Desk::new();
+    let line = format!("run sample:image {}", "sample:image ".repeat(2000));
+    let mut app = desk.command(&line).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(app.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let workers = crate::support::children_of(app.id());
+    assert_eq!(workers.len(), 1);
+    app.kill().and_then(|()| app.wait()).unwrap();
+    // In a container nothing may reap it, but then it is a zombie, and has ended.
+    let has_ended = || {
+        std::fs::read_to_string(format!("/proc/{}/status", workers[0]))
+            .map_or(true, |status| status.contains("zombie"))
+    };
+    assert!(eventually(has_ended));
 }

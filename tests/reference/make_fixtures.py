@@ -137,6 +137,9 @@ def write_arrays() -> None:
     for name, dtype in [("big_f8", ">f8"), ("f2", "<f2"), ("u4", "<u4"), ("big_i2", ">i2")]:
         np.save(folder / f"{name}.npy", np.array([1, 2, 3], dtype).reshape(3, 1, 1))
     np.save(folder / "fortran.npy", np.asfortranarray(np.arange(12, dtype="f4").reshape(3, 2, 2)))
+    arrays = {"other": np.zeros(9), "gains": np.float32([1, 2, 3]).reshape(3, 1, 1)}
+    np.savez(folder / "plain.npz", **arrays)
+    np.savez_compressed(folder / "compressed.npz", **arrays)
     np.save(folder / "objects.npy", np.array([{}, 1, 2], object))
 
 

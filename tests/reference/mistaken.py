@@ -2,8 +2,8 @@
 
 Usage: mistaken.py COUNT PHOTO...
 
-Each photo is first saved here with an EXIF tag. Prints a line of JSON for each tensor: the arguments
-for `explain`, and the codes of its mistakes.
+Each photo is first saved here with an EXIF tag. Prints a line of JSON for each tensor: the
+arguments for `explain`, and the codes of its mistakes.
 """
 
 import json

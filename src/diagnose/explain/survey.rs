@@ -11,6 +11,8 @@ use crate::prepare::{Exif, Fit, Fitting, PadAlign, Placement, Recipe, Size};
 use crate::tensor::{Grid, Layout};
 
 const MOST_ITEMS: usize = 128;
+/// A few cells can be made to fit any picture.
+const LEAST_SIDE: usize = 12;
 /// Longer and thinner tensors are tried only at sizes that something suggests.
 const MOST_ELONGATION: usize = 6;
 /// Places looked at: first in every geometry, and then in the best few.
@@ -91,13 +93,17 @@ impl<'a> Survey<'a> {
     }
 
     fn geometries(&self, claimed: &[usize]) -> Vec<Geometry> {
-        let (count, intended) = (self.values.len(), self.intent.size());
+        let (count, intended, own) =
+            (self.values.len(), self.intent.size(), self.intent.picture.size());
         let is_suggested = |width: usize, height: usize| {
             let has_sides = |size: Size| {
                 [width, height] == [size.width, size.height]
                     || [height, width] == [size.width, size.height]
             };
-            has_sides(intended) || claimed.contains(&width) && claimed.contains(&height)
+            let is_claimed = |pair: &[usize]| has_sides(Size::new(pair[0], pair[1]));
+            has_sides(intended)
+                || has_sides(own)
+                || width.min(height) >= LEAST_SIDE && claimed.windows(2).any(is_claimed)
         };
         let forms = [
             (3, Layout::Nchw),
@@ -109,14 +115,14 @@ impl<'a> Survey<'a> {
         let batches = (1..=MOST_ITEMS).flat_map(|items| forms.map(|form| (items, form)));
         let geometries_of = |(items, (channels, layout)): (usize, (usize, Layout))| {
             let cells = count / (items * channels);
-            let own = self.intent.picture.size();
             let mut all = Vec::new();
             for short in (1..=cells.isqrt()).filter(|&side| cells.is_multiple_of(side)) {
                 let long = cells / short;
-                let is_suggested = is_suggested(short, long)
-                    || own.pixels() == cells && own.longest_side() == long;
+                let is_suggested = is_suggested(short, long);
                 // A large batch of an odd size is too unlikely to be worth the time.
-                if !is_suggested && (items > 4 || long > MOST_ELONGATION * short) {
+                if !is_suggested
+                    && (items > 4 || short < LEAST_SIDE || long > MOST_ELONGATION * short)
+                {
                     continue;
                 }
                 for [width, height] in

@@ -1,5 +1,7 @@
 //! Every choice in reading a detector's outputs, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use crate::util::choice::choice;
 
 choice! {
@@ -64,7 +66,8 @@ pub struct BoxFormat {
     pub iou: f32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct BoxEdits {
     /// How the table of boxes lies in its tensor [default: guessed]
     #[arg(long, value_name = "AXES")]
@@ -85,6 +88,12 @@ pub struct BoxEdits {
     /// [default: 0.45, or 0.7 for a model that has done its own]
     #[arg(long, value_name = "X", value_parser = share)]
     pub iou: Option<f32>,
+}
+
+impl BoxEdits {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 fn share(text: &str) -> Result<f32, &'static str> {

@@ -6,6 +6,8 @@ mod structured;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 use crate::model::ModelInfo;
 use crate::util::{files, text};
@@ -17,11 +19,12 @@ const HIGHEST_NUMBER: usize = 1_000_000;
 /// Each label with its number, in any order.
 type Numbered = Vec<(usize, String)>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labels {
     /// By number. One that is left out is empty.
     names: Arc<[String]>,
     /// Added to a label's number to give its class.
+    #[serde(skip)]
     offset: isize,
     /// Where they came from, to show.
     pub origin: String,

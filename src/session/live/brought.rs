@@ -9,6 +9,7 @@ use crate::model::{ModelFile, ModelSource};
 use crate::prepare::{Picture, PicturesFound};
 use crate::read::Labels;
 use crate::samples::{Sample, SamplePicture};
+use crate::session::Document;
 use crate::tensor::{Saved, npy};
 use crate::util::files;
 
@@ -23,6 +24,7 @@ pub struct Brought {
     pub recipe: Option<Imported>,
     pub labels: Option<Labels>,
     pub tensor: Option<Theirs>,
+    pub document: Option<Document>,
     pub errors: Vec<Error>,
 }
 
@@ -55,6 +57,9 @@ impl Brought {
             self.pictures.add(path)
         } else if is_sample {
             self.add_model(path)
+        } else if Document::is_meant(path) {
+            self.document = Some(Document::load(path)?);
+            Ok(())
         } else if npy::is_meant(path) || Saved::is_named_as_bare(path) && !ModelFile::is_meant(path)
         {
             self.tensor = Some(Theirs::new(Saved::load(path)?)?);

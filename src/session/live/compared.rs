@@ -17,8 +17,9 @@ use crate::tensor::{Grid, Tensor};
 use crate::util::Same;
 use crate::worker::Cancel;
 
-/// 1,000 pictures by 12 variants of these take at most 422 MiB.
 const THUMBNAIL_SIDE: usize = 96;
+/// Enough for 1,000 pictures by 14 variants. Later rows have only their words.
+const THUMBNAIL_BUDGET_BYTES: usize = 512 << 20;
 
 pub struct Compared {
     pub decoded: Same<Decoded>,
@@ -167,10 +168,14 @@ impl Table {
                 thumbnails: Some(THUMBNAIL_SIDE),
                 cancel,
             }
-            .run(|row| {
+            .run(|mut row| {
                 let Some(shared) = listener.upgrade() else { return ControlFlow::Break(()) };
                 let Rows { rows, totals } = &mut *shared.lock();
                 study::add_up(totals, &row);
+                if (rows.len() + 1) * row.len() * 4 * THUMBNAIL_SIDE.pow(2) > THUMBNAIL_BUDGET_BYTES
+                {
+                    row.iter_mut().flatten().for_each(|cell| cell.thumbnail = None);
+                }
                 rows.push(Same::new(row));
                 waker.wake();
                 ControlFlow::Continue(())

@@ -51,6 +51,11 @@ impl<T: Send> Job<T> {
         self.promise.take_if(|promise| promise.ready().is_some()).map(Promise::block_and_take)
     }
 
+    /// The same, but it blocks.
+    pub fn wait(self) -> Option<Result<T>> {
+        self.promise.map(Promise::block_and_take)
+    }
+
     pub fn is_running(&self) -> bool {
         self.promise.is_some()
     }

@@ -107,11 +107,7 @@ impl Session {
 
     pub fn disconnect(&mut self) {
         self.move_to(None);
-        let source = self
-            .loading()
-            .map(|loading| &loading.source)
-            .or(self.model().map(|model| &model.source));
-        if matches!(source, Some(ModelSource::Remote(_))) {
+        if matches!(self.model_source(), Some(ModelSource::Remote(_))) {
             self.close_model()
         } else {
             self.reload()

@@ -12,16 +12,20 @@ mod drawable;
 mod errands;
 mod explaining;
 mod gallery;
+mod history;
 mod job;
+mod keeping;
 mod machine;
 mod memory;
 mod opening;
 mod pipeline;
+mod remembered;
 mod saving;
 mod sweep;
 mod variants;
+mod watcher;
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -42,16 +46,19 @@ use self::building::Building;
 use self::decoded::DecodedPictures;
 use self::errands::Errands;
 use self::gallery::Gallery;
+use self::history::History;
+use self::remembered::Remembered;
 use self::variants::Comparing;
-use super::{Feed, Host, Model, Settings};
-use crate::diagnose::{self, Change, Finding, Fix};
+use self::watcher::Watcher;
+use super::{Choices, Feed, Host, Model, Settings};
+use crate::diagnose::{self, Finding};
 use crate::error::{Error, Result};
 use crate::export::{Export, Target};
 use crate::import::Imported;
 use crate::model::{Details, Format, ModelSource};
-use crate::prepare::{PictureSource, RecipeEdits};
+use crate::prepare::PictureSource;
+use crate::read::Reader;
 use crate::read::paint::MaskStyle;
-use crate::read::{Labels, ReadingEdits};
 use crate::tensor::DType;
 use crate::util::{Same, files};
 
@@ -59,46 +66,13 @@ use crate::util::{Same, files};
 const UNASKED_SWEEP: Duration = Duration::from_secs(8);
 const KEPT_COMPLAINTS: usize = 3;
 
-/// What the user has chosen for the open model. The rest is guessed.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Choices {
-    pub recipe: RecipeEdits,
-    pub reading: ReadingEdits,
-    /// Those of the outputs that are not on show, by name.
-    pub other_readings: BTreeMap<String, ReadingEdits>,
-    pub labels: Option<Labels>,
-    pub profile: Option<usize>,
-    pub batch: Option<usize>,
-    /// Recipes to compare with the one in force.
-    pub pins: Vec<RecipeEdits>,
-    /// The pin that the others are set against, if not the recipe in force.
-    pub reference: Option<usize>,
-}
-
-impl Choices {
-    /// Shows another output as it was last read.
-    pub fn switch_output(&mut self, from: &str, to: String) {
-        let edits = ReadingEdits {
-            output: Some(to.clone()),
-            ..self.other_readings.remove(&to).unwrap_or_default()
-        };
-        self.other_readings.insert(from.to_owned(), std::mem::replace(&mut self.reading, edits));
-    }
-
-    pub fn mend(&mut self, fix: &Fix) {
-        match &fix.change {
-            Change::Recipe(edits) => self.recipe = self.recipe.with(edits),
-            Change::Reading(edits) => self.reading.mend(edits),
-        }
-    }
-}
-
 pub struct Session {
     pub jobs: Jobs,
     pub host: Host,
     pub machine: Machine,
     pub gallery: Gallery,
     pub choices: Choices,
+    pub history: History<Choices>,
     pub mask_style: MaskStyle,
     pub pipeline: Pipeline,
     pub comparing: Comparing,
@@ -126,6 +100,11 @@ pub struct Session {
     sweep: Option<Sweep>,
     saving: Option<(PathBuf, Sweep)>,
     errands: Errands,
+    /// `None` if the open model's choices are not to be saved.
+    remembered: Option<Remembered>,
+    watcher: Watcher,
+    /// Open files that are no longer there.
+    gone: HashSet<PathBuf>,
     settings: Settings,
     /// `None` if settings are not to be saved.
     settings_folder: Option<PathBuf>,
@@ -135,6 +114,10 @@ impl Session {
     pub fn new(jobs: Jobs, host: Host, settings_folder: Option<PathBuf>) -> Self {
         let settings = settings_folder.as_deref().map(Settings::load).transpose();
         Self {
+            watcher: Watcher::start(jobs.clone()),
+            history: History::default(),
+            remembered: None,
+            gone: HashSet::new(),
             jobs,
             machine: Machine::new(&host.options),
             host,
@@ -179,6 +162,8 @@ impl Session {
         self.collect_comparing();
         self.collect_machine();
         self.gallery.collect_thumbnails();
+        self.follow_files();
+        self.remember_choices();
 
         if (&self.basis.0, &self.basis.1) != (&self.model, &self.choices) {
             self.basis = (self.model.clone(), self.choices.clone());
@@ -248,9 +233,10 @@ impl Session {
     fn forget_picture(&mut self, source: &PictureSource) {
         self.decoded.forget(source);
         self.gallery.forget_thumbnail(source);
+        self.comparing.forget_results();
+        self.sweep = None;
         if self.gallery.selected() == Some(source) {
             self.pipeline.retry();
-            self.sweep = None;
         }
     }
 
@@ -367,10 +353,13 @@ fn setup_for(model: Option<&Same<Model>>, choices: &Choices) -> Result<Setup> {
         Some(model) => Feed::new(model.info(), choices.profile, &choices.recipe)?,
         None => Feed::without_model(DType::default(), &choices.recipe),
     };
-    let reader = model.map(|model| model.reader(&feed, &choices.reading, choices.labels.as_ref()));
-    Ok(Setup {
-        model: model.cloned(),
-        reader: reader.unwrap_or_default(),
-        feed: feed.in_batches_of(choices.batch),
-    })
+    let reader = match model {
+        Some(model) => model.reader(&feed, &choices.reading, choices.labels.as_ref()),
+        None => Reader {
+            edits: choices.reading.clone(),
+            labels: choices.labels.clone().unwrap_or_default(),
+            ..Reader::default()
+        },
+    };
+    Ok(Setup { model: model.cloned(), reader, feed: feed.in_batches_of(choices.batch) })
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use super::brought::Brought;
-use super::{Choices, Job, Pipeline, Session};
+use super::{History, Job, Pipeline, Remembered, Session};
 use crate::backend::Backend;
-use crate::error::{Error, Remedy};
+use crate::error::{Error, Remedy, Result};
 use crate::import::Imported;
 use crate::model::{Format, ModelSource};
 use crate::prepare::{PictureSource, RecipeEdits};
 use crate::read::Labels;
-use crate::session::Model;
+use crate::session::{Choices, Document, Model};
 use crate::util::{Same, text};
 
 /// A model on its way in, or one that did not make it.
@@ -19,10 +19,16 @@ pub struct Loading {
     pub source: ModelSource,
     pub since: Instant,
     pub error: Option<Error>,
-    job: Job<Model>,
-    /// Those that came with the model, and so are meant for it.
-    recipe: Option<Imported>,
-    labels: Option<Labels>,
+    job: Job<(Model, Option<Result<Remembered>>)>,
+    escort: Escort,
+}
+
+/// What came with a model, and so is meant for it.
+#[derive(Default)]
+pub(super) struct Escort {
+    pub recipe: Option<Imported>,
+    pub labels: Option<Labels>,
+    pub document: Option<Document>,
 }
 
 impl Loading {
@@ -47,7 +53,8 @@ impl Session {
     }
 
     fn take_in(&mut self, brought: Brought) {
-        let Brought { model, pictures, recipe, labels, tensor, errors } = brought;
+        let Brought { model, pictures, recipe, labels, tensor, document, errors } = brought;
+        document.into_iter().for_each(|document| self.restore(document));
         errors.into_iter().for_each(|error| self.complain(error));
         if pictures.passed_over > 0 {
             let files = text::counted(pictures.passed_over, "file");
@@ -58,14 +65,14 @@ impl Session {
         }
         self.gallery.add(pictures.pictures);
         match model {
-            Some(source) => self.load(source, recipe, labels),
+            Some(source) => self.load(source, Escort { recipe, labels, document: None }),
             None => self.adopt(recipe, labels),
         }
         tensor.into_iter().for_each(|tensor| self.take_tensor(tensor));
     }
 
     pub fn open_model(&mut self, source: ModelSource) {
-        self.load(source, None, None);
+        self.load(source, Escort::default());
     }
 
     pub fn open_labels(&mut self, path: PathBuf) {
@@ -83,9 +90,9 @@ impl Session {
     /// Tries again the model that failed, or else loads the open one anew.
     pub fn reload(&mut self) {
         match (self.loading.take(), &self.model) {
-            (Some(Loading { source, job, recipe, labels, .. }), _) => {
+            (Some(Loading { source, job, escort, .. }), _) => {
                 job.cancel();
-                self.load(source, recipe, labels);
+                self.load(source, escort);
             }
             (None, Some(model)) => self.open_model(model.source.clone()),
             (None, None) => {}
@@ -97,7 +104,7 @@ impl Session {
         let Some(loading) = self.loading.take() else { return };
         if let Some(path) = loading.onnx_twin().cloned() {
             self.host.options.backend = Backend::Auto;
-            self.load(ModelSource::File(path), loading.recipe, loading.labels);
+            self.load(ModelSource::File(path), loading.escort);
         }
     }
 
@@ -116,11 +123,12 @@ impl Session {
     pub fn close_model(&mut self) {
         self.abandon_loading();
         self.gallery.retain(|picture| !matches!(picture, PictureSource::Sample(_)));
-        self.choices = Choices::default();
+        self.leave_model();
+        (self.choices, self.history) = Default::default();
         self.set_model(None);
     }
 
-    fn load(&mut self, source: ModelSource, recipe: Option<Imported>, labels: Option<Labels>) {
+    pub(super) fn load(&mut self, source: ModelSource, escort: Escort) {
         self.abandon_loading();
         // The flag vouches for the model that it came with, not for any that is opened later.
         if std::mem::take(&mut self.host.options.allow_host_code) {
@@ -129,22 +137,26 @@ impl Session {
         let (mut host, wanted, onnx_backend) =
             (self.host.clone(), source.clone(), self.machine.onnx_backend);
         host.options.allow_host_code = self.trusted.as_ref() == Some(&source);
+        let is_open = self.model().is_some_and(|open| open.source == source);
+        let folder = self.settings_folder.clone().filter(|_| !is_open);
         let job = self.jobs.spawn(move |cancel| {
             if onnx_backend != Backend::Auto && host.read(&wanted, cancel)?.format == Format::Onnx {
                 host.options.backend = onnx_backend;
             }
-            host.open(&wanted, cancel)
+            Ok((
+                host.open(&wanted, cancel)?,
+                folder.map(|folder| Remembered::load(&folder, &wanted)),
+            ))
         });
-        self.loading =
-            Some(Loading { source, since: Instant::now(), error: None, job, recipe, labels });
+        self.loading = Some(Loading { source, since: Instant::now(), error: None, job, escort });
     }
 
     /// They go to the model that is loading, if one is. A recipe that says nothing of further inputs
     /// leaves those as they are.
     pub fn adopt(&mut self, recipe: Option<Imported>, mut labels: Option<Labels>) {
         if let Some(loading) = self.loading.as_mut().filter(|loading| loading.error.is_none()) {
-            loading.recipe = recipe.or(loading.recipe.take());
-            loading.labels = labels.or(loading.labels.take());
+            loading.escort.recipe = recipe.or(loading.escort.recipe.take());
+            loading.escort.labels = labels.or(loading.escort.labels.take());
             return;
         }
         if let Some(recipe) = recipe {
@@ -165,10 +177,11 @@ impl Session {
     pub(super) fn collect_model(&mut self) {
         let Some(loading) = &mut self.loading else { return };
         match loading.job.take() {
-            Some(Ok(model)) => {
-                let (recipe, labels) = (loading.recipe.take(), loading.labels.take());
+            Some(Ok((model, remembered))) => {
+                let Escort { recipe, labels, document } = std::mem::take(&mut loading.escort);
                 self.loading = None;
-                self.switch_to(model);
+                self.switch_to(model, remembered, document.as_ref());
+                document.into_iter().for_each(|document| self.restore_comparison(document));
                 self.adopt(recipe, labels);
             }
             Some(Err(error)) => loading.error = Some(error),
@@ -176,19 +189,46 @@ impl Session {
         }
     }
 
-    fn switch_to(&mut self, model: Model) {
-        // Choices carry over from an ONNX file to its engine, or to a new build of either.
-        if self.model.as_ref().is_some_and(|open| !open.info().is_like(model.info())) {
-            self.choices = Choices::default();
-        }
-        self.choices.profile.take_if(|profile| *profile >= model.info().profiles.len());
+    fn switch_to(
+        &mut self,
+        model: Model,
+        remembered: Option<Result<Remembered>>,
+        document: Option<&Document>,
+    ) {
         if self.model.as_ref().is_none_or(|open| open.source != model.source) {
-            self.show_pictures_for(&model.source);
+            self.leave_model();
+            self.remembered =
+                remembered.and_then(|found| found.map_err(|error| self.complain(error)).ok());
+            if document.is_none() {
+                self.choices = self.choices_for(&model);
+                self.show_pictures_for(&model.source);
+            }
+            self.history = History::starting_at(self.choices.clone());
         }
+        self.choices.repair_for(model.info());
         if let ModelSource::File(path) = model.source.clone() {
             self.change_settings(move |settings| settings.remember_model(&path));
         }
         self.set_model(Some(model));
+    }
+
+    fn choices_for(&self, model: &Model) -> Choices {
+        match (&self.model, self.remembered.as_ref().and_then(Remembered::choices)) {
+            // Those made before there was a model, as flags are, were meant for this one.
+            (None, remembered) => {
+                remembered.map_or(self.choices.clone(), |kept| kept.clone().with(&self.choices))
+            }
+            (Some(_), Some(remembered)) => remembered.clone(),
+            // They carry over from an ONNX file to its engine.
+            (Some(open), None) if open.info().is_like(model.info()) => self.choices.clone(),
+            (Some(_), None) => Choices::default(),
+        }
+    }
+
+    fn leave_model(&mut self) {
+        if let Some(remembered) = self.remembered.take() {
+            self.errand(remembered.last_write(&self.choices), |_, ()| {});
+        }
     }
 
     /// A sample's pictures come and go with it.
@@ -212,7 +252,11 @@ impl Session {
         self.theirs
             .iter_mut()
             .for_each(|theirs| (theirs.is_on_show, theirs.examined) = Default::default());
-        self.comparing = super::Comparing::default();
+        let is_reloaded =
+            self.model().zip(model.as_ref()).is_some_and(|(open, new)| open.source == new.source);
+        if !is_reloaded {
+            self.comparing = super::Comparing::default();
+        }
         self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
         let beside = model.iter().flat_map(|model| model.beside.recipes.clone());
         self.offered_recipes =

@@ -16,6 +16,7 @@ pub enum Keepsake {
     Output,
     Input,
     Recipe,
+    Session,
     Code(Target),
     ContactSheet,
     Csv,
@@ -56,6 +57,12 @@ impl Session {
                     )
                 }),
             );
+        }
+        if keepsake == Keepsake::Session {
+            let stem = self.model().map_or("session".into(), |model| {
+                save::fit_for_file(&files::stem_of(model.source.name().as_ref()))
+            });
+            return offer(format!("{stem}.enginescope"), Box::new(self.document_writer()));
         }
         if keepsake == Keepsake::Recipe {
             let recipe = self.setup().ok()?.feed.recipe.clone();

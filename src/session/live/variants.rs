@@ -53,6 +53,16 @@ impl Comparing {
         self.loading_other.is_some()
     }
 
+    pub(super) fn truth_folder(&self) -> Option<PathBuf> {
+        self.truth.folder.clone()
+    }
+
+    /// For when a picture's file has changed.
+    pub(super) fn forget_results(&mut self) {
+        self.picture.retry();
+        self.table = None;
+    }
+
     pub fn table(&self) -> Option<&Table> {
         self.table.as_ref()
     }

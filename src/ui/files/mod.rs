@@ -44,7 +44,7 @@ enum Kind {
 impl Purpose {
     fn question(&self) -> (&'static str, Kind) {
         match self {
-            Self::Model => ("Open a model", Kind::Files),
+            Self::Model => ("Open a model or a session", Kind::Files),
             Self::Pictures => ("Add pictures", Kind::Files),
             Self::PictureFolder => ("Add a folder of pictures", Kind::Folder),
             Self::OtherModel => ("Compare with another model", Kind::File),

@@ -103,6 +103,7 @@ fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSour
     let failure: Option<&Error> = picture.as_ref().and_then(|picture| picture.as_ref().err());
     let failure = failure.or(summary.as_ref().and_then(|summary| summary.as_ref().err()));
 
+    let is_gone = session.is_gone(source.path());
     let response = tile(ui, next_row(ui, ROW_HEIGHT), &name, is_selected, |ui| {
         let (rect, _) = ui.allocate_exact_size(Vec2::splat(ROW_HEIGHT - GAP), Sense::hover());
         if let Some(Ok(picture)) = &picture {
@@ -117,6 +118,7 @@ fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSour
             );
         }
         let second_line = match (failure, &summary) {
+            _ if is_gone => Some(theme::note("The file is gone").color(palette(ui).warning)),
             (Some(_), _) => Some(theme::note("Failed").color(palette(ui).error)),
             (None, Some(Ok(summary))) => Some(theme::note(summary)),
             _ => None,

@@ -21,7 +21,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             Command::menu(
                 ui,
                 session,
-                &[&[Command::OpenRecipe, Command::SaveRecipe], &[Command::ResetRecipe]],
+                &[
+                    &[Command::OpenRecipe, Command::SaveRecipe],
+                    &[Command::Undo, Command::Redo, Command::ResetRecipe],
+                ],
             );
         });
     });

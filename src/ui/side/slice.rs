@@ -16,7 +16,7 @@ pub fn show(
     let before = edits
         .slice
         .clone()
-        .filter(|slice| slice.at.len() == shape.len())
+        .filter(|slice| slice.suits(shape.len()))
         .unwrap_or_else(|| guess.slice.clone());
     let mut slice = before.clone();
     let name_of = |axis: usize| format!("Axis {axis}, of {}", shape[axis]);

@@ -126,6 +126,12 @@ impl<'a> Window<'a> {
         self.step()
     }
 
+    /// In one frame, without waiting for anything.
+    pub fn set_at_once(&mut self, name: &'static str, value: f64) -> &mut Self {
+        self.harness.get_by_label(name).set_value_accesskit(value);
+        self.step()
+    }
+
     /// Replaces the text in a field.
     #[track_caller]
     pub fn fill(&mut self, name: &'static str, text: &str) -> &mut Self {

@@ -5,6 +5,12 @@ use std::process::Command;
 use super::driver::Window;
 use crate::support::Desk;
 
+/// To the worker that wrote the file `pid`.
+fn signal(desk: &Desk, name: &str) {
+    let line = format!("kill -{name} {}", String::from_utf8(desk.read("pid")).unwrap());
+    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+}
+
 #[test]
 fn a_wrong_file_leaves_the_model_pictures_and_recipe() {
     let desk = Desk::new();
@@ -43,10 +49,7 @@ fn a_crashed_worker_is_a_message_with_its_log_and_a_retry() {
     let mut window =
         Window::with_worker_after(&desk, "echo $$ >pid; echo last words >&2", "sample:classes");
     window.see("5 pictures in 5 runs");
-    let pid = String::from_utf8(desk.read("pid")).unwrap();
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -KILL {pid}")]).status().unwrap().success()
-    );
+    signal(&desk, "KILL");
     window.click("Channels: BGR").see("has stopped (signal: 9").click("Log").see("last words");
     window.click("Retry").see("% blueberry");
     assert!(window.is_chosen("Channels: BGR"));
@@ -57,4 +60,44 @@ fn a_load_that_hangs_can_be_cancelled() {
     let desk = Desk::new();
     let mut window = Window::with_worker_after(&desk, "exec sleep 600", "sample:mask");
     window.see("Loading sample:mask").click("Cancel").see_no("Loading").rest();
+}
+
+#[test]
+fn a_worker_that_hangs_in_a_run_is_cancelled_and_replaced() {
+    let desk = Desk::new();
+    let mut window = Window::with_worker_after(&desk, "echo $$ >pid", "sample:classes");
+    window.see("5 pictures in 5 runs");
+    signal(&desk, "STOP");
+    window
+        .click("Channels: BGR")
+        .see("Running for")
+        .click("Cancel")
+        .see("Cancelled")
+        .click("Retry")
+        .see("% blueberry\nblueberry.jpg");
+}
+
+#[test]
+fn a_worker_that_sends_nonsense_is_a_message_and_a_retry() {
+    let desk = Desk::new();
+    let greeting = concat!("enginescope worker ", env!("CARGO_PKG_VERSION"));
+    let once = format!(
+        "mkdir lied 2>/dev/null && {{ printf '{greeting}\\n\\2\\0\\0\\0no'; exec cat >/dev/null; }}"
+    );
+    Window::with_worker_after(&desk, &once, "sample:classes")
+        .see("sent nonsense")
+        .click("Retry")
+        .see("% apple");
+}
+
+#[test]
+fn a_picture_wider_than_any_texture_is_shown() {
+    let desk = Desk::new();
+    desk.paint("strip.png", [40_000, 64], |x, _| [(x / 200) as u8; 3]);
+    let mut window = Window::open(&desk, "~strip.png");
+    window.see("40000×64").see("The input tensor");
+    for _ in 0..20 {
+        window.press(egui::Modifiers::NONE, egui::Key::Plus);
+    }
+    window.point("The picture", [0.5025, 0.5]).see("x 2000");
 }

@@ -5,6 +5,7 @@ mod driver;
 mod explaining;
 mod faults;
 mod inputs;
+mod keeping;
 mod machines;
 mod main_job;
 mod readings;

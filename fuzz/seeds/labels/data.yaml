@@ -1,0 +1,3 @@
+names:
+  0: cat
+  1: dog

@@ -1,0 +1,129 @@
+//! Nothing is lost: remembered choices, sessions, undo, and files that change.
+
+use egui::{Key, Modifiers};
+
+use super::driver::Window;
+use crate::support::{Desk, eventually};
+
+const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
+
+fn remembered(desk: &Desk) -> Option<std::path::PathBuf> {
+    let files =
+        desk.path("config/enginescope/models").read_dir().ok()?.flatten().map(|entry| entry.path());
+    files.into_iter().find(|path| path.extension().is_some_and(|ending| ending == "enginescope"))
+}
+
+fn desk_with_red() -> Desk {
+    let desk = Desk::new();
+    desk.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
+    desk.write("names.txt", "first\nsecond\nthird");
+    desk
+}
+
+#[test]
+fn a_models_choices_come_back_though_the_window_never_closed() {
+    let desk = desk_with_red();
+    let mut window = Window::open(&desk, &format!("{MEANS} ~red.png ~names.txt"));
+    window.see("80.0% first").press(Modifiers::NONE, Key::P).click("Channels: BGR").set("Top", 2.0);
+    let is_saved = || {
+        remembered(&desk)
+            .is_some_and(|file| std::fs::read_to_string(file).unwrap().contains("top = 2"))
+    };
+    assert!(eventually(|| window.step().text().contains("third") && is_saved()));
+    // As after kill -9, nothing more of it runs.
+    std::mem::forget(window);
+
+    let mut window = Window::open(&desk, &format!("{MEANS} ~red.png --fit crop"));
+    window.see("80.0% third").see("Top 2 of 3").click("Page: Compare").see("Adopt stretch, rgb");
+}
+
+#[test]
+fn a_newer_file_of_choices_is_reported_and_left_untouched() {
+    let desk = desk_with_red();
+    Window::open(&desk, &format!("{MEANS} ~red.png")).see("80.0% class 0").click("Channels: BGR");
+    let (file, newer) = (remembered(&desk).unwrap(), "kind = \"enginescope-session\"\nversion = 2");
+    std::fs::write(&file, newer).unwrap();
+    Window::open(&desk, &format!("{MEANS} ~red.png"))
+        .see("from a newer enginescope")
+        .click("Fit: Crop")
+        .see("80.0% class 0");
+    assert_eq!(std::fs::read_to_string(file).unwrap(), newer);
+}
+
+#[test]
+fn a_session_opens_from_a_folder_that_has_moved_with_its_pasted_picture() {
+    let (desk, colleague) = (desk_with_red(), Desk::new());
+    desk.write("models/means.onnx", desk.read(MEANS));
+    let mut window = Window::open(&desk, "~models/means.onnx ~red.png ~names.txt --channels bgr");
+    let green = egui::ColorImage::filled([8, 8], egui::Color32::from_rgb(0, 102, 0));
+    window.see("80.0% third").event(egui::Event::PasteImage(green.into())).see("40.0% second");
+    window
+        .press(Modifiers::COMMAND, Key::S)
+        .pick("work.enginescope", "Save here")
+        .see("work.enginescope.");
+    for name in ["work.enginescope", "work.pasted-1.png", "red.png", "models/means.onnx"] {
+        colleague.write(&format!("theirs/{name}"), desk.read(name));
+    }
+    drop(window);
+    drop(desk);
+    Window::open(&colleague, "~theirs/work.enginescope").see("40.0%\n").see("80.0% third");
+}
+
+#[test]
+fn files_of_format_version_1_open() {
+    let desk = Desk::new();
+    desk.write(
+        "config/enginescope/settings.toml",
+        desk.read("^tests/fixtures/formats/settings-1.toml"),
+    );
+    Window::open(&desk, "")
+        .see("yolo.engine")
+        .click("Connect to another machine…")
+        .see("ssh jetson enginescope worker");
+    let mut window = Window::open(&desk, "^tests/fixtures/formats/session-1.enginescope");
+    assert!(
+        window
+            .see("Top 2 of 3")
+            .see("\nedges.png")
+            .see("from labels.txt")
+            .is_chosen("Align: Top left")
+    );
+}
+
+#[test]
+fn edits_are_undone_and_redone_and_hundreds_end_on_the_last() {
+    let desk = desk_with_red();
+    let mut window = Window::open(&desk, &format!("{MEANS} ~red.png --mean 0"));
+    window.see("80.0% class 0");
+    for step in 1..=300 {
+        window.set_at_once("Mean of R", f64::from(step) / 1000.0);
+    }
+    window.see("50.0% class 0").click("Channels: BGR").see("50.0% class 2");
+    window
+        .press(Modifiers::COMMAND, Key::Z)
+        .see("50.0% class 0")
+        .press(Modifiers::COMMAND, Key::Z)
+        .see("50.1% class 0");
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).see("50.0% class 0");
+}
+
+#[test]
+fn rewritten_files_are_read_again_once_whole_and_vanished_ones_are_marked() {
+    let desk = desk_with_red();
+    desk.write("model.onnx", desk.read(MEANS));
+    let mut window = Window::open(&desk, "~model.onnx ~red.png --channels bgr");
+    window.see("80.0% class 2");
+    desk.paint("red.png", [8, 8], |_, _| [0, 102, 0]);
+    window.see("40.0% class 1");
+
+    let rebuilt = desk.read("^tests/fixtures/brightness.onnx");
+    desk.write("model.onnx", &rebuilt[..rebuilt.len() / 2]);
+    window.see("cut off").see("40.0% class 1");
+    desk.write("model.onnx", rebuilt);
+    assert!(window.see("The mask").see_no("cut off").is_chosen("Channels: BGR"));
+
+    ["model.onnx", "red.png"]
+        .iter()
+        .for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
+    window.see("Its file is gone").see("The file is gone").see("The mask");
+}
