@@ -3,11 +3,15 @@
 Usage: check_gpu.py ENGINESCOPE DATA RUNTIMES [PART_OF_A_NAME...]
 
 DATA holds engines/, graphs/, models/ and photos/, and RUNTIMES a folder for each runtime, both as
-docs/testing.md describes. Needs numpy, onnxruntime and pillow.
+docs/testing.md describes. Needs numpy, onnxruntime and pillow, and for the exported Python,
+cuda-bindings and TensorRT-RTX 1.6's bindings.
 """
 
+import contextlib
+import io
 import json
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -261,6 +265,46 @@ class Bench:
         require(found == [0, 2, 3, 5, 6], found)
         return f"classes {found}"
 
+    def is_timed(self, engine: str, runtime: str, batches: list[int], work: Path) -> str:
+        flags, file = ["--tensorrt", self.runtimes / runtime], self.engine(engine)
+        if not file.exists():
+            file, shapes = work / "built.engine", f"input:{BATCHES}"
+            self.json_lines(
+                "build", self.onnx_file(engine), "-o", file, "--profile", shapes, *flags
+            )
+        (speed,) = self.json_lines("bench", file, "--runs", 50, *flags)
+        upload, compute, download, total = (stage["median"] for stage in speed["ms"].values())
+        require(0.7 * total < upload + compute + download < 1.5 * total, speed["ms"])
+        require([at["batch"] for at in speed["batches"]] == batches, speed["batches"])
+        layers = sum(layer["ms"] for layer in speed["layers"])
+        require(0.3 * compute < layers < 10 * compute, (compute, speed["layers"]))
+        # An output whose shape depends on the data makes the engine wait, which no graph can.
+        require((engine == "bright_points") == bool(speed["graph_error"]), speed["graph_error"])
+        graph = speed["graph_ms"] and speed["graph_ms"]["compute"]["median"]
+        require(not graph or graph > 0.2 * compute, speed["graph_ms"])
+        return (
+            f"{compute:.3f} ms, as a graph {graph}; {len(speed['layers'])} layers in {layers:.3f}"
+        )
+
+    def exports(self, model: str, recipe: str, build: str, work: Path) -> str:
+        """The exported Python must give the app's outputs, and print the app's classes."""
+        engine, script = work / "built.engine", work / "exported.py"
+        runtime = ["--tensorrt", self.runtimes / "rtx-1.6"]
+        photo, flags = self.data / "photos" / "coffee.png", [*recipe.split(), *runtime]
+        self.json_lines("build", self.onnx_file(model), "-o", engine, *build.split(), *runtime)
+        self.json_lines("export", engine, photo, "--to", "python", "-o", script, *flags)
+        (line,) = self.json_lines("run", engine, photo, "--out", work, *flags)
+        program = runpy.run_path(str(script))
+        outputs = program["Model"]().run({program["INPUT"]: program["preprocess"](photo)})
+        reference = np.load(work / f"coffee.{line['output'].replace(':', '_')}.npy")
+        error = disagreement(outputs[line["output"]], reference)
+        require(error <= 2e-2, f"off by {error:.1e}")
+        with contextlib.chdir(work), contextlib.redirect_stdout(io.StringIO()) as printed:
+            program["main"]([str(photo)] * 2)
+        found = [str(each["index"]) for each in line.get("top", []) + line.get("boxes", [])]
+        require(set(found[:1]) <= set(printed.getvalue().split()), printed.getvalue())
+        return f"{line['view']}, off by {error:.0e}"
+
     def checks(self) -> Iterator[tuple[str, Callable[[Path], str]]]:
         for case in CASES:
             verb = "on" if case.build is None else "built by"
@@ -271,6 +315,20 @@ class Bench:
             yield f"self-test of {runtime}", partial(self.passes_self_test, runtime)
         yield "compare shows NaNs", partial(self.compares, "half_overflow", 1.0, "NaN or infinite")
         yield "compare passes", partial(self.compares, "resnet18_fp16", 0.03, "relative error")
+        for engine, runtime, batches in [
+            ("resnet18_fp16", "trt-8.6", [1, 2, 4, 8, 16, 32]),
+            ("bright_points", "trt-8.6", [1]),
+            ("tint_rtx_1_4", "rtx-1.4", [1]),
+            ("resnet18", "rtx-1.6", [1, 2, 4, 8]),
+        ]:
+            yield f"bench of {engine}", partial(self.is_timed, engine, runtime, batches)
+        for model, recipe, build in [
+            ("resnet18", IMAGENET, f"--profile input:{BATCHES}"),
+            ("red_mask_1024", "", ""),
+            ("sepia_512", "", ""),
+            ("yolox_nano", "--channels bgr --normalize raw --fit letterbox", ""),
+        ]:
+            yield f"exported Python for {model}", partial(self.exports, model, recipe, build)
         yield "remote worker", self.runs_remotely
         yield "engine built with no GPU", self.runs_when_built_blind
         for engine, runtime, flags, expected in [
@@ -298,8 +356,8 @@ def main(bench: Bench, only: list[str]) -> int:
             try:
                 verdict = f"ok    {name}: {check(Path(work))}"
                 passed += 1
-            except (AssertionError, OSError, subprocess.TimeoutExpired) as error:
-                verdict = f"FAIL  {name}: {error}"
+            except Exception as error:
+                verdict = f"FAIL  {name}: {error!r}"
                 failed += 1
         print(f"{verdict} ({time.monotonic() - start:.1f} s)", flush=True)
     print(f"{passed} passed, {failed} failed")

@@ -49,6 +49,10 @@ impl Error {
         Self::new("Cancelled.", "Retry, or change a setting, to start again.")
     }
 
+    pub fn is_cancellation(&self) -> bool {
+        self.cause == Self::cancelled().cause
+    }
+
     pub fn out_of_memory(what: &str, bytes: usize) -> Self {
         Self::new(
             format!(

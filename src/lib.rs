@@ -6,7 +6,7 @@
 // Without the window, the parts of the core that only it uses are left over.
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
-#[expect(unsafe_code, reason = "calls TensorRT and CUDA")]
+#[expect(unsafe_code, reason = "calls TensorRT, CUDA and the system")]
 mod backend;
 mod cli;
 mod diagnose;
@@ -24,10 +24,16 @@ mod tensor;
 #[cfg(feature = "gui")]
 mod ui;
 mod util;
-#[expect(unsafe_code, reason = "redirects standard output and exits at once")]
+#[expect(unsafe_code, reason = "maps shared memory")]
 mod worker;
 
 pub use cli::main;
 #[cfg(feature = "gui")]
 #[doc(hidden)]
 pub use ui::window_under_test;
+
+/// The system's allocator hands each picture's memory back, and faulting it in again takes as long
+/// as resizing it.
+#[cfg(not(fuzzing))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

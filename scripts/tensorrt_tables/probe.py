@@ -61,7 +61,13 @@ void report() {
 int main() { nvinfer1::apiv::report(); }
 """
 
-ABSENT_CLASSES = ["IPluginFactory", "IProgressMonitor", "InterfaceInfo"]
+ABSENT_CLASSES = [
+    "IPluginFactory",
+    "IProgressMonitor",
+    "InterfaceInfo",
+    "IRuntimeConfig",
+    "VRuntimeConfig",
+]
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Number:
 RUST_TYPES = {
     "void": "()",
     "bool": "bool",
+    "float": "f32",
     "int32_t": "i32",
     "int64_t": "i64",
     "uint32_t": "u32",
@@ -50,6 +51,7 @@ ENUMS = [
     "LayerInformationFormat",
     "ProfilingVerbosity",
     "DataType",
+    "DynamicShapesKernelSpecializationStrategy",
     "ExecutionContextAllocationStrategy",
     "ILogger::Severity",
     "OptProfileSelector",
@@ -124,6 +126,15 @@ METHODS: dict[str, list[Method]] = {
             "VCudaEngine::createExecutionContext",
             "IExecutionContext*()",
             need="context",
+        ),
+        Method(
+            "CREATE_CONFIG", "VCudaEngine::createRuntimeConfig", "IRuntimeConfig*()", optional=True
+        ),
+        Method(
+            "CREATE_CONTEXT_WITH",
+            "VCudaEngine::createExecutionContextWithRuntimeConfig",
+            "IExecutionContext*(IRuntimeConfig*)",
+            optional=True,
         ),
         Method("IS_SHAPE_TENSOR", "VCudaEngine::isShapeInferenceIO", f"bool({NAME}) const"),
         Method(
@@ -277,6 +288,19 @@ METHODS: dict[str, list[Method]] = {
             f"bool({NAME}, IOutputAllocator*)",
         ),
         Method("ENQUEUE", "VExecutionContext::enqueueV3", "bool(cudaStream_t)"),
+        Method("SET_PROFILER", "VExecutionContext::setProfiler", "void(IProfiler*)"),
+    ],
+    "runtime_config": [
+        Method(
+            "SET_SPECIALIZATION",
+            "VRuntimeConfig::setDynamicShapesKernelSpecializationStrategy",
+            "void(DynamicShapesKernelSpecializationStrategy)",
+            optional=True,
+        ),
+    ],
+    "profiler": [
+        Method("INFO", "IProfiler::getInterfaceInfo", "InterfaceInfo() const", optional=True),
+        Method("REPORT", "IProfiler::reportLayerTime", f"void({NAME}, float)"),
     ],
     "logger": [
         Method("INFO", "ILogger::getInterfaceInfo", "InterfaceInfo() const", optional=True),
@@ -322,6 +346,7 @@ NUMBERS: dict[str, list[Number]] = {
         Number("INPUT", "TensorIOMode::kINPUT"),
         Number("ON_HOST", "TensorLocation::kHOST"),
         Number("STATIC_MEMORY", "ExecutionContextAllocationStrategy::kSTATIC", optional=True),
+        Number("EAGER", "DynamicShapesKernelSpecializationStrategy::kEAGER", optional=True),
         Number("JSON", "LayerInformationFormat::kJSON"),
         Number("DETAILED", "ProfilingVerbosity::kDETAILED"),
         Number("FP16", "BuilderFlag::kFP16", optional=True),

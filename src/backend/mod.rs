@@ -4,21 +4,24 @@
 mod builtin;
 mod onnxruntime;
 mod options;
+pub mod os;
 mod search;
 mod survey;
 mod tensorrt;
+mod timing;
 
 use std::fmt;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::options::{Backend, BackendOptions};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
 pub use self::tensorrt::build;
+pub use self::timing::{Lap, Laps, LayerTime, RunTimings, Timed};
 use crate::error::{Error, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource};
 use crate::tensor::Named;
+use crate::util::timed;
 
 pub trait Runner {
     /// Returns every output, in the model's order.
@@ -28,13 +31,20 @@ pub trait Runner {
     fn layers(&self) -> Option<Vec<Layer>> {
         None
     }
-}
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct RunTimings {
-    pub upload: Option<Duration>,
-    pub infer: Duration,
-    pub download: Option<Duration>,
+    /// Runs the same inputs again and again.
+    fn time(&mut self, inputs: &[Named], profile: usize, laps: Laps) -> Result<Timed> {
+        let plain = laps.run(|| {
+            let (ran, total) = timed(|| self.run(inputs, profile));
+            Ok(Lap { stages: ran?.1, total })
+        })?;
+        Ok(Timed { plain, graph: None })
+    }
+
+    /// None, if the runtime has no profiler.
+    fn time_layers(&mut self, _inputs: &[Named], _profile: usize) -> Result<Vec<LayerTime>> {
+        Ok(Vec::new())
+    }
 }
 
 /// A model that is ready to run, and what runs it.

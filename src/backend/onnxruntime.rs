@@ -105,7 +105,7 @@ pub fn load(
         .with_file_name(CUDA_PROVIDER)
         .exists()
         .then(|| with_cuda(&environment, library, device));
-    let (mut builder, device) = match on_gpu {
+    let (builder, device) = match on_gpu {
         Some(Ok(on_gpu)) => on_gpu,
         other => {
             let why = other.and_then(Result::err);
@@ -118,6 +118,8 @@ pub fn load(
             )
         }
     };
+    // Threads that spin between runs would take the cores from the pictures that are being decoded.
+    let mut builder = builder.with_intra_op_spinning(false).map_err(Error::internal)?;
     let session = match source {
         ModelSource::File(path) => builder.commit_from_file(path),
         _ => builder.commit_from_memory(&source.read()?),

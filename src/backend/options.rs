@@ -41,6 +41,9 @@ pub struct BackendOptions {
     /// Searched for runtimes before the usual places.
     #[arg(skip)]
     pub folders: Vec<PathBuf>,
+    /// Whether a slow first run is a fair price for later ones at full speed.
+    #[arg(skip)]
+    pub is_for_timing: bool,
 }
 
 impl BackendOptions {

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use libloading::Library;
 
+use super::os;
 use crate::error::{Error, Remedy, Result};
 use crate::util::files;
 
@@ -145,19 +146,12 @@ pub fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
     found
 }
 
-/// Loads a library for good, with its symbols open to the plugins that are loaded after it.
+/// It is never unloaded, because these libraries keep threads and exit handlers.
 pub fn load_library(path: &Path) -> Result<&'static Library, String> {
-    use libloading::os::unix;
-    supplying_libraries(path, || {
-        // SAFETY: loading runs the library's initializers. It is one that the user installed or
-        // named, and this is the worker's process, which is expendable.
-        match unsafe { unix::Library::open(Some(path), unix::RTLD_LAZY | unix::RTLD_GLOBAL) } {
-            // Never unloaded: these libraries keep threads and exit handlers.
-            Ok(library) => Ok(&*Box::leak(Box::new(library.into()))),
-            Err(error) => {
-                Err(std::error::Error::source(&error)
-                    .map_or(error.to_string(), ToString::to_string))
-            }
+    supplying_libraries(path, || match os::open_library(path) {
+        Ok(library) => Ok(&*Box::leak(Box::new(library))),
+        Err(error) => {
+            Err(std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
         }
     })
 }

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::flags::HostFlags;
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::model::{BuildPlan, ModelSource, NamedRange};
 use crate::util::{text, timed};
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -31,13 +31,13 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (host, cancel) = (self.host.host()?, Cancel::default());
+        let (host, cancel) = (self.host.host()?, progress::interruptible());
         let model = host.read(&self.model, &cancel)?.onnx_only(&self.model)?;
         let plan = BuildPlan::new(&model, &self.ranges, self.fp16)?;
-        let spinner = output::spinner("Starting".into());
+        let spinner = progress::spinner("Starting".into());
         let (built, time) = timed(|| {
-            host.build(&self.model, &plan, &self.out, &cancel, |progress| {
-                spinner.set_message(progress.to_string())
+            host.build(&self.model, &plan, &self.out, &cancel, |news| {
+                progress::follow(&spinner, news)
             })
         });
         drop(spinner);

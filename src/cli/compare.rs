@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::backend::{Backend, BackendOptions};
 use crate::error::Result;
 use crate::model::ModelSource;
@@ -70,11 +71,11 @@ impl Compare {
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let (truth, cancel) = (
             self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
-            Cancel::default(),
+            progress::interruptible(),
         );
         let variants = self.variants(&cancel)?;
         let thumbnails = self.sheet.as_ref().map(|_| TILE_SIDE);
-        let (progress, mut rows) = (output::progress(pictures.len(), "pictures")?, Vec::new());
+        let (progress, mut rows) = (progress::over_pictures(pictures.len()), Vec::new());
         Study {
             variants: &variants,
             pictures: &pictures,

@@ -24,7 +24,7 @@ impl Doctor {
         let (host, cancel) = (self.host.host()?, Cancel::default());
         let survey = host.survey_closely(&cancel)?;
         let test = |runtime: &Runtime| {
-            let _spinner = output::spinner(format!("Testing {}", runtime.title()));
+            let _spinner = super::progress::spinner(format!("Testing {}", runtime.title()));
             host.self_test(runtime, survey.has_gpu(), &cancel)
         };
         let verdicts: Vec<_> =

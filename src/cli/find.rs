@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::model::ModelSource;
 use crate::session::{Feed, Finder, Truth};
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Find {
@@ -36,7 +36,7 @@ impl Find {
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let (truth, cancel) = (
             self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
-            Cancel::default(),
+            progress::interruptible(),
         );
         let model = self.host.host()?.open(&self.model, &cancel)?;
         let feed = Feed::new(model.info(), None, &edits)?;
@@ -49,7 +49,7 @@ impl Find {
             truth: &truth,
             cancel: &cancel,
         };
-        let progress = output::progress(Finder::pictures_tried(pictures.len()), "pictures")?;
+        let progress = progress::over_pictures(Finder::pictures_tried(pictures.len()));
         let ranking = finder.run(|| progress.inc(1))?;
         drop(progress);
 

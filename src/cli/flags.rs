@@ -104,7 +104,7 @@ impl HostFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where the model runs")]
 pub struct BatchFlags {
-    /// Pictures in one run [default: as many as the model's limit allows]
+    /// Pictures in one run [default: as many as the model's limit allows; for bench, the least]
     #[arg(long, value_name = "N")]
     pub batch: Option<NonZeroUsize>,
     /// The optimization profile to use [default: one that fits]

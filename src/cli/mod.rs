@@ -1,5 +1,6 @@
 //! The command line: flags in, tables or JSON out.
 
+mod bench;
 mod build;
 mod compare;
 mod doctor;
@@ -8,12 +9,15 @@ mod export;
 mod find;
 mod flags;
 mod inspect;
+mod manuals;
 mod output;
 mod prepare;
+mod progress;
 mod run;
 #[cfg(feature = "gui")]
 pub mod window;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -49,10 +53,17 @@ enum Command {
     Export(export::Export),
     /// Build a TensorRT engine from an ONNX file
     Build(build::Build),
+    /// Time a model: by stage, by batch size, by layer, and from picture to result
+    Bench(bench::Bench),
     /// List the driver, GPUs and runtimes, and test them
     Doctor(doctor::Doctor),
     /// Serve a model on standard input and output
     Worker,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 /// Runs enginescope with the process's arguments.
@@ -67,7 +78,10 @@ pub fn main() -> ExitCode {
         Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Export(export)) => export.execute(),
         Some(Command::Build(build)) => build.execute(),
+        Some(Command::Bench(bench)) => bench.execute(),
         Some(Command::Doctor(doctor)) => doctor.execute(),
+        Some(Command::Completions { shell }) => manuals::completions(shell),
+        Some(Command::Manual { folder }) => manuals::pages(&folder),
         Some(Command::Worker) => {
             crate::worker::serve().map(|()| Status::Done).map_err(Failure::Output)
         }

@@ -2,15 +2,15 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use comfy_table::{Table, presets};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::error::Error;
 
 /// How many lines of a library's log follow an error.
 const LOG_LINES: usize = 12;
+/// The exit status that shells give a command that Ctrl-C has ended.
+pub const INTERRUPTED: u8 = 130;
 
 pub enum Status {
     Done,
@@ -47,6 +47,10 @@ pub fn conclude(result: Result<Status, Failure>) -> ExitCode {
             note(&format!("error: {why}"));
             return ExitCode::from(2);
         }
+        Err(Failure::Work(error)) if error.is_cancellation() => {
+            note("Stopped.");
+            return ExitCode::from(INTERRUPTED);
+        }
         Ok(Status::PartlyFailed) => {}
         Err(Failure::Work(error)) => report(&error),
         Err(Failure::Output(error)) => note(&format!("error: Cannot write the output: {error}.")),
@@ -63,23 +67,6 @@ pub fn report(error: &Error) {
     note(&format!("error: {}\n  {}", error.cause, error.next_step));
     let shown = &error.log[error.log.len().saturating_sub(LOG_LINES)..];
     shown.iter().for_each(|line| note(&format!("  log: {line}")));
-}
-
-/// Shown only on a terminal, and cleared when dropped.
-pub fn spinner(message: String) -> ProgressBar {
-    let spinner =
-        ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
-}
-
-/// As [`spinner`], with a bar and an estimate.
-pub fn progress(total: usize, noun: &str) -> Result<ProgressBar, Error> {
-    let style =
-        ProgressStyle::with_template(&format!("{{bar:32}} {{pos}}/{{len}} {noun}, {{eta}} left"));
-    Ok(ProgressBar::new(total as u64)
-        .with_style(style.map_err(Error::internal)?)
-        .with_finish(ProgressFinish::AndClear))
 }
 
 pub fn print(text: &str) -> io::Result<()> {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status, json_number};
+use super::progress;
 use crate::error::Result;
 use crate::import::Imported;
 use crate::model::ModelSource;
@@ -16,7 +17,6 @@ use crate::read::{Content, Found};
 use crate::session::{Batch, Feed, Model, Outcome};
 use crate::util::choice::Choice;
 use crate::util::text;
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -46,7 +46,7 @@ impl Run {
         let (edits, labels) = self.recipe.resolve()?;
         let labels = self.reading.labels()?.or(labels);
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
-        let cancel = Cancel::default();
+        let cancel = progress::interruptible();
         let model = self.host.host()?.open(&self.model, &cancel)?;
         model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
         let feed = Feed::new(model.info(), self.batch.use_profile, &edits)?;
@@ -74,7 +74,7 @@ impl Run {
             cancel: &cancel,
         };
 
-        let progress = output::progress(pictures.len(), "pictures")?;
+        let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
         let tally = batch.run(|position, outcome| {
             printed = progress.suspend(|| self.print(&model, &pictures[position], outcome));

@@ -128,10 +128,12 @@ impl InputTensor {
     pub fn as_seen(&self) -> Pixels {
         let (values, grid, [low, high]) = (self.tensor.to_f32(), self.grid, self.possible);
         let size = super::Size::new(grid.width, grid.height);
-        let raster = Raster::from_rows(size, grid.channels, |y, row: &mut [u8]| {
-            for (x, pixel) in row.chunks_exact_mut(grid.channels).enumerate() {
-                for (level, value) in pixel.iter_mut().zip(grid.cell(&values, y * grid.width + x)) {
-                    *level = u8::from_f32((value - low) / (high - low) * 255.0);
+        let (channels, gain) = (grid.channels, 255.0 / (high - low));
+        let raster = Raster::from_rows(size, channels, |y, row: &mut [u8]| {
+            for channel in 0..channels {
+                let own = grid.run(&values, channel, y * grid.width..(y + 1) * grid.width);
+                for (pixel, value) in row.chunks_exact_mut(channels).zip(own) {
+                    pixel[channel] = u8::from_f32((value - low) * gain);
                 }
             }
         });

@@ -101,8 +101,11 @@ impl Mask {
             (pixels_over(&columns, self.grid.width), pixels_over(&rows, self.grid.height));
         let mut areas = vec![0_usize; usize::from(Self::NO_CLASS) + 1];
         for (classes, height) in self.cells.chunks_exact(self.grid.width).zip(heights) {
-            for (&class, width) in classes.iter().zip(&widths) {
-                areas[usize::from(class)] += width * height;
+            let mut start = 0;
+            for run in classes.chunk_by(PartialEq::eq) {
+                areas[usize::from(run[0])] +=
+                    widths[start..][..run.len()].iter().sum::<usize>() * height;
+                start += run.len();
             }
         }
         let total = areas.iter().sum::<usize>() as f64;

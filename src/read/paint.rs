@@ -1,6 +1,7 @@
 //! The colours of data, shared by the window and saved pictures.
 
 use image::{Pixel, Rgba, RgbaImage};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassMap, ColourMap, Mask, Plain, Reading, Slice};
@@ -81,29 +82,46 @@ fn solid(class: u16) -> Rgba<u8> {
     class_colour(class.into()).map_or(CLEAR, |[red, green, blue]| Rgba([red, green, blue, 255]))
 }
 
-fn image_of(size: Size, colour: impl Fn(usize, usize) -> Rgba<u8>) -> RgbaImage {
-    RgbaImage::from_fn(size.width as u32, size.height as u32, |x, y| colour(x as usize, y as usize))
+/// Has `paint` write each row, given its number, on all cores. Rows start clear.
+fn image_by_rows(size: Size, paint: impl Fn(usize, &mut [[u8; 4]]) + Sync) -> RgbaImage {
+    let mut image = RgbaImage::new(size.width as u32, size.height as u32);
+    let rows = image.as_chunks_mut().0.par_chunks_mut(size.width.max(1));
+    rows.enumerate().for_each(|(y, row)| paint(y, row));
+    image
+}
+
+fn image_of(size: Size, colour: impl Fn(usize, usize) -> Rgba<u8> + Sync) -> RgbaImage {
+    image_by_rows(size, |y, row| {
+        row.iter_mut().enumerate().for_each(|(x, pixel)| *pixel = colour(x, y).0)
+    })
 }
 
 /// Each class in its colour, and black where the model did not look.
 pub fn fill(map: &ClassMap) -> RgbaImage {
-    let highest = map.levels.iter().filter(|&&class| class != Mask::NO_CLASS).max();
-    let colours: Vec<_> = (0..=highest.copied().unwrap_or(0)).map(solid).collect();
-    image_of(map.size, |x, y| colours.get(usize::from(map.row(y)[x])).copied().unwrap_or(UNSEEN))
+    image_by_rows(map.size, |y, mut row| {
+        for run in map.row(y).chunk_by(PartialEq::eq) {
+            let (own, rest) = row.split_at_mut(run.len());
+            own.fill(if run[0] == Mask::NO_CLASS { UNSEEN } else { solid(run[0]) }.0);
+            row = rest;
+        }
+    })
 }
 
 /// The inner edge of each class, as thick as suits the map's size.
 pub fn outline(map: &ClassMap) -> RgbaImage {
     let (Size { width, height }, reach) = (map.size, map.size.longest_side().div_ceil(400));
-    image_of(map.size, |x, y| {
-        let class = map.row(y)[x];
-        let differs = |x: usize, y: usize| map.row(y.min(height - 1))[x.min(width - 1)] != class;
-        let is_edge = !matches!(class, 0 | Mask::NO_CLASS)
-            && (differs(x.saturating_sub(reach), y)
-                || differs(x + reach, y)
-                || differs(x, y.saturating_sub(reach))
-                || differs(x, y + reach));
-        if is_edge { solid(class) } else { CLEAR }
+    image_by_rows(map.size, |y, row| {
+        let [above, own, below] =
+            [y.saturating_sub(reach), y, (y + reach).min(height - 1)].map(|y| map.row(y));
+        for (x, &class) in
+            own.iter().enumerate().filter(|(_, class)| !matches!(**class, 0 | Mask::NO_CLASS))
+        {
+            if [above[x], below[x], own[x.saturating_sub(reach)], own[(x + reach).min(width - 1)]]
+                != [class; 4]
+            {
+                row[x] = solid(class).0;
+            }
+        }
     })
 }
 

@@ -73,10 +73,10 @@ impl Plain {
         let start =
             others.map(|axis| at[axis].min(shape[axis].saturating_sub(1)) * step(axis)).sum();
         let (width, height, steps) = (shape[*columns], shape[*rows], [step(*columns), step(*rows)]);
-        let cells = if values.is_empty() { 0 } else { width * height };
-        let plane: Vec<_> = (0..cells)
-            .map(|cell| values[start + cell % width * steps[0] + cell / width * steps[1]])
-            .collect();
+        let mut plane = Vec::new();
+        for y in (0..height).filter(|_| !values.is_empty()) {
+            plane.extend((0..width).map(|x| values[start + x * steps[0] + y * steps[1]]));
+        }
 
         let stats = Stats::of(&plane);
         let reach = stats.min.abs().max(stats.max.abs());

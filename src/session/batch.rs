@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::mpsc;
+
 use std::thread;
 
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use crate::error::{Error, Result, catching_panics};
 use crate::prepare::{Picture, PictureSource};
 use crate::read::Reader;
 use crate::read::paint::MaskStyle;
-use crate::util::{Same, files, text};
+use crate::util::{Same, ahead, files, text};
 use crate::worker::Cancel;
 
 /// Decoded pictures are kept for drawing views only while a batch of them is smaller than this.
@@ -83,19 +83,9 @@ impl Batch<'_> {
         };
         let mut tally = Tally { limit: self.feed.input.batch_limit(), ..Tally::default() };
         thread::scope(|scope| {
-            let ahead = rayon::current_num_threads();
-            let (sender, prepared) = mpsc::sync_channel(ahead);
-            scope.spawn(move || {
-                let prepare_all = |chunk: &[_]| {
-                    chunk.par_iter().map(|source| self.prepare(source)).collect::<Vec<_>>()
-                };
-                self.pictures
-                    .chunks(ahead)
-                    .flat_map(prepare_all)
-                    .try_for_each(|ready| sender.send(ready).ok())
-            });
-
-            let mut prepared = prepared.into_iter().peekable();
+            let prepare = |source: &_| catching_panics(|| self.prepare(source));
+            let mut prepared =
+                ahead(scope, rayon::current_num_threads(), self.pictures, prepare).peekable();
             while prepared.peek().is_some() {
                 let group = next_group(&mut prepared);
                 let first = tally.done + tally.failed;

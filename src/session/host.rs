@@ -23,6 +23,11 @@ impl Host {
         Ok(Model::new(source.clone(), loaded, self.clone(), worker))
     }
 
+    pub fn open_for_timing(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
+        let options = BackendOptions { is_for_timing: true, ..self.options.clone() };
+        Self { launcher: self.launcher.clone(), options }.open(source, cancel)
+    }
+
     /// What a model's file tells without being loaded: all of ONNX, but only an engine's header.
     pub fn read(&self, source: &ModelSource, cancel: &Cancel) -> Result<ModelInfo> {
         let is_far = match source {

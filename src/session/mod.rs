@@ -20,6 +20,7 @@ mod outcome;
 mod report;
 pub mod save;
 mod settings;
+pub mod speed;
 pub mod study;
 mod truth;
 

@@ -233,7 +233,7 @@ impl Model {
         Err(refusal.unwrap_or_else(|| Error::internal("a batch over the limit")))
     }
 
-    fn with_worker<T>(
+    pub(super) fn with_worker<T>(
         &self,
         cancel: &Cancel,
         ask: impl FnOnce(&mut Worker) -> Result<T>,

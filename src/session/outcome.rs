@@ -67,6 +67,52 @@ impl Outcome {
         self.answer.content.as_ref().map_err(Clone::clone)
     }
 
+    /// The result with tabs between its columns, to paste into a message or a spreadsheet.
+    pub fn to_table(&self) -> Result<String> {
+        let (labels, stats) = (&self.answer.labels, self.answer.stats);
+        let class = |index: usize, score: f32| {
+            format!(
+                "{index}\t{}\t{score:.4}",
+                text::as_cell(&text::shortened(labels.get(index).unwrap_or_default(), usize::MAX))
+            )
+        };
+        let (header, rows): (_, Vec<_>) = match self.content()? {
+            Content::Classes(classes) => (
+                "index\tlabel\tscore",
+                classes.top.iter().map(|top| class(top.index, top.score)).collect(),
+            ),
+            Content::Mask(mask) => (
+                "index\tlabel\tshare",
+                mask.shares.iter().map(|&(index, share)| class(index, share as f32)).collect(),
+            ),
+            Content::Boxes(boxes) => (
+                "index\tlabel\tscore\tleft\ttop\tright\tbottom",
+                boxes
+                    .found
+                    .iter()
+                    .map(|found| {
+                        format!(
+                            "{}\t{}",
+                            class(found.index, found.score),
+                            text::joined(found.xyxy.map(f32::round), "\t")
+                        )
+                    })
+                    .collect(),
+            ),
+            Content::Image(_) | Content::Tensor(_) => (
+                "tensor\tmin\tmean\tmax",
+                vec![format!(
+                    "{:?}\t{}\t{}\t{}",
+                    self.output().tensor,
+                    stats.min,
+                    stats.mean,
+                    stats.max
+                )],
+            ),
+        };
+        Ok(format!("{header}\n{}\n", rows.join("\n")))
+    }
+
     /// The result in a few words.
     pub fn summary(&self) -> Result<String> {
         let share_of =

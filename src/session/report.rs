@@ -11,7 +11,7 @@ use crate::diagnose::Totals;
 use crate::error::{Error, Result};
 use crate::prepare::PictureSource;
 use crate::read::sheet::{self, Tile};
-use crate::util::{Same, files};
+use crate::util::{Same, files, text};
 
 const CSV_NUMBERS: [&str; 15] = [
     "same_top",
@@ -115,7 +115,7 @@ impl Report<'_> {
                     ];
                     csv.write_record(
                         words
-                            .map(|text| text.map(as_text))
+                            .map(|word| word.as_deref().map(text::as_cell))
                             .into_iter()
                             .chain(CSV_NUMBERS.iter().map(number))
                             .map(Option::unwrap_or_default),
@@ -149,9 +149,4 @@ impl Report<'_> {
         let names: Vec<_> = self.variants.iter().map(|variant| variant.name.as_str()).collect();
         save::rgba(&sheet::contact(&names, &rows.collect::<Vec<_>>())?, path)
     }
-}
-
-/// A spreadsheet would run a cell that starts as a formula does.
-fn as_text(text: String) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }

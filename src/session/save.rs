@@ -70,19 +70,25 @@ pub fn image(image: &Generated, path: &Path) -> Result<()> {
     png(&image.pixels.levels, image.pixels.size, colours, path)
 }
 
-/// The result as the window shows it.
 pub fn view(outcome: &Outcome, picture: &Picture, style: MaskStyle, path: &Path) -> Result<()> {
-    let view = match outcome.content()? {
+    match outcome.content()? {
+        Content::Image(generated) => image(generated, path),
+        _ => rgba(&view_of(outcome, picture, style)?, path),
+    }
+}
+
+/// The result as the window shows it.
+pub fn view_of(outcome: &Outcome, picture: &Picture, style: MaskStyle) -> Result<RgbaImage> {
+    match outcome.content()? {
         Content::Classes(classes) => {
-            sheet::classes(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.answer.labels)?
+            sheet::classes(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.answer.labels)
         }
-        Content::Image(generated) => return image(generated, path),
-        Content::Tensor(plain) => paint::heat_map(plain),
+        Content::Image(generated) => Pixels::U8(generated.pixels.clone()).preview(usize::MAX),
+        Content::Tensor(plain) => Ok(paint::heat_map(plain)),
         Content::Mask(_) | Content::Boxes(_) => {
-            drawn_on(picture.pixels.preview(usize::MAX)?, outcome, style)?
+            drawn_on(picture.pixels.preview(usize::MAX)?, outcome, style)
         }
-    };
-    rgba(&view, path)
+    }
 }
 
 /// The result, no larger than `backdrop`, which is a reduced copy of the picture.

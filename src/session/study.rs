@@ -11,8 +11,11 @@ use crate::error::{Result, catching_panics};
 use crate::prepare::{Picture, PictureSource, Recipe, RecipeEdits};
 use crate::read::Reader;
 use crate::read::paint::MaskStyle;
-use crate::util::Same;
+use crate::util::{Same, ahead};
 use crate::worker::Cancel;
+
+/// Each holds a result by every variant, and they share one worker.
+const MOST_PICTURES_AT_ONCE: usize = 4;
 
 /// One way to get a result.
 #[derive(Clone, PartialEq)]
@@ -94,25 +97,24 @@ pub fn add_up(totals: &mut Vec<Totals>, row: &Row) {
 impl Study<'_> {
     /// Calls `report` with each picture's row, in order, until it breaks off.
     pub fn run(&self, mut report: impl FnMut(Row) -> ControlFlow<()>) -> Result<()> {
-        for chunk in self.pictures.chunks(rayon::current_num_threads().min(4)) {
-            // Threads of their own, since a pool thread that waits for the worker would stall the rest.
-            let rows: Vec<_> = std::thread::scope(|scope| {
-                let running: Vec<_> = chunk
-                    .iter()
-                    .map(|source| scope.spawn(|| catching_panics(|| self.row(source))))
-                    .collect();
-                running.into_iter().filter_map(|row| row.join().ok()).collect()
-            });
-            self.cancel.check()?;
-            let failed = |error| self.variants.iter().map(|_| Err(Clone::clone(&error))).collect();
-            if rows.into_iter().try_for_each(|row| report(row.unwrap_or_else(failed))).is_break() {
-                break;
+        std::thread::scope(|scope| {
+            let threads = rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE);
+            for row in
+                ahead(scope, threads, self.pictures, |source| catching_panics(|| self.row(source)))
+            {
+                self.cancel.check()?;
+                let failed =
+                    |error| self.variants.iter().map(|_| Err(Clone::clone(&error))).collect();
+                if report(row.unwrap_or_else(failed)).is_break() {
+                    break;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn row(&self, source: &PictureSource) -> Result<Row> {
+        self.cancel.check()?;
         let picture = Picture::decode(source)?;
         let outcomes = outcomes(self.variants, &picture, &[], self.cancel);
         let backdrop = self.thumbnails.map(|side| picture.pixels.preview(side)).transpose()?;

@@ -2,6 +2,7 @@
 
 use super::Tensor;
 use crate::util::choice::choice;
+use crate::util::copy_on_all_cores;
 
 choice! {
     MemoryFormat {
@@ -127,7 +128,7 @@ impl MemoryFormat {
     /// Fills `packed`, which holds [`Self::padded_len`] elements. Padding becomes zero.
     pub fn pack(self, tensor: &Tensor, packed: &mut [u8]) {
         let Some(packing) = self.packing(tensor.shape()) else {
-            return packed.copy_from_slice(tensor.bytes());
+            return copy_on_all_cores(packed, tensor.bytes());
         };
         let size = tensor.dtype().size();
         packed.fill(0);
@@ -138,7 +139,7 @@ impl MemoryFormat {
 
     pub fn unpack(self, packed: &[u8], tensor: &mut Tensor) {
         let Some(packing) = self.packing(tensor.shape()) else {
-            return tensor.bytes_mut().copy_from_slice(packed);
+            return copy_on_all_cores(tensor.bytes_mut(), packed);
         };
         let size = tensor.dtype().size();
         for (element, offset) in tensor.bytes_mut().chunks_exact_mut(size).zip(packing.offsets()) {

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::util::choice::choice;
 
 choice! {
@@ -75,7 +77,18 @@ impl Grid {
 
     /// One channel's value in each cell.
     pub fn plane(self, values: &[f32], channel: usize) -> impl Iterator<Item = f32> + Clone {
-        (0..self.cells()).map(move |cell| values[self.offset(cell, channel)])
+        self.run(values, channel, 0..self.cells())
+    }
+
+    /// One channel's value in each of some cells.
+    pub fn run(
+        self,
+        values: &[f32],
+        channel: usize,
+        cells: Range<usize>,
+    ) -> impl Iterator<Item = f32> + Clone {
+        let from = values.get(self.offset(cells.start, channel)..).unwrap_or_default();
+        from.iter().step_by(self.offset(1, 0)).take(cells.len()).copied()
     }
 }
 

@@ -13,6 +13,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use address::Addressing;
 pub(crate) use dtype::with_element;
@@ -33,8 +34,8 @@ const MAX_BYTES: usize = 8 << 30;
 pub struct Tensor {
     dtype: DType,
     shape: Vec<usize>,
-    /// Whole words, so that the bytes are aligned for every element type.
-    words: Vec<u64>,
+    /// Whole words, so that the bytes are aligned for every element type. Clones share them until one is changed.
+    words: Arc<Vec<u64>>,
 }
 
 impl Tensor {
@@ -53,7 +54,7 @@ impl Tensor {
         let words = bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).map_err(|()| {
             Error::out_of_memory(&format!("A {dtype} tensor of {}", text::shape(&shape)), bytes)
         })?;
-        Ok(Self { dtype, shape, words })
+        Ok(Self { dtype, shape, words: Arc::new(words) })
     }
 
     pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
@@ -74,6 +75,9 @@ impl Tensor {
     /// Joins batches of one, of equal type and shape, into one batch.
     pub fn batch_of(items: &[&Self]) -> Result<Self> {
         let first = items.first().ok_or_else(|| Error::internal("an empty batch"))?;
+        if items.len() == 1 {
+            return Ok(Self::clone(first));
+        }
         let mut batch = Self::zeros(first.dtype, [&[items.len()], &first.shape[1..]].concat())?;
         for (slot, item) in batch.bytes_mut().chunks_mut(first.bytes().len().max(1)).zip(items) {
             slot.copy_from_slice(item.bytes());
@@ -151,7 +155,7 @@ impl Tensor {
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         let length = self.len() * self.dtype.size();
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..length]
+        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..length]
     }
 
     /// The elements, where the caller knows their type.

@@ -1,3 +1,8 @@
+use rayon::prelude::*;
+
+/// Values that one core takes at a time.
+const PIECE: usize = 1 << 15;
+
 /// A summary of some values. `min`, `max` and `mean` are of the finite ones, and NaN if none is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stats {
@@ -10,13 +15,10 @@ pub struct Stats {
 
 impl Stats {
     pub fn of(values: &[f32]) -> Self {
-        let (mut min, mut max, mut sum, mut finite) = (f32::INFINITY, f32::NEG_INFINITY, 0.0, 0);
-        for &value in values.iter().filter(|value| value.is_finite()) {
-            min = if value < min { value } else { min };
-            max = if value > max { value } else { max };
-            sum += f64::from(value);
-            finite += 1;
-        }
+        // Joined in order, so that the mean does not depend on the number of cores.
+        let pieces: Vec<_> = values.par_chunks(PIECE).map(Partial::of).collect();
+        let Partial { mut min, mut max, sum, finite } =
+            pieces.into_iter().fold(Partial::EMPTY, Partial::and);
         if finite == 0 {
             (min, max) = (f32::NAN, f32::NAN);
         }
@@ -26,6 +28,60 @@ impl Stats {
 
     pub fn within(&self, low: f32, high: f32) -> bool {
         self.min >= low && self.max <= high
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Partial {
+    min: f32,
+    max: f32,
+    sum: f64,
+    finite: usize,
+}
+
+impl Partial {
+    const EMPTY: Self = Self { min: f32::INFINITY, max: f32::NEG_INFINITY, sum: 0.0, finite: 0 };
+
+    fn of(values: &[f32]) -> Self {
+        // Lanes that do not wait for each other, which the compiler turns into vectors.
+        const LANES: usize = 8;
+        let (rows, rest) = values.as_chunks::<LANES>();
+        let (mut min, mut max, mut sum) =
+            ([Self::EMPTY.min; LANES], [Self::EMPTY.max; LANES], [0.0; LANES]);
+        for row in rows {
+            for (lane, &value) in row.iter().enumerate() {
+                min[lane] = if value < min[lane] { value } else { min[lane] };
+                max[lane] = if value > max[lane] { value } else { max[lane] };
+                sum[lane] += f64::from(value);
+            }
+        }
+        // A sum is finite only if each of its terms is.
+        if !sum.iter().all(|sum| sum.is_finite()) {
+            return Self::one_by_one(values);
+        }
+        let lanes = (0..LANES).map(|lane| Self {
+            min: min[lane],
+            max: max[lane],
+            sum: sum[lane],
+            finite: rows.len(),
+        });
+        lanes.fold(Self::one_by_one(rest), Self::and)
+    }
+
+    fn one_by_one(values: &[f32]) -> Self {
+        let finite = values.iter().filter(|value| value.is_finite());
+        finite
+            .map(|&value| Self { min: value, max: value, sum: value.into(), finite: 1 })
+            .fold(Self::EMPTY, Self::and)
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            sum: self.sum + other.sum,
+            finite: self.finite + other.finite,
+        }
     }
 }
 
@@ -46,6 +102,16 @@ pub fn histogram(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn many_values_are_summed_in_pieces_with_none_left_out() {
+        let mut values: Vec<f32> = (0..=100_002).map(|value| value as f32).collect();
+        let expected =
+            Stats { count: 100_003, non_finite: 0, min: 0.0, max: 100_002.0, mean: 50_001.0 };
+        assert_eq!(Stats::of(&values), expected);
+        values[50_001] = f32::NEG_INFINITY;
+        assert_eq!(Stats::of(&values), Stats { non_finite: 1, ..expected });
+    }
 
     #[test]
     fn values_that_are_not_finite_are_counted_apart() {

@@ -1,6 +1,6 @@
 //! One frame of the window, and what each command does.
 
-use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, Vec2, ViewportCommand};
 
 use super::canvas::{Camera, textures};
 use super::code::CodePage;
@@ -14,6 +14,7 @@ use super::model_page::ModelPage;
 use super::page::{self, Page};
 use super::result::ResultPage;
 use super::side::{self, GalleryList};
+use super::speed::SpeedPage;
 use super::theme::{self, GAP, palette};
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::prepare::{PictureSource, RecipeEdits};
@@ -35,6 +36,7 @@ pub struct App {
     memory: MemoryPage,
     code: CodePage,
     model_page: ModelPage,
+    speed: SpeedPage,
     /// To turn to a tensor when it arrives.
     last_tensor: Option<Same<Saved>>,
     dialogs: Dialogs,
@@ -60,6 +62,7 @@ impl App {
             memory: MemoryPage::default(),
             code: CodePage::default(),
             model_page: ModelPage::default(),
+            speed: SpeedPage::default(),
             last_tensor: None,
             dialogs: Dialogs::default(),
             result: ResultPage::default(),
@@ -106,6 +109,7 @@ impl App {
                     (Page::Tensors, Some(model)) => self.memory.ui(ui, session, model),
                     (Page::Code, Some(_)) => self.code.ui(ui, session),
                     (Page::Model, Some(model)) => self.model_page.ui(ui, session, model),
+                    (Page::Speed, Some(_)) => self.speed.ui(ui, session),
                 }
             });
         self.dialogs.ui(ui.ctx(), session);
@@ -150,6 +154,13 @@ impl App {
             Command::ShowTensors => self.page = Page::Tensors,
             Command::ShowCode => self.page = Page::Code,
             Command::ShowModel => self.page = Page::Model,
+            Command::ShowSpeed => self.page = Page::Speed,
+            Command::Measure => {
+                self.page = Page::Speed;
+                session.start_timing();
+            }
+            Command::Palette => self.dialogs.open = Some(Dialog::Palette),
+            Command::Keys => self.dialogs.open = Some(Dialog::Keys),
             Command::OpenTensor => self.files.ask(session, Purpose::Tensor),
             Command::CloseTensor => session.theirs = None,
             Command::ShowTensor => {
@@ -196,6 +207,23 @@ impl App {
                 }
             }
             Command::SaveAll => self.files.ask(session, Purpose::SaveAll),
+            Command::CopyText => {
+                session
+                    .pipeline
+                    .shown()
+                    .and_then(|shown| shown.outcome.to_table().ok())
+                    .into_iter()
+                    .for_each(|table| ctx.copy_text(table));
+                session.announce("Copied the result as text.".into());
+            }
+            Command::CopyPicture => {
+                let ctx = ctx.clone();
+                session.copy_view(move |view| ctx.copy_image(textures::colour_image(&view)));
+            }
+            Command::PanLeft => cameras.for_each(|camera| camera.pan(Vec2::LEFT)),
+            Command::PanRight => cameras.for_each(|camera| camera.pan(Vec2::RIGHT)),
+            Command::PanUp => cameras.for_each(|camera| camera.pan(Vec2::UP)),
+            Command::PanDown => cameras.for_each(|camera| camera.pan(Vec2::DOWN)),
             Command::ZoomIn => cameras.for_each(|camera| camera.zoom_by(ZOOM_STEP)),
             Command::ZoomOut => cameras.for_each(|camera| camera.zoom_by(1.0 / ZOOM_STEP)),
             Command::ZoomToFit => cameras.for_each(|camera| *camera = Camera::default()),

@@ -60,7 +60,9 @@ fn building(ui: &mut Ui, session: &mut Session) {
             line(ui, theme::title(format!("{name} is ready")));
             ui.label(format!("{} It is at {}.", built.sentence(), building.out.display()));
             log(ui, &built.warnings);
-            is_opened = primary_button(ui, "Open the engine").clicked();
+            is_opened = primary_button(ui, "Open the engine")
+                .on_hover_text("Open it with these pictures and this recipe")
+                .clicked();
         }),
         None => working(ui, &format!("Building {name}…"), |ui| {
             let now = building.progress();
@@ -100,7 +102,9 @@ fn offered_recipes(ui: &mut Ui, session: &mut Session) {
         ui.strong("Another tool's recipe lies beside the model.");
         ui.horizontal_wrapped(|ui| {
             let is_clicked = |recipe: &&Imported| {
-                primary_button(ui, &format!("Use {}", files::name_of(&recipe.path))).clicked()
+                primary_button(ui, &format!("Use {}", files::name_of(&recipe.path)))
+                    .on_hover_text("Apply its preprocessing")
+                    .clicked()
             };
             taken = session.offered_recipes.iter().find(is_clicked).cloned();
         });
@@ -126,7 +130,10 @@ fn working(ui: &mut Ui, title: &str, more: impl FnOnce(&mut Ui)) -> bool {
         more(ui);
     };
     let row = card(ui).show(ui, |ui| {
-        Sides::new().shrink_left().show(ui, what, |ui| ui.button("Cancel").clicked()).1
+        Sides::new()
+            .shrink_left()
+            .show(ui, what, |ui| ui.button("Cancel").on_hover_text("Stop it").clicked())
+            .1
     });
     ui.add_space(GAP / 2.0);
     row.inner

@@ -1,18 +1,21 @@
 //! Everything that a menu, a button or a key can ask for.
 
-use egui::{Button, Context, Id, Key, KeyboardShortcut, Modifiers, Response, RichText, Ui};
+use egui::text_selection::LabelSelectionState;
+use egui::{Button, Context, Event, Id, Key, KeyboardShortcut, Modifiers, Response, RichText, Ui};
 
 use super::theme::{self, palette};
+use super::widgets::{bare_icon_button, primary_button};
 use crate::model::Format;
 use crate::session::live::{Keepsake, Loading, Session};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const PLAIN: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
 
-/// Declares the commands, each as `Name = "Label" [modifiers key, …]`.
+/// Declares the commands, each as `Name = "Label" [modifiers key, …]` under a line of help.
 macro_rules! commands {
-    ($($name:ident = $label:literal [$($modifiers:ident $key:ident),*],)+) => {
+    ($(#[doc = $help:literal] $name:ident = $label:literal [$($modifiers:ident $key:ident),*],)+) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum Command { $($name),+ }
 
@@ -21,6 +24,10 @@ macro_rules! commands {
 
             pub fn label(self) -> &'static str {
                 match self { $(Self::$name => $label),+ }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self { $(Self::$name => $help.trim_start()),+ }
             }
 
             /// The first is the one that menus show.
@@ -32,59 +39,133 @@ macro_rules! commands {
 }
 
 commands! {
+    /// Open a TensorRT engine, an ONNX file or a saved session
     Open = "Open a model…" [CTRL O],
+    /// Load the model from its file again, and keep the recipe
     Reload = "Reload the model" [CTRL R],
+    /// Close it; its choices come back when it is opened again
     CloseModel = "Close the model" [CTRL W],
+    /// Open the ONNX file that lies beside the engine
     OpenOnnxTwin = "Carry on with the engine's ONNX file" [],
+    /// The code runs with your rights, so trust its maker first
     AllowHostCode = "Let this engine run its CPU code" [],
+    /// Build a TensorRT engine from this ONNX file
     Build = "Build an engine…" [CTRL B],
+    /// See what is installed, test it, and choose what runs models
     Runtimes = "Runtimes and GPUs…" [CTRL Comma],
+    /// Run models at the far end of ssh or docker exec
     Connect = "Connect to another machine…" [],
+    /// Run models on this machine again
     Disconnect = "Disconnect" [],
+    /// Go to the picture, the input and the model's result
     ShowResult = "Result" [CTRL Num1],
+    /// Go to recipes or models side by side
     ShowCompare = "Compare" [CTRL Num2],
+    /// Go to what your own code does differently
     ShowExplain = "Explain" [CTRL Num3],
+    /// Go to sizes, strides and offsets
     ShowTensors = "Tensors" [CTRL Num4],
+    /// Go to Python, C++, trtexec or DeepStream for this result
     ShowCode = "Code" [CTRL Num5],
+    /// Go to the file's facts and layers
     ShowModel = "Model" [CTRL Num6],
+    /// Go to the timings
+    ShowSpeed = "Speed" [CTRL Num7],
+    /// Time the model anew
+    Measure = "Measure again" [],
+    /// Open what your own code feeds the engine, or gets from it
     OpenTensor = "Open a saved tensor…" [CTRL T],
+    /// Show the saved tensor in place of the model's output
     ShowTensor = "View it as an output" [],
+    /// Stop explaining it
     CloseTensor = "Close the saved tensor" [],
+    /// Save it, with any files that it names
     SaveCode = "Save the code…" [],
+    /// Keep this recipe as a variant while you change it
     Pin = "Pin" [PLAIN P],
+    /// Try the likely channel orders and normalizations on your pictures
     FindRecipe = "Find the recipe" [CTRL F],
+    /// Run a second model on the same tensors
     CompareAgainst = "Another model…" [],
+    /// Score masks against grey class maps with the same stems
     OpenTrueMasks = "Open a folder of true masks…" [],
+    /// Leave only the recipe in force
     ClearVariants = "Remove all variants" [],
+    /// Save the comparison's table as one PNG
     SaveSheet = "Save all pictures as a contact sheet…" [],
+    /// Save a line for each picture and variant
     SaveCsv = "Save their numbers as CSV…" [],
+    /// Save what compare --json prints
     SaveJson = "Save their numbers as JSON…" [],
+    /// They can also be dropped or pasted on the window
     AddPictures = "Add pictures…" [CTRL I],
+    /// Add the pictures in a folder and the folders below it
     AddFolder = "Add a folder…" [CTRL_SHIFT I],
+    /// Add three photos that are built in
     AddSamplePhotos = "Add sample photos" [],
+    /// Select the one below
     NextPicture = "Next picture" [PLAIN ArrowRight, PLAIN ArrowDown],
+    /// Select the one above
     PreviousPicture = "Previous picture" [PLAIN ArrowLeft, PLAIN ArrowUp],
+    /// Take it off the list; its file stays
     RemovePicture = "Remove this picture" [PLAIN Delete],
+    /// Empty the list; their files stay
     RemoveAllPictures = "Remove all pictures" [],
+    /// Run every picture with this recipe
     RunAll = "Run all" [CTRL Enter],
+    /// Read the picture again, and run it
     Retry = "Retry" [PLAIN F5],
+    /// Stop the work that is going on
     Cancel = "Cancel" [CTRL Period],
+    /// Name the classes from a list, CSV, JSON or YAML
     OpenLabels = "Open labels…" [],
+    /// Open one of yours, or Hugging Face's, timm's, DeepStream's or Ultralytics'
     OpenRecipe = "Open a recipe…" [],
+    /// Save it as TOML, for --recipe
     SaveRecipe = "Save the recipe…" [],
+    /// Take back every change to it
     ResetRecipe = "Reset the recipe to the guess" [],
+    /// Take back the last change of a choice
     Undo = "Undo" [CTRL Z],
+    /// Make it again
     Redo = "Redo" [CTRL_SHIFT Z, CTRL Y],
+    /// Save the open files and all choices, for later or for a colleague
     SaveSession = "Save the session…" [CTRL S],
+    /// Export it as it is shown
     SaveView = "Save the result as PNG…" [CTRL E],
+    /// Export the mask as grey levels, at the picture's size
     SaveMask = "Save the class numbers as PNG…" [],
+    /// Export the raw values that the model gave
     SaveOutput = "Save the output as .npy…" [],
+    /// Export the very tensor that the model got
     SaveInput = "Save the input as .npy…" [],
+    /// Export outputs and views into a folder
     SaveAll = "Save every picture's results…" [CTRL_SHIFT E],
+    /// Put it on the clipboard as a table
+    CopyText = "Copy the result as text" [CTRL C],
+    /// Put it on the clipboard as it is shown
+    CopyPicture = "Copy the result as a picture" [CTRL_SHIFT C],
+    /// Far enough in, each cell shows its values
     ZoomIn = "Zoom in" [PLAIN Plus, PLAIN Equals],
+    /// Show more of the picture
     ZoomOut = "Zoom out" [PLAIN Minus],
+    /// Show all of the picture
     ZoomToFit = "Zoom to fit" [PLAIN F],
+    /// Move the zoomed view
+    PanLeft = "Pan left" [SHIFT ArrowLeft],
+    /// Move the zoomed view
+    PanRight = "Pan right" [SHIFT ArrowRight],
+    /// Move the zoomed view
+    PanUp = "Pan up" [SHIFT ArrowUp],
+    /// Move the zoomed view
+    PanDown = "Pan down" [SHIFT ArrowDown],
+    /// Search everything that the window can do
+    Palette = "Find a command…" [CTRL K, CTRL_SHIFT P],
+    /// List the keyboard shortcuts
+    Keys = "Keys" [PLAIN Questionmark, PLAIN F1],
+    /// Change the theme
     SwitchTheme = "Switch between light and dark" [],
+    /// Close the window
     Quit = "Quit" [CTRL Q],
 }
 
@@ -120,7 +201,8 @@ impl Command {
             Self::AllowHostCode => session.loading().is_some_and(Loading::needs_trust),
             Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
             Self::Disconnect => session.host.launcher.remote.is_some(),
-            Self::Pin | Self::CompareAgainst => has_model,
+            Self::Pin | Self::CompareAgainst | Self::Measure => has_model,
+            Self::CopyText | Self::CopyPicture => session.offer(Keepsake::View).is_some(),
             Self::Undo => session.history.can_undo(),
             Self::Redo => session.history.can_redo(),
             Self::SaveSession => !session.is_empty(),
@@ -142,7 +224,11 @@ impl Command {
         ctx.data_mut(|data| data.remove_temp(Id::NULL)).unwrap_or_default()
     }
 
+    /// Makes a control this command's, tooltip and all.
     pub fn send_if_clicked(self, response: &Response) {
+        response.clone().on_hover_ui(|ui| {
+            ui.horizontal_wrapped(|ui| (ui.label(self.help()), ui.weak(self.keys_text(ui.ctx()))));
+        });
         if response.clicked() {
             self.send(&response.ctx);
         }
@@ -152,10 +238,17 @@ impl Command {
     pub fn listen(ctx: &Context) {
         let has_focus = ctx.memory(|memory| memory.focused().is_some());
         let mut keys: Vec<_> =
-            Self::keys().filter(|(_, key)| !has_focus || key.modifiers.any()).collect();
+            Self::keys().filter(|(_, key)| !has_focus || key.modifiers.command).collect();
         keys.retain(|(command, _)| {
             !(ctx.text_edit_focused() && matches!(command, Self::Undo | Self::Redo))
         });
+        // Ctrl+C arrives as an event of its own, which selected text has the first claim to.
+        let has_selection = ctx.text_edit_focused()
+            || ctx.with_plugin(|labels: &mut LabelSelectionState| labels.has_selection())
+                == Some(true);
+        if !has_selection && ctx.input(|input| input.events.contains(&Event::Copy)) {
+            Self::CopyText.send(ctx);
+        }
         // egui takes Ctrl+Shift+Z for Ctrl+Z too, so the longer one must go first.
         keys.sort_by_key(|(_, key)| !key.modifiers.shift);
         for (command, key) in keys {
@@ -172,11 +265,25 @@ impl Command {
     }
 
     pub fn keys_text(self, ctx: &Context) -> String {
-        self.shortcuts().first().map(|key| ctx.format_shortcut(key)).unwrap_or_default()
+        let text = |key: &KeyboardShortcut| match key.logical_key {
+            Key::Comma | Key::Period | Key::Plus | Key::Minus | Key::Questionmark => ctx
+                .format_shortcut(key)
+                .replace(key.logical_key.name(), key.logical_key.symbol_or_name()),
+            _ => ctx.format_shortcut(key),
+        };
+        self.shortcuts().first().map(text).unwrap_or_default()
     }
 
     pub fn button(self, ui: &mut Ui) {
         self.send_if_clicked(&ui.button(self.label()));
+    }
+
+    pub fn icon_button(self, ui: &mut Ui, icon: &str) {
+        self.send_if_clicked(&bare_icon_button(ui, icon, self.label()));
+    }
+
+    pub fn primary_button(self, ui: &mut Ui) {
+        self.send_if_clicked(&primary_button(ui, self.label()));
     }
 
     /// A button that looks like a link.
@@ -195,7 +302,8 @@ impl Command {
             for command in *group {
                 let entry = Button::new(command.label()).shortcut_text(command.keys_text(ui.ctx()));
                 let response = ui.add_enabled(command.is_available(session), entry);
-                if response.accessible_name(command.label()).clicked() {
+                if response.accessible_name(command.label()).on_hover_text(command.help()).clicked()
+                {
                     command.send(ui.ctx());
                     ui.close();
                 }

@@ -8,9 +8,7 @@ use super::command::Command;
 use super::result::pane::{Footer, pane};
 use super::result::{brief, readout};
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{
-    card, error_text, icon_button, line, page_placeholder, placeholder, primary_button, spinner,
-};
+use super::widgets::{card, error_text, line, page_placeholder, placeholder, spinner};
 use super::{icons, is_noticeable};
 use crate::error::Result;
 use crate::prepare::Size;
@@ -51,8 +49,7 @@ impl ExplainPage {
                 (None, None) if has_picture => spinner(ui),
                 (None, None) => {
                     ui.label("Now add the picture that it came from.");
-                    Command::AddPictures
-                        .send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
+                    Command::AddPictures.primary_button(ui);
                 }
             }
         });
@@ -163,11 +160,7 @@ fn header(ui: &mut Ui, name: &str) {
         ui,
         |ui| line(ui, theme::title(name)),
         |ui| {
-            Command::CloseTensor.send_if_clicked(&icon_button(
-                ui,
-                icons::X,
-                Command::CloseTensor.label(),
-            ));
+            Command::CloseTensor.icon_button(ui, icons::X);
             Command::ShowTensor.quiet_button(ui);
             Command::OpenTensor.quiet_button(ui);
         },
@@ -217,6 +210,6 @@ fn invite(ui: &mut Ui) {
             listing::snippet(ui, language, code);
         }
         ui.add_space(GAP);
-        Command::OpenTensor.send_if_clicked(&primary_button(ui, Command::OpenTensor.label()));
+        Command::OpenTensor.primary_button(ui);
     });
 }

@@ -17,6 +17,7 @@ mod page;
 mod remedies;
 mod result;
 mod side;
+mod speed;
 mod status_bar;
 mod theme;
 mod top_bar;
@@ -47,6 +48,10 @@ pub struct Launch {
 pub fn run(launch: Launch) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("enginescope")
+        .with_icon(
+            eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))
+                .unwrap_or_default(),
+        )
         .with_inner_size([1360.0, 840.0])
         .with_min_inner_size([1080.0, 600.0])
         .with_drag_and_drop(true);

@@ -4,9 +4,7 @@ use egui::{Align, Label, Layout, Rect, RichText, ScrollArea, Sense, Sides, Ui, v
 
 use super::command::Command;
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{
-    card, fact, heading, inline_error, line, primary_button, spinner, text_field, within,
-};
+use super::widgets::{card, fact, heading, inline_error, line, spinner, text_field, within};
 use crate::model::{Details, Format, Layer};
 use crate::session::Model;
 use crate::session::live::Session;
@@ -67,7 +65,7 @@ impl ModelPage {
             |ui| ui.label(theme::title("File")),
             |ui| {
                 if info.format == Format::Onnx {
-                    Command::Build.send_if_clicked(&primary_button(ui, Command::Build.label()));
+                    Command::Build.primary_button(ui);
                 }
             },
         );

@@ -5,7 +5,7 @@ use egui::Ui;
 use super::command::Command;
 use super::icons;
 use super::theme::GAP;
-use super::widgets::{page_placeholder, primary_button};
+use super::widgets::page_placeholder;
 use crate::util::choice::choice;
 
 choice! {
@@ -22,6 +22,8 @@ choice! {
         Code = ("code", "Code"),
         /// What is in the file, down to its layers
         Model = ("model", "Model"),
+/// How long it takes, and where the time goes
+Speed = ("speed", "Speed"),
     }
 }
 
@@ -31,7 +33,7 @@ impl Page {
     }
 
     pub fn has_the_choices(self) -> bool {
-        self != Self::Model
+        !matches!(self, Self::Model | Self::Speed)
     }
 }
 
@@ -39,7 +41,7 @@ pub fn invite_pictures(ui: &mut Ui) {
     page_placeholder(ui, icons::IMAGE, "Drop pictures or a folder here", |ui| {
         ui.weak("Or paste one. The model runs at once.");
         ui.add_space(GAP);
-        Command::AddPictures.send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
+        Command::AddPictures.primary_button(ui);
         Command::AddSamplePhotos.quiet_button(ui);
     });
 }
@@ -48,6 +50,6 @@ pub fn invite_model(ui: &mut Ui) {
     page_placeholder(ui, icons::CUBE, "Drop an engine or an ONNX model here", |ui| {
         ui.weak("This page needs one.");
         ui.add_space(GAP);
-        Command::Open.send_if_clicked(&primary_button(ui, Command::Open.label()));
+        Command::Open.primary_button(ui);
     });
 }

@@ -29,9 +29,13 @@ fn timings(ui: &mut Ui, session: &Session) {
     else {
         return;
     };
+    let latency =
+        session.pipeline.waited().is_none().then_some(("from change to result", shown.latency));
     ui.spacing_mut().item_spacing.x = GAP / 2.0;
-    for (stage, time) in
-        [("decode", shown.staged.decoded.time)].into_iter().chain(shown.outcome.stage_times())
+    for (stage, time) in [("decode", shown.staged.decoded.time)]
+        .into_iter()
+        .chain(shown.outcome.stage_times())
+        .chain(latency)
     {
         ui.label(theme::note(stage));
         ui.label(RichText::new(text::duration(time)).small());

@@ -6,14 +6,14 @@ use super::command::Command;
 use super::icons;
 use super::page::Page;
 use super::theme::{self, palette};
-use super::widgets::{icon_button, line, segmented, within};
+use super::widgets::{line, segmented, within};
 use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 
-const TAB_WIDTH: f32 = 68.0;
+const TAB_WIDTH: f32 = 64.0;
 
 pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
@@ -48,6 +48,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
                     &[SaveView, SaveMask],
                     &[SaveOutput, SaveInput, SaveRecipe],
                     &[SaveAll],
+                    &[Command::CopyText, Command::CopyPicture],
                 ],
             );
         });
@@ -71,16 +72,17 @@ fn title(ui: &mut Ui, session: &Session) {
 fn buttons(ui: &mut Ui) -> [Response; 3] {
     ui.spacing_mut().item_spacing.x = theme::GAP / 2.0;
     let other_theme = if ui.visuals().dark_mode { icons::SUN } else { icons::MOON };
-    Command::SwitchTheme.send_if_clicked(&icon_button(
-        ui,
-        other_theme,
-        Command::SwitchTheme.label(),
-    ));
-    let mut menu = |icon, name| {
-        ui.add(Button::new((icon, name)).frame_when_inactive(false)).accessible_name(name)
+    Command::SwitchTheme.icon_button(ui, other_theme);
+    Command::Palette.icon_button(ui, icons::MAGNIFYING_GLASS);
+    let mut menu = |icon, name, help| {
+        ui.add(Button::new((icon, name)).frame_when_inactive(false))
+            .accessible_name(name)
+            .on_hover_text(help)
     };
-    let (machine, save) = (menu(icons::CPU, "Runtime"), menu(icons::DOWNLOAD_SIMPLE, "Save"));
-    [menu(icons::FOLDER_OPEN, "Open"), save, machine]
+    let machine = menu(icons::CPU, "Runtime", "Choose what runs the model, and where");
+    let save =
+        menu(icons::DOWNLOAD_SIMPLE, "Save", "Save or copy the session, results and tensors");
+    [menu(icons::FOLDER_OPEN, "Open", "Open a model, pictures or other files"), save, machine]
 }
 
 fn open_menu(ui: &mut Ui, session: &mut Session) {

@@ -8,7 +8,7 @@ use super::canvas::thumbnail;
 use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, RADIUS, palette};
-use super::widgets::{line, next_row, placeholder, primary_button, tile, within};
+use super::widgets::{line, next_row, placeholder, tile, within};
 use crate::backend::{Backend, Runtime};
 use crate::model::ModelSource;
 use crate::prepare::PictureSource;
@@ -55,7 +55,7 @@ fn drop_target(ui: &mut Ui) {
         ui.weak("Add pictures, and see what it does with them.");
         ui.add_space(GAP);
         ui.spacing_mut().button_padding = vec2(2.0 * GAP, GAP);
-        Command::Open.send_if_clicked(&primary_button(ui, Command::Open.label()));
+        Command::Open.primary_button(ui);
     });
 }
 
@@ -88,7 +88,7 @@ fn samples(ui: &mut Ui, session: &mut Session) {
             ui.label(theme::title(sample.label()));
             ui.label(theme::note(sample.help()));
         });
-        if response.clicked() {
+        if response.on_hover_text("Open this built-in model with its pictures").clicked() {
             session.open_model(sample.into());
         }
     }
@@ -106,7 +106,7 @@ fn recent(ui: &mut Ui, session: &mut Session) {
             line(ui, RichText::new(&name).strong());
             line(ui, theme::note(path.parent().unwrap_or(&path).display().to_string()));
         });
-        if response.clicked() {
+        if response.on_hover_text("Open it with the choices that it last had").clicked() {
             session.open_model(ModelSource::File(path));
         }
     }
@@ -134,5 +134,7 @@ fn machine(ui: &mut Ui, session: &mut Session) {
     };
     ui.weak(found);
     ui.add_space(GAP);
-    ui.horizontal(|ui| [Command::Runtimes, Command::Connect].map(|command| command.button(ui)));
+    ui.horizontal(|ui| {
+        [Command::Runtimes, Command::Connect, Command::Keys].map(|command| command.button(ui))
+    });
 }

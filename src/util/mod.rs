@@ -1,5 +1,6 @@
 //! Small helpers that know nothing of models or pictures.
 
+mod ahead;
 pub mod choice;
 pub mod document;
 pub mod files;
@@ -9,6 +10,8 @@ pub mod text;
 
 use std::time::{Duration, Instant};
 
+pub use ahead::ahead;
+use rayon::prelude::*;
 pub use same::Same;
 
 use crate::error::{Error, Result};
@@ -16,6 +19,15 @@ use crate::error::{Error, Result};
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let start = Instant::now();
     (work(), start.elapsed())
+}
+
+/// One core cannot keep memory busy.
+pub fn copy_on_all_cores(to: &mut [u8], from: &[u8]) {
+    const PIECE: usize = 1 << 20;
+    assert_eq!(to.len(), from.len());
+    to.par_chunks_mut(PIECE)
+        .zip(from.par_chunks(PIECE))
+        .for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 /// Fails now, with a reason, where an allocation of this size would end the process.

@@ -48,6 +48,22 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
+/// To three digits or more, for setting times side by side: `0.232 ms`, `21.4 ms`, `1500 ms`
+pub fn milliseconds(duration: Duration) -> String {
+    let ms = duration.as_secs_f64() * 1000.0;
+    let decimals = [1.0, 10.0, 100.0].iter().filter(|&&limit| ms < limit).count();
+    format!("{ms:.decimals$} ms")
+}
+
+/// `0.52`, `12.5`, `34,080`
+pub fn rate(rate: f64) -> String {
+    match rate {
+        ..10.0 => format!("{rate:.2}"),
+        ..100.0 => format!("{rate:.1}"),
+        _ => grouped(rate.round() as usize),
+    }
+}
+
 /// A tensor's value: whole numbers whole, others to about four digits.
 pub fn value(value: f64) -> String {
     match value.abs() {
@@ -74,6 +90,15 @@ pub fn shortened(text: &str, length: usize) -> String {
     match line.char_indices().nth(length) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
+    }
+}
+
+/// A spreadsheet would run a cell that starts as a formula does.
+pub fn as_cell(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
     }
 }
 

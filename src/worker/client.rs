@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::Cancel;
 use super::protocol::{self, Reply, Request};
-use super::{Cancel, os};
-use crate::backend::Event;
+use super::shared::Shared;
+use crate::backend::{Event, os};
 use crate::error::{Error, Remedy, Result};
 use crate::tensor::Named;
 
@@ -43,15 +44,20 @@ pub struct Worker {
 struct Pipes {
     to_worker: ChildStdin,
     from_worker: BufReader<ChildStdout>,
+    shared: Option<Shared>,
 }
 
 impl Launcher {
     pub fn start(&self, cancel: &Cancel) -> Result<Worker> {
-        let mut command = match &self.remote {
-            Some(line) => os::shell(line),
-            None => Command::new(&self.program),
+        let (mut command, shared) = match &self.remote {
+            Some(line) => (os::shell(line), None),
+            None => {
+                let mut command = Command::new(&self.program);
+                os::shield_from_terminal(command.arg("worker"));
+                let shared = os::share_memory_with(&mut command).map(Shared::new);
+                (command, shared)
+            }
         };
-        command.args(self.remote.is_none().then_some("worker"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
             Error::new(
@@ -67,7 +73,7 @@ impl Launcher {
         let log = Arc::default();
         let mut worker = Worker {
             child: Arc::new(Mutex::new(child)),
-            pipes: Some(Pipes { to_worker, from_worker: BufReader::new(from_worker) }),
+            pipes: Some(Pipes { to_worker, from_worker: BufReader::new(from_worker), shared }),
             log_reader: keep_last_lines(errors, Arc::clone(&log)),
             log,
             remote: self.remote.clone(),
@@ -103,9 +109,9 @@ impl Worker {
         mut listener: impl FnMut(Event),
     ) -> Result<(Reply, Vec<Named>)> {
         let exchange = |pipes: &mut Pipes| {
-            protocol::send(&mut pipes.to_worker, request, tensors)?;
+            protocol::send(&mut pipes.to_worker, pipes.shared.as_mut(), request, tensors)?;
             loop {
-                match protocol::receive(&mut pipes.from_worker)? {
+                match protocol::receive(&mut pipes.from_worker, pipes.shared.as_mut())? {
                     (Reply::Event(event), _) => listener(event),
                     answer => return Ok(answer),
                 }
@@ -141,8 +147,12 @@ impl Worker {
         }
     }
 
-    pub(super) fn out_of_turn(&mut self, reply: &Reply) -> Error {
+    pub(super) fn retire(&mut self) {
         self.pipes = None;
+    }
+
+    pub(super) fn out_of_turn(&mut self, reply: &Reply) -> Error {
+        self.retire();
         Error::internal(format!("the worker answered out of turn with {reply:?}"))
     }
 

@@ -6,11 +6,12 @@
 
 mod cancel;
 mod client;
-mod os;
+
 mod parcel;
 mod protocol;
 mod requests;
 mod server;
+mod shared;
 
 pub use cancel::Cancel;
 pub use client::{Launcher, Worker};
@@ -21,6 +22,6 @@ pub use server::serve;
 pub fn read_frames(mut bytes: &[u8]) {
     _ = protocol::await_greeting(&mut bytes);
     let mut again = bytes;
-    while protocol::receive::<protocol::Request>(&mut bytes).is_ok() {}
-    while protocol::receive::<protocol::Reply>(&mut again).is_ok() {}
+    while protocol::receive::<protocol::Request>(&mut bytes, None).is_ok() {}
+    while protocol::receive::<protocol::Reply>(&mut again, None).is_ok() {}
 }

@@ -2,16 +2,21 @@
 //!
 //! The worker opens with one line of greeting. From then on each request gets one reply, and both
 //! are frames: a little-endian `u32`, that much JSON, and the bytes of each tensor that it lists.
+//! Those of a large frame lie in [`Shared`] memory instead, if there is any.
 
 use std::io::{self, BufRead, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{BackendOptions, Built, Event, Loaded, RunTimings, Runtime, Survey};
+use super::shared::Shared;
+use crate::backend::{
+    BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
+};
 use crate::error::Error;
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
 use crate::tensor::{DType, Named, Tensor};
+use crate::util::copy_on_all_cores;
 
 const GREETING: &str = "enginescope worker ";
 /// Messages may change in any release, so both ends must be the same one.
@@ -32,6 +37,15 @@ pub enum Request {
     Run {
         profile: usize,
     },
+    /// With the input tensors.
+    Time {
+        profile: usize,
+        laps: Laps,
+    },
+    /// With the input tensors.
+    TimeLayers {
+        profile: usize,
+    },
     Layers,
     Describe(ModelSource),
     Build {
@@ -50,6 +64,8 @@ pub enum Reply {
     Loaded(Box<Loaded>),
     /// With the output tensors.
     Ran(RunTimings),
+    Timed(Timed),
+    LayerTimes(Vec<LayerTime>),
     Layers(Option<Vec<Layer>>),
     Described(Box<ModelInfo>),
     /// With the engine.
@@ -64,6 +80,8 @@ pub enum Reply {
 struct Header<M> {
     message: M,
     tensors: Vec<(String, DType, Vec<usize>)>,
+    #[serde(default)]
+    is_shared: bool,
 }
 
 pub fn greet(out: &mut impl Write) -> io::Result<()> {
@@ -81,17 +99,42 @@ pub fn await_greeting(input: &mut impl BufRead) -> io::Result<String> {
     Err(io::ErrorKind::UnexpectedEof.into())
 }
 
-pub fn send(out: &mut impl Write, message: &impl Serialize, tensors: &[Named]) -> io::Result<()> {
+pub fn send(
+    out: &mut impl Write,
+    shared: Option<&mut Shared>,
+    message: &impl Serialize,
+    tensors: &[Named],
+) -> io::Result<()> {
+    let bytes = tensors.iter().map(|named| named.tensor.bytes());
+    let count = bytes.clone().map(<[u8]>::len).sum();
+    let room = shared
+        .filter(|_| Shared::USEFUL_BYTES.contains(&count))
+        .and_then(|shared| shared.first(count).ok());
+    let is_shared = room.is_some();
+    if let Some(room) = room {
+        bytes.clone().fold(room, |room, bytes| {
+            let (own, rest) = room.split_at_mut(bytes.len());
+            copy_on_all_cores(own, bytes);
+            rest
+        });
+    }
+
     let describe =
         |Named { name, tensor }: &Named| (name.clone(), tensor.dtype(), tensor.shape().to_vec());
-    let json =
-        serde_json::to_vec(&Header { message, tensors: tensors.iter().map(describe).collect() })?;
+    let json = serde_json::to_vec(&Header {
+        message,
+        tensors: tensors.iter().map(describe).collect(),
+        is_shared,
+    })?;
     out.write_all(&[&(json.len() as u32).to_le_bytes(), &json[..]].concat())?;
-    tensors.iter().try_for_each(|named| out.write_all(named.tensor.bytes()))?;
+    bytes.filter(|_| !is_shared).try_for_each(|bytes| out.write_all(bytes))?;
     out.flush()
 }
 
-pub fn receive<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<(M, Vec<Named>)> {
+pub fn receive<M: DeserializeOwned>(
+    input: &mut impl Read,
+    mut shared: Option<&mut Shared>,
+) -> io::Result<(M, Vec<Named>)> {
     let nonsense = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
     let mut length = [0; 4];
     input.read_exact(&mut length)?;
@@ -105,9 +148,18 @@ pub fn receive<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<(M, Vec
     }
     let header: Header<M> =
         serde_json::from_slice(&json).map_err(|error| nonsense(error.to_string()))?;
+    let mut end = 0;
     let tensors = header.tensors.into_iter().map(|(name, dtype, shape)| {
         let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| nonsense(error.cause))?;
-        input.read_exact(tensor.bytes_mut())?;
+        let (bytes, start) = (tensor.bytes_mut(), end);
+        end += bytes.len();
+        match &mut shared {
+            _ if !header.is_shared => input.read_exact(bytes)?,
+            Some(shared) if end <= *Shared::USEFUL_BYTES.end() => {
+                copy_on_all_cores(bytes, &shared.first(end)?[start..])
+            }
+            _ => return Err(nonsense("tensors in memory that is not shared".into())),
+        }
         Ok(Named { name, tensor })
     });
     Ok((header.message, tensors.collect::<io::Result<_>>()?))
@@ -131,14 +183,32 @@ mod tests {
             },
         ];
         let mut bytes = Vec::new();
-        send(&mut bytes, &Request::Run { profile: 1 }, &tensors).unwrap();
+        send(&mut bytes, None, &Request::Run { profile: 1 }, &tensors).unwrap();
         (bytes, tensors)
     }
 
     #[test]
     fn a_frame_arrives_as_it_was_sent() {
         let (bytes, tensors) = frame();
-        assert_eq!(receive(&mut &bytes[..]).unwrap(), (Request::Run { profile: 1 }, tensors));
+        assert_eq!(receive(&mut &bytes[..], None).unwrap(), (Request::Run { profile: 1 }, tensors));
+    }
+
+    #[test]
+    fn large_tensors_go_by_shared_memory_as_it_grows() {
+        let file = tempfile::tempfile().unwrap();
+        let [mut here, mut there] = [file.try_clone().unwrap(), file].map(Shared::new);
+        for count in [20_000, 900_000, 30_000] {
+            let tensor =
+                Tensor::from_values(vec![count], &Vec::from_iter(0..count as i32)).unwrap();
+            let tensors = [frame().1, vec![Named { name: "large".into(), tensor }]].concat();
+            let mut bytes = Vec::new();
+            send(&mut bytes, Some(&mut here), &Request::Layers, &tensors).unwrap();
+            assert!(bytes.len() < 200 && receive::<Request>(&mut &bytes[..], None).is_err());
+            assert_eq!(
+                receive(&mut &bytes[..], Some(&mut there)).unwrap(),
+                (Request::Layers, tensors)
+            );
+        }
     }
 
     #[test]
@@ -154,7 +224,7 @@ mod tests {
 
         #[test]
         fn a_frame_that_is_cut_off_is_an_error(kept in 0..frame().0.len()) {
-            prop_assert!(receive::<Request>(&mut &frame().0[..kept]).is_err());
+            prop_assert!(receive::<Request>(&mut &frame().0[..kept], None).is_err());
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::protocol::{Reply, Request};
 use super::{Cancel, Worker, parcel};
-use crate::backend::{BackendOptions, Built, Event, Loaded, RunTimings, Runtime, Survey};
+use crate::backend::{
+    BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
+};
 use crate::error::Result;
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
 use crate::tensor::{Named, Tensor};
@@ -36,6 +38,34 @@ impl Worker {
     ) -> Result<(Vec<Named>, RunTimings)> {
         match self.ask(&Request::Run { profile }, inputs, cancel, drop)? {
             (Reply::Ran(timings), outputs) => Ok((outputs, timings)),
+            (reply, _) => Err(self.out_of_turn(&reply)),
+        }
+    }
+
+    pub fn time(
+        &mut self,
+        inputs: &[Named],
+        profile: usize,
+        laps: Laps,
+        cancel: &Cancel,
+    ) -> Result<Timed> {
+        match self.ask(&Request::Time { profile, laps }, inputs, cancel, drop)? {
+            (Reply::Timed(timed), _) => Ok(timed),
+            (reply, _) => Err(self.out_of_turn(&reply)),
+        }
+    }
+
+    /// TensorRT's profiler cannot be taken off again, so the worker is past use afterwards.
+    pub fn time_layers(
+        &mut self,
+        inputs: &[Named],
+        profile: usize,
+        cancel: &Cancel,
+    ) -> Result<Vec<LayerTime>> {
+        let answer = self.ask(&Request::TimeLayers { profile }, inputs, cancel, drop);
+        self.retire();
+        match answer? {
+            (Reply::LayerTimes(layers), _) => Ok(layers),
             (reply, _) => Err(self.out_of_turn(&reply)),
         }
     }

@@ -1,5 +1,6 @@
 //! The worker's side: `enginescope worker`.
 
+use std::fs::File;
 use std::io;
 use std::sync::mpsc;
 use std::thread;
@@ -7,10 +8,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::os;
 use super::parcel::among;
 use super::protocol::{self, Reply, Request};
-use crate::backend::{self, Listener, Runner, Survey};
+use super::shared::Shared;
+use crate::backend::{self, Listener, Runner, Survey, os};
 use crate::error::{Error, Result, catching_panics};
 use crate::model::ModelFile;
 use crate::tensor::Named;
@@ -23,13 +24,17 @@ pub fn serve() -> io::Result<()> {
     let mut out = os::claim_stdout()?;
     protocol::greet(&mut out)?;
 
+    let memory = os::inherited_memory();
+    let mut incoming = memory.as_ref().map(File::try_clone).transpose()?.map(Shared::new);
+    let mut outgoing = memory.map(Shared::new);
+
     // Input is watched apart from the work, so that even a hung worker never outlives the app.
     let (sender, requests) = mpsc::channel();
     thread::spawn(move || {
         let mut input = io::stdin().lock();
-        while protocol::receive::<Request>(&mut input).is_ok_and(|frame| sender.send(frame).is_ok())
-        {
-        }
+        while protocol::receive::<Request>(&mut input, incoming.as_mut())
+            .is_ok_and(|frame| sender.send(frame).is_ok())
+        {}
         drop(sender);
         thread::sleep(GRACE);
         os::exit_at_once();
@@ -37,12 +42,12 @@ pub fn serve() -> io::Result<()> {
 
     let out = Mutex::new(out);
     // If the app has gone, the reply proper finds that out.
-    let listener = |event| _ = protocol::send(&mut *out.lock(), &Reply::Event(event), &[]);
+    let listener = |event| _ = protocol::send(&mut *out.lock(), None, &Reply::Event(event), &[]);
     let mut runner = None;
     for (request, tensors) in requests {
         let answered = catching_panics(|| answer(&mut runner, request, tensors, &listener));
         let (reply, tensors) = answered.unwrap_or_else(|error| (Reply::Failed(error), Vec::new()));
-        protocol::send(&mut *out.lock(), &reply, &tensors)?;
+        protocol::send(&mut *out.lock(), outgoing.as_mut(), &reply, &tensors)?;
     }
     Ok(())
 }
@@ -71,6 +76,12 @@ fn answer(
                 among(tensors, || backend::load(&source, &options, attempt, listener))?;
             *runner = Some(ready);
             Reply::Loaded(Box::new(loaded))
+        }
+        (Request::Time { profile, laps }, Some(runner)) => {
+            Reply::Timed(runner.time(&tensors, profile, laps)?)
+        }
+        (Request::TimeLayers { profile }, Some(runner)) => {
+            Reply::LayerTimes(runner.time_layers(&tensors, profile)?)
         }
         (Request::Layers, Some(runner)) => Reply::Layers(runner.layers()),
         (Request::Describe(source), _) => {

@@ -4,6 +4,7 @@
 //! ignored ones need.
 
 mod bad_input;
+mod bench;
 mod beside;
 mod compare;
 mod explain;

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUevent_flags, CUresult};
 use cudarc::driver::{
-    CudaContext, CudaEvent, CudaSlice, CudaStream, DevicePtr, DriverError, PinnedHostSlice, result,
+    CudaContext, CudaEvent, CudaGraph, CudaSlice, CudaStream, DevicePtr, DriverError,
+    PinnedHostSlice, result,
 };
 
 use super::abi::Pointer;
@@ -115,6 +116,16 @@ impl Gpu {
     pub fn wait(&self) -> Result<()> {
         Ok(self.stream.synchronize()?)
     }
+
+    /// Records the work that `enqueue` gives the stream, in place of doing it.
+    pub fn capture(&self, enqueue: impl FnOnce() -> Result<()>) -> Option<CudaGraph> {
+        self.stream
+            .begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)
+            .ok()?;
+        let enqueued = enqueue();
+        // Ended even after a failure, or the stream would be of no more use.
+        self.stream.end_capture(sys::CUgraphInstantiate_flags(0)).ok()?.filter(|_| enqueued.is_ok())
+    }
 }
 
 /// Device memory and its pinned twin on the host. Both only ever grow.
@@ -143,6 +154,8 @@ impl Buffer {
     pub fn reserve(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.device.len() {
             *self = Self::new(&self.gpu, bytes)?;
+            // The memory comes in stream order, and TensorRT may use it from streams of its own.
+            self.gpu.wait()?;
         }
         Ok(())
     }

@@ -6,7 +6,8 @@ use std::ptr;
 use super::abi::{Abi, Number, Object, Text};
 use super::inspector::layers_in;
 use super::logger::string_from;
-use super::tables::{data_type, engine, format, inspector, misc, runtime, select};
+use super::memory::known_shape;
+use super::tables::{data_type, engine, format, inspector, misc, runtime, runtime_config, select};
 use crate::error::{Error, Result};
 use crate::model::{Axis, Details, Layer, ModelInfo, Profile, ShapeRange, TensorInfo};
 use crate::tensor::{DType, MemoryFormat};
@@ -48,7 +49,8 @@ pub struct Port {
 }
 
 pub struct Engine {
-    // Fields drop in order, and an engine must go before its runtime.
+    // Fields drop in order: an engine must go after what it made, and before its runtime.
+    context_config: Option<Object>,
     object: Object,
     _runtime: Object,
 }
@@ -66,19 +68,35 @@ impl Engine {
             };
             Object::own(public, runtime.abi)?
         };
-        Some(Self { object, _runtime: runtime })
+        Some(Self { context_config: None, object, _runtime: runtime })
     }
 
     pub fn abi(&self) -> Abi {
         self.object.abi
     }
 
+    /// TensorRT-RTX runs a new shape with slower kernels until it has compiled better ones. This has
+    /// it compile them first.
+    pub fn wait_for_best_kernels(&mut self) {
+        let abi = self.abi();
+        let Some(eager) = abi.number(misc::EAGER) else { return };
+        // SAFETY: every release with that enumerator has both methods, and the configuration is ours.
+        unsafe {
+            self.context_config = Object::own(self.object.call(engine::CREATE_CONFIG, ()), abi);
+            self.context_config
+                .iter()
+                .for_each(|config| config.call(runtime_config::SET_SPECIALIZATION, (eager,)));
+        }
+    }
+
     /// The caller must drop it before the engine.
     pub fn create_context(&self) -> Option<Object> {
         let abi = self.abi();
-        // SAFETY: neither method takes a pointer, and the context is ours.
+        // SAFETY: the configuration lives as long as the engine, and the context is ours.
         unsafe {
-            let public = if abi.has(&engine::CREATE_CONTEXT) {
+            let public = if let Some(config) = &self.context_config {
+                self.object.call(engine::CREATE_CONTEXT_WITH, (config.pointer(),))
+            } else if abi.has(&engine::CREATE_CONTEXT) {
                 self.object.call(engine::CREATE_CONTEXT, (abi.required(misc::STATIC_MEMORY),))
             } else {
                 self.object.call(engine::CREATE_CONTEXT_V8, ())
@@ -166,7 +184,8 @@ impl Engine {
                     None => self.object.call_for_dims(engine::PROFILE_SHAPE, arguments),
                 }
             };
-            shape.unwrap_or_default().into_iter().map(|axis| axis.max(0) as usize).collect()
+            // Limits that hold a −1 are no sizes, and are left for TensorRT to check.
+            known_shape(shape).unwrap_or_default()
         });
         ShapeRange { min, opt, max }
     }
@@ -182,10 +201,16 @@ impl Engine {
         let (name, profile, selector) = arguments;
         // SAFETY: the caller's promise, and each method only where this version has it.
         unsafe {
-            if self.abi().has(&engine::PROFILE_VALUES) {
-                read(self.object.call(engine::PROFILE_VALUES, arguments), count)
+            // The newer method knows nothing of values that were set by the older one.
+            if self.abi().has(&engine::PROFILE_VALUES)
+                && let Some(values) =
+                    read(self.object.call(engine::PROFILE_VALUES, arguments), count)
+            {
+                Some(values)
             } else if self.abi().has(&engine::PROFILE_VALUES_V10) {
                 read(self.object.call(engine::PROFILE_VALUES_V10, arguments), count)
+            } else if !self.abi().has(&engine::PROFILE_VALUES_V8) {
+                None
             } else {
                 let binding = self.object.call(engine::BINDING_INDEX_V8, (name,));
                 // The header names the profile first, but the library takes the binding first.

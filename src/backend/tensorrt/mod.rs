@@ -16,6 +16,7 @@ mod memory;
 mod monitor;
 mod parser;
 mod plugins;
+mod profiler;
 mod runner;
 #[rustfmt::skip]
 mod tables;
@@ -55,11 +56,14 @@ pub fn load(
     let (runtime, device) = (library.title(), gpu.name()?);
     let trt_runtime = library.create_runtime(options.allow_host_code)?;
     let stock_plugins = plugins::register(&library, &options.plugins)?;
-    let Some(engine) = Engine::deserialize(trt_runtime, bytes) else {
+    let Some(mut engine) = Engine::deserialize(trt_runtime, bytes) else {
         let refuser =
             Refuser { title: &runtime, version: library.abi.version, gpu: &device, stock_plugins };
         return Err(failure::refused(header, &refuser, logger::take().lines));
     };
+    if options.is_for_timing {
+        engine.wait_for_best_kernels();
+    }
     let ports = engine.ports()?;
     let mut info = engine.describe(&ports, header.info());
     info.details.file_bytes = file.len();

@@ -42,7 +42,9 @@ fn register_one(library: &Library, path: &Path) -> Result<(), String> {
         type Init = unsafe extern "C" fn(Pointer, *const c_char) -> bool;
         if let Ok(init) = plugins.get::<Init>(c"initLibNvInferPlugins") {
             init(library.logger, c"".as_ptr());
-        } else if plugins.get::<Pointer>(c"setLoggerFinder").is_ok()
+        }
+        // Not `else`: the symbol above may be that of a library which this one links.
+        if plugins.get::<Pointer>(c"setLoggerFinder").is_ok()
             && library.abi.has(&registry::LOAD_LIBRARY)
             && let Ok(registry) =
                 library.handle.get::<unsafe extern "C" fn() -> Pointer>(c"getPluginRegistry")

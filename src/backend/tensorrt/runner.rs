@@ -6,12 +6,15 @@ use super::engine::{Engine, Port};
 use super::failure::{could_not, require};
 use super::logger;
 use super::memory::{Contents, Memory, known_shape};
+use super::profiler::Profiler;
 use super::tables::context;
-use crate::backend::{RunTimings, Runner};
+use crate::backend::{Lap, Laps, LayerTime, RunTimings, Runner, Timed};
 use crate::error::{Error, Result};
 use crate::model::{Axis, Layer, TensorInfo};
 use crate::tensor::{Named, Tensor};
-use crate::util::text;
+use crate::util::{text, timed};
+
+const PROFILED_RUNS: u32 = 20;
 
 struct Binding {
     port: Port,
@@ -34,8 +37,9 @@ impl Binding {
 }
 
 pub struct EngineRunner {
-    // Fields drop in order: the context uses the bindings' memory, and both belong to the engine.
+    // Fields drop in order: the context uses the profiler, the bindings' memory and the engine.
     context: Object,
+    profiler: Profiler,
     inputs: Vec<Binding>,
     outputs: Vec<Binding>,
     engine: Engine,
@@ -53,7 +57,16 @@ impl EngineRunner {
         let marks = [Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?, Mark::new(&gpu)?];
         let context =
             engine.create_context().ok_or_else(|| could_not("make an execution context"))?;
-        Ok(Self { context, inputs, outputs, engine, marks, gpu, profile: 0 })
+        Ok(Self {
+            context,
+            profiler: Profiler::new(engine.abi()),
+            inputs,
+            outputs,
+            engine,
+            marks,
+            gpu,
+            profile: 0,
+        })
     }
 
     /// Whether every input has a shape, which before the first run is the profile's usual one.
@@ -152,18 +165,73 @@ impl EngineRunner {
         Ok(())
     }
 
+    fn bind(&mut self, inputs: &[Named], profile: usize) -> Result<()> {
+        logger::take();
+        self.select(profile)?;
+        for binding in &self.inputs {
+            let info = &binding.port.info;
+            let given = inputs
+                .iter()
+                .find(|given| given.name == info.name && given.tensor.dtype() == info.dtype);
+            let given = given.ok_or_else(|| {
+                Error::internal(format!("no {} for \"{}\"", info.dtype, info.name))
+            })?;
+            self.bind_input(binding, &given.tensor)?;
+        }
+        self.outputs.iter().try_for_each(|binding| self.bind_output(binding))
+    }
+
     fn enqueue(&self) -> Result<()> {
-        let [start, uploaded, inferred, downloaded] = &self.marks;
-        start.set()?;
-        self.copy(&self.inputs, Buffer::upload)?;
-        uploaded.set()?;
-        // SAFETY: every tensor has just been given memory or an allocator.
+        // SAFETY: `bind` has given every tensor memory or an allocator.
         require(unsafe { self.context.call(context::ENQUEUE, (self.gpu.stream(),)) }, || {
             "run the engine".into()
+        })
+    }
+
+    /// Uploads, infers, downloads and waits. `mark` is called before each of those.
+    fn execute(&self, infer: impl Fn() -> Result<()>, mark: fn(&Mark) -> Result<()>) -> Result<()> {
+        let [start, uploaded, inferred, downloaded] = &self.marks;
+        let enqueue_all = || {
+            mark(start)?;
+            self.copy(&self.inputs, Buffer::upload)?;
+            mark(uploaded)?;
+            infer()?;
+            mark(inferred)?;
+            self.copy(&self.outputs, Buffer::download)?;
+            mark(downloaded)
+        };
+        // Wait even after a failure: copies that have started still use the buffers.
+        let enqueued = enqueue_all();
+        self.gpu.wait().and(enqueued)
+    }
+
+    fn execute_by_stages(&self, infer: impl Fn() -> Result<()>) -> Result<RunTimings> {
+        self.execute(infer, Mark::set)?;
+        let [start, uploaded, inferred, downloaded] = &self.marks;
+        Ok(RunTimings {
+            upload: Some(start.until(uploaded)?),
+            infer: uploaded.until(inferred)?,
+            download: Some(inferred.until(downloaded)?),
+        })
+    }
+
+    /// Two runs, because the events that time the stages would add to the total.
+    fn lap(&self, infer: impl Fn() -> Result<()>) -> Result<Lap> {
+        let (done, total) = timed(|| self.execute(&infer, |_| Ok(())));
+        done?;
+        Ok(Lap { stages: self.execute_by_stages(infer)?, total })
+    }
+
+    /// The engine must have run at these shapes, since a first run does work that cannot be captured.
+    fn laps_as_graph(&self, laps: Laps) -> Result<Vec<Lap>> {
+        let graph = self.gpu.capture(|| self.enqueue()).ok_or_else(|| {
+            Error::new(
+                "This engine cannot run as a CUDA graph.",
+                "Loops, conditions, shapes that depend on the data and some plugins rule that out.",
+            )
+            .with_log(logger::take().lines)
         })?;
-        inferred.set()?;
-        self.copy(&self.outputs, Buffer::download)?;
-        downloaded.set()
+        laps.run(|| self.lap(|| Ok(graph.launch()?)))
     }
 
     fn collect(&self, binding: &Binding) -> Result<Named> {
@@ -183,34 +251,30 @@ impl Runner for EngineRunner {
     }
 
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)> {
-        logger::take();
-        self.select(profile)?;
-        for binding in &self.inputs {
-            let info = &binding.port.info;
-            let given = inputs
-                .iter()
-                .find(|given| given.name == info.name && given.tensor.dtype() == info.dtype);
-            let given = given.ok_or_else(|| {
-                Error::internal(format!("no {} for \"{}\"", info.dtype, info.name))
-            })?;
-            self.bind_input(binding, &given.tensor)?;
-        }
-        self.outputs.iter().try_for_each(|binding| self.bind_output(binding))?;
-
-        // Wait even after a failure: copies that have started still use the buffers.
-        let enqueued = self.enqueue();
-        self.gpu.wait().and(enqueued)?;
-
-        let [start, uploaded, inferred, downloaded] = &self.marks;
-        let timings = RunTimings {
-            upload: Some(start.until(uploaded)?),
-            infer: uploaded.until(inferred)?,
-            download: Some(inferred.until(downloaded)?),
-        };
+        self.bind(inputs, profile)?;
+        let timings = self.execute_by_stages(|| self.enqueue())?;
         Ok((
             self.outputs.iter().map(|binding| self.collect(binding)).collect::<Result<_>>()?,
             timings,
         ))
+    }
+
+    fn time(&mut self, inputs: &[Named], profile: usize, laps: Laps) -> Result<Timed> {
+        self.bind(inputs, profile)?;
+        let plain = laps.run(|| self.lap(|| self.enqueue()))?;
+        Ok(Timed { plain, graph: laps.with_graph.then(|| self.laps_as_graph(laps)) })
+    }
+
+    fn time_layers(&mut self, inputs: &[Named], profile: usize) -> Result<Vec<LayerTime>> {
+        self.bind(inputs, profile)?;
+        // SAFETY: the profiler outlives the context.
+        unsafe { self.context.call(context::SET_PROFILER, (self.profiler.pointer(),)) };
+        let profiled = |runs| {
+            (0..runs).try_for_each(|_| self.execute(|| self.enqueue(), |_| Ok(())))?;
+            Ok(self.profiler.take(runs))
+        };
+        // The first run only warms up.
+        profiled(1).and_then(|_| profiled(PROFILED_RUNS))
     }
 }
 

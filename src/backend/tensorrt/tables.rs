@@ -78,6 +78,12 @@ pub mod engine {
     /// `VCudaEngine::createExecutionContext`
     pub const CREATE_CONTEXT_V8: Method<(), Pointer> =
         Method::new(&[(V8, ANY, 11)]);
+    /// `VCudaEngine::createRuntimeConfig`
+    pub const CREATE_CONFIG: Method<(), Pointer> =
+        Method::new(&[(V10, [10, 11, 0], 56), (V11, ANY, 48), (RtxEarly, ANY, 54), (Rtx, ANY, 48)]);
+    /// `VCudaEngine::createExecutionContextWithRuntimeConfig`
+    pub const CREATE_CONTEXT_WITH: Method<(Pointer,), Pointer> =
+        Method::new(&[(V10, [10, 11, 0], 55), (V11, ANY, 47), (RtxEarly, ANY, 53), (Rtx, ANY, 47)]);
     /// `VCudaEngine::isShapeInferenceIO`
     pub const IS_SHAPE_TENSOR: Method<(Text,), bool> =
         Method::new(&[(V8, ANY, 37), (V10, ANY, 22), (V11, ANY, 18), (RtxEarly, ANY, 20), (Rtx, ANY, 18)]);
@@ -246,6 +252,28 @@ pub mod context {
     /// `VExecutionContext::enqueueV3`
     pub const ENQUEUE: Method<(Pointer,), bool> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
+    /// `VExecutionContext::setProfiler`
+    pub const SET_PROFILER: Method<(Pointer,), ()> =
+        Method::new(&[(V8, ANY, 6), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
+}
+
+pub mod runtime_config {
+    use super::*;
+
+    /// `VRuntimeConfig::setDynamicShapesKernelSpecializationStrategy`
+    pub const SET_SPECIALIZATION: Method<(i32,), ()> =
+        Method::new(&[(RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
+}
+
+pub mod profiler {
+    use super::*;
+
+    /// `IProfiler::getInterfaceInfo`
+    pub const INFO: Method<(), InterfaceInfo> =
+        Method::new(&[(V11, ANY, 1), (Rtx, ANY, 1)]);
+    /// `IProfiler::reportLayerTime`
+    pub const REPORT: Method<(Text, f32), ()> =
+        Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 4), (RtxEarly, ANY, 0), (Rtx, ANY, 4)]);
 }
 
 pub mod logger {
@@ -347,6 +375,8 @@ pub mod misc {
     pub const ON_HOST: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `ExecutionContextAllocationStrategy::kSTATIC`
     pub const STATIC_MEMORY: Number = Number(&[(V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
+    /// `DynamicShapesKernelSpecializationStrategy::kEAGER`
+    pub const EAGER: Number = Number(&[(RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `LayerInformationFormat::kJSON`
     pub const JSON: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `ProfilingVerbosity::kDETAILED`

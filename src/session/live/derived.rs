@@ -50,13 +50,8 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
 
     fn collect(&mut self) {
         let Some(result) = self.running.as_mut().and_then(|(_, job)| job.take()) else { return };
-        let asked = self.running.take().map(|(asked, _)| asked);
-        match result {
-            _ if self.is_settled() => {}
-            Ok(value) => {
-                (self.settled, self.value, self.error) = (asked, Some(Same::new(value)), None)
-            }
-            Err(error) => (self.settled, self.error) = (asked, Some(error)),
+        if let Some((asked, _)) = self.running.take().filter(|_| !self.is_settled()) {
+            self.settle(asked, result);
         }
     }
 
@@ -78,6 +73,15 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
     /// How long the value has been out of date.
     pub fn waited(&self) -> Option<Duration> {
         self.waiting_since.map(|since| since.elapsed())
+    }
+
+    /// Takes a result that was worked out elsewhere.
+    pub fn settle(&mut self, key: K, result: Result<V>) {
+        self.settled = Some(key);
+        match result {
+            Ok(value) => (self.value, self.error) = (Some(Same::new(value)), None),
+            Err(error) => self.error = Some(error),
+        }
     }
 
     /// Stops the job, and stays stopped until the key changes or [`Self::retry`] is called.

@@ -22,6 +22,7 @@ mod pipeline;
 mod remembered;
 mod saving;
 mod sweep;
+mod timing;
 mod variants;
 mod watcher;
 
@@ -48,6 +49,7 @@ use self::errands::Errands;
 use self::gallery::Gallery;
 use self::history::History;
 use self::remembered::Remembered;
+use self::timing::Timing;
 use self::variants::Comparing;
 use self::watcher::Watcher;
 use super::{Choices, Feed, Host, Model, Settings};
@@ -93,6 +95,7 @@ pub struct Session {
     /// The one engine whose CPU code the user has agreed to run.
     trusted: Option<ModelSource>,
     building: Option<Building>,
+    timing: Option<Timing>,
     /// The model and choices that `setup` was worked out from.
     basis: (Option<Same<Model>>, Choices),
     setup: Result<Setup>,
@@ -138,6 +141,7 @@ impl Session {
             loading: None,
             trusted: None,
             building: None,
+            timing: None,
             basis: (None, Choices::default()),
             setup: setup_for(None, &Choices::default()),
             decoded: DecodedPictures::default(),
@@ -161,6 +165,7 @@ impl Session {
         self.collect_built();
         self.collect_comparing();
         self.collect_machine();
+        self.timing.iter_mut().for_each(Timing::collect);
         self.gallery.collect_thumbnails();
         self.follow_files();
         self.remember_choices();
@@ -212,6 +217,7 @@ impl Session {
             None => {
                 self.pipeline.cancel();
                 self.comparing.cancel();
+                self.timing.iter().for_each(Timing::cancel);
                 self.sweep.iter().for_each(Sweep::cancel);
                 self.model.iter().for_each(|model| model.interrupt());
             }

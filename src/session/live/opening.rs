@@ -247,6 +247,7 @@ impl Session {
         self.pipeline.cancel();
         self.model.iter().filter(|_| self.saving.is_none()).for_each(|left| left.interrupt());
         self.pipeline = Pipeline::default();
+        self.timing.take().iter().for_each(super::Timing::cancel);
         self.sweep = None;
         (self.details, self.plane, self.code) = Default::default();
         self.theirs

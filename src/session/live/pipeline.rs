@@ -1,11 +1,15 @@
 //! One picture's way to the screen, kept up to date.
 //!
 //! There are two stages, so that the picture and its tensor follow the recipe while a slow model is
-//! still at work. Each keeps whatever a change has not touched.
+//! still at work. Each keeps whatever a change has not touched. A quick model runs within the first
+//! stage, so that its result does not wait a frame for the second to start.
 
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use image::DynamicImage;
+use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::explaining::AsOutputs;
 use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
@@ -21,6 +25,8 @@ use crate::worker::Cancel;
 const HISTOGRAM_BINS: usize = 64;
 /// Masks are painted this fine whatever the picture's size, so that outlines are even.
 const MASK_SIDE: usize = 1280;
+/// A model whose inference takes no longer than this is quick.
+const QUICK: Duration = Duration::from_millis(30);
 
 /// A model, a way to feed it and a way to read it.
 #[derive(Clone, PartialEq)]
@@ -36,6 +42,17 @@ pub struct Staged {
     pub decoded: Same<Decoded>,
     pub feed: Feed,
     pub fed: Result<Fed>,
+    /// When it was asked for.
+    since: Instant,
+    /// The second stage, if that was done too, until the pipeline takes it.
+    early: Mutex<Option<Early>>,
+}
+
+struct Early {
+    producer: Producer,
+    reader: Reader,
+    result: Result<(Outcome, Painted)>,
+    latency: Duration,
 }
 
 pub struct Fed {
@@ -52,6 +69,8 @@ pub struct Shown {
     pub staged: Same<Staged>,
     pub outcome: Outcome,
     pub painted: Painted,
+    /// From the change that called for it until it was ready to draw.
+    pub latency: Duration,
     producer: Producer,
 }
 
@@ -90,24 +109,50 @@ impl Pipeline {
         if let (Some(saved), None) = (saved, &setup.model) {
             feed.recipe.size = feed.recipe.size.or(saved.size);
         }
-        let key = (source.clone(), feed);
-        self.staged.follow(jobs, key, move |(source, feed), earlier, _| {
-            Ok(Staged::new(pictures.get(&source)?, feed, earlier))
+        let producer =
+            saved.cloned().map(Producer::Saved).or(setup.model.clone().map(Producer::Model));
+        let is_quick = |shown: &&Same<Shown>| {
+            Some(&shown.producer) == producer.as_ref()
+                && shown.outcome.inference.timings.infer <= QUICK
+        };
+        let last = self.shown.current().and_then(Result::ok).filter(is_quick);
+        let (quick, since) =
+            (last.map(|last| (last.clone(), setup.reader.clone())), Instant::now());
+
+        self.staged.follow(jobs, (source.clone(), feed), move |(source, feed), earlier, cancel| {
+            Ok(Staged::new(pictures.get(&source)?, feed, earlier, quick, since, cancel))
         });
-        let staged = self.staged.latest().filter(|staged| staged.feed.input == setup.feed.input);
-        match (
-            saved.cloned().map(Producer::Saved).or(setup.model.clone().map(Producer::Model)),
-            staged,
-        ) {
-            (Some(producer), Some(staged)) => {
-                let key = (producer, staged.clone(), setup.reader.clone());
-                self.shown.follow(jobs, key, |(producer, staged, reader), earlier, cancel| {
-                    Shown::new(producer, staged, &reader, earlier, cancel)
-                });
-            }
-            (Some(_), None) => {}
-            (None, _) => self.shown = Derived::default(),
+        let Some(producer) = producer else { return self.shown = Derived::default() };
+        let Some(staged) =
+            self.staged.latest().filter(|staged| staged.feed.input == setup.feed.input)
+        else {
+            return;
+        };
+        if let Some(Early { producer, reader, result, latency }) = staged.early.lock().take() {
+            let shown = |(outcome, painted)| Shown {
+                staged: staged.clone(),
+                outcome,
+                painted,
+                latency,
+                producer: producer.clone(),
+            };
+            self.shown.settle((producer.clone(), staged.clone(), reader), result.map(shown));
         }
+        self.shown.follow(
+            jobs,
+            (producer, staged.clone(), setup.reader.clone()),
+            move |(producer, staged, reader), earlier, cancel| {
+                let prepared = &staged.fed.as_ref().map_err(Clone::clone)?.prepared;
+                let (outcome, painted) =
+                    producer.result(&staged.feed, prepared, &reader, earlier, cancel)?;
+                let since = if earlier.is_some_and(|earlier| earlier.staged == staged) {
+                    since
+                } else {
+                    staged.since
+                };
+                Ok(Shown { staged, outcome, painted, latency: since.elapsed(), producer })
+            },
+        );
     }
 
     /// The newest picture, unless the one that is wanted cannot be decoded.
@@ -147,54 +192,80 @@ impl Pipeline {
 }
 
 impl Staged {
-    fn new(decoded: Same<Decoded>, feed: Feed, earlier: Option<&Self>) -> Self {
+    /// `quick` is the last result of a model that is to run at once, and how to read the next.
+    fn new(
+        decoded: Same<Decoded>,
+        feed: Feed,
+        earlier: Option<&Self>,
+        quick: Option<(Same<Shown>, Reader)>,
+        since: Instant,
+        cancel: &Cancel,
+    ) -> Self {
         let earlier = earlier.filter(|earlier| earlier.decoded == decoded);
         let earlier = earlier.and_then(|earlier| earlier.fed.as_ref().ok());
-        let prepared = feed.prepare(&decoded.picture, earlier.map(|fed| &*fed.prepared));
-        Self { fed: prepared.and_then(Fed::new), decoded, feed }
+        let prepared =
+            feed.prepare(&decoded.picture, earlier.map(|fed| &*fed.prepared)).map(Same::new);
+
+        let (fed, early) = thread::scope(|scope| {
+            let fed = scope.spawn(|| prepared.clone().and_then(Fed::new));
+            let early = quick.zip(prepared.as_ref().ok()).map(|((last, reader), prepared)| {
+                (
+                    last.producer.clone(),
+                    last.producer.result(&feed, prepared, &reader, Some(&last), cancel),
+                    reader,
+                )
+            });
+            (fed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), early)
+        });
+        let early = early.map(|(producer, result, reader)| Early {
+            producer,
+            reader,
+            result,
+            latency: since.elapsed(),
+        });
+        Self { decoded, feed, fed, since, early: Mutex::new(early) }
     }
 }
 
 impl Fed {
-    fn new(prepared: Prepared) -> Result<Self> {
-        let input = &prepared.input;
-        let values = input.tensor.to_f32();
+    fn new(prepared: Same<Prepared>) -> Result<Self> {
+        let (input, values) = (&prepared.input, prepared.input.tensor.to_f32());
         let histogram_of =
             |channel| histogram(input.grid.plane(&values, channel), input.possible, HISTOGRAM_BINS);
-        Ok(Self {
-            seen: Drawable::of(&Same::new(input.as_seen()))?,
-            stats: Stats::of(&values),
-            histograms: (0..input.grid.channels).map(histogram_of).collect(),
-            prepared: Same::new(prepared),
-        })
+        let (seen, histograms) = rayon::join(
+            || Drawable::of(&Same::new(input.as_seen())),
+            || (0..input.grid.channels).into_par_iter().map(histogram_of).collect(),
+        );
+        Ok(Self { seen: seen?, stats: Stats::of(&values), histograms, prepared: prepared.clone() })
+    }
+}
+
+impl Producer {
+    /// It infers only if `earlier` was fed something else.
+    fn result(
+        &self,
+        feed: &Feed,
+        prepared: &Same<Prepared>,
+        reader: &Reader,
+        earlier: Option<&Shown>,
+        cancel: &Cancel,
+    ) -> Result<(Outcome, Painted)> {
+        let was_fed_the_same = |earlier: &&Shown| {
+            earlier.producer == *self
+                && earlier.outcome.prepared.input == prepared.input
+                && earlier.staged.feed.recipe.input == feed.recipe.input
+        };
+        let inference = match (earlier.filter(was_fed_the_same), self) {
+            (Some(earlier), _) => earlier.outcome.inference.clone(),
+            (None, Self::Model(model)) => Same::new(model.infer_one(feed, prepared, cancel)?),
+            (None, Self::Saved(saved)) => Same::new(Inference::of(saved.outputs.clone())),
+        };
+        let outcome = Outcome::read(prepared.clone(), inference, reader)?;
+        Painted::of(&outcome).map(|painted| (outcome, painted))
     }
 }
 
 impl Shown {
-    fn new(
-        producer: Producer,
-        staged: Same<Staged>,
-        reader: &Reader,
-        earlier: Option<&Self>,
-        cancel: &Cancel,
-    ) -> Result<Self> {
-        let prepared = staged.fed.as_ref().map_err(Clone::clone)?.prepared.clone();
-        let was_fed_the_same = |earlier: &&Self| {
-            earlier.producer == producer
-                && earlier.outcome.prepared.input == prepared.input
-                && earlier.staged.feed.recipe.input == staged.feed.recipe.input
-        };
-        let inference = match (earlier.filter(was_fed_the_same), &producer) {
-            (Some(earlier), _) => earlier.outcome.inference.clone(),
-            (None, Producer::Model(model)) => {
-                Same::new(model.infer_one(&staged.feed, &prepared, cancel)?)
-            }
-            (None, Producer::Saved(saved)) => Same::new(Inference::of(saved.outputs.clone())),
-        };
-        let outcome = Outcome::read(prepared, inference, reader)?;
-        Ok(Self { painted: Painted::of(&outcome)?, staged, outcome, producer })
-    }
-
     /// An input or an output of this run.
     pub fn tensor(&self, name: &str) -> Option<&Tensor> {
         if self.staged.feed.input.tensor.name == name {

@@ -123,6 +123,19 @@ impl Session {
         self.errand(write, Self::announce);
     }
 
+    /// Draws the result, and hands it to `clipboard`.
+    pub fn copy_view(&mut self, clipboard: impl FnOnce(image::RgbaImage) + Send + 'static) {
+        let Some((shown, style)) =
+            self.pipeline.shown().map(|shown| (shown.clone(), self.mask_style))
+        else {
+            return;
+        };
+        let copy = move || {
+            save::view_of(&shown.outcome, &shown.staged.decoded.picture, style).map(clipboard)
+        };
+        self.errand(copy, |session, ()| session.announce("Copied the result as a picture.".into()));
+    }
+
     /// Saves every picture's results, as `run --out` does. Later changes do not disturb it.
     pub fn save_all(&mut self, folder: PathBuf) {
         if let Ok(setup) = self.setup() {
@@ -143,7 +156,7 @@ impl Session {
                 self.announce(format!("Saved in {}. {}", folder.display(), tally.sentence()));
                 sweep.first_failure().into_iter().for_each(|error| self.complain(error));
             }
-            Some(Err(error)) if *error != Error::cancelled() => self.complain(error.clone()),
+            Some(Err(error)) if !error.is_cancellation() => self.complain(error.clone()),
             _ => self.announce("Stopped saving.".into()),
         }
     }

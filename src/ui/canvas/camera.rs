@@ -88,6 +88,13 @@ impl Camera {
         self.zoom = (self.zoom * factor).clamp(1.0, 1e4);
     }
 
+    /// By a fifth of what is in view.
+    pub fn pan(&mut self, direction: Vec2) {
+        let margin = Vec2::splat(0.5 / self.zoom);
+        self.centre = (self.centre + 0.2 * direction / self.zoom)
+            .clamp(margin.to_pos2() / 2.0, pos2(1.0, 1.0) - margin / 2.0);
+    }
+
     /// Call this after the last canvas of a frame.
     pub fn end_frame(&mut self, ui: &Ui) {
         if self.pointer != self.next_pointer {

@@ -38,11 +38,10 @@ pub fn texture(
     is_sharp: bool,
 ) -> TextureId {
     let upload = |image: &RgbaImage| {
-        let size = [image.width() as usize, image.height() as usize];
         let magnification = if is_sharp { TextureFilter::Nearest } else { TextureFilter::Linear };
         let options = TextureOptions { magnification, ..TextureOptions::LINEAR }
             .with_mipmap_mode(Some(TextureFilter::Linear));
-        ctx.load_texture("picture", ColorImage::from_rgba_unmultiplied(size, image), options)
+        ctx.load_texture("picture", colour_image(image), options)
     };
     let cut = |[column, row]: [usize; 2]| {
         let (size, span) =
@@ -57,6 +56,10 @@ pub fn texture(
         kept.unwrap_or_else(|| upload(tile.and_then(cut).as_ref().unwrap_or(&drawable.preview)))
     };
     drawn.entry(key).or_insert_with_key(make).id()
+}
+
+pub fn colour_image(image: &RgbaImage) -> ColorImage {
+    ColorImage::from_rgba_unmultiplied([image.width() as usize, image.height() as usize], image)
 }
 
 pub fn end_frame(ctx: &Context) {

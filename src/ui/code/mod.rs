@@ -33,9 +33,7 @@ impl CodePage {
                         ui.ctx().copy_text(export.text.clone());
                         session.announce("Copied.".into());
                     }
-                    Command::SaveCode.send_if_clicked(
-                        &ui.button("Save…").on_hover_text("Save it, with any files that it names"),
-                    );
+                    Command::SaveCode.send_if_clicked(&ui.button("Save…"));
                 });
             });
             ui.add_space(GAP / 2.0);

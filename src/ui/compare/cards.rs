@@ -300,17 +300,22 @@ fn actions(
     }
     Popup::menu(&icon_button(ui, icons::DOTS_THREE, &format!("Menu of {}", variant.name))).show(
         |ui| {
-            let mut entry = |is_enabled, label| {
-                let is_clicked = ui.add_enabled(is_enabled, egui::Button::new(label)).clicked();
+            let mut entry = |is_enabled, label, help| {
+                let is_clicked = ui
+                    .add_enabled(is_enabled, egui::Button::new(label))
+                    .on_hover_text(help)
+                    .clicked();
                 is_clicked.then(|| ui.close()).is_some()
             };
-            if entry(position > 0, "Make it the reference") {
+            if entry(position > 0, "Make it the reference", "Set the others against it") {
                 session.choices.reference = pin;
             }
-            if entry(true, "Edit") {
+            if entry(true, "Edit", "Change its recipe at the right") {
                 *edited_pin = pin;
             }
-            if let (true, Some(pin)) = (entry(pin.is_some(), "Remove"), pin) {
+            if let (true, Some(pin)) =
+                (entry(pin.is_some(), "Remove", "Take it out of the comparison"), pin)
+            {
                 session.unpin(pin);
                 *edited_pin = None;
             }

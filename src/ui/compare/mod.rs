@@ -8,6 +8,7 @@ use egui::{Label, RichText, Ui};
 
 use self::cards::Cards;
 use self::table::TableView;
+pub use self::toolbar::against_menu;
 use super::canvas::Camera;
 use super::command::Command;
 use super::icons;
@@ -71,7 +72,9 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
                         .color(palette(ui).good),
                 );
             } else {
-                is_adopted = primary_button(ui, "Adopt the best").clicked();
+                is_adopted = primary_button(ui, "Adopt the best")
+                    .on_hover_text("Make it the recipe in force")
+                    .clicked();
             }
             for candidate in ranking.candidates.iter().take(CANDIDATES_LISTED) {
                 let text =
@@ -94,7 +97,7 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
 fn invite(ui: &mut Ui, session: &mut Session, has_picture: bool) {
     page_placeholder(ui, icons::COLUMNS, "Set choices side by side", |ui| {
         if !has_picture {
-            Command::AddPictures.send_if_clicked(&primary_button(ui, Command::AddPictures.label()));
+            Command::AddPictures.primary_button(ui);
         } else if session.choices.pins.is_empty() {
             ui.weak("Sweep one field in a click, pin the recipe and then change it, or have the likely recipes tried on your pictures.");
             ui.add_space(GAP);

@@ -36,7 +36,8 @@ impl TableView {
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
             ui.horizontal(|ui| {
-                ui.checkbox(&mut self.is_sorted, "Most disagreement first");
+                ui.checkbox(&mut self.is_sorted, "Most disagreement first")
+                    .on_hover_text("Sort the pictures by how far the variants differ");
                 ui.label(theme::note(format!(
                     "{} of {}",
                     text::grouped(order.len()),
@@ -85,7 +86,10 @@ impl TableView {
                                 ui.set_max_width(NAME_WIDTH - GAP);
                                 line(ui, RichText::new(&name).small());
                             });
-                            clicked = clicked.or(response.clicked().then_some(position));
+                            clicked = clicked.or(response
+                                .on_hover_text("Show this picture by each variant")
+                                .clicked()
+                                .then_some(position));
                             done.rows[position]
                                 .iter()
                                 .enumerate()

@@ -1,6 +1,6 @@
 //! Adding variants.
 
-use egui::{Align, Button, Layout, Popup, Ui};
+use egui::{Align, Button, Layout, Popup, Response, Ui};
 
 use super::Scope;
 use crate::backend::Backend;
@@ -11,7 +11,7 @@ use crate::tensor::Layout as TensorLayout;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{GAP, ROW};
-use crate::ui::widgets::{card, icon_button, primary_button, progress, segmented, spinner};
+use crate::ui::widgets::{card, icon_button, progress, segmented, spinner};
 use crate::util::choice::Choice;
 
 pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
@@ -23,12 +23,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
                 Layout::left_to_right(Align::Center),
                 |ui| segmented(ui, "Scope", scope),
             );
-            let menu = |ui: &mut Ui, name| {
-                ui.add(Button::new((name, icons::CARET_DOWN))).accessible_name(name)
-            };
-            Popup::menu(&menu(ui, "Sweep")).show(|ui| sweeps(ui, session, usize::MAX));
+            Popup::menu(&menu_button(ui, "Sweep", "Try every value of one field"))
+                .show(|ui| sweeps(ui, session, usize::MAX));
             Command::Pin.button(ui);
-            Popup::menu(&menu(ui, "Against")).show(|ui| against(ui, session));
+            against_menu(ui, session);
             Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {
                 use Command::{ClearVariants, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet};
                 Command::menu(
@@ -44,8 +42,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
                 spinner(ui);
                 Command::Cancel.quiet_button(ui);
             } else {
-                Command::FindRecipe
-                    .send_if_clicked(&primary_button(ui, Command::FindRecipe.label()));
+                Command::FindRecipe.primary_button(ui);
             }
         });
     });
@@ -71,13 +68,22 @@ pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
         ("EXIF applied or ignored", over(Exif::ALL, |edits| &mut edits.exif)),
     ];
     for (name, variation) in fields.iter().skip(usize::from(!has_colours)).take(count) {
-        if ui.button(*name).clicked() {
+        if ui.button(*name).on_hover_text("Set each of them side by side").clicked() {
             session.sweep_field(variation);
             if egui::containers::menu::is_in_menu(ui) {
                 ui.close();
             }
         }
     }
+}
+
+fn menu_button(ui: &mut Ui, name: &str, help: &str) -> Response {
+    ui.add(Button::new((name, icons::CARET_DOWN))).accessible_name(name).on_hover_text(help)
+}
+
+pub fn against_menu(ui: &mut Ui, session: &mut Session) {
+    Popup::menu(&menu_button(ui, "Against", "Set another model or backend beside this one"))
+        .show(|ui| against(ui, session));
 }
 
 fn against(ui: &mut Ui, session: &mut Session) {
@@ -91,7 +97,11 @@ fn against(ui: &mut Ui, session: &mut Session) {
     } else {
         Backend::Builtin
     };
-    if ui.button(format!("The same file, on {}", other.label())).clicked() {
+    if ui
+        .button(format!("The same file, on {}", other.label()))
+        .on_hover_text("Run it with the other ONNX backend too")
+        .clicked()
+    {
         session.compare_against(model.source.clone(), other);
         ui.close();
     }

@@ -182,7 +182,12 @@ impl BuildDialog {
             ui.add_space(GAP / 2.0);
         }
         removed.map(|number| self.profiles.remove(number));
-        if ui.button((icons::PLUS, "Add a profile")).accessible_name("Add a profile").clicked() {
+        if ui
+            .button((icons::PLUS, "Add a profile"))
+            .accessible_name("Add a profile")
+            .on_hover_text("Let the engine take another range of shapes")
+            .clicked()
+        {
             self.profiles.push(last);
         }
         ui.add_space(GAP);

@@ -2,12 +2,15 @@
 
 mod build;
 mod connect;
+mod keys;
+mod palette;
 mod runtimes;
 
 use egui::Context;
 
 use self::build::BuildDialog;
 use self::connect::ConnectDialog;
+use self::palette::Palette;
 use self::runtimes::RuntimesDialog;
 use crate::session::live::Session;
 
@@ -15,6 +18,8 @@ use crate::session::live::Session;
 pub enum Dialog {
     Build,
     Connect,
+    Keys,
+    Palette,
     Runtimes,
 }
 
@@ -24,6 +29,7 @@ pub struct Dialogs {
     pub open: Option<Dialog>,
     build: BuildDialog,
     connect: ConnectDialog,
+    palette: Palette,
     runtimes: RuntimesDialog,
 }
 
@@ -33,6 +39,8 @@ impl Dialogs {
             Some(Dialog::Build) => self.build.ui(ctx, session),
             Some(Dialog::Connect) => self.connect.ui(ctx, session),
             Some(Dialog::Runtimes) => self.runtimes.ui(ctx, session),
+            Some(Dialog::Keys) => keys::show(ctx),
+            Some(Dialog::Palette) => self.palette.ui(ctx, session),
             None => false,
         };
         if is_closed {

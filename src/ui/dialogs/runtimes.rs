@@ -55,7 +55,7 @@ impl RuntimesDialog {
                 if let Some(survey) = survey.filter(|_| button.clicked()) {
                     session.start_self_test(survey);
                 }
-                if ui.button("Look again").clicked() {
+                if ui.button("Look again").on_hover_text("Search for runtimes anew").clicked() {
                     session.machine.survey_again();
                 }
                 if session.machine.is_testing() {
@@ -63,7 +63,12 @@ impl RuntimesDialog {
                 }
             };
             ui.spacing_mut().button_padding = egui::vec2(1.5 * GAP, 6.0);
-            Sides::new().height(28.0).show(ui, test, |ui| primary_button(ui, "Done").clicked()).1
+            Sides::new()
+                .height(28.0)
+                .show(ui, test, |ui| {
+                    primary_button(ui, "Done").on_hover_text("Close this").clicked()
+                })
+                .1
         })
     }
 
@@ -204,7 +209,12 @@ fn path_list(
         }
     }
     let field = |ui: &mut Ui| entered(&text_field(ui, &format!("New {noun}"), typed, hint));
-    let add = |ui: &mut Ui| ui.button("Add").accessible_name(format!("Add the {noun}")).clicked();
+    let add = |ui: &mut Ui| {
+        ui.button("Add")
+            .accessible_name(format!("Add the {noun}"))
+            .on_hover_text("Add the path at the left")
+            .clicked()
+    };
     let (is_entered, is_clicked) = Sides::new().shrink_left().show(ui, field, add);
     if (is_entered || is_clicked) && !typed.trim().is_empty() {
         change = Some(Change::Add(crate::util::files::typed_path(&std::mem::take(typed))));

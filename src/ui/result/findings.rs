@@ -21,7 +21,11 @@ pub fn show(ui: &mut Ui, findings: Option<&[Finding]>) -> Option<Fix> {
             ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
                 ui.spacing_mut().button_padding.y = 2.0;
                 clicked = fix
-                    .filter(|fix| primary_button(ui, &fix.label).clicked())
+                    .filter(|fix| {
+                        primary_button(ui, &fix.label)
+                            .on_hover_text("Make this change; Ctrl+Z takes it back")
+                            .clicked()
+                    })
                     .cloned()
                     .or(clicked.take());
                 ui.with_layout(Layout::left_to_right(Align::Min), |ui| {

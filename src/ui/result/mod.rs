@@ -19,7 +19,7 @@ use self::pane::{Footer, pane};
 use super::canvas::{Camera, Wipe};
 use super::command::Command;
 use super::theme::{GAP, palette};
-use super::widgets::{error_text, placeholder, primary_button, spinner, within};
+use super::widgets::{error_text, placeholder, spinner, within};
 use super::{icons, is_noticeable, page, remedies};
 use crate::error::Error;
 use crate::prepare::Size;
@@ -163,7 +163,7 @@ fn invite_model(ui: &mut Ui, session: &Session) {
     if session.loading().is_none_or(|loading| loading.error.is_some()) {
         placeholder(ui, icons::CUBE, None, |ui| {
             ui.label("Drop a TensorRT engine or an ONNX model here to see its result.");
-            Command::Open.send_if_clicked(&primary_button(ui, Command::Open.label()));
+            Command::Open.primary_button(ui);
         });
     }
 }

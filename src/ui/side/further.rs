@@ -165,7 +165,11 @@ fn numbers(ui: &mut Ui, input: &FurtherInput, source: &mut Option<InputSource>) 
         )
         .show(ui, false, |ui| match before {
             Some(_) => slider(ui, "One-hot at", &mut hot, 0..=count as i32 - 1),
-            None => hot += i32::from(ui.button("Set the first to 1").clicked()),
+            None => {
+                hot += i32::from(
+                    ui.button("Set the first to 1").on_hover_text("And the others to 0").clicked(),
+                )
+            }
         });
         if let Some(hot) = usize::try_from(hot).ok().filter(|&hot| Some(hot) != before) {
             *source =

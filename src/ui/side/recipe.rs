@@ -52,7 +52,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 pub fn pinned(ui: &mut Ui, session: &mut Session, edited_pin: &mut Option<usize>) {
     let (Some(pin), Ok(setup)) = (*edited_pin, session.setup()) else { return };
     let mut feed = setup.feed.clone();
-    section(ui, "Variant", |ui| _ = edited_pin.take_if(|_| ui.button("Done").clicked()));
+    section(ui, "Variant", |ui| {
+        _ = edited_pin.take_if(|_| {
+            ui.button("Done").on_hover_text("Go back to the recipe in force").clicked()
+        })
+    });
     let edits = &mut session.choices.pins[pin];
     feed.recipe = feed.guess.recipe.with(edits);
     essentials(ui, edits, &feed, None);
@@ -73,8 +77,8 @@ fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) 
     let is_reset = Field::new("Size", "The input's width and height")
         .guessed(guess.size.map_or("each picture's own".into(), |size| size.to_string()), &why.size)
         .show(ui, feed.recipe.size != guess.size, |ui| {
-            number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2).on_hover_text("Width");
-            number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1).on_hover_text("Height");
+            number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2);
+            number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1);
         });
     if is_reset || size != before {
         edits.size = (!is_reset).then_some(size);
@@ -152,7 +156,7 @@ fn constants(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, full_scale: f32)
                 numbers.iter_mut().zip(Channels::Rgb.names()).enumerate()
             {
                 let name = format!("{name} of {colour}");
-                number(ui, &name, value, least..=255.0, 3 - position).on_hover_text(name);
+                number(ui, &name, value, least..=255.0, 3 - position);
             }
         }
     };

@@ -2,20 +2,24 @@
 
 use egui::{Align2, ComboBox, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
+use super::field::described;
 use super::{focus_ring, line, next_row, tile};
 use crate::ui::icons;
 use crate::ui::theme::{self, RADIUS, ROW, palette};
 use crate::util::choice::Choice;
 
-/// More options than this wrap into rows of three.
+/// More options than this wrap into rows of three, unless each can be `LEAST_WIDTH` wide.
 const MOST_IN_A_ROW: usize = 5;
+const LEAST_WIDTH: f32 = 56.0;
 
 pub fn segmented<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
     segments(ui, name, value, C::ALL);
 }
 
 pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]) {
-    let columns = if options.len() > MOST_IN_A_ROW { 3 } else { options.len() };
+    let wraps =
+        options.len() > MOST_IN_A_ROW && ui.available_width() < LEAST_WIDTH * options.len() as f32;
+    let columns = if wraps { 3 } else { options.len() };
     let height = ROW * options.len().div_ceil(columns) as f32;
     let (id, track) = ui.allocate_space(vec2(ui.available_width(), height));
     let palette = palette(ui);
@@ -79,7 +83,7 @@ pub fn menu_of(ui: &mut Ui, name: &str, shown: &str, entries: impl FnOnce(&mut U
     let menu = ComboBox::from_id_salt(name).selected_text(shown).icon(caret).truncate();
     let response = menu.width(ui.available_width()).show_ui(ui, entries).response;
     response.ctx.accesskit_node_builder(response.id, |node| node.set_value(shown));
-    response.accessible_name(name);
+    described(ui, response, name);
 }
 
 /// One row of a list to choose from.
@@ -93,7 +97,7 @@ pub fn option<T: PartialEq>(ui: &mut Ui, chosen: &mut T, value: T, title: &str, 
         ui.strong(title);
         line(ui, theme::note(detail));
     });
-    if response.clicked() {
+    if response.on_hover_text(format!("Use this\n{detail}").trim_end()).clicked() {
         *chosen = value;
     }
 }

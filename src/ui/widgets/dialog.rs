@@ -27,9 +27,12 @@ pub fn dialog_buttons(ui: &mut Ui, verb: &str, is_ready: bool) -> Option<bool> {
     let row = vec2(ui.available_width(), 28.0);
     let buttons = ui.allocate_ui_with_layout(row, Layout::right_to_left(Align::Center), |ui| {
         ui.spacing_mut().button_padding = vec2(1.5 * GAP, 6.0);
-        let is_confirmed =
-            ui.add_enabled_ui(is_ready, |ui| primary_button(ui, verb).clicked()).inner;
-        let is_cancelled = ui.button("Cancel").clicked();
+        let is_confirmed = ui
+            .add_enabled_ui(is_ready, |ui| {
+                primary_button(ui, verb).on_hover_text("Go ahead").clicked()
+            })
+            .inner;
+        let is_cancelled = ui.button("Cancel").on_hover_text("Close this (Esc)").clicked();
         (is_confirmed || is_cancelled).then_some(is_confirmed)
     });
     buttons.inner

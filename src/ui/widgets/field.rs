@@ -3,7 +3,10 @@
 use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
-use egui::{Align, DragValue, Key, Layout, Response, RichText, Sense, TextEdit, Ui, vec2};
+use egui::{
+    Align, DragValue, Key, Layout, Response, RichText, Sense, TextEdit, Ui, UiBuilder, UiStackInfo,
+    vec2,
+};
 
 use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
 use crate::ui::icons;
@@ -12,6 +15,8 @@ use crate::util::choice::Choice;
 use crate::util::text;
 
 const LABEL_WIDTH: f32 = 92.0;
+/// The tag under which a field leaves its help for the controls inside it.
+const HELP: &str = "help";
 
 pub struct Field<'a> {
     label: &'a str,
@@ -69,7 +74,12 @@ impl<'a> Field<'a> {
             ui.add_space(LABEL_WIDTH);
             ui.spacing_mut().item_spacing.x = GAP / 2.0;
             ui.set_min_height(ROW);
-            control(ui);
+            ui.scope_builder(
+                UiBuilder::new().ui_stack_info(
+                    UiStackInfo::default().with_tag_value(HELP, self.help.to_owned()),
+                ),
+                control,
+            );
         });
         if let Some((guess, why)) = self.guess {
             let said = if is_changed {
@@ -84,6 +94,15 @@ impl<'a> Field<'a> {
     }
 }
 
+/// Names a control, and gives it a tooltip: that name, and the help of any field that it is in.
+pub(super) fn described(ui: &Ui, control: Response, name: &str) -> Response {
+    let help = ui.stack().iter().find_map(|level| level.tags().get_downcast::<String>(HELP));
+    control.accessible_name(name).on_hover_ui(|ui| {
+        ui.strong(name);
+        help.map(|help| ui.label(help));
+    })
+}
+
 /// A number to drag or type, as one of `shared_by` in the rest of the row.
 pub fn number<T: Numeric>(
     ui: &mut Ui,
@@ -96,7 +115,8 @@ pub fn number<T: Numeric>(
     let size = vec2((ui.available_width() - gaps) / shared_by as f32, ROW);
     let drag = DragValue::new(value).range(range).clamp_existing_to_range(false);
     let drag = if T::INTEGRAL { drag } else { drag.speed(0.002).min_decimals(0).max_decimals(6) };
-    ui.add_sized(size, drag.update_while_editing(false)).accessible_name(name)
+    let response = ui.add_sized(size, drag.update_while_editing(false));
+    described(ui, response, name)
 }
 
 /// A track to drag along, and the number beside it.
@@ -117,6 +137,7 @@ pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeIn
     let along = ((value.to_f64() - low) / (high - low).max(f64::EPSILON)).clamp(0.0, 1.0) as f32;
     bar(ui, track, along, palette(ui).accent);
     ui.painter().circle_filled(track.lerp_inside(vec2(along, 0.5)), KNOB, palette(ui).accent);
+    response.on_hover_text(name);
     let number = number(ui, name, value, range, 1);
     focus_ring(ui, &number);
 }
@@ -124,7 +145,8 @@ pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeIn
 /// One line of text, in the rest of the row.
 pub fn text_field(ui: &mut Ui, name: &str, text: &mut String, hint: &str) -> Response {
     let field = TextEdit::singleline(text).hint_text(hint).margin(vec2(GAP, GAP / 2.0));
-    ui.add(field.id_salt(name).desired_width(ui.available_width())).accessible_name(name)
+    let response = ui.add(field.id_salt(name).desired_width(ui.available_width()));
+    described(ui, response, name)
 }
 
 pub fn entered(field: &Response) -> bool {

@@ -48,12 +48,17 @@ pub fn divider(ui: &mut Ui) {
 }
 
 pub fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
+    bare_icon_button(ui, icon, name).on_hover_text(name)
+}
+
+/// For a caller that has a better tooltip than its name.
+pub fn bare_icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
     let button = Button::new(icon).frame_when_inactive(false).min_size(vec2(ROW, ROW));
-    ui.scope(|ui| {
+    let padded = ui.scope(|ui| {
         ui.spacing_mut().button_padding.x = GAP / 2.0;
-        ui.add(button).accessible_name(name).on_hover_text(name)
-    })
-    .inner
+        ui.add(button)
+    });
+    padded.inner.accessible_name(name)
 }
 
 pub fn primary_button(ui: &mut Ui, text: &str) -> Response {
@@ -78,7 +83,11 @@ pub fn fold(ui: &mut Ui, title: &str, starts_open: bool, contents: impl FnOnce(&
     let button = Button::new(theme::note(format!("{caret}  {title}"))).frame(false);
     let response = ui.add(button).accessible_name(title);
     focus_ring(ui, &response);
-    if response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
+    if response
+        .on_hover_cursor(egui::CursorIcon::PointingHand)
+        .on_hover_text(if is_open { "Fold it away" } else { "Unfold it" })
+        .clicked()
+    {
         ui.data_mut(|data| data.insert_temp(id, !is_open));
     }
     if is_open {

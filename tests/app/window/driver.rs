@@ -3,8 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use egui::{Key, Modifiers, Role};
+use egui::{Key, Modifiers, OutputCommand, Role};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 
@@ -80,7 +81,7 @@ impl<'a> Window<'a> {
     }
 
     #[track_caller]
-    fn until(&mut self, what: &str, is_true: impl Fn(&Self) -> bool) -> &mut Self {
+    pub fn until(&mut self, what: &str, is_true: impl Fn(&Self) -> bool) -> &mut Self {
         let came_true = eventually(|| {
             self.harness.step();
             is_true(self)
@@ -182,6 +183,28 @@ impl<'a> Window<'a> {
         let files = line.split(' ').map(|word| Arc::new(Dropped(self.desk.path(word))) as _);
         self.harness.input_mut().dropped_files.extend(files);
         self.step()
+    }
+
+    /// The clipboard's next contents, as `take` finds them.
+    #[track_caller]
+    pub fn copied<T>(&mut self, take: impl Fn(&OutputCommand) -> Option<T>) -> T {
+        let find =
+            |window: &Self| window.harness.output().platform_output.commands.iter().find_map(&take);
+        find(self).or_else(|| find(self.until("a copy", |window| find(window).is_some()))).unwrap()
+    }
+
+    /// Waits for the result of the last change, and returns how long the status bar says that it took.
+    #[track_caller]
+    pub fn await_result(&mut self) -> Duration {
+        let latency = |window: &Self| {
+            let text = window.text();
+            let (number, unit) =
+                text.split_once("\nfrom change to result\n")?.1.lines().next()?.split_once(' ')?;
+            Some(Duration::from_secs_f64(
+                number.parse::<f64>().ok()? / if unit == "ms" { 1000.0 } else { 1.0 },
+            ))
+        };
+        latency(self.step().until("a result", |window| latency(window).is_some())).unwrap()
     }
 
     /// Waits until the window asks for no more frames.

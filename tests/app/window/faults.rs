@@ -6,7 +6,7 @@ use super::driver::Window;
 use crate::support::Desk;
 
 /// To the worker that wrote the file `pid`.
-fn signal(desk: &Desk, name: &str) {
+pub fn signal(desk: &Desk, name: &str) {
     let line = format!("kill -{name} {}", String::from_utf8(desk.read("pid")).unwrap());
     assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
 }

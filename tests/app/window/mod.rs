@@ -1,5 +1,6 @@
 //! The window, driven through its accessible names.
 
+mod commands;
 mod comparing;
 mod driver;
 mod explaining;
@@ -9,3 +10,4 @@ mod keeping;
 mod machines;
 mod main_job;
 mod readings;
+mod speed;

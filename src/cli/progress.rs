@@ -1,0 +1,52 @@
+//! Long work: its progress, which only a terminal shows, and Ctrl-C.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output::INTERRUPTED;
+use crate::backend::Progress;
+use crate::worker::Cancel;
+
+const STEPS: u64 = 1000;
+
+/// Ctrl-C cancels it, so that files in hand are finished and the worker is stopped. A second one
+/// ends the process.
+pub fn interruptible() -> Cancel {
+    let cancel = Cancel::default();
+    let own = cancel.clone();
+    // Without the handler, Ctrl-C still ends the process.
+    _ = ctrlc::set_handler(move || match own.check() {
+        Ok(()) => own.cancel(),
+        Err(_) => std::process::exit(INTERRUPTED.into()),
+    });
+    cancel
+}
+
+/// Each of these is cleared when it is dropped.
+pub fn spinner(message: String) -> ProgressBar {
+    let spinner =
+        ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+/// Has a spinner tell what is being done, with an estimate once the share is known.
+pub fn follow(spinner: &ProgressBar, Progress { doing, share }: Progress) {
+    if let Some(share) = share {
+        spinner.set_style(style("{bar:32} {percent}%, {eta} left · {wide_msg}"));
+        spinner.set_length(STEPS);
+        spinner.set_position((share * STEPS as f32) as u64);
+    }
+    spinner.set_message(doing);
+}
+
+pub fn over_pictures(count: usize) -> ProgressBar {
+    ProgressBar::new(count as u64)
+        .with_style(style("{bar:32} {pos}/{len} pictures, {eta} left"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+fn style(template: &'static str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates above are well formed")
+}

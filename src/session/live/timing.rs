@@ -1,0 +1,93 @@
+//! Timing the open model, and the one that it is compared with.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Job, Session, Setup};
+use crate::backend::Progress;
+use crate::error::Result;
+use crate::prepare::PictureSource;
+use crate::session::speed::{Speed, Stopwatch};
+use crate::session::{Feed, Model};
+use crate::util::Same;
+
+pub struct Timing {
+    pub picture: PictureSource,
+    /// `None` while it runs.
+    pub speeds: Option<Result<Vec<Speed>>>,
+    /// What is timed: the model as it is fed, and any other.
+    subject: (Setup, Option<Same<Model>>),
+    progress: Arc<Mutex<Progress>>,
+    job: Job<Vec<Speed>>,
+}
+
+impl Timing {
+    pub fn progress(&self) -> Progress {
+        self.progress.lock().clone()
+    }
+
+    pub(super) fn collect(&mut self) {
+        self.speeds = self.job.take().or(self.speeds.take());
+    }
+
+    pub(super) fn cancel(&self) {
+        self.job.cancel();
+    }
+}
+
+impl Session {
+    /// Each model is loaded anew, so that no other job shares its worker, and its profiler stays there.
+    pub fn start_timing(&mut self) {
+        let Ok(setup @ Setup { model: Some(model), .. }) = self.setup() else { return };
+        let picture = self
+            .gallery
+            .selected()
+            .cloned()
+            .unwrap_or_else(|| PictureSource::usual_for(&model.source));
+        let (subject, edits) =
+            ((setup.clone(), self.comparing.against.clone()), self.choices.recipe.clone());
+        let progress = Arc::new(Mutex::new(Progress { doing: "Loading".into(), share: None }));
+
+        let ((setup, other), told, fed) = (subject.clone(), Arc::clone(&progress), picture.clone());
+        let job = self.jobs.spawn(move |cancel| {
+            let time = |open: &Model, feed: &Feed| {
+                let model = open.host.open_for_timing(&open.source, cancel)?;
+                let reader = model.reader(feed, &Default::default(), None);
+                Stopwatch {
+                    model: &model,
+                    feed,
+                    reader: &reader,
+                    picture: &fed,
+                    runs: None,
+                    cancel,
+                }
+                .run(|news| *told.lock() = news)
+            };
+            let own = setup.model.iter().map(|model| time(model, &setup.feed));
+            own.chain(other.iter().map(|other| {
+                time(other, &Feed::new(other.info(), None, &edits)?.in_batches_of(setup.feed.batch))
+            }))
+            .collect()
+        });
+        self.timing
+            .replace(Timing { picture, speeds: None, subject, progress, job })
+            .iter()
+            .for_each(Timing::cancel);
+    }
+
+    pub fn timing(&self) -> Option<&Timing> {
+        self.timing.as_ref()
+    }
+
+    /// Whether the last timing was of the models and the recipe that are in force.
+    pub fn is_timing_current(&self) -> bool {
+        self.timing.as_ref().zip(self.setup().ok()).is_some_and(
+            |(Timing { subject: (timed, other), picture, .. }, setup)| {
+                (&timed.model, &timed.feed, other)
+                    == (&setup.model, &setup.feed, &self.comparing.against)
+                    && self.gallery.selected().is_none_or(|selected| selected == picture)
+            },
+        )
+    }
+}

@@ -1,0 +1,275 @@
+//! Timing a model: its runs, its batches, its layers, and one picture's whole way.
+
+use std::time::{Duration, Instant};
+
+use super::model::Bound;
+use super::{Feed, Model, Outcome, Prepared};
+use crate::backend::{Lap, Laps, LayerTime, Progress, Timed};
+use crate::error::Result;
+use crate::prepare::{Picture, PictureSource};
+use crate::read::Reader;
+use crate::util::{Same, timed};
+use crate::worker::Cancel;
+
+const USUAL_LAPS: Laps = Laps {
+    warm_up: Duration::from_millis(200),
+    most: 300,
+    patience: Duration::from_secs(3),
+    with_graph: true,
+};
+/// Where a model sets no limit, batches stop here.
+const USUAL_BATCH_LIMIT: usize = 16;
+/// After a batch that takes this long, no larger one is tried.
+const SLOWEST_BATCH: Duration = Duration::from_millis(500);
+const WHOLE_RUNS: usize = 7;
+
+pub struct Stopwatch<'a> {
+    pub model: &'a Model,
+    /// Its batch is the one that is timed closely; if it has none, the least that fits.
+    pub feed: &'a Feed,
+    pub reader: &'a Reader,
+    pub picture: &'a PictureSource,
+    /// Exactly so many, however long they take.
+    pub runs: Option<usize>,
+    pub cancel: &'a Cancel,
+}
+
+pub struct Speed {
+    pub name: String,
+    pub runs_on: String,
+    pub shape: Vec<usize>,
+    pub batch: usize,
+    pub profile: usize,
+    pub plain: Timings,
+    /// `None` for a backend that has no CUDA graphs.
+    pub graph: Option<Result<Timings>>,
+    pub batches: Vec<Throughput>,
+    /// In the order of running. Only TensorRT tells.
+    pub layers: Vec<LayerTime>,
+    /// The median of each stage from a picture's file to its result.
+    pub stages: Vec<(&'static str, Duration)>,
+}
+
+/// Those of upload, compute and download that the backend has, and then the total.
+pub struct Timings(pub Vec<(&'static str, Spread)>);
+
+/// The times of many runs, in ascending order. It is never empty.
+pub struct Spread(Vec<Duration>);
+
+#[derive(Clone, Copy)]
+pub struct Throughput {
+    pub batch: usize,
+    /// The median, with the copies.
+    pub time: Duration,
+}
+
+impl Stopwatch<'_> {
+    pub fn run(&self, mut report: impl FnMut(Progress)) -> Result<Speed> {
+        let (model, cancel) = (self.model, self.cancel);
+        let mut tell =
+            |doing: &str, share| report(Progress { doing: doing.into(), share: Some(share) });
+        tell("Timing a whole picture", 0.0);
+        let prepared = self.feed.prepare(&Picture::decode(self.picture)?, None)?;
+        // It refuses a batch that is over the limit, in the usual words.
+        model.capacity(self.feed, &prepared.input)?;
+        let stages = self.stages()?;
+
+        tell("Timing runs", 0.2);
+        let bound = self.bound(&prepared, self.feed.batch.unwrap_or(1))?;
+        let laps = self.runs.map_or(USUAL_LAPS, |most| Laps {
+            most,
+            patience: Duration::MAX,
+            ..USUAL_LAPS
+        });
+        let Timed { plain, graph } = self.time(&bound, laps)?;
+
+        tell("Timing batches", 0.6);
+        let batches = self.batches(&prepared, bound.profile)?;
+        tell("Timing layers", 0.9);
+        let layers = model.with_worker(cancel, |worker| {
+            worker.time_layers(&bound.inputs, bound.profile, cancel)
+        })?;
+        Ok(Speed {
+            name: model.source.name(),
+            runs_on: model.runs_on(),
+            shape: bound.inputs[0].tensor.shape().to_vec(),
+            batch: bound.batch,
+            profile: bound.profile,
+            plain: Timings::of(&plain),
+            graph: graph.map(|laps| laps.map(|laps| Timings::of(&laps))),
+            batches,
+            layers,
+            stages,
+        })
+    }
+
+    fn bound(&self, prepared: &Prepared, batch: usize) -> Result<Bound> {
+        let further = vec![self.feed.further_tensors(prepared)?; batch];
+        self.model.bind(self.feed, &vec![prepared; batch], &further)
+    }
+
+    fn time(&self, bound: &Bound, laps: Laps) -> Result<Timed> {
+        self.model.with_worker(self.cancel, |worker| {
+            worker.time(&bound.inputs, bound.profile, laps, self.cancel)
+        })
+    }
+
+    /// From the profile's least, doubling, to its most or to the first that fails.
+    fn batches(&self, prepared: &Prepared, profile: usize) -> Result<Vec<Throughput>> {
+        let limits = self
+            .feed
+            .input
+            .limits(self.feed.recipe.layout)
+            .into_iter()
+            .find(|limits| limits.profile == profile);
+        let (least, most) = limits.map_or((1, 1), |limits| limits.batch.into_inner());
+        let most = if most == usize::MAX { USUAL_BATCH_LIMIT } else { most };
+        let sizes = std::iter::successors(Some(least.max(1)), |&batch| {
+            (batch < most).then(|| (2 * batch).min(most))
+        });
+        let mut batches = Vec::new();
+        for batch in sizes {
+            let Ok(timed) =
+                self.bound(prepared, batch).and_then(|bound| self.time(&bound, Laps::BRIEF))
+            else {
+                break;
+            };
+            let time = Timings::of(&timed.plain).total().median();
+            batches.push(Throughput { batch, time });
+            if time > SLOWEST_BATCH {
+                break;
+            }
+        }
+        self.cancel.check().map(|()| batches)
+    }
+
+    fn stages(&self) -> Result<Vec<(&'static str, Duration)>> {
+        let whole_run = || -> Result<Vec<_>> {
+            let (picture, decode) = timed(|| Picture::decode(self.picture));
+            let prepared = Same::new(self.feed.prepare(&picture?, None)?);
+            let (inference, round_trip) =
+                timed(|| self.model.infer_one(self.feed, &prepared, self.cancel));
+            let outcome = Outcome::read(prepared, Same::new(inference?), self.reader)?;
+            let mut stages: Vec<_> =
+                [("decode", decode)].into_iter().chain(outcome.stage_times()).collect();
+            stages.push(("worker", round_trip.saturating_sub(outcome.inference.timings.sum())));
+            Ok(stages)
+        };
+        let mut runs = vec![whole_run()?];
+        let start = Instant::now();
+        while runs.len() <= WHOLE_RUNS && start.elapsed() < USUAL_LAPS.patience {
+            runs.push(whole_run()?);
+        }
+        // The first only warmed up.
+        let median =
+            |position: usize| Spread::of(runs[1..].iter().map(|run| run[position].1)).median();
+        Ok(runs[0]
+            .iter()
+            .enumerate()
+            .map(|(position, (stage, _))| (*stage, median(position)))
+            .collect())
+    }
+}
+
+impl Speed {
+    /// `b.engine takes 2.10 times as long for a picture as a.engine.`
+    pub fn beside(&self, other: &Self) -> String {
+        let each = |speed: &Self| speed.plain.total().median().as_secs_f64() / speed.batch as f64;
+        let (slower, faster) = if each(self) > each(other) { (self, other) } else { (other, self) };
+        let name = |speed: &Self| {
+            if self.name == other.name { speed.runs_on.clone() } else { speed.name.clone() }
+        };
+        format!(
+            "{} takes {:.2} times as long for a picture as {}.",
+            name(slower),
+            each(slower) / each(faster),
+            name(faster)
+        )
+    }
+
+    pub fn whole_time(&self) -> Duration {
+        self.stages.iter().map(|(_, time)| *time).sum()
+    }
+
+    pub fn layer_time(&self) -> Duration {
+        self.layers.iter().map(|layer| layer.mean).sum()
+    }
+}
+
+impl Timings {
+    pub const TOTAL: &str = "total";
+
+    fn of(laps: &[Lap]) -> Self {
+        let stage = |name, time: fn(&Lap) -> Option<Duration>| {
+            Some((name, Spread::of(laps.iter().map(time).collect::<Option<Vec<_>>>()?)))
+        };
+        let stages = [
+            stage("upload", |lap| lap.stages.upload),
+            stage("compute", |lap| Some(lap.stages.infer)),
+            stage("download", |lap| lap.stages.download),
+            stage(Self::TOTAL, |lap| Some(lap.total)),
+        ];
+        Self(stages.into_iter().flatten().collect())
+    }
+
+    pub fn stage(&self, name: &str) -> Option<&Spread> {
+        self.0.iter().find(|(stage, _)| *stage == name).map(|(_, spread)| spread)
+    }
+
+    pub fn total(&self) -> &Spread {
+        &self.0[self.0.len() - 1].1
+    }
+}
+
+impl Spread {
+    pub const PERCENTILES: [(&str, usize); 3] = [("median", 50), ("p90", 90), ("p99", 99)];
+
+    fn of(times: impl IntoIterator<Item = Duration>) -> Self {
+        let mut times = Vec::from_iter(times);
+        times.resize(times.len().max(1), Duration::ZERO);
+        times.sort();
+        Self(times)
+    }
+
+    pub fn times(&self) -> &[Duration] {
+        &self.0
+    }
+
+    /// By nearest rank, so it is a time that some run took.
+    pub fn percentile(&self, percent: usize) -> Duration {
+        self.0[(self.0.len() * percent).div_ceil(100).max(1) - 1]
+    }
+
+    pub fn median(&self) -> Duration {
+        self.percentile(50)
+    }
+
+    /// How many runs fall in each of `bins` equal steps. Those beyond the ends count for the end bins.
+    pub fn histogram(&self, ends: [Duration; 2], bins: usize) -> Vec<u32> {
+        crate::tensor::histogram(
+            self.0.iter().map(Duration::as_secs_f32),
+            ends.map(|end| end.as_secs_f32()),
+            bins,
+        )
+    }
+}
+
+impl Throughput {
+    pub fn per_second(self) -> f64 {
+        self.batch as f64 / self.time.as_secs_f64()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_go_by_nearest_rank() {
+        let of = |count| {
+            let spread = Spread::of((1..=count).rev().map(Duration::from_millis));
+            Spread::PERCENTILES.map(|(_, percent)| spread.percentile(percent).as_millis())
+        };
+        assert_eq!([of(300), of(5), of(1)], [[150, 270, 297], [3, 5, 5], [1, 1, 1]]);
+    }
+}

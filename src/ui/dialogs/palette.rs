@@ -1,0 +1,133 @@
+//! Every command that can be done now, found by typing.
+
+use egui::{
+    Align, Align2, Context, Frame, Id, Key, Layout, Modal, Modifiers, RichText, ScrollArea, Ui,
+    vec2,
+};
+
+use crate::session::live::Session;
+use crate::ui::command::Command;
+use crate::ui::theme::{self, GAP};
+use crate::ui::widgets::{entered, line, next_row, text_field, tile};
+
+const WIDTH: f32 = 640.0;
+const ROW_HEIGHT: f32 = 30.0;
+const ROWS: f32 = 11.0;
+
+#[derive(Default)]
+pub struct Palette {
+    typed: String,
+    selected: usize,
+}
+
+impl Palette {
+    /// Returns whether it has closed.
+    pub fn ui(&mut self, ctx: &Context, session: &Session) -> bool {
+        // It hangs from the top, so that the field stays still as the list shrinks.
+        let id = Id::unique("palette");
+        let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 96.0));
+        let modal = Modal::new(id)
+            .area(area)
+            .frame(Frame::window(&ctx.global_style()).inner_margin(GAP))
+            .show(ctx, |ui| self.contents(ui, session));
+        modal.inner.inspect(|command| command.send(ctx));
+        let is_closed = modal.inner.is_some() || modal.should_close();
+        if is_closed {
+            *self = Self::default();
+            ctx.memory_mut(egui::Memory::stop_text_input);
+        }
+        is_closed
+    }
+
+    fn contents(&mut self, ui: &mut Ui, session: &Session) -> Option<Command> {
+        ui.set_width(WIDTH);
+        let presses =
+            |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
+        let step = presses(Key::ArrowDown) - presses(Key::ArrowUp);
+        let field = text_field(ui, "Command to find", &mut self.typed, "Type a command");
+        let is_entered = entered(&field);
+        field.request_focus();
+
+        let mut found = matching(&self.typed);
+        found.retain(|command| *command != Command::Palette && command.is_available(session));
+        self.selected = if field.changed() {
+            0
+        } else {
+            self.selected.saturating_add_signed(step).min(found.len().saturating_sub(1))
+        };
+        let mut chosen = found.get(self.selected).copied().filter(|_| is_entered);
+
+        ui.add_space(GAP / 2.0);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let height = ROW_HEIGHT * ROWS.min(found.len().max(1) as f32);
+        ScrollArea::vertical()
+            .max_height(height)
+            .min_scrolled_height(height)
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                for (position, &command) in found.iter().enumerate() {
+                    let response = tile(
+                        ui,
+                        next_row(ui, ROW_HEIGHT),
+                        command.label(),
+                        position == self.selected,
+                        |ui| row(ui, command),
+                    );
+                    if position == self.selected && (step != 0 || field.changed()) {
+                        response.scroll_to_me(None);
+                    }
+                    chosen = chosen.or(response.clicked().then_some(command));
+                }
+                if found.is_empty() {
+                    ui.horizontal_centered(|ui| {
+                        (
+                            ui.add_space(GAP),
+                            ui.weak("No command that can be done now has those words."),
+                        )
+                    });
+                }
+            });
+        chosen
+    }
+}
+
+fn row(ui: &mut Ui, command: Command) {
+    ui.add_space(GAP / 2.0);
+    ui.label(RichText::new(command.label()).strong());
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        ui.add_space(GAP);
+        ui.label(RichText::new(command.keys_text(ui.ctx())).small());
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            line(ui, theme::note(command.help()))
+        });
+    });
+}
+
+/// Those that have every word: first where the label starts so, then in the label, then in the help.
+fn matching(typed: &str) -> Vec<Command> {
+    let typed = typed.trim().to_lowercase();
+    let has_all = |text: &str| typed.split_whitespace().all(|word| text.contains(word));
+    let rank = |command: &Command| {
+        let (label, help) = (command.label().to_lowercase(), command.help().to_lowercase());
+        [label.starts_with(&typed), has_all(&label), has_all(&(label + " " + &help))]
+            .iter()
+            .position(|&holds| holds)
+    };
+    let mut found: Vec<_> =
+        Command::ALL.iter().copied().filter(|command| rank(command).is_some()).collect();
+    found.sort_by_key(rank);
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_comes_before_a_help_that_has_the_same_words() {
+        assert_eq!(matching("PYTHON"), [Command::ShowCode]);
+        assert_eq!(matching("recipe find")[0], Command::FindRecipe);
+        assert_eq!(matching("tensor")[0], Command::ShowTensors);
+        assert_eq!(matching("").len(), Command::ALL.len());
+    }
+}

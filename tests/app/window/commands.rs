@@ -1,0 +1,44 @@
+//! The palette, the sheet of keys, and the clipboard.
+
+use egui::{Event, Key, Modifiers, OutputCommand};
+
+use super::driver::Window;
+use crate::support::Desk;
+
+#[test]
+fn a_command_is_found_by_its_help_and_run_from_the_keyboard() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, "sample:classes");
+    window.see("% apple").press(Modifiers::COMMAND, Key::K).see("Command to find").step();
+    window
+        .event(Event::Text("python".into()))
+        .see_no("Open a model…")
+        .press(Modifiers::NONE, Key::Enter)
+        .see("def preprocess(");
+    window
+        .press(Modifiers::SHIFT, Key::Questionmark)
+        .see("Flip to the reference")
+        .press(Modifiers::NONE, Key::Escape)
+        .see_no("Flip to the reference");
+}
+
+#[test]
+fn a_result_is_copied_as_text_and_as_a_picture() {
+    let desk = Desk::new();
+    desk.paint("a.png", [40, 10], |x, _| [if x < 10 { 255 } else { 0 }; 3]);
+    desk.write("names.txt", "dark\n=bright");
+    let mut window = Window::open(&desk, "^tests/fixtures/brightness.onnx ~a.png ~names.txt");
+    let text = window.see("25.0% =bright").event(Event::Copy).copied(|command| match command {
+        OutputCommand::CopyText(text) => Some(text.clone()),
+        _ => None,
+    });
+    assert_eq!(text, "index\tlabel\tshare\n0\tdark\t0.7500\n1\t'=bright\t0.2500\n");
+    let size =
+        window.click("Save").click("Copy the result as a picture").copied(
+            |command| match command {
+                OutputCommand::CopyImage(image) => Some([image.width(), image.height()]),
+                _ => None,
+            },
+        );
+    assert_eq!(size, [40, 10]);
+}

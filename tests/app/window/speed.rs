@@ -1,0 +1,34 @@
+//! The Speed page, and what a change costs.
+
+use super::driver::Window;
+use crate::support::Desk;
+
+const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
+
+#[test]
+fn the_speed_page_times_the_model_unasked_and_then_a_second_one_beside_it() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, MEANS);
+    window
+        .click("Page: Speed")
+        .see("300 runs after a warm-up")
+        .see("Only a batch of 4")
+        .see("needs an engine");
+    window.click("Against").click("Another model…").pick("^assets/samples/classes.onnx", "Open it");
+    window.see("times as long for a picture as").click("Histogram of compute").rest();
+}
+
+#[test]
+fn a_new_threshold_or_opacity_needs_no_worker() {
+    let desk = Desk::new();
+    desk.paint("ramp.png", [100, 10], |x, _| [(x * 255 / 99) as u8; 3]);
+    let mut window = Window::with_worker_after(
+        &desk,
+        "echo $$ >>pid",
+        "^tests/fixtures/brightness.onnx ~ramp.png",
+    );
+    window.see("50.0% class 1").await_result();
+    super::faults::signal(&desk, "KILL");
+    window.set("Opacity", 0.2).set("Threshold", 0.75).see("25.0% class 1").rest();
+    assert_eq!(String::from_utf8(desk.read("pid")).unwrap().lines().count(), 1);
+}
