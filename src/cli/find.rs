@@ -49,10 +49,9 @@ impl Find {
             truth: &truth,
             cancel: &cancel,
         };
-        let progress = progress::over_pictures(Finder::pictures_tried(pictures.len()));
-        let ranking = finder.run(|| progress.inc(1))?;
-        drop(progress);
-
+        let spinner = progress::spinner("Starting".into());
+        let ranking = finder.run(|news| progress::follow(&spinner, news))?;
+        drop(spinner);
         ranking.errors.iter().for_each(output::report);
         if self.json {
             let candidates = ranking.candidates.iter().map(|candidate| {

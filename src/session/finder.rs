@@ -2,6 +2,7 @@
 
 use super::truth::class_of;
 use super::{Feed, Model, Outcome, Truth};
+use crate::backend::Progress;
 use crate::diagnose::{Evidence, FEWEST_PICTURES, Standing};
 use crate::error::{Error, Result};
 use crate::prepare::{Channels, Normalize, Picture, PictureSource, Recipe, RecipeEdits};
@@ -46,12 +47,7 @@ pub struct Ranking {
 }
 
 impl Finder<'_> {
-    pub fn pictures_tried(given: usize) -> usize {
-        given.min(MOST_PICTURES)
-    }
-
-    /// Calls `advance` after each picture.
-    pub fn run(&self, mut advance: impl FnMut()) -> Result<Ranking> {
+    pub fn run(&self, mut report: impl FnMut(Progress)) -> Result<Ranking> {
         self.feed.check_further_inputs()?;
         let all_edits = self.candidates();
         let feeds: Vec<_> = all_edits
@@ -61,9 +57,14 @@ impl Finder<'_> {
         let mut evidence = vec![Vec::new(); feeds.len()];
         let (mut alive, mut reader, mut errors, mut labelled) =
             (Vec::from_iter(0..feeds.len()), None, Vec::new(), 0);
-        let count = Self::pictures_tried(self.pictures.len());
+        let count = self.pictures.len().min(MOST_PICTURES);
         // Spread over the list, which may be sorted by class.
-        for source in (0..count).map(|step| &self.pictures[step * self.pictures.len() / count]) {
+        for step in 0..count {
+            let source = &self.pictures[step * self.pictures.len() / count];
+            report(Progress {
+                doing: format!("Trying {}", text::counted(alive.len(), "recipe")),
+                share: Some(step as f32 / count as f32),
+            });
             let judged = Picture::decode(source).and_then(|picture| {
                 let reader = match &reader {
                     Some(reader) => reader,
@@ -93,7 +94,6 @@ impl Finder<'_> {
                 let standings = Standing::of_all(&evidence);
                 alive.retain(|&candidate| !standings[candidate].is_hopeless());
             }
-            advance();
         }
         let (pictures @ 1.., Some(reader)) = (evidence[alive[0]].len(), reader) else {
             return Err(errors

@@ -8,7 +8,7 @@ use super::command::Command;
 use super::result::pane::{Footer, pane};
 use super::result::{brief, readout};
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{card, error_text, line, page_placeholder, placeholder, spinner};
+use super::widgets::{card, error_text, failure, line, page_placeholder, spinner};
 use super::{icons, is_noticeable};
 use crate::error::Result;
 use crate::prepare::Size;
@@ -146,9 +146,7 @@ impl ExplainPage {
                 Footer::Caption(card.outcome.summary().unwrap_or_default())
             }
             Err(error) => {
-                placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
-                    error_text(ui, error)
-                });
+                failure(ui, error, |_| {});
                 Footer::None
             }
         });

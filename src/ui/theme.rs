@@ -45,6 +45,11 @@ const fn hex(rgb: u32) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+/// One of the colours of data.
+pub fn colour([red, green, blue]: [u8; 3]) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
 const DARK: Palette = Palette {
     backdrop: hex(0x11_1214),
     panel: hex(0x1b_1c1f),

@@ -6,7 +6,7 @@ use super::command::Command;
 use super::icons;
 use super::page::Page;
 use super::theme::{self, palette};
-use super::widgets::{line, segmented, within};
+use super::widgets::{line, name_line, segmented, within};
 use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::session::live::Session;
@@ -60,7 +60,10 @@ fn title(ui: &mut Ui, session: &Session) {
         ui.label(theme::title("enginescope"));
         return;
     };
-    line(ui, theme::title(model.source.name())).on_hover_text(model.source.to_string());
+    ui.allocate_ui(vec2(0.6 * ui.available_width(), theme::ROW), |ui| {
+        name_line(ui, &model.source.name(), theme::semibold(theme::body().size))
+            .on_hover_text(model.source.to_string())
+    });
     if session.is_gone(model.source.path()) {
         line(ui, egui::RichText::new("Its file is gone").color(palette(ui).warning))
             .on_hover_text("It stays loaded, and is read again if the file comes back.");
@@ -109,7 +112,7 @@ fn open_menu(ui: &mut Ui, session: &mut Session) {
         ui.separator();
     }
     for path in recent {
-        let name = text::shortened(&files::name_of(&path), 48);
+        let name = text::elided(&files::name_of(&path), 48);
         if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
             session.open_model(ModelSource::File(path));
             ui.close();

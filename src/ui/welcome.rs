@@ -134,6 +134,7 @@ fn machine(ui: &mut Ui, session: &mut Session) {
     };
     ui.weak(found);
     ui.add_space(GAP);
+    ui.visuals_mut().widgets.inactive.weak_bg_fill = palette(ui).panel;
     ui.horizontal(|ui| {
         [Command::Runtimes, Command::Connect, Command::Keys].map(|command| command.button(ui))
     });

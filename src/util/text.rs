@@ -93,6 +93,17 @@ pub fn shortened(text: &str, length: usize) -> String {
     }
 }
 
+/// So many characters from its two ends.
+pub fn elided(text: &str, length: usize) -> String {
+    let left_out = text.chars().count().saturating_sub(length);
+    let mark = (left_out > 0).then_some('…');
+    text.chars()
+        .take(length / 2)
+        .chain(mark)
+        .chain(text.chars().skip(length / 2 + left_out))
+        .collect()
+}
+
 /// A spreadsheet would run a cell that starts as a formula does.
 pub fn as_cell(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
@@ -137,5 +148,13 @@ mod tests {
             ["255", "0", "-2.118", "123.7", "1.20e-5", "NaN", "inf"]
         );
         assert_eq!([0.0, 0.0001, 0.553].map(percent), ["0.0%", "<0.1%", "55.3%"]);
+    }
+
+    #[test]
+    fn a_long_name_keeps_both_its_ends() {
+        assert_eq!(
+            [5, 12].map(|length| elided("猫/Identity:0", length)),
+            ["猫/…y:0", "猫/Identity:0"]
+        );
     }
 }

@@ -80,21 +80,28 @@ impl Search<'_> {
     fn closest(&self, claimed: &[usize]) -> Option<Trial> {
         let mut leads = Survey::new(self.values, self.intent).leads(claimed);
         leads.sort_by_key(|(geometry, _)| geometry.is_transposed);
-let best_with = |has_intended_channels: bool| {
-    let channels = self.intent.recipe.channels.count();
-    let leads = leads.iter().filter(|(geometry, _)| (geometry.grid.channels == channels) == has_intended_channels);
-    self.best_of(None, leads.filter_map(|(geometry, placings)| Some((*geometry, placings.first()?.clone()))))
-};
-// The planes of an RGB picture pass for three grey items, so other channels must fit far better.
-let first = match best_with(true) {
-    Some(usual) => {
-        let other = if usual.is_exact() { None } else { best_with(false) };
-        other.filter(|other| 3.0 * other.misfit + 1e-4 < usual.misfit).or(Some(usual))
-    }
-    None => best_with(false),
-};
-let first = first.filter(|first| first.misfit <= WORTH_REFINING)?;
-let (geometry, placings) =
+        let best_with = |has_intended_channels: bool| {
+            let channels = self.intent.recipe.channels.count();
+            let leads = leads.iter().filter(|(geometry, _)| {
+                (geometry.grid.channels == channels) == has_intended_channels
+            });
+            self.best_of(
+                None,
+                leads.filter_map(|(geometry, placings)| {
+                    Some((*geometry, placings.first()?.clone()))
+                }),
+            )
+        };
+        // The planes of an RGB picture pass for three grey items, so other channels must fit far better.
+        let first = match best_with(true) {
+            Some(usual) => {
+                let other = if usual.is_exact() { None } else { best_with(false) };
+                other.filter(|other| 3.0 * other.misfit + 1e-4 < usual.misfit).or(Some(usual))
+            }
+            None => best_with(false),
+        };
+        let first = first.filter(|first| first.misfit <= WORTH_REFINING)?;
+        let (geometry, placings) =
             leads.into_iter().find(|(geometry, _)| *geometry == first.geometry)?;
 
         // The best placing depends on the resizer, and the other way round.

@@ -1,10 +1,8 @@
 //! An engine being built while the window goes on.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Instant;
 
-use parking_lot::Mutex;
+use std::time::Instant;
 
 use super::{Job, Session};
 use crate::backend::{Built, Progress};
@@ -15,13 +13,13 @@ pub struct Building {
     pub since: Instant,
     /// Set once the engine is written.
     pub built: Option<Built>,
-    progress: Arc<Mutex<Progress>>,
+
     job: Job<Built>,
 }
 
 impl Building {
     pub fn progress(&self) -> Progress {
-        self.progress.lock().clone()
+        self.job.progress()
     }
 }
 
@@ -32,13 +30,11 @@ impl Session {
         self.dismiss_building();
         let mut host = self.host.clone();
         host.options.tensorrt = Some(library);
-        let progress = Arc::new(Mutex::new(Progress { doing: "Starting".into(), share: None }));
-        let (told, path) = (Arc::clone(&progress), out.clone());
-        let job = self.jobs.spawn(move |cancel| {
-            host.build(&source, &plan, &path, cancel, |progress| *told.lock() = progress)
-                .map(|(built, _)| built)
+        let path = out.clone();
+        let job = self.jobs.spawn_telling(move |cancel, tell| {
+            host.build(&source, &plan, &path, cancel, tell).map(|(built, _)| built)
         });
-        self.building = Some(Building { out, since: Instant::now(), built: None, progress, job });
+        self.building = Some(Building { out, since: Instant::now(), built: None, job });
     }
 
     pub fn building(&self) -> Option<&Building> {

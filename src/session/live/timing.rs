@@ -1,9 +1,5 @@
 //! Timing the open model, and the one that it is compared with.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
-
 use super::{Job, Session, Setup};
 use crate::backend::Progress;
 use crate::error::Result;
@@ -18,13 +14,13 @@ pub struct Timing {
     pub speeds: Option<Result<Vec<Speed>>>,
     /// What is timed: the model as it is fed, and any other.
     subject: (Setup, Option<Same<Model>>),
-    progress: Arc<Mutex<Progress>>,
+
     job: Job<Vec<Speed>>,
 }
 
 impl Timing {
     pub fn progress(&self) -> Progress {
-        self.progress.lock().clone()
+        self.job.progress()
     }
 
     pub(super) fn collect(&mut self) {
@@ -47,10 +43,9 @@ impl Session {
             .unwrap_or_else(|| PictureSource::usual_for(&model.source));
         let (subject, edits) =
             ((setup.clone(), self.comparing.against.clone()), self.choices.recipe.clone());
-        let progress = Arc::new(Mutex::new(Progress { doing: "Loading".into(), share: None }));
 
-        let ((setup, other), told, fed) = (subject.clone(), Arc::clone(&progress), picture.clone());
-        let job = self.jobs.spawn(move |cancel| {
+        let ((setup, other), fed) = (subject.clone(), picture.clone());
+        let job = self.jobs.spawn_telling(move |cancel, tell| {
             let time = |open: &Model, feed: &Feed| {
                 let model = open.host.open_for_timing(&open.source, cancel)?;
                 let reader = model.reader(feed, &Default::default(), None);
@@ -62,7 +57,7 @@ impl Session {
                     runs: None,
                     cancel,
                 }
-                .run(|news| *told.lock() = news)
+                .run(tell)
             };
             let own = setup.model.iter().map(|model| time(model, &setup.feed));
             own.chain(other.iter().map(|other| {
@@ -71,7 +66,7 @@ impl Session {
             .collect()
         });
         self.timing
-            .replace(Timing { picture, speeds: None, subject, progress, job })
+            .replace(Timing { picture, speeds: None, subject, job })
             .iter()
             .for_each(Timing::cancel);
     }

@@ -1,8 +1,6 @@
 //! The recipes and models that are set side by side, and the search for the best recipe.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::compared::{Compared, Table};
 use super::{Derived, Job, Session, Setup};
@@ -38,15 +36,12 @@ pub struct Comparing {
     pub picture: Derived<(PictureSource, Same<Lineup>), Compared>,
     table: Option<Table>,
     loading_other: Option<Job<Model>>,
-    /// With how many pictures are done, and how many there are.
-    finding: Option<(Job<Ranking>, Arc<AtomicUsize>, usize)>,
+    finding: Option<Job<Ranking>>,
 }
 
 impl Comparing {
     pub fn finding_share(&self) -> Option<f32> {
-        self.finding
-            .as_ref()
-            .map(|(_, done, all)| done.load(Ordering::Relaxed) as f32 / *all as f32)
+        self.finding.as_ref().map(|job| job.progress().share.unwrap_or_default())
     }
 
     pub fn is_loading(&self) -> bool {
@@ -68,7 +63,7 @@ impl Comparing {
     }
 
     pub fn cancel(&mut self) {
-        self.finding.take().iter().for_each(|(job, ..)| job.cancel());
+        self.finding.take().iter().for_each(Job::cancel);
         self.loading_other.take().iter().for_each(Job::cancel);
         self.table.iter().for_each(Table::cancel);
         self.picture.cancel();
@@ -146,11 +141,8 @@ impl Session {
 
     pub fn find_recipe(&mut self) {
         let Ok(Setup { model: Some(model), feed, reader }) = self.setup.clone() else { return };
-        let (pictures, truth, jobs) =
-            (self.gallery.pictures().clone(), self.comparing.truth.clone(), self.jobs.clone());
-        let (done, all) = (Arc::new(AtomicUsize::new(0)), Finder::pictures_tried(pictures.len()));
-        let counter = Arc::clone(&done);
-        let job = self.jobs.spawn(move |cancel| {
+        let (pictures, truth) = (self.gallery.pictures().clone(), self.comparing.truth.clone());
+        let job = self.jobs.spawn_telling(move |cancel, tell| {
             Finder {
                 model: &model,
                 feed: &feed,
@@ -159,12 +151,9 @@ impl Session {
                 truth: &truth,
                 cancel,
             }
-            .run(|| {
-                counter.fetch_add(1, Ordering::Relaxed);
-                jobs.wake();
-            })
+            .run(tell)
         });
-        (self.comparing.finding, self.comparing.ranking) = (Some((job, done, all)), None);
+        (self.comparing.finding, self.comparing.ranking) = (Some(job), None);
     }
 
     pub(super) fn collect_comparing(&mut self) {
@@ -178,7 +167,7 @@ impl Session {
                 .map(|other| self.comparing.against = Some(Same::new(other)))
                 .unwrap_or_else(|error| self.complain(error));
         }
-        if let Some(found) = self.comparing.finding.as_mut().and_then(|(job, ..)| job.take()) {
+        if let Some(found) = self.comparing.finding.as_mut().and_then(Job::take) {
             self.comparing.finding = None;
             found
                 .map(|ranking| self.show_ranking(ranking))

@@ -7,7 +7,7 @@ use egui::{Align, Label, Layout, RichText, Ui, vec2};
 use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{card, error_text, placeholder, primary_button, segmented, spinner};
+use super::widgets::{card, failure, placeholder, primary_button, segmented, spinner};
 use crate::export::Target;
 use crate::session::live::Session;
 
@@ -42,11 +42,7 @@ impl CodePage {
                     export.caveats.iter().for_each(|text| caveat(ui, text));
                     listing::show(ui, &export.text);
                 }
-                Some(Err(error)) => {
-                    placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
-                        error_text(ui, error)
-                    })
-                }
+                Some(Err(error)) => failure(ui, error, |_| {}),
                 None => placeholder(ui, "", None, spinner),
             }
         });

@@ -9,7 +9,7 @@ use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::ui::result::{brief, readout};
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
-    error_text, icon_button, line, menu_entry, menu_of, placeholder, segmented, spinner, within,
+    failure, icon_button, line, menu_entry, menu_of, placeholder, segmented, spinner, within,
 };
 use crate::ui::{icons, is_noticeable};
 use crate::util::choice::choice;
@@ -49,9 +49,7 @@ impl Cards {
     ) {
         let picture = &session.comparing.picture;
         if let Some(Err(error)) = picture.current() {
-            return placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
-                error_text(ui, error)
-            });
+            return failure(ui, error, |_| {});
         }
         let (is_outdated, is_current) =
             (is_noticeable(ui, picture.waited()), picture.current().is_some());
@@ -80,11 +78,7 @@ impl Cards {
                     canvas.iter().for_each(|canvas| self.paint(&body, canvas, &compared, card));
                     self.footer(&mut footer, card, canvas.and_then(|canvas| canvas.pointed));
                 }
-                Err(error) => {
-                    placeholder(&mut body, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
-                        error_text(ui, error)
-                    })
-                }
+                Err(error) => failure(&mut body, error, |_| {}),
             }
         }
     }
@@ -240,7 +234,7 @@ impl Cards {
     }
 }
 
-/// The arrangement that makes cards of a photo's proportions largest.
+/// The arrangement that makes cards of a photo's proportions largest. None is much taller than wide.
 fn cells(space: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let size_with = move |columns: usize| {
         (space.size() + vec2(GAP, GAP)) / vec2(columns as f32, count.div_ceil(columns) as f32)
@@ -249,12 +243,11 @@ fn cells(space: Rect, count: usize) -> impl Iterator<Item = Rect> {
         (size_with(*columns).x / 4.0).min((size_with(*columns).y - HEADER - FOOTER) / 3.0) as i32
     };
     let columns = (1..=count).max_by_key(room).unwrap_or(1);
+    let size = size_with(columns)
+        .min(vec2(f32::INFINITY, size_with(columns).x + HEADER + FOOTER + 2.0 * ROW));
     (0..count).map(move |at| {
         let place = vec2((at % columns) as f32, (at / columns) as f32);
-        Rect::from_min_size(
-            space.min + place * size_with(columns),
-            size_with(columns) - vec2(GAP, GAP),
-        )
+        Rect::from_min_size(space.min + place * size, size - vec2(GAP, GAP))
     })
 }
 

@@ -65,9 +65,9 @@ impl Located<'_> {
         let Some(channel) = channel else { return palette(ui).control };
         let name = self.channel_names.get(channel).map(String::as_str);
         let primary = ["R", "G", "B"].iter().position(|primary| Some(*primary) == name);
-        let [red, green, blue] = paint::box_colour(channel);
+
         let primary = primary.or((self.drawn.grid.channels == 3).then_some(channel));
-        primary.map_or(Color32::from_rgb(red, green, blue), |primary| {
+        primary.map_or(theme::colour(paint::box_colour(channel)), |primary| {
             palette(ui).red_green_blue[primary]
         })
     }

@@ -21,7 +21,7 @@ use crate::session::live::{Drawn, Plane, Session};
 use crate::tensor::{Addressing, Tensor};
 use crate::util::text;
 
-const FACTS_WIDTH: f32 = 280.0;
+const FACTS_WIDTH: f32 = 320.0;
 /// The slider's end where the model sets none.
 const USUAL_BATCH_LIMIT: usize = 64;
 
@@ -91,7 +91,8 @@ impl MemoryPage {
             });
         }
         let space = ui.available_rect_before_wrap();
-        let (left, right) = space.split_left_right_at_x(space.left() + FACTS_WIDTH);
+        let (left, right) =
+            space.split_left_right_at_x(space.left() + FACTS_WIDTH.min(space.width() * 0.55));
         card(ui).show(&mut within(ui, left, Layout::top_down(Align::Min)), |ui| {
             ui.set_min_size(ui.available_size());
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -192,7 +193,7 @@ impl MemoryPage {
             Some(_) => rect.split_top_bottom_at_fraction(0.5),
         };
         let gap = if rect.aspect_ratio() > 1.0 { vec2(GAP, 0.0) } else { vec2(0.0, GAP) };
-        pane(ui, first, &text::shortened(&info.name, 24), &text::shape(tensor.shape()), |ui| {
+        pane(ui, first, &text::elided(&info.name, 24), &text::shape(tensor.shape()), |ui| {
             let canvas = Canvas::new(ui, "The values", &mut self.camera, surface);
             canvas.layer(&drawn.drawable, 1.0);
             canvas.annotate(|cell| readout::values_at(tensor, grid, cell));

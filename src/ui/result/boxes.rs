@@ -1,8 +1,6 @@
 //! Boxes on the picture, and a table of them. Pointing at one marks it in both.
 
-use egui::{
-    Align, Align2, Color32, Layout, Rect, RichText, ScrollArea, Stroke, StrokeKind, Ui, pos2, vec2,
-};
+use egui::{Align, Align2, Layout, Rect, RichText, ScrollArea, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use super::pane::{Footer, swatch, with_list};
 use crate::read::{Boxes, Found, Labels, paint};
@@ -145,7 +143,6 @@ fn rect_of(found: &Found) -> Rect {
 }
 
 pub fn draw(canvas: &Canvas, found: &Found, labels: Option<&Labels>, opacity: f32) {
-    let colour_of = |[red, green, blue]: [u8; 3]| Color32::from_rgb(red, green, blue);
     let (rect, fill) =
         (canvas.screen_from_cell.transform_rect(rect_of(found)), paint::box_colour(found.index));
     let mut painter = canvas.painter().clone();
@@ -156,15 +153,15 @@ pub fn draw(canvas: &Canvas, found: &Found, labels: Option<&Labels>, opacity: f3
         Stroke::new(3.0, UNDER_MARK.gamma_multiply(0.5)),
         StrokeKind::Inside,
     );
-    painter.rect_stroke(rect, 2.0, Stroke::new(2.0, colour_of(fill)), StrokeKind::Inside);
+    painter.rect_stroke(rect, 2.0, Stroke::new(2.0, theme::colour(fill)), StrokeKind::Inside);
     let Some(labels) = labels.filter(|_| rect.intersects(canvas.visible())) else { return };
 
-    let ink = colour_of(paint::ink_on(fill));
+    let ink = theme::colour(paint::ink_on(fill));
     let galley =
         painter.layout_no_wrap(found.caption(labels), theme::semibold(theme::small().size), ink);
     let tag = Align2::LEFT_BOTTOM
         .anchor_size(rect.left_top() + vec2(0.0, 2.0), galley.size() + vec2(GAP, GAP / 2.0));
     let corner = tag.min.min(canvas.visible().max - tag.size()).max(canvas.visible().min);
-    painter.rect_filled(Rect::from_min_size(corner, tag.size()), 2.0, colour_of(fill));
+    painter.rect_filled(Rect::from_min_size(corner, tag.size()), 2.0, theme::colour(fill));
     painter.galley(corner + vec2(GAP, GAP / 2.0) / 2.0, galley, ink);
 }

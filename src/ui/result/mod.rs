@@ -18,10 +18,10 @@ use egui::{Align, Frame, Layout, Margin, Panel, Rect, Ui};
 use self::pane::{Footer, pane};
 use super::canvas::{Camera, Wipe};
 use super::command::Command;
-use super::theme::{GAP, palette};
-use super::widgets::{error_text, placeholder, spinner, within};
+use super::theme::GAP;
+use super::widgets::{failure, placeholder, spinner, within};
 use super::{icons, is_noticeable, page, remedies};
-use crate::error::Error;
+
 use crate::prepare::Size;
 use crate::read::Content;
 use crate::session::live::{Painted, Session, Shown};
@@ -150,13 +150,6 @@ impl ResultPage {
             _ => Footer::None,
         }
     }
-}
-
-fn failure(ui: &mut Ui, error: &Error, buttons: impl FnOnce(&mut Ui)) {
-    placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
-        error_text(ui, error);
-        buttons(ui);
-    });
 }
 
 fn invite_model(ui: &mut Ui, session: &Session) {

@@ -1,4 +1,4 @@
-use egui::{Align, Color32, Layout, Rect, Sense, Ui, pos2, vec2};
+use egui::{Align, Layout, Rect, Sense, Ui, pos2, vec2};
 
 use super::pane::Footer;
 use crate::prepare::Size;
@@ -73,14 +73,14 @@ fn scale(ui: &mut Ui, plain: &Plain) {
         (plain.histogram.len() as f32, plain.histogram.iter().max().copied().unwrap_or(1) as f32);
     for (bin, &count) in plain.histogram.iter().enumerate() {
         let [from, to] = [bin, bin + 1].map(|edge| edge as f32 / bins);
-        let [red, green, blue] =
+        let colour =
             paint::heat(plain, egui::lerp(plain.stats.min..=plain.stats.max, (from + to) / 2.0));
         let height = 6.0 + (count as f32 / tallest).sqrt() * (rect.height() - 6.0);
         let bar = Rect::from_min_max(
             pos2(rect.left() + from * rect.width(), rect.bottom() - height),
             pos2(rect.left() + to * rect.width(), rect.bottom()),
         );
-        ui.painter().rect_filled(bar, 0.0, Color32::from_rgb(red, green, blue));
+        ui.painter().rect_filled(bar, 0.0, theme::colour(colour));
     }
     response.on_hover_text("How many of the plane's values have each colour");
     ui.label(theme::note(text::value(plain.stats.min.into())));

@@ -1,6 +1,6 @@
 //! The list of pictures, each with its result in a few words.
 
-use egui::{Align, Align2, Layout, Popup, Rect, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
+use egui::{Align, Align2, Layout, Popup, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
 
 use crate::error::Error;
 use crate::prepare::PictureSource;
@@ -9,7 +9,7 @@ use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{icon_button, line, next_row, progress, section, tile, within};
+use crate::ui::widgets::{icon_button, line, name_line, next_row, progress, section, tile, within};
 use crate::util::text;
 
 const ROW_HEIGHT: f32 = 48.0;
@@ -129,7 +129,7 @@ fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSour
             vec2(space.width(), if second_line.is_some() { 32.0 } else { 16.0 }),
         );
         let mut ui = within(ui, words, Layout::top_down(Align::Min));
-        line(&mut ui, RichText::new(&name).strong());
+        name_line(&mut ui, &name, theme::body());
         second_line.map(|text| line(&mut ui, text));
     });
     if response.clicked() || response.secondary_clicked() {

@@ -154,9 +154,10 @@ fn labels(ui: &mut Ui, session: &mut Session, outcome: &Outcome) {
         "Names for the class numbers. A list can also be dropped on the window.",
     );
     let is_reset = field.show(ui, session.choices.labels.is_some(), |ui| {
-        let button = Button::new(shown).truncate().min_size(egui::vec2(ui.available_width(), 0.0));
-        Command::OpenLabels
-            .send_if_clicked(&ui.add(button).accessible_name(Command::OpenLabels.label()));
+        let button = Button::new(&shown).truncate().min_size(egui::vec2(ui.available_width(), 0.0));
+        let response = ui.add(button).accessible_name(Command::OpenLabels.label());
+        ui.ctx().accesskit_node_builder(response.id, |node| node.set_value(shown));
+        Command::OpenLabels.send_if_clicked(&response);
     });
     session.choices.labels.take_if(|_| is_reset);
     let (labels, edit) = (&outcome.answer.labels, &mut session.choices.reading.label_offset);

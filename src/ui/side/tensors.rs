@@ -8,7 +8,7 @@ use crate::session::live::Session;
 use crate::session::{Model, Outcome};
 use crate::tensor::Tensor;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{line, section};
+use crate::ui::widgets::{line, name_line, section};
 use crate::util::choice::Choice;
 use crate::util::text;
 
@@ -40,7 +40,11 @@ pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
 /// `now` is the shape in the last run, which gives a dynamic tensor its size.
 fn entry(ui: &mut Ui, tensor: &TensorInfo, now: Option<&[usize]>) {
     let dtype = |ui: &mut Ui| ui.label(theme::note(tensor.dtype.label()));
-    Sides::new().shrink_left().show(ui, |ui| line(ui, RichText::new(&tensor.name).strong()), dtype);
+    Sides::new().height(16.0).shrink_left().show(
+        ui,
+        |ui| name_line(ui, &tensor.name, theme::body()),
+        dtype,
+    );
     let has_dynamic_axis = tensor.is_dynamic();
     let shape = ui.label(shape(ui, &tensor.shape));
     if has_dynamic_axis {
@@ -65,7 +69,7 @@ fn shape(ui: &Ui, axes: &[Axis]) -> LayoutJob {
     for (position, axis) in axes.iter().enumerate() {
         write(if position == 0 { "" } else { " × " }, palette.weak);
         let colour = if axis.fixed().is_some() { palette.text } else { palette.accent };
-        write(&text::shortened(&axis.to_string(), 16), colour);
+        write(&text::shortened(&axis.to_string(), 10), colour);
     }
     write(if axes.is_empty() { "scalar" } else { "" }, palette.text);
     job

@@ -22,9 +22,6 @@ use crate::session::live::Session;
 use crate::session::speed::Speed;
 use crate::util::text;
 
-/// Seldom, so that drawing takes nothing from what is being timed.
-const PROGRESS_PAUSE: Duration = Duration::from_millis(400);
-
 #[derive(Default)]
 pub struct SpeedPage {
     runs: runs::RunTable,
@@ -53,12 +50,12 @@ impl SpeedPage {
                     remedies::show(ui, error, Command::Measure);
                 })
             }
+            // With no spinner, whose frames would take from what is being timed.
             None => page_placeholder(ui, icons::CPU, "Measuring", |ui| {
                 let now = timing.progress();
                 progress(ui, 200.0, now.share.unwrap_or_default());
                 ui.weak(now.doing);
                 Command::Cancel.quiet_button(ui);
-                ui.ctx().request_repaint_after(PROGRESS_PAUSE);
             }),
         }
     }
@@ -79,8 +76,7 @@ impl SpeedPage {
 }
 
 fn colour_of(model: usize) -> Color32 {
-    let [red, green, blue] = paint::box_colour(model);
-    Color32::from_rgb(red, green, blue)
+    theme::colour(paint::box_colour(model))
 }
 
 fn toolbar(ui: &mut Ui, session: &mut Session) {

@@ -9,7 +9,7 @@ use crate::ui::theme::{self, RADIUS, ROW, palette};
 use crate::util::choice::Choice;
 
 /// More options than this wrap into rows of three, unless each can be `LEAST_WIDTH` wide.
-const MOST_IN_A_ROW: usize = 5;
+const MOST_IN_A_ROW: usize = 4;
 const LEAST_WIDTH: f32 = 56.0;
 
 pub fn segmented<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
@@ -20,8 +20,8 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
     let wraps =
         options.len() > MOST_IN_A_ROW && ui.available_width() < LEAST_WIDTH * options.len() as f32;
     let columns = if wraps { 3 } else { options.len() };
-    let height = ROW * options.len().div_ceil(columns) as f32;
-    let (id, track) = ui.allocate_space(vec2(ui.available_width(), height));
+    let (id, track) =
+        ui.allocate_space(vec2(ui.available_width(), ROW * options.len().div_ceil(columns) as f32));
     let palette = palette(ui);
     ui.painter().rect_filled(track, RADIUS, palette.control);
 
@@ -29,10 +29,8 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
     let needed = |option: &C| {
         ui.painter().layout_no_wrap(option.label().into(), theme::small(), palette.text).size().x
     };
-    let widths: Vec<_> = options
-        .iter()
-        .map(|option| if columns == options.len() { needed(option) } else { 0.0 })
-        .collect();
+    let widths: Vec<_> =
+        options.iter().map(|option| if wraps { 0.0 } else { needed(option) }).collect();
     let spare = (track.width() - widths.iter().sum::<f32>()) / columns as f32;
     for (position, &option) in options.iter().enumerate() {
         let left: f32 = widths[..position % columns].iter().map(|width| width + spare).sum();

@@ -85,6 +85,14 @@ pub fn placeholder(
     }
 }
 
+/// An error in the middle of the space that is left, with any ways out of it.
+pub fn failure(ui: &mut Ui, error: &Error, buttons: impl FnOnce(&mut Ui)) {
+    placeholder(ui, icons::WARNING_CIRCLE, Some(palette(ui).error), |ui| {
+        error_text(ui, error);
+        buttons(ui);
+    });
+}
+
 /// A whole page with nothing in it yet.
 pub fn page_placeholder(ui: &mut Ui, icon: &str, title: &str, contents: impl FnOnce(&mut Ui)) {
     ui.painter().rect_filled(ui.available_rect_before_wrap(), theme::RADIUS + 2, palette(ui).panel);

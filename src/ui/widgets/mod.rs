@@ -6,16 +6,19 @@ mod field;
 mod message;
 
 use egui::{
-    Align, Button, Frame, Label, Layout, Rect, Response, RichText, Sense, Sides, Spinner, Stroke,
-    StrokeKind, Ui, UiBuilder, WidgetText, vec2,
+    Align, Button, FontId, Frame, Label, Layout, Rect, Response, RichText, Sense, Sides, Spinner,
+    Stroke, StrokeKind, Ui, UiBuilder, WidgetText, vec2,
 };
 
 pub use self::choice::{dropdown, menu_entry, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
 pub use self::field::{Field, entered, number, slider, text_field};
-pub use self::message::{banner, error_text, inline_error, log, page_placeholder, placeholder};
+pub use self::message::{
+    banner, error_text, failure, inline_error, log, page_placeholder, placeholder,
+};
 use super::icons;
 use super::theme::{self, GAP, RADIUS, ROW, palette};
+use crate::util::text;
 
 /// A panel's heading, with any buttons at its right.
 pub fn section(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
@@ -73,6 +76,18 @@ pub fn primary_button(ui: &mut Ui, text: &str) -> Response {
 /// Text on one line, cut off with a tooltip if there is no room for it.
 pub fn line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
     ui.add(Label::new(text).truncate())
+}
+
+/// As [`line`], but cut in the middle, because names that are alike tend to differ at their ends.
+pub fn name_line(ui: &mut Ui, name: &str, font: FontId) -> Response {
+    let needed =
+        ui.painter().layout_no_wrap(name.to_owned(), font.clone(), palette(ui).strong).size().x;
+    let strong = |text: &str| RichText::new(text).font(font).strong();
+    if needed <= ui.available_width() {
+        return line(ui, strong(name));
+    }
+    let kept = 0.9 * name.chars().count() as f32 * ui.available_width() / needed;
+    line(ui, strong(&text::elided(name, kept as usize))).on_hover_text(name)
 }
 
 /// Rare controls, folded away until they are asked for.

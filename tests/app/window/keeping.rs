@@ -112,13 +112,13 @@ fn rewritten_files_are_read_again_once_whole_and_vanished_ones_are_marked() {
     let desk = desk_with_red();
     desk.write("model.onnx", desk.read(MEANS));
     let mut window = Window::open(&desk, "~model.onnx ~red.png --channels bgr");
-    window.see("80.0% class 2");
+    window.see("80.0% third");
     desk.paint("red.png", [8, 8], |_, _| [0, 102, 0]);
-    window.see("40.0% class 1");
+    window.see("40.0% second");
 
     let rebuilt = desk.read("^tests/fixtures/brightness.onnx");
     desk.write("model.onnx", &rebuilt[..rebuilt.len() / 2]);
-    window.see("cut off").see("40.0% class 1");
+    window.see("cut off").see("40.0% second");
     desk.write("model.onnx", rebuilt);
     assert!(window.see("The mask").see_no("cut off").is_chosen("Channels: BGR"));
 
