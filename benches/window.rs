@@ -118,13 +118,14 @@ fn edits(desk: &Desk, model: &str) {
         .save(desk.path("large.jpg"))
         .unwrap();
     let mut window = Window::open(desk, &format!("{model} ~large.jpg --view mask"));
-    window.see("The mask").click("More options");
+    window.see("The mask").click("More options").see("Mean of R");
     for (what, control) in [("a new normalization", "Mean of R"), ("a new threshold", "Threshold")]
     {
         let latency = |step| {
-            // As long as a person pauses at the least.
-            std::thread::sleep(Duration::from_millis(100));
-            window.set_at_once(control, 0.1 + step as f64 / 1000.0).await_result()
+            window.set_at_once(control, 0.1 + step as f64 / 1000.0);
+            // No frames are drawn meanwhile, as in a real window, and the caches cool as in a person's pause.
+            std::thread::sleep(Duration::from_millis(150));
+            window.await_result()
         };
         report(what, (0..EDITS).map(latency).collect());
     }
@@ -139,7 +140,7 @@ fn edits(desk: &Desk, model: &str) {
 /// Memory and open files over 10,000 runs with changing recipes, and then 200 reloads.
 fn soak(desk: &Desk, model: &str) {
     let mut window = Window::open(desk, &format!("{model} sample:mask/citrus.jpg --view mask"));
-    window.see("The mask").click("More options");
+    window.see("The mask").click("More options").see("Mean of R");
     for run in 1..=10_000 {
         window.set_at_once("Mean of R", f64::from(run) / 20_000.0).await_result();
         if [1000, 5000, 10_000].contains(&run) {

@@ -104,9 +104,20 @@ impl Encoding {
             .map(|affine| T::tabulate(move |level| E::from_f64(affine.of(level))))
             .collect();
         let write_row = |y: usize, channel: usize, row: &mut [E], step: usize| {
-            let levels = raster.row(y)[self.channels.source_of(channel)..].iter().step_by(channels);
-            let pairs = row.iter_mut().step_by(step).zip(levels);
-            pairs.for_each(|(value, &level)| *value = converters[channel](level));
+            let (from, convert) = (raster.row(y), &converters[channel]);
+            let source = self.channels.source_of(channel);
+            match (step, channels) {
+                // Spelled out, the usual case compiles to a loop with no bounds checks.
+                (1, 3) => row
+                    .iter_mut()
+                    .zip(from.as_chunks::<3>().0)
+                    .for_each(|(value, pixel)| *value = convert(pixel[source])),
+                _ => row
+                    .iter_mut()
+                    .step_by(step)
+                    .zip(from[source..].iter().step_by(channels))
+                    .for_each(|(value, &level)| *value = convert(level)),
+            }
         };
         match self.layout {
             Layout::Nchw => values.par_chunks_mut(width).enumerate().for_each(|(line, row)| {

@@ -150,23 +150,43 @@ impl<T: Level> Raster<T> {
 
     /// An 8-bit copy to look at.
     fn to_rgba8(&self, window: Window) -> Result<RgbaImage> {
-        let size = window.size();
         let resized = self.resized(Resizer::PillowBilinear, window)?;
         // Floats may be in any unit, so a sample of them says what is white.
         let sampled =
             self.levels.iter().step_by((self.levels.len() / 4096) | 1).map(|&level| level.into());
         let white = sampled.filter(|level: &f32| level.is_finite()).fold(T::FULL, f32::max);
-        let Raster { levels, .. } = resized.map(4, |from, to: &mut [u8]| {
-            let [red, green, blue, alpha] = rgba(from);
-            let gain = 255.0 / white;
-            to.copy_from_slice(
-                &[red * gain, green * gain, blue * gain, alpha * (255.0 / T::FULL)]
-                    .map(u8::from_f32),
-            );
-        });
+        let to_byte = |white: f32| T::tabulate(move |level| u8::from_f32(level * (255.0 / white)));
+        let (colour, alpha) = (to_byte(white), to_byte(T::FULL));
+
+        let Raster { size, levels, .. } =
+            Raster::from_rows(resized.size, 4, |y, row: &mut [u8]| {
+                let (from, to) = (resized.row(y), row.as_chunks_mut().0);
+                match self.channels {
+                    1 => widen(from, to, |[grey]| {
+                        [colour(grey), colour(grey), colour(grey), u8::MAX]
+                    }),
+                    2 => widen(from, to, |[grey, opacity]| {
+                        [colour(grey), colour(grey), colour(grey), alpha(opacity)]
+                    }),
+                    3 => widen(from, to, |[red, green, blue]| {
+                        [colour(red), colour(green), colour(blue), u8::MAX]
+                    }),
+                    _ => widen(from, to, |[red, green, blue, opacity]| {
+                        [colour(red), colour(green), colour(blue), alpha(opacity)]
+                    }),
+                }
+            });
         RgbaImage::from_raw(size.width as u32, size.height as u32, levels)
             .ok_or_else(|| Error::internal("a picture of the wrong length"))
     }
+}
+
+fn widen<T: Copy, const N: usize>(
+    from: &[T],
+    to: &mut [[u8; 4]],
+    convert: impl Fn([T; N]) -> [u8; 4],
+) {
+    to.iter_mut().zip(from.as_chunks().0).for_each(|(to, from)| *to = convert(*from));
 }
 
 fn rgba<T: Level>(pixel: &[T]) -> [f32; 4] {

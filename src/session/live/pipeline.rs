@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use image::DynamicImage;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use super::explaining::AsOutputs;
 use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
@@ -23,6 +22,8 @@ use crate::util::Same;
 use crate::worker::Cancel;
 
 const HISTOGRAM_BINS: usize = 64;
+/// About so many are counted, since more would draw the same curve.
+const HISTOGRAM_CELLS: usize = 50_000;
 /// Masks are painted this fine whatever the picture's size, so that outlines are even.
 const MASK_SIDE: usize = 1280;
 /// A model whose inference takes no longer than this is quick.
@@ -230,13 +231,19 @@ impl Staged {
 impl Fed {
     fn new(prepared: Same<Prepared>) -> Result<Self> {
         let (input, values) = (&prepared.input, prepared.input.tensor.to_f32());
-        let histogram_of =
-            |channel| histogram(input.grid.plane(&values, channel), input.possible, HISTOGRAM_BINS);
-        let (seen, histograms) = rayon::join(
+        let step = (input.grid.cells() / HISTOGRAM_CELLS) | 1;
+        let histogram_of = |channel| {
+            histogram(
+                input.grid.plane(&values, channel).step_by(step),
+                input.possible,
+                HISTOGRAM_BINS,
+            )
+        };
+        let (seen, (stats, histograms)) = rayon::join(
             || Drawable::of(&Same::new(input.as_seen())),
-            || (0..input.grid.channels).into_par_iter().map(histogram_of).collect(),
+            || (Stats::of(&values), (0..input.grid.channels).map(histogram_of).collect()),
         );
-        Ok(Self { seen: seen?, stats: Stats::of(&values), histograms, prepared: prepared.clone() })
+        Ok(Self { seen: seen?, stats, histograms, prepared: prepared.clone() })
     }
 }
 

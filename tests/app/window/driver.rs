@@ -129,7 +129,8 @@ impl<'a> Window<'a> {
 
     /// In one frame, without waiting for anything.
     pub fn set_at_once(&mut self, name: &'static str, value: f64) -> &mut Self {
-        self.harness.get_by_label(name).set_value_accesskit(value);
+        let is_control = |node: &Node| node.accesskit_node().role() != Role::Label;
+        self.harness.query_all_by_label(name).rfind(is_control).unwrap().set_value_accesskit(value);
         self.step()
     }
 
