@@ -69,6 +69,9 @@ impl Explain {
             found.as_ref().map(|found| &found.explanation),
         );
         let differences = explanation.map_or(&[][..], |explanation| &explanation.differences);
+        if self.model.is_none() && explanation.is_none_or(|explanation| !explanation.is_exact) {
+            output::note("note: To have it tried as an output too, add --model MODEL.");
+        }
         if self.json {
             output::print_json(&json!({
                 "matched": found.is_some(),

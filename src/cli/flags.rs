@@ -105,7 +105,7 @@ impl HostFlags {
 #[command(next_help_heading = "Where the model runs")]
 pub struct BatchFlags {
     /// Pictures in one run [default: as many as the model's limit allows; for bench, the least]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<NonZeroUsize>().map_err(|_| "write a whole number, 1 or more"))]
     pub batch: Option<NonZeroUsize>,
     /// The optimization profile to use [default: one that fits]
     #[arg(long, value_name = "N")]

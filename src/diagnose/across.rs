@@ -18,6 +18,8 @@ pub struct Answers {
     other_pictures: usize,
     has_other_output: bool,
     has_other_class: bool,
+    /// How many had no class well above chance.
+    undecided: usize,
 }
 
 #[derive(Debug)]
@@ -35,6 +37,8 @@ impl Answers {
             }
             _ => None,
         };
+        self.undecided += usize::from(matches!(&answer.content, Ok(Content::Classes(classes))
+    if classes.count > 1 && (classes.top[0].score * classes.count as f32 - 1.0).abs() < 0.05));
         // The summary tells apart masks whose few marked cells the samples miss.
         let summary = [answer.stats.min, answer.stats.max, answer.stats.mean].map(f64::from);
         let glimpse = Glimpse {
@@ -65,6 +69,14 @@ impl Answers {
                     "same-answer",
                     format!(
                         "All {pictures} came out as {class}. Unless that is right, check the normalization and the channel order."
+                    ),
+                ))
+            }
+            _ if self.undecided == self.count && self.count >= PICTURES_TO_DOUBT => {
+                Some(Finding::note(
+                    "same-answer",
+                    format!(
+                        "In all {pictures}, no class scores more than chance would give it. Check the normalization."
                     ),
                 ))
             }

@@ -12,7 +12,7 @@ const ORDINARY_OVERSHOOT: f64 = 0.05;
 
 /// What can be told before the model has run.
 pub fn input_findings(input: &InputTensor) -> Vec<Finding> {
-    layout(input).into_iter().collect()
+    layout(input).into_iter().chain(wrong_scale(input)).collect()
 }
 
 pub fn findings(input: &InputTensor, outputs: &[Named], answer: &Answer) -> Vec<Finding> {
@@ -74,6 +74,15 @@ fn layout(input: &InputTensor) -> Option<Finding> {
         let message = format!("The bytes are in {written} order, but {shape} is {read}, so the model sees a scrambled picture.");
         let edits = RecipeEdits { layout: Some(input.grid.layout), ..RecipeEdits::default() };
         Finding::warning("layout", message).fixed_by_recipe(format!("Use {read}"), edits)
+    })
+}
+
+/// Constants for 0…255 leave every value nearly the same.
+fn wrong_scale(input: &InputTensor) -> Option<Finding> {
+    let [low, high] = input.possible;
+    (4.0 * (high - low) < low.abs().max(high.abs()).max(0.2)).then(|| {
+        let message = "The picture hardly changes the input. Mean and deviation are on the 0…1 scale: divide those for 0…255 by 255.";
+        Finding::warning("scale", message.into())
     })
 }
 

@@ -128,7 +128,7 @@ fn above_threshold(values: &[f32], reading: &Reading) -> Vec<u16> {
         }
         Activation::Auto | Activation::None => reading.threshold,
     };
-    values.iter().map(|&value| u16::from(value > limit)).collect()
+    values.par_iter().with_min_len(1 << 16).map(|&value| u16::from(value > limit)).collect()
 }
 
 /// The first of equal scores wins, as in NumPy.

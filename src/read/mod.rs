@@ -54,7 +54,10 @@ impl Reader {
             edits.output_layout = Some(reading.layout);
             edits.range = Some(reading.range);
             edits.activation = Some(reading.activation)
-                .filter(|&activation| activation != Activation::None)
+                .filter(|&activation| {
+                    activation != Activation::None
+                        && !(reading.view == View::Mask && reading.class_numbers)
+                })
                 .or(edits.activation);
             // With no box found, nothing has been learnt about their form.
             if matches!(&answer.content, Ok(Content::Boxes(boxes)) if !boxes.found.is_empty()) {

@@ -2,7 +2,7 @@
 
 use super::{Feed, Outcome};
 use crate::diagnose::{Explanation, Intent, explain_input, explain_output};
-use crate::prepare::Picture;
+use crate::prepare::{Picture, RecipeEdits, RecipeGuess};
 use crate::read::guess_layout;
 use crate::tensor::{Named, Saved};
 
@@ -10,6 +10,8 @@ pub struct Explained {
     pub explanation: Explanation,
     /// The output that it is, unless it is the input.
     pub output: Option<String>,
+    /// Their choices in the fields that differ from nothing better than a default.
+    pub perhaps_right: RecipeEdits,
 }
 
 impl Explained {
@@ -22,8 +24,11 @@ impl Explained {
         run: impl FnOnce() -> Option<Outcome>,
     ) -> Option<Self> {
         let intent = Intent { picture, recipe: &feed.recipe, input: &feed.input };
-        let as_input =
-            explain_input(saved, &intent).map(|explanation| Self { explanation, output: None });
+        let as_input = explain_input(saved, &intent).map(|explanation| Self {
+            perhaps_right: against_defaults(&explanation, feed),
+            explanation,
+            output: None,
+        });
         if as_input.as_ref().is_some_and(|found| found.explanation.is_exact) {
             return as_input;
         }
@@ -50,13 +55,18 @@ impl Explained {
             guess_layout(output.tensor.shape(), outcome.prepared.input.grid).0
         };
         let explanation = explain_output(saved, output, layout, &feed.recipe)?;
-        Some(Self { explanation, output: Some(output.name.clone()) })
+        Some(Self {
+            explanation,
+            output: Some(output.name.clone()),
+            perhaps_right: RecipeEdits::default(),
+        })
     }
 
     pub fn verdict(found: Option<&Self>, picture: &str) -> String {
-        let Some(Self { explanation, output }) = found else {
+        let Some(Self { explanation, output, perhaps_right }) = found else {
             return format!(
-                "No match: this tensor was not made from {picture}. Check that it is the same picture, and that the buffer was filled when it was saved."
+                "No match: this is not an input made from {picture}, nor the output for it. Check the picture, and that the buffer was \
+                 filled. If it is an output, your program fed another input or changed the result: save its input too."
             );
         };
         let what =
@@ -71,6 +81,45 @@ impl Explained {
         } else {
             " No recipe gives it exactly, so another decoder or resizer may be at work too."
         };
-        format!("This is {what} for {picture}, {found}.{rough}")
+        let doubt = if *perhaps_right == RecipeEdits::default() {
+            ""
+        } else {
+            " Part of the intended recipe is only a default: where the model was trained your way, yours is right."
+        };
+        format!("This is {what} for {picture}, {found}.{rough}{doubt}")
     }
+}
+
+/// No shape tells how a model was trained, so a default that differs proves nothing.
+fn against_defaults(
+    Explanation { recipe: own, differences, .. }: &Explanation,
+    feed: &Feed,
+) -> RecipeEdits {
+    let (meant, RecipeGuess { recipe: usual, why }) =
+        (&feed.recipe, RecipeGuess::by_shape(&feed.input));
+    let mut edits = RecipeEdits::default();
+    for difference in differences {
+        match difference.code {
+            "size" if meant.size.is_none() => edits.size = own.size,
+            "fit" if meant.fit == usual.fit => {
+                (edits.fit, edits.crop_fraction) = (Some(own.fit), Some(own.crop_fraction));
+                (edits.pad, edits.pad_align) = (Some(own.pad), Some(own.pad_align));
+            }
+            "resizer" if meant.resizer == usual.resizer => edits.resizer = Some(own.resizer),
+            "channels"
+                if meant.channels == usual.channels
+                    && own.channels.count() == usual.channels.count() =>
+            {
+                (edits.channels, edits.alpha) = (Some(own.channels), Some(own.alpha));
+            }
+            "normalize"
+                if (meant.normalize, meant.mean, meant.std) == (usual.normalize, None, None) =>
+            {
+                (edits.normalize, edits.mean, edits.std) = (Some(own.normalize), own.mean, own.std);
+            }
+            _ => {}
+        }
+    }
+    // A recipe that the model itself states is no default.
+    if feed.guess.why == why { edits } else { RecipeEdits::default() }
 }

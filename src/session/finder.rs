@@ -247,10 +247,10 @@ impl Finder<'_> {
 }
 
 impl Candidate {
-    /// `BGR, ImageNet or CLIP`
+    /// `BGR with ImageNet (or CLIP)`
     pub fn name(&self) -> String {
-        let also = if self.recipe.normalize == Normalize::Imagenet { " or CLIP" } else { "" };
-        format!("{}, {}{also}", self.recipe.channels.label(), self.recipe.normalize.label())
+        let also = if self.recipe.normalize == Normalize::Imagenet { " (or CLIP)" } else { "" };
+        format!("{} with {}{also}", self.recipe.channels.label(), self.recipe.normalize.label())
     }
 }
 
@@ -273,6 +273,9 @@ impl Ranking {
         }
         let found = match rivals {
             0 => format!("On {pictures}, {best} is clearly ahead."),
+            _ if rivals + 1 == self.candidates.len() => {
+                format!("{pictures} cannot tell the recipes apart.")
+            }
             1 | 2 => format!(
                 "{best} leads, but {pictures} cannot tell it from {}.",
                 text::joined(self.plausible().skip(1).map(Candidate::name), " or from ")

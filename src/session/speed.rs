@@ -172,7 +172,7 @@ impl Stopwatch<'_> {
 }
 
 impl Speed {
-    /// `b.engine takes 2.10 times as long for a picture as a.engine.`
+    /// For each picture: `b.engine takes 2.10 times as long as a.engine.`
     pub fn beside(&self, other: &Self) -> String {
         let each = |speed: &Self| speed.plain.total().median().as_secs_f64() / speed.batch as f64;
         let (slower, faster) = if each(self) > each(other) { (self, other) } else { (other, self) };
@@ -180,7 +180,7 @@ impl Speed {
             if self.name == other.name { speed.runs_on.clone() } else { speed.name.clone() }
         };
         format!(
-            "{} takes {:.2} times as long for a picture as {}.",
+            "{} takes {:.2} times as long as {}.",
             name(slower),
             each(slower) / each(faster),
             name(faster)

@@ -42,12 +42,20 @@ impl Variant {
         }
         .recipe
         .layout;
-        feed.recipe = Recipe { layout, ..original.feed.recipe.clone() };
+        // A model that takes only another size cannot get the very tensor, and is named so.
+        let own_size =
+            feed.input.fixed_size().filter(|&size| original.feed.recipe.size != Some(size));
+        feed.recipe = Recipe {
+            layout,
+            size: own_size.or(original.feed.recipe.size),
+            ..original.feed.recipe.clone()
+        };
         let which = if model.source == original.model.source {
             model.loaded.runtime.clone()
         } else {
             model.source.name()
         };
+        let which = which + &own_size.map(|size| format!(" at {size}")).unwrap_or_default();
         let name = if variants.iter().filter(|variant| variant.twin_of.is_none()).count() > 1 {
             format!("{which}, {}", original.name)
         } else {
@@ -149,7 +157,10 @@ pub fn outcomes(
         let Variant { model, feed, reader, twin_of, .. } = variant;
         let run = || {
             let last = outcomes.iter().rev().flatten().next().map(|outcome| &*outcome.prepared);
-            let prepared = match twin_of.map(|original| &outcomes[original]) {
+            let prepared = match twin_of
+                .filter(|&original| variants[original].feed.recipe.size == feed.recipe.size)
+                .map(|original| &outcomes[original])
+            {
                 Some(original) => {
                     feed.prepare_like(&original.as_ref().map_err(Clone::clone)?.prepared)?
                 }

@@ -118,15 +118,7 @@ impl App {
     }
 
     fn perform(&mut self, ctx: &Context, command: Command) {
-        let (session, result) = (&mut self.session, &mut self.result);
-        let cameras = [
-            &mut result.camera,
-            &mut result.tensor_camera,
-            &mut self.compare.camera,
-            &mut self.explain.camera,
-            &mut self.memory.camera,
-        ]
-        .into_iter();
+        let session = &mut self.session;
         match command {
             Command::Open => self.files.ask(session, Purpose::Model),
             Command::Reload => session.reload(),
@@ -162,6 +154,18 @@ impl App {
             Command::Palette => self.dialogs.open = Some(Dialog::Palette),
             Command::Keys => self.dialogs.open = Some(Dialog::Keys),
             Command::OpenTensor => self.files.ask(session, Purpose::Tensor),
+            Command::AdoptExplained => {
+                session.choices.recipe =
+                    session.choices.recipe.with(&session.their_choices().unwrap_or_default())
+            }
+            Command::ShowReshaped => {
+                session
+                    .pipeline
+                    .shown()
+                    .inspect(|shown| self.memory.show_reshaped(&shown.outcome.output().name));
+                self.page = Page::Tensors;
+            }
+            Command::ResetReading => session.choices.reading = Default::default(),
             Command::CloseTensor => session.theirs = None,
             Command::ShowTensor => {
                 session.theirs.iter_mut().for_each(|theirs| theirs.is_on_show = true);
@@ -220,13 +224,13 @@ impl App {
                 let ctx = ctx.clone();
                 session.copy_view(move |view| ctx.copy_image(textures::colour_image(&view)));
             }
-            Command::PanLeft => cameras.for_each(|camera| camera.pan(Vec2::LEFT)),
-            Command::PanRight => cameras.for_each(|camera| camera.pan(Vec2::RIGHT)),
-            Command::PanUp => cameras.for_each(|camera| camera.pan(Vec2::UP)),
-            Command::PanDown => cameras.for_each(|camera| camera.pan(Vec2::DOWN)),
-            Command::ZoomIn => cameras.for_each(|camera| camera.zoom_by(ZOOM_STEP)),
-            Command::ZoomOut => cameras.for_each(|camera| camera.zoom_by(1.0 / ZOOM_STEP)),
-            Command::ZoomToFit => cameras.for_each(|camera| *camera = Camera::default()),
+            Command::PanLeft => self.cameras().for_each(|camera| camera.pan(Vec2::LEFT)),
+            Command::PanRight => self.cameras().for_each(|camera| camera.pan(Vec2::RIGHT)),
+            Command::PanUp => self.cameras().for_each(|camera| camera.pan(Vec2::UP)),
+            Command::PanDown => self.cameras().for_each(|camera| camera.pan(Vec2::DOWN)),
+            Command::ZoomIn => self.cameras().for_each(|camera| camera.zoom_by(ZOOM_STEP)),
+            Command::ZoomOut => self.cameras().for_each(|camera| camera.zoom_by(1.0 / ZOOM_STEP)),
+            Command::ZoomToFit => self.cameras().for_each(|camera| *camera = Camera::default()),
             Command::SwitchTheme => {
                 let theme =
                     if ctx.theme() == egui::Theme::Dark { Theme::Light } else { Theme::Dark };
@@ -234,6 +238,18 @@ impl App {
             }
             Command::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
         }
+    }
+
+    fn cameras(&mut self) -> impl Iterator<Item = &mut Camera> {
+        let Self { result, compare, explain, memory, .. } = self;
+        [
+            &mut result.camera,
+            &mut result.tensor_camera,
+            &mut compare.camera,
+            &mut explain.camera,
+            &mut memory.camera,
+        ]
+        .into_iter()
     }
 
     fn dress_window(&mut self, ctx: &Context) {

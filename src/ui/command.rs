@@ -77,6 +77,12 @@ commands! {
     OpenTensor = "Open a saved tensor…" [CTRL T],
     /// Show the saved tensor in place of the model's output
     ShowTensor = "View it as an output" [],
+    /// Replace the defaults here by the choices that made your tensor
+    AdoptExplained = "Use my recipe" [],
+    /// See the output beside what a program gets that only reshapes it
+    ShowReshaped = "See it reshaped, not transposed" [],
+    /// Read the output as was guessed
+    ResetReading = "Reset the reading to the guess" [],
     /// Stop explaining it
     CloseTensor = "Close the saved tensor" [],
     /// Save it, with any files that it names
@@ -210,6 +216,9 @@ impl Command {
             Self::SaveCode => has_model && session.offer(Keepsake::View).is_some(),
             Self::RunAll | Self::FindRecipe => has_model && has_picture,
             Self::SaveAll => has_model && has_picture && session.saving().is_none(),
+            Self::AdoptExplained => session.their_choices().is_some(),
+            Self::ShowReshaped => has_model && session.pipeline.shown().is_some(),
+            Self::ResetReading => session.choices.reading != Default::default(),
             Self::ResetRecipe => session.choices.recipe != Default::default(),
             _ => self.keepsake().is_none_or(|keepsake| session.offer(keepsake).is_some()),
         }

@@ -44,7 +44,12 @@ impl ExplainPage {
             ui.set_width(ui.available_width());
             header(ui, &name);
             match (examined, failure) {
-                (Some(examined), _) => differences(ui, examined),
+                (Some(examined), _) => {
+                    differences(ui, examined);
+                    if Command::AdoptExplained.is_available(session) {
+                        Command::AdoptExplained.button(ui);
+                    }
+                }
                 (None, Some(error)) => error_text(ui, error),
                 (None, None) if has_picture => spinner(ui),
                 (None, None) => {

@@ -104,3 +104,19 @@ fn outputs_are_taken_by_name_and_an_empty_one_has_its_real_shape() {
         json!([2, 0])
     );
 }
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_class_map_keeps_its_classes_in_a_comparison() {
+    let line =
+        "compare @graphs/class_map_batch4.onnx @photos/astronaut.png --vary exif=apply,ignore";
+    let results = &Desk::new().json(line)[0]["pictures"][0]["results"];
+    assert_eq!(results[1]["comparison"]["result"]["iou"], 1.0);
+}
+
+#[test]
+fn constants_for_0_to_255_are_noticed() {
+    let line =
+        "prepare sample:mask/citrus.jpg -o x.npy --mean 123.7,116.3,103.5 --std 58.4,57.1,57.4";
+    assert_eq!(finding_codes(&Desk::new().json(line)[0]), ["scale"]);
+}

@@ -5,7 +5,7 @@ use image::{Rgba, RgbaImage};
 use super::{Card, Derived, Difference, Drawable, Session, Setup, Staged};
 use crate::diagnose::Explanation;
 use crate::error::{Error, Result};
-use crate::prepare::{Fitting, InputTensor, PictureSource, Size};
+use crate::prepare::{Fitting, InputTensor, PictureSource, RecipeEdits, Size};
 use crate::read::Reader;
 use crate::session::{Explained, Feed, Inference, Model, Outcome, Prepared};
 use crate::tensor::{DType, Grid, Layout, Named, Saved, Stats, Tensor};
@@ -118,6 +118,12 @@ impl Session {
         );
     }
 
+    /// Those that made the explained tensor, where they differ from nothing better than a default.
+    pub fn their_choices(&self) -> Option<RecipeEdits> {
+        let explained = self.theirs.as_ref()?.examined.current()?.ok()?.explained.as_ref()?;
+        Some(explained.perhaps_right.clone()).filter(|edits| *edits != RecipeEdits::default())
+    }
+
     /// With neither a model nor a picture there is nothing to explain it by, and it is just shown.
     pub(super) fn take_tensor(&mut self, theirs: Theirs) {
         let is_on_show =
@@ -154,21 +160,40 @@ impl Examined {
             difference: None,
         };
         match (&explained, intended) {
+            // Even an output that cannot be explained is worth seeing beside the right one.
+            (None, Some(Ok(intended))) => {
+                let Named { name, tensor } = intended.output();
+                if let Some(alike) = saved
+                    .readings(name, tensor.dtype())
+                    .take(1)
+                    .find(|own| own.len() == tensor.len() && own.len() != ours.input.tensor.len())
+                {
+                    examined.compare_outputs(
+                        name,
+                        &alike.reshaped(tensor.shape().to_vec())?,
+                        &intended,
+                        &setup.reader,
+                    )?;
+                }
+            }
             (None, _) => {}
-            (Some(Explained { explanation, output: Some(name) }), intended) => {
+            (Some(Explained { explanation, output: Some(name), .. }), intended) => {
                 let intended =
                     intended.ok_or_else(|| Error::internal("an output with no model"))??;
                 examined.compare_outputs(name, &explanation.item, &intended, &setup.reader)?;
             }
-            (Some(Explained { explanation, output: None }), intended) => {
+            (Some(Explained { explanation, output: None, .. }), intended) => {
                 let theirs = Same::new(as_fed(explanation, &staged, &ours)?);
                 examined.results = setup.model.as_ref().zip(intended).map(|(model, intended)| {
-                    let own = check_fits(&theirs.input, &ours.input, feed).and_then(|()| {
-                        let reader = intended.as_ref().map_or(setup.reader.clone(), |intended| {
-                            intended.reader_like(&setup.reader)
+                    let own = check_type(&explanation.item, &ours.input)
+                        .and(check_fits(&theirs.input, &ours.input, feed))
+                        .and_then(|()| {
+                            let reader =
+                                intended.as_ref().map_or(setup.reader.clone(), |intended| {
+                                    intended.reader_like(&setup.reader)
+                                });
+                            run(model, &theirs, &reader)
                         });
-                        run(model, &theirs, &reader)
-                    });
                     [own, intended].map(|outcome| Card::of(outcome?))
                 });
                 examined.difference = Difference::new(
@@ -231,7 +256,10 @@ fn as_fed(explanation: &Explanation, staged: &Staged, ours: &Prepared) -> Result
     } else {
         ours.fitted.clone()
     };
-    let Stats { min, max, .. } = Stats::of(&item.to_f32());
+    // Drawn as the intended one is, unless it would then be too dim or too bright to see.
+    let (Stats { min, max, .. }, [low, high]) = (Stats::of(&item.to_f32()), ours.input.possible);
+    let slack = (high - low) / 50.0;
+    let is_alike = min >= low - slack && max <= high + slack && max - min > (high - low) / 4.0;
     let tensor = item.clone().reshaped(shape)?.into_type(input.tensor.dtype)?;
     Ok(ours.holding(
         fitted,
@@ -240,7 +268,8 @@ fn as_fed(explanation: &Explanation, staged: &Staged, ours: &Prepared) -> Result
             grid,
             written: recipe.layout,
             channels: recipe.channels,
-            possible: [min, max],
+
+            possible: if is_alike { [low, high] } else { [min, max] },
         },
     ))
 }
@@ -253,4 +282,16 @@ fn check_fits(theirs: &InputTensor, ours: &InputTensor, feed: &Feed) -> Result<(
             "Your program fails here, or copies only part of them.",
         )
     })
+}
+
+fn check_type(theirs: &Tensor, ours: &InputTensor) -> Result<()> {
+    let (own, wanted) = (theirs.dtype(), ours.tensor.dtype());
+    if own == wanted {
+        return Ok(());
+    }
+    let [bytes, room] = [theirs, &ours.tensor].map(|tensor| text::grouped(tensor.bytes().len()));
+    Err(Error::new(
+        format!("{bytes} bytes of {own} go into {room} bytes of {wanted}."),
+        "Your program fails here, or the model reads noise.",
+    ))
 }

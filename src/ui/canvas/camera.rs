@@ -10,6 +10,8 @@ use crate::prepare::{Placement, Size};
 
 /// A cell can be made this many points wide, which is room for its values.
 const LARGEST_CELL: f32 = 160.0;
+/// A surface is stretched to this many points, where a long table would be a hairline.
+const THINNEST: f32 = 24.0;
 const ZOOM_PER_SCROLLED_POINT: f32 = 1.0 / 200.0;
 
 /// What a canvas shows.
@@ -116,7 +118,8 @@ impl Camera {
     /// The surface never leaves the canvas, and is centred along a side where it is the smaller.
     pub(super) fn screen_from_cell(&self, surface: &Surface, canvas: Rect) -> RectTransform {
         let cells = extent(surface.cells);
-        let scale = (canvas.size() / cells).min_elem() * self.zoom;
+        let scale = Vec2::splat((canvas.size() / cells).min_elem() * self.zoom)
+            .max(Vec2::splat(THINNEST) / cells);
         let margin = (canvas.size() / scale).min(cells) / 2.0;
         let centre = surface
             .cell_from_link(self.centre)
@@ -132,7 +135,7 @@ impl Camera {
             return;
         };
         let screen_from_cell = self.screen_from_cell(surface, response.rect);
-        let (held, scale) = (screen_from_cell.inverse() * pointer, screen_from_cell.scale().x);
+        let (held, scale) = (screen_from_cell.inverse() * pointer, screen_from_cell.scale());
         self.next_pointer = Some(surface.link_from_cell(held));
 
         let is_panned = response.dragged_by(PointerButton::Primary)
@@ -145,7 +148,7 @@ impl Camera {
             *self = Self::default();
         } else if wanted != 1.0 || moved != Vec2::ZERO {
             let before = self.zoom;
-            self.zoom_by(wanted.min((LARGEST_CELL / scale).max(1.0)));
+            self.zoom_by(wanted.min((LARGEST_CELL / scale.min_elem()).max(1.0)));
             let from_centre = pointer + moved - response.rect.center();
             self.centre = surface.link_from_cell(held - from_centre / (scale * self.zoom / before));
             ui.ctx().request_repaint();

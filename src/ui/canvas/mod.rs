@@ -106,7 +106,7 @@ impl Canvas {
 
     /// Writes each cell's values in it if there is room, and marks the cell that is pointed at.
     pub fn annotate(&self, values: impl Fn([usize; 2]) -> Vec<String>) {
-        let scale = self.screen_from_cell.scale().x;
+        let scale = self.screen_from_cell.scale().min_elem();
         let on_screen = |cell| self.screen_from_cell.transform_rect(square(cell, 1));
         if scale >= VALUES_FROM {
             let visible = self.screen_from_cell.inverse().transform_rect(self.visible());

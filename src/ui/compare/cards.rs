@@ -17,6 +17,8 @@ use crate::util::text;
 
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 44.0;
+/// In a narrower header, only the name's colour marks the reference and the recipe in force.
+const ROOM_FOR_ROLES: f32 = 180.0;
 
 choice! {
     Layer {
@@ -107,7 +109,8 @@ impl Cards {
                     }
                 });
             });
-            line(ui, theme::note("Hold R to flip to the reference"));
+            line(ui, theme::note("Hold R to flip"))
+                .on_hover_text("While R is down, every card shows the reference");
         });
         ui.add_space(GAP / 2.0);
     }
@@ -268,9 +271,18 @@ fn frame(ui: &mut Ui, rect: Rect, position: usize) -> [Ui; 3] {
 fn title(ui: &mut Ui, compared: &Compared, position: usize) {
     let roles = [(position == 0, "reference"), (position == compared.lineup.current, "in force")];
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
-    ui.label(theme::note(text::joined(roles, " · ")).color(palette(ui).accent));
+    let roles = text::joined(roles, " · ");
+    let mut name = theme::title(&compared.lineup.variants[position].name);
+    if ui.available_width() > ROOM_FOR_ROLES {
+        ui.label(theme::note(&roles).color(palette(ui).accent));
+    } else if !roles.is_empty() {
+        name = name.color(palette(ui).accent);
+    }
     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-        line(ui, theme::title(&compared.lineup.variants[position].name))
+        let name = line(ui, name);
+        if !roles.is_empty() {
+            name.on_hover_text(roles);
+        }
     });
 }
 

@@ -7,9 +7,10 @@ use crate::session::live::{Drawable, Session};
 use crate::session::study::{Cell, Row};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
+use crate::ui::icons;
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{card, line, progress, tile, within};
-use crate::util::text;
+use crate::util::{files, text};
 
 const NAME_WIDTH: f32 = 112.0;
 const LEAST_CELL_WIDTH: f32 = 148.0;
@@ -84,7 +85,21 @@ impl TableView {
                             );
                             let response = tile(ui, rect, &format!("Row of {name}"), false, |ui| {
                                 ui.set_max_width(NAME_WIDTH - GAP);
-                                line(ui, RichText::new(&name).small());
+                                let folder = table.pictures[position]
+                                    .path()
+                                    .and_then(|path| path.parent())
+                                    .map(files::name_of);
+                                let lines = folder
+                                    .map(|folder| folder + "/")
+                                    .into_iter()
+                                    .chain([name.clone()]);
+                                ui.label(
+                                    RichText::new(text::joined(
+                                        lines.map(|line| text::elided(&line, 15)),
+                                        "\n",
+                                    ))
+                                    .small(),
+                                );
                             });
                             clicked = clicked.or(response
                                 .on_hover_text("Show this picture by each variant")
@@ -126,7 +141,17 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>) {
             cell.thumbnail.iter().for_each(|image| {
                 thumbnail(ui, picture.shrink(GAP / 2.0), &Drawable::opaque(image.clone()))
             });
-            line(&mut words, RichText::new(&cell.summary).small().strong());
+            let summary = match cell.truth {
+                Some(("accuracy", 0.0)) => {
+                    RichText::new(format!("{} {}", icons::X, cell.summary)).color(palette(ui).error)
+                }
+                Some(("accuracy", _)) => {
+                    RichText::new(format!("{} {}", icons::CHECK, cell.summary))
+                        .color(palette(ui).good)
+                }
+                _ => RichText::new(&cell.summary).strong(),
+            };
+            line(&mut words, summary.small());
             comparison.map(|comparison| line(&mut words, theme::note(comparison.to_string())));
         }
         Err(error) => _ = line(&mut words, theme::note(error.to_string()).color(palette(ui).error)),

@@ -50,6 +50,10 @@ struct Located<'a> {
 }
 
 impl MemoryPage {
+    pub fn show_reshaped(&mut self, name: &str) {
+        *self = Self { name: name.to_owned(), shows_reshaped: true, ..Self::default() };
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, model: &Model) {
         let info = model.info();
         let all = || info.inputs.iter().chain(&info.outputs);

@@ -115,7 +115,7 @@ impl BoxesView {
                         &format!("Box {rank}"),
                         marked == Some(rank),
                         |ui| {
-                            swatch(ui, Some(paint::box_colour(found.index)));
+                            swatch(ui, Some(theme::colour(paint::box_colour(found.index))));
                             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                                 ui.label(RichText::new(text::percent(found.score.into())).small());
                                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {

@@ -77,7 +77,7 @@ fn legend(ui: &mut Ui, outcome: &Outcome, mask: &Mask) {
             let (rect, _) = ui.allocate_exact_size(LEGEND_ENTRY, Sense::hover());
             let mut row = within(ui, rect, Layout::left_to_right(Align::Center));
             row.spacing_mut().item_spacing.x = GAP;
-            swatch(&mut row, paint::class_colour(class));
+            swatch(&mut row, paint::class_colour(class).map(theme::colour));
             row.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.label(RichText::new(text::percent(share)).small());
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {

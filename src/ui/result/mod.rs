@@ -116,6 +116,13 @@ impl ResultPage {
                         ui.label("Give values under Further inputs, at the right.");
                     });
                 }
+                (None, Some(error))
+                    if session.pipeline.shown().is_some_and(|shown| {
+                        shown.outcome.content().as_ref().err() == Some(error)
+                    }) =>
+                {
+                    failure(ui, error, |ui| Command::ResetReading.button(ui))
+                }
                 (None, Some(error)) => {
                     failure(ui, error, |ui| remedies::show(ui, error, Command::Retry))
                 }

@@ -1,6 +1,6 @@
 //! The three panes of the Result page: their frames, and where they go.
 
-use egui::{Align, Layout, Rect, RichText, Sense, Stroke, StrokeKind, Ui, Vec2};
+use egui::{Align, Color32, Layout, Rect, RichText, Sense, Stroke, StrokeKind, Ui, Vec2};
 
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{line, within};
@@ -79,10 +79,10 @@ pub fn with_list(space: Rect, list: Vec2) -> [Rect; 2] {
 }
 
 /// Hollow for a class that is left clear.
-pub fn swatch(ui: &mut Ui, colour: Option<[u8; 3]>) {
+pub fn swatch(ui: &mut Ui, colour: Option<Color32>) {
     let (rect, _) = ui.allocate_exact_size(Vec2::splat(10.0), Sense::hover());
     match colour {
-        Some(colour) => ui.painter().rect_filled(rect, 3.0, theme::colour(colour)),
+        Some(colour) => ui.painter().rect_filled(rect, 3.0, colour),
         None => ui.painter().rect_stroke(
             rect,
             3.0,

@@ -81,6 +81,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                     guess.reading.colours,
                     "The same as the input's.",
                 );
+                Command::ShowReshaped.quiet_button(ui);
             }
         }
         Ok(Content::Tensor(plain)) => {

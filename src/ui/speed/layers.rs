@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Ui, vec2};
 
-use super::{colour_of, time_bar};
+use super::time_bar;
 use crate::session::speed::Speed;
 use crate::ui::result::pane::Footer;
 use crate::ui::theme::{self, ROW};
@@ -71,7 +71,7 @@ impl LayerTable {
                         &mut within(ui, name, Layout::left_to_right(Align::Center)),
                         RichText::new(&layer.name).small(),
                     );
-                    time_bar(ui, time, layer.mean, longest, colour_of(model));
+                    time_bar(ui, time, layer.mean, longest, model);
                 }
             },
         );

@@ -17,7 +17,7 @@ use super::widgets::{
     bar, card, error_text, icon_button, line, page_placeholder, progress, within,
 };
 use super::{icons, remedies};
-use crate::read::paint;
+
 use crate::session::live::Session;
 use crate::session::speed::Speed;
 use crate::util::text;
@@ -68,15 +68,18 @@ impl SpeedPage {
                 .map(|half| half.shrink(GAP / 2.0))
         };
         let ([runs, batches], [stages, layers]) = (halves(top), halves(bottom));
-        pane(ui, runs, "One run", &text::shape(&speeds[0].shape), |ui| self.runs.ui(ui, speeds));
+        let mut shapes: Vec<_> = speeds.iter().map(|speed| text::shape(&speed.shape)).collect();
+        shapes.dedup();
+        pane(ui, runs, "One run", &shapes.join(" and "), |ui| self.runs.ui(ui, speeds));
         pane(ui, batches, "Pictures a second", "by batch size", |ui| plots::throughput(ui, speeds));
         pane(ui, stages, "From picture to result", picture, |ui| whole_way(ui, speeds));
         pane(ui, layers, "Time by layer", "", |ui| self.layers.ui(ui, speeds));
     }
 }
 
-fn colour_of(model: usize) -> Color32 {
-    theme::colour(paint::box_colour(model))
+/// The open model's, and the other's.
+fn colours(ui: &Ui) -> [Color32; 2] {
+    [palette(ui).accent, palette(ui).warning]
 }
 
 fn toolbar(ui: &mut Ui, session: &mut Session) {
@@ -86,7 +89,7 @@ fn toolbar(ui: &mut Ui, session: &mut Session) {
         for (position, model) in models.iter().flatten().enumerate() {
             ui.allocate_ui(vec2(width - GAP, ROW), |ui| {
                 ui.add_space(GAP / 2.0);
-                swatch(ui, Some(paint::box_colour(position)));
+                swatch(ui, Some(colours(ui)[position]));
                 line(ui, theme::title(model.source.name()));
                 line(ui, theme::note(model.runs_on()));
             });
@@ -138,7 +141,7 @@ fn whole_way(ui: &mut Ui, speeds: &[Speed]) -> Footer {
             let own;
             (own, rest) = rest.split_left_right_at_x(rest.left() + width);
             if let Some(&(_, time)) = speed.stages.iter().find(|(stage, _)| *stage == name) {
-                time_bar(ui, own, time, longest, colour_of(model));
+                time_bar(ui, own, time, longest, model);
             }
         }
     }
@@ -149,7 +152,7 @@ fn whole_way(ui: &mut Ui, speeds: &[Speed]) -> Footer {
 }
 
 /// A time, and after it a bar that is full at `longest`.
-fn time_bar(ui: &mut Ui, rect: Rect, time: Duration, longest: Duration, colour: Color32) {
+fn time_bar(ui: &mut Ui, rect: Rect, time: Duration, longest: Duration, model: usize) {
     let (number, track) = rect.split_left_right_at_x(rect.left() + 64.0);
     within(ui, number, Layout::right_to_left(Align::Center))
         .label(RichText::new(text::milliseconds(time)).small().color(palette(ui).strong));
@@ -157,6 +160,6 @@ fn time_bar(ui: &mut Ui, rect: Rect, time: Duration, longest: Duration, colour: 
         ui,
         Rect::from_center_size(track.center(), vec2(track.width() - 2.0 * GAP, 6.0)),
         time.div_duration_f32(longest),
-        colour,
+        colours(ui)[model],
     );
 }

@@ -1,7 +1,9 @@
+use std::time::Duration;
+
 use egui::{TextStyle, Ui, Vec2b};
 use egui_plot::{Bar, BarChart, GridMark, HoverPosition, Line, Plot, Points};
 
-use super::colour_of;
+use super::colours;
 use crate::session::speed::{Speed, Spread};
 use crate::ui::result::pane::Footer;
 use crate::ui::theme::{self, palette};
@@ -28,6 +30,7 @@ fn plot<'a>(ui: &mut Ui, name: &str) -> Plot<'a> {
 
 /// From the fastest run to the slowest 99th percentile, with a spread for each model that has one.
 pub fn histogram(ui: &mut Ui, spreads: &[Option<&Spread>]) {
+    let colours = colours(ui);
     let at = |percent| spreads.iter().flatten().map(move |spread| spread.percentile(percent));
     let ends = [at(0).min(), at(99).max()].map(Option::unwrap_or_default);
     let [low, high] = ends.map(|end| end.as_secs_f64() * 1000.0);
@@ -37,7 +40,14 @@ pub fn histogram(ui: &mut Ui, spreads: &[Option<&Spread>]) {
         .show_grid(false)
         .show_x(false)
         .show_y(false)
-        .x_axis_formatter(|mark, _| format!("{} ms", mark.value as f32));
+        .x_grid_spacer(|_| {
+            [0.1, 0.5, 0.9]
+                .map(|along| GridMark { value: low + along * (high - low), step_size: 1e9 })
+                .into()
+        })
+        .x_axis_formatter(|mark, _| {
+            text::milliseconds(Duration::from_secs_f64(mark.value / 1000.0))
+        });
     let shown = plot.show(ui, |plot| {
         for (model, spread) in
             spreads.iter().enumerate().filter_map(|(model, spread)| Some((model, (*spread)?)))
@@ -45,7 +55,7 @@ pub fn histogram(ui: &mut Ui, spreads: &[Option<&Spread>]) {
             let bar = |(bin, count): (usize, u32)| {
                 Bar::new(low + (bin as f64 + 0.5) * width, count.into())
                     .width(0.8 * width)
-                    .fill(colour_of(model))
+                    .fill(colours[model])
             };
             let bars = spread
                 .histogram(ends, BINS)
@@ -63,6 +73,7 @@ pub fn histogram(ui: &mut Ui, spreads: &[Option<&Spread>]) {
 }
 
 pub fn throughput(ui: &mut Ui, speeds: &[Speed]) -> Footer {
+    let colours = colours(ui);
     let all = || speeds.iter().flat_map(|speed| &speed.batches);
     let Some(best) = all().max_by(|a, b| a.per_second().total_cmp(&b.per_second())) else {
         return Footer::None;
@@ -73,7 +84,7 @@ pub fn throughput(ui: &mut Ui, speeds: &[Speed]) -> Footer {
                 ui.label(
                     egui::RichText::new(text::rate(at.per_second()))
                         .font(theme::semibold(32.0))
-                        .color(colour_of(model)),
+                        .color(colours[model]),
                 );
             }
         });
@@ -115,9 +126,9 @@ pub fn throughput(ui: &mut Ui, speeds: &[Speed]) -> Footer {
             let points: Vec<_> =
                 speed.batches.iter().map(|at| [place(at.batch), at.per_second()]).collect();
             plot.line(
-                Line::new("", points.clone()).color(colour_of(model)).width(2.0).allow_hover(false),
+                Line::new("", points.clone()).color(colours[model]).width(2.0).allow_hover(false),
             );
-            plot.points(Points::new("", points).color(colour_of(model)).radius(3.5));
+            plot.points(Points::new("", points).color(colours[model]).radius(3.5));
         }
     });
     shown.response.accessible_name("Pictures a second by batch size");

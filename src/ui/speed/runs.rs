@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Rect, RichText, Ui, vec2};
 
-use super::{colour_of, plots};
+use super::{colours, plots};
 use crate::session::speed::{Speed, Spread, Timings};
 use crate::ui::result::pane::Footer;
 use crate::ui::theme::{self, GAP, ROW};
@@ -39,8 +39,9 @@ impl RunTable {
             .collect();
 
         ui.spacing_mut().item_spacing.y = 0.0;
+        let colours = colours(ui);
         let titles = (0..all.len()).flat_map(|model| {
-            Spread::PERCENTILES.map(|(name, _)| theme::note(name).color(colour_of(model)))
+            Spread::PERCENTILES.map(|(name, _)| theme::note(name).color(colours[model]))
         });
         let header = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT)).1;
         cells(ui, header, titles.collect());

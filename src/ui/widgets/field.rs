@@ -113,7 +113,17 @@ pub fn number<T: Numeric>(
 ) -> Response {
     let gaps = ui.spacing().item_spacing.x * (shared_by - 1) as f32;
     let size = vec2((ui.available_width() - gaps) / shared_by as f32, ROW);
-    let drag = DragValue::new(value).range(range).clamp_existing_to_range(false);
+    // Tabbing through it parses its own text, which must not round or clamp the value.
+    let before = value.to_f64();
+    let parse = move |text: &str| {
+        text.trim()
+            .replace('−', "-")
+            .parse()
+            .ok()
+            .filter(|typed: &f64| typed.is_finite() && (typed - before).abs() > 6e-7)
+    };
+    let drag =
+        DragValue::new(value).range(range).clamp_existing_to_range(false).custom_parser(parse);
     let drag = if T::INTEGRAL { drag } else { drag.speed(0.002).min_decimals(0).max_decimals(6) };
     let response = ui.add_sized(size, drag.update_while_editing(false));
     described(ui, response, name)

@@ -42,3 +42,17 @@ fn a_result_is_copied_as_text_and_as_a_picture() {
         );
     assert_eq!(size, [40, 10]);
 }
+
+#[test]
+fn tabbing_through_every_control_changes_nothing() {
+    let desk = Desk::new();
+    let mut window = Window::open(
+        &desk,
+        "^tests/fixtures/means_of_four.onnx sample:mask/citrus.jpg --normalize clip",
+    );
+    window.see("Top 3 of 3").click("More options").see("Mean of R");
+    for _ in 0..120 {
+        window.press(Modifiers::NONE, Key::Tab).step();
+    }
+    assert_eq!(window.text().matches("\nReset ").count(), 1, "{}", window.text());
+}

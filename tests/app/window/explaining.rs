@@ -81,3 +81,25 @@ fn the_code_follows_the_recipe_and_is_saved_with_what_it_names() {
         .see("go.sh.");
     assert_eq!(desk.read("go.input0.bin").len(), 3 * 96 * 96 * 4);
 }
+
+#[test]
+fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
+    let (desk, model) = (Desk::new(), "^tests/fixtures/brightness.onnx");
+    desk.json(&format!("prepare {APPLE} -o mine.npy --model {model} --normalize signed"));
+    let mut window = Window::open(&desk, &format!("{model} {APPLE} ~mine.npy"));
+    assert!(
+        window
+            .see("only a default")
+            .click("Use my recipe")
+            .see("made as intended")
+            .is_chosen("Normalize: −1…1")
+    );
+}
+
+#[test]
+fn a_generated_image_is_one_click_from_its_reshaped_twin() {
+    let desk = Desk::new();
+    Window::open(&desk, "sample:image")
+        .click("See it reshaped, not transposed")
+        .see("The reshaped values");
+}

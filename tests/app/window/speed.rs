@@ -15,7 +15,7 @@ fn the_speed_page_times_the_model_unasked_and_then_a_second_one_beside_it() {
         .see("Only a batch of 4")
         .see("needs an engine");
     window.click("Against").click("Another model…").pick("^assets/samples/classes.onnx", "Open it");
-    window.see("times as long for a picture as").click("Histogram of compute").rest();
+    window.see("times as long as").click("Histogram of compute").rest();
 }
 
 #[test]
