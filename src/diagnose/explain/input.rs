@@ -13,6 +13,8 @@ use crate::util::choice::Choice;
 const MOST_MISFIT: f64 = 0.04;
 /// A wrong resizer leaves less than this, so a trial that leaves more has more wrong with it.
 const WORTH_REFINING: f64 = 0.6;
+/// No more than rounding leaves.
+const CLOSE_ENOUGH: f64 = 1e-3;
 
 /// What the user meant to do.
 pub struct Intent<'a> {
@@ -80,27 +82,22 @@ impl Search<'_> {
     fn closest(&self, claimed: &[usize]) -> Option<Trial> {
         let mut leads = Survey::new(self.values, self.intent).leads(claimed);
         leads.sort_by_key(|(geometry, _)| geometry.is_transposed);
-        let best_with = |has_intended_channels: bool| {
-            let channels = self.intent.recipe.channels.count();
-            let leads = leads.iter().filter(|(geometry, _)| {
-                (geometry.grid.channels == channels) == has_intended_channels
-            });
-            self.best_of(
-                None,
-                leads.filter_map(|(geometry, placings)| {
-                    Some((*geometry, placings.first()?.clone()))
-                }),
-            )
-        };
+        let channels = self.intent.recipe.channels.count();
+        let (usual, others): (Vec<_>, Vec<_>) =
+            leads.into_iter().partition(|(geometry, _)| geometry.grid.channels == channels);
+
         // The planes of an RGB picture pass for three grey items, so other channels must fit far better.
-        let first = match best_with(true) {
-            Some(usual) => {
-                let other = if usual.is_exact() { None } else { best_with(false) };
-                other.filter(|other| 3.0 * other.misfit + 1e-4 < usual.misfit).or(Some(usual))
-            }
-            None => best_with(false),
-        };
-        let first = first.filter(|first| first.misfit <= WORTH_REFINING)?;
+        let usual = self.closest_among(usual);
+        let misfit = usual.as_ref().map_or(f64::INFINITY, |usual| usual.misfit);
+        let other = if misfit < CLOSE_ENOUGH { None } else { self.closest_among(others) };
+        other.filter(|other| 3.0 * other.misfit < misfit).or(usual)
+    }
+
+    fn closest_among(&self, leads: Vec<(Geometry, Vec<Recipe>)>) -> Option<Trial> {
+        let firsts = leads
+            .iter()
+            .filter_map(|(geometry, placings)| Some((*geometry, placings.first()?.clone())));
+        let first = self.best_of(None, firsts).filter(|first| first.misfit <= WORTH_REFINING)?;
         let (geometry, placings) =
             leads.into_iter().find(|(geometry, _)| *geometry == first.geometry)?;
 

@@ -55,12 +55,11 @@ impl Labels {
     pub fn parse(text: &str, origin: String) -> Result<Self, String> {
         let text = text.trim_end().replace("\r\n", "\n").replace('\r', "\n");
         let numbered = structured::parse(&text).unwrap_or_else(|| lines::parse(&text))?;
-        let count = match numbered
+        let named = numbered
             .iter()
-            .filter(|(_, name)| !name.is_empty())
-            .map(|(number, _)| *number)
-            .max()
-        {
+            .map(|(number, name)| (*number, lines::without_synset(name.trim())))
+            .filter(|(_, name)| !name.is_empty());
+        let count = match named.clone().map(|(number, _)| number).max() {
             None => return Err("it holds none".into()),
             Some(highest @ HIGHEST_NUMBER..) => {
                 return Err(format!("{} is too high for a class number", text::grouped(highest)));
@@ -68,14 +67,14 @@ impl Labels {
             Some(highest) => highest + 1,
         };
         let mut names = vec![String::new(); count];
-        for (number, name) in numbered.into_iter().filter(|(_, name)| !name.is_empty()) {
+        for (number, name) in named {
             if !names[number].is_empty() {
                 return Err(format!(
                     "number {number} is both \"{}\" and \"{name}\"",
                     names[number]
                 ));
             }
-            names[number] = lines::without_synset(name.trim()).to_owned();
+            name.clone_into(&mut names[number]);
         }
         Ok(Self { names: names.into(), offset: 0, origin })
     }

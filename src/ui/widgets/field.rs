@@ -115,12 +115,13 @@ pub fn number<T: Numeric>(
     let size = vec2((ui.available_width() - gaps) / shared_by as f32, ROW);
     // Tabbing through it parses its own text, which must not round or clamp the value.
     let before = value.to_f64();
+    let rounding = if T::INTEGRAL { 0.0 } else { 6e-7 + 4e-6 * before.abs() };
     let parse = move |text: &str| {
         text.trim()
             .replace('−', "-")
             .parse()
             .ok()
-            .filter(|typed: &f64| typed.is_finite() && (typed - before).abs() > 6e-7)
+            .filter(|typed: &f64| typed.is_finite() && (typed - before).abs() > rounding)
     };
     let drag =
         DragValue::new(value).range(range).clamp_existing_to_range(false).custom_parser(parse);
