@@ -1,8 +1,8 @@
 //! The real window, driven without a screen. `docs/performance.md` has the figures.
 //!
-//! Usage: cargo bench --bench window -- [table] [frames] [edits] [soak] [MODEL [FLAGS...]]
+//! Usage: cargo bench --bench window -- [table] [frames] [edits] [runs] [reloads] [MODEL [FLAGS...]]
 //!
-//! `edits` and `soak` take a model that gives a one-channel mask.
+//! The last three take a model that gives a one-channel mask.
 
 #![expect(dead_code, reason = "the tests' helpers are shared, and not all are used here")]
 
@@ -27,8 +27,8 @@ const FRAME: Duration = Duration::from_millis(16);
 /// It gets a folder to work in, and the model with its flags.
 type Benchmark = fn(&Desk, &str);
 
-const BENCHMARKS: [(&str, Benchmark); 4] =
-    [("table", table), ("frames", frames), ("edits", edits), ("soak", soak)];
+const BENCHMARKS: [(&str, Benchmark); 5] =
+    [("table", table), ("frames", frames), ("edits", edits), ("runs", runs), ("reloads", reloads)];
 
 fn main() {
     let is_name = |word: &String| BENCHMARKS.iter().any(|(name, _)| name == word);
@@ -137,8 +137,8 @@ fn edits(desk: &Desk, model: &str) {
     report("a frame with a new opacity", (0..EDITS).map(frame).collect());
 }
 
-/// Memory and open files over 10,000 runs with changing recipes, and then 200 reloads.
-fn soak(desk: &Desk, model: &str) {
+/// Memory and open files over 10,000 runs with changing recipes.
+fn runs(desk: &Desk, model: &str) {
     let mut window = Window::open(desk, &format!("{model} sample:mask/citrus.jpg --view mask"));
     window.see("The mask").click("More options").see("Mean of R");
     for run in 1..=10_000 {
@@ -147,6 +147,12 @@ fn soak(desk: &Desk, model: &str) {
             println!("  {run} runs: {}", resources());
         }
     }
+}
+
+/// The same over 200 reloads of the model.
+fn reloads(desk: &Desk, model: &str) {
+    let mut window = Window::open(desk, &format!("{model} sample:mask/citrus.jpg --view mask"));
+    window.see("The mask");
     for reload in 1..=200 {
         let before = children_of(std::process::id());
         window.press(Modifiers::COMMAND, Key::R);

@@ -146,7 +146,7 @@ impl fmt::Display for Comparison {
                 write!(f, "same top class, {}", text::counted(rank_changes, "rank change"))
             }
             Some(Agreement::Classes { rank, .. }) => {
-                write!(f, "the top class falls to rank {rank}")
+                write!(f, "top class now rank {rank}")
             }
             Some(Agreement::Mask { iou }) => write!(f, "IoU {iou:.3}"),
             Some(Agreement::Image { psnr, ssim }) => write!(f, "PSNR {psnr:.1} dB, SSIM {ssim:.3}"),

@@ -2,7 +2,7 @@
 
 use super::Finding;
 use crate::prepare::{Alpha, Channels, Fit, InputTensor, Normalize, PadAlign, Recipe, RecipeEdits};
-use crate::read::{Activation, Answer, BoxForm, BoxScores, Content, ReadingEdits, View};
+use crate::read::{Activation, Answer, BoxEdits, BoxForm, BoxScores, Content, ReadingEdits, View};
 use crate::tensor::{Named, Stats};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -28,10 +28,9 @@ pub fn findings(input: &InputTensor, outputs: &[Named], answer: &Answer) -> Vec<
                 .or_else(|| starved_grid(content, answer, input))
                 .filter(|_| findings.is_empty()),
         );
+        findings.extend(swapped_axes(content, answer).or_else(|| label_count(content, answer)));
         findings.extend(
-            [label_count, out_of_range, activated_twice]
-                .iter()
-                .filter_map(|check| check(content, answer)),
+            out_of_range(content, answer).into_iter().chain(activated_twice(content, answer)),
         );
     }
     findings
@@ -146,6 +145,24 @@ pub fn transparency(recipe: &Recipe) -> Option<Finding> {
         let edits = RecipeEdits { alpha: Some(Alpha::White), ..RecipeEdits::default() };
         Finding::note("transparency", message.into()).fixed_by_recipe("Lay it on white", edits)
     })
+}
+
+fn swapped_axes(content: &Content, Answer { guess, reading, .. }: &Answer) -> Option<Finding> {
+    let (Content::Boxes(boxes), axes) = (content, guess.boxes.as_ref()?.format.axes) else {
+        return None;
+    };
+    let classes =
+        boxes.class_count.filter(|&classes| classes > boxes.rows && reading.boxes.axes != axes)?;
+    let message = format!(
+        "Read so, the output is {} of {}. Its axes are likely swapped.",
+        text::counted(boxes.rows, "row"),
+        text::counted(classes, "class")
+    );
+    let edits = ReadingEdits {
+        boxes: BoxEdits { box_axes: Some(axes), ..BoxEdits::default() },
+        ..ReadingEdits::default()
+    };
+    Some(Finding::warning("box-axes", message).fixed_by_reading("Swap them", edits))
 }
 
 fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Option<Finding> {

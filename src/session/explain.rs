@@ -24,8 +24,8 @@ impl Explained {
         run: impl FnOnce() -> Option<Outcome>,
     ) -> Option<Self> {
         let intent = Intent { picture, recipe: &feed.recipe, input: &feed.input };
-        let as_input = explain_input(saved, &intent).map(|explanation| Self {
-            perhaps_right: against_defaults(&explanation, feed),
+        let as_input = explain_input(saved, &intent).map(|mut explanation| Self {
+            perhaps_right: doubt_defaults(&mut explanation, feed),
             explanation,
             output: None,
         });
@@ -63,7 +63,7 @@ impl Explained {
     }
 
     pub fn verdict(found: Option<&Self>, picture: &str) -> String {
-        let Some(Self { explanation, output, perhaps_right }) = found else {
+        let Some(Self { explanation, output, .. }) = found else {
             return format!(
                 "No match: this is not an input made from {picture}, nor the output for it. Check the picture, and that the buffer was \
                  filled. If it is an output, your program fed another input or changed the result: save its input too."
@@ -81,24 +81,21 @@ impl Explained {
         } else {
             " No recipe gives it exactly, so another decoder or resizer may be at work too."
         };
-        let doubt = if *perhaps_right == RecipeEdits::default() {
-            ""
-        } else {
-            " Part of the intended recipe is only a default: where the model was trained your way, yours is right."
-        };
-        format!("This is {what} for {picture}, {found}.{rough}{doubt}")
+        format!("This is {what} for {picture}, {found}.{rough}")
     }
 }
 
-/// No shape tells how a model was trained, so a default that differs proves nothing.
-fn against_defaults(
-    Explanation { recipe: own, differences, .. }: &Explanation,
+/// No shape tells how a model was trained, so a difference from a default proves nothing, and is made to
+/// say so. Returns their choices in those fields.
+fn doubt_defaults(
+    Explanation { recipe: own, differences, .. }: &mut Explanation,
     feed: &Feed,
 ) -> RecipeEdits {
     let (meant, RecipeGuess { recipe: usual, why }) =
         (&feed.recipe, RecipeGuess::by_shape(&feed.input));
     let mut edits = RecipeEdits::default();
-    for difference in differences {
+    // A recipe that the model itself states is no default.
+    for difference in differences.iter_mut().filter(|_| feed.guess.why == why) {
         match difference.code {
             "size" if meant.size.is_none() => edits.size = own.size,
             "fit" if meant.fit == usual.fit => {
@@ -117,9 +114,10 @@ fn against_defaults(
             {
                 (edits.normalize, edits.mean, edits.std) = (Some(own.normalize), own.mean, own.std);
             }
-            _ => {}
+            _ => continue,
         }
+        difference.message +=
+            " But that is only a default: if the model was trained your way, yours is right.";
     }
-    // A recipe that the model itself states is no default.
-    if feed.guess.why == why { edits } else { RecipeEdits::default() }
+    edits
 }

@@ -164,3 +164,16 @@ fn mistakes_with_outputs_are_named() {
         }
     }
 }
+
+#[test]
+fn a_second_softmax_is_named() {
+    let desk = Desk::new();
+    desk.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
+    // The output is 0.8, 0, 0, and e to the 0.8 is 2.2255.
+    desk.write(
+        "mine.bin",
+        [2.2255_f32, 1.0, 1.0].map(|power| (power / 4.2255).to_le_bytes()).concat(),
+    );
+    let found = explain(&desk, "mine.bin red.png --model ^tests/fixtures/means_of_four.onnx");
+    assert_says(&found, "normalize", "probabilities already");
+}

@@ -3,7 +3,8 @@
 use super::wording::is_unfilled;
 use super::{Difference, Explanation};
 use crate::prepare::Recipe;
-use crate::tensor::{Grid, Layout, Named, Saved, Tensor};
+use crate::read::Activation;
+use crate::tensor::{DType, Grid, Layout, Named, Saved, Stats, Tensor};
 use crate::util::text;
 
 /// ‖difference‖ / ‖reference‖ that a float16 engine or another resizer's rounding may cause.
@@ -19,6 +20,39 @@ pub fn explain_output(
     layout: Layout,
     recipe: &Recipe,
 ) -> Option<Explanation> {
+    as_it_came(saved, ours, layout, recipe).or_else(|| after_softmax(saved, ours, recipe))
+}
+
+/// A softmax of logits is no mistake, but one of probabilities is.
+fn after_softmax(saved: &Saved, ours: &Named, recipe: &Recipe) -> Option<Explanation> {
+    let theirs = saved
+        .readings(&ours.name, DType::Float32)
+        .find_map(|own| own.reshaped(ours.tensor.shape().to_vec()).ok())?;
+    let (own, mut expected) = (theirs.to_f32(), ours.tensor.to_f32().into_owned());
+    let is_twice = Stats::of(&expected).within(0.0, 1.0);
+    Activation::Softmax.apply(&mut expected);
+    // Less the mean, since a second softmax leaves all scores nearly alike.
+    let centred = |scores: &[f32]| {
+        Vec::from_iter(scores.iter().map(|score| score - 1.0 / scores.len() as f32))
+    };
+    let message = "Softmax was applied to values that are probabilities already, which flattens them. Use them as they are.";
+    is_alike(&centred(&own), &centred(&expected), true).then(|| Explanation {
+        recipe: recipe.clone(),
+        max_error: own
+            .iter()
+            .zip(&expected)
+            .map(|(own, expected)| (own - expected).abs())
+            .fold(0.0, f32::max)
+            .into(),
+        is_exact: true,
+        differences: Vec::from_iter(
+            is_twice.then(|| Difference { code: "normalize", message: message.into() }),
+        ),
+        item: if is_twice { theirs.clone() } else { ours.tensor.clone() },
+    })
+}
+
+fn as_it_came(saved: &Saved, ours: &Named, layout: Layout, recipe: &Recipe) -> Option<Explanation> {
     let (dtype, expected) = (ours.tensor.dtype(), ours.tensor.to_f32());
     let grid =
         Grid::of(ours.tensor.shape(), layout).filter(|grid| grid.channels > 1 && grid.cells() > 1);

@@ -59,6 +59,8 @@ impl TableView {
                 .shrink(GAP / 2.0)
             };
             let full_width = NAME_WIDTH + width * variants.len() as f32;
+            // A bar that always shows, since nothing else tells of columns beyond the edge.
+            ui.spacing_mut().scroll = egui::style::ScrollStyle::thin();
             ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
                 let (header, _) =
                     ui.allocate_exact_size(vec2(full_width, HEADER_HEIGHT), Sense::hover());

@@ -121,7 +121,12 @@ impl ResultPage {
                         shown.outcome.content().as_ref().err() == Some(error)
                     }) =>
                 {
-                    failure(ui, error, |ui| Command::ResetReading.button(ui))
+                    failure(ui, error, |ui| {
+                        Command::ResetReading.button(ui);
+                        if session.choices.reading.output_layout.is_some() {
+                            Command::ShowReshaped.quiet_button(ui);
+                        }
+                    })
                 }
                 (None, Some(error)) => {
                     failure(ui, error, |ui| remedies::show(ui, error, Command::Retry))

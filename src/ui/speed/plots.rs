@@ -132,8 +132,12 @@ pub fn throughput(ui: &mut Ui, speeds: &[Speed]) -> Footer {
         }
     });
     shown.response.accessible_name("Pictures a second by batch size");
+    let owner = speeds
+        .iter()
+        .find(|speed| speeds.len() > 1 && speed.batches.iter().any(|at| at.time == best.time));
+    let owner = owner.map(|speed| format!(", by {}", speed.name)).unwrap_or_default();
     Footer::Caption(format!(
-        "At best {} a second, in batches of {}",
+        "At best {} a second, in batches of {}{owner}",
         text::rate(best.per_second()),
         best.batch
     ))
