@@ -100,7 +100,7 @@ class Bench:
 
     def peak(self, what: str, pictures: Path) -> None:
         start = time.perf_counter()
-        command = [self.program, "run", "sample:classes", pictures, "--backend", "builtin"]
+        command = [str(self.program), "run", "sample:classes", str(pictures), "--backend=builtin"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             peak = 0
             # Not wait4's figure, which counts this process's own peak before the exec.

@@ -27,7 +27,12 @@ fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing()
         .see("3 after NMS")
         .set("Threshold", 0.85)
         .see("1 above 0.85");
-    window.click("Axes: Box by box").see("6 rows").see("axes are likely swapped").click("Reset axes").see("20 rows");
+    window
+        .click("Axes: Box by box")
+        .see("6 rows")
+        .see("axes are likely swapped")
+        .click("Reset axes")
+        .see("20 rows");
 }
 
 #[test]
