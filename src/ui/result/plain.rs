@@ -61,7 +61,13 @@ pub fn show(
         };
         let whole = (plain.plane.len() < tensor.len())
             .then(|| format!(" · whole tensor: {}", summary(outcome.answer.stats)));
-        format!("This plane: {}{}", summary(plain.stats), whole.unwrap_or_default())
+        format!(
+            "This plane, {} down by {} across: {}{}",
+            plain.height,
+            plain.width,
+            summary(plain.stats),
+            whole.unwrap_or_default()
+        )
     })
 }
 

@@ -41,11 +41,11 @@ fn each_output_keeps_its_own_reading() {
     let mut window = Window::open(&desk, DETECTOR);
     window
         .click("View: Tensor")
-        .see("This 20×6 plane")
+        .see("This plane, 6 down by 20 across")
         .click("Output tensor")
         .click("mean")
         .see("Top 1 of 1 class");
-    window.click("Output tensor").click("boxes").see("This 20×6 plane");
+    window.click("Output tensor").click("boxes").see("This plane, 6 down by 20 across");
 }
 
 #[test]
@@ -53,9 +53,13 @@ fn any_two_axes_of_a_tensor_can_be_drawn() {
     let desk = desk();
     let mut window =
         Window::open(&desk, "^tests/fixtures/outside_weights.onnx ~square.png --view tensor");
-    window.set("Axis 1", 1.0).see("This 8×8 plane: 1.200 to 1.200");
+    window.set("Axis 1", 1.0).see("This plane, 8 down by 8 across: 1.200 to 1.200");
     window.point("The tensor", [0.51, 0.51]).see("[0, 1, 4, 4] at offset 100     1.200");
-    window.point("Open", [0.5, 0.5]).click("Rows").click("Axis 1, of 3").see("This 8×3 plane");
+    window
+        .point("Open", [0.5, 0.5])
+        .click("Rows")
+        .click("Axis 1, of 3")
+        .see("This plane, 3 down by 8 across");
 }
 
 #[test]
