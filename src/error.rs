@@ -10,11 +10,35 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong and what to do about it. There is no way to make one without both.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Error {
+    #[serde(default)]
+    pub kind: ErrorKind,
     pub cause: String,
     pub next_step: String,
     /// What a library or the worker last said, in its own words.
     pub log: Vec<String>,
     pub remedies: Vec<Remedy>,
+}
+
+/// Where a failure lies. Code decides by this, never by an error's words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ErrorKind {
+    /// A choice cannot work with this model or picture.
+    Choice,
+    /// A file or folder cannot be read or written.
+    Io,
+    /// A file was read, but does not hold what it should.
+    Format,
+    /// The model cannot be loaded, built or run.
+    Model,
+    /// A library, the driver or the GPU is missing or does not work.
+    Runtime,
+    /// The worker cannot be started or reached, or has died.
+    Worker,
+    Memory,
+    Cancelled,
+    /// A fault of this program.
+    #[default]
+    Internal,
 }
 
 /// A next step that the window can take for the user.
@@ -31,8 +55,9 @@ pub enum Remedy {
 }
 
 impl Error {
-    pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, cause: impl Into<String>, next_step: impl Into<String>) -> Self {
         Self {
+            kind,
             cause: cause.into(),
             next_step: next_step.into(),
             log: Vec::new(),
@@ -42,19 +67,24 @@ impl Error {
 
     /// A fault of this program rather than of anything the user brought.
     pub fn internal(cause: impl fmt::Display) -> Self {
-        Self::new(format!("Internal error: {cause}."), "Try again, and report this if it repeats.")
+        Self::new(
+            ErrorKind::Internal,
+            format!("Internal error: {cause}."),
+            "Try again, and report this if it repeats.",
+        )
     }
 
     pub fn cancelled() -> Self {
-        Self::new("Cancelled.", "Retry, or change a setting, to start again.")
+        Self::new(ErrorKind::Cancelled, "Cancelled.", "Retry, or change a setting, to start again.")
     }
 
     pub fn is_cancellation(&self) -> bool {
-        self.cause == Self::cancelled().cause
+        self.kind == ErrorKind::Cancelled
     }
 
     pub fn out_of_memory(what: &str, bytes: usize) -> Self {
         Self::new(
+            ErrorKind::Memory,
             format!(
                 "{what} needs {} of memory, and there is not that much.",
                 crate::util::text::bytes(bytes)
@@ -63,22 +93,22 @@ impl Error {
         )
     }
 
-    pub fn reading(path: &Path, error: &io::Error) -> Self {
+    pub fn unreadable(path: &Path, error: &io::Error) -> Self {
         let next_step = match error.kind() {
             io::ErrorKind::NotFound => "Check the path.",
             io::ErrorKind::IsADirectory => "Name a file inside that folder.",
             io::ErrorKind::OutOfMemory => "Free some memory, or use a machine that has more.",
             _ => "Check that the file is there and that you may read it.",
         };
-        Self::new(format!("Cannot read {}: {error}.", path.display()), next_step)
+        Self::new(ErrorKind::Io, format!("Cannot read {}: {error}.", path.display()), next_step)
     }
 
-    pub fn writing(path: &Path, error: &io::Error) -> Self {
+    pub fn unwritable(path: &Path, error: &io::Error) -> Self {
         let next_step = match error.kind() {
             io::ErrorKind::StorageFull => "Free some space, or choose another disk.",
             _ => "Choose a folder that exists and that you may write to.",
         };
-        Self::new(format!("Cannot write {}: {error}.", path.display()), next_step)
+        Self::new(ErrorKind::Io, format!("Cannot write {}: {error}.", path.display()), next_step)
     }
 
     #[must_use]

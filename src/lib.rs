@@ -6,6 +6,8 @@
 // Without the window, the parts of the core that only it uses are left over.
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "gui")]
+mod app;
 #[expect(unsafe_code, reason = "calls TensorRT, CUDA and the system")]
 mod backend;
 mod cli;
@@ -15,9 +17,10 @@ mod export;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod import;
+mod log;
 mod model;
-mod prepare;
-mod read;
+mod postprocess;
+mod preprocess;
 mod samples;
 mod session;
 mod tensor;

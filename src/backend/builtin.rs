@@ -3,7 +3,7 @@
 use rten::{DataType, Value, ValueType, ValueView};
 
 use super::{Backend, Loaded, RunTimings, Runner, run_failed};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
@@ -30,7 +30,7 @@ pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, L
     }
     let model = options.load(model::with_kernel_shapes(&bytes).unwrap_or(bytes));
     let model = model.map_err(|error| {
-        Error::new(
+        Error::new(ErrorKind::Runtime,
             format!("The built-in backend cannot load {source}: {error}."),
             "ONNX Runtime has more operators: run `pip install onnxruntime` in the active environment.",
         )

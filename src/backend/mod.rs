@@ -18,7 +18,7 @@ pub use self::options::{Backend, BackendOptions};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
 pub use self::tensorrt::build;
 pub use self::timing::{Lap, Laps, LayerTime, RunTimings, Timed};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource};
 use crate::tensor::Named;
 use crate::util::timed;
@@ -113,10 +113,12 @@ pub fn load(
             tensorrt::load(source, &header, options, attempt, listener)
         }
         (ModelFile::Engine(_), backend) => Err(Error::new(
+            ErrorKind::Runtime,
             format!("{source} is a TensorRT engine, which the {backend} backend cannot run."),
             "Open the ONNX file that it was built from, or leave the backend on auto.",
         )),
         (ModelFile::Onnx(_), Backend::TensorRt) => Err(Error::new(
+            ErrorKind::Runtime,
             format!("{source} is an ONNX model, and TensorRT runs only engines."),
             "Build an engine from it first (enginescope build), or leave the backend on auto.",
         )),
@@ -152,6 +154,7 @@ fn load_onnx(
 
 fn run_failed(error: impl fmt::Display) -> Error {
     Error::new(
+        ErrorKind::Runtime,
         format!(
             "The model failed on this input: {}.",
             error.to_string().trim_end_matches(['.', '\n'])

@@ -11,7 +11,7 @@ use ort::value::{DynValue, TensorRef};
 use super::{
     Backend, BackendOptions, Loaded, RunTimings, Runner, Runtime, run_failed, search, tensorrt,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
@@ -60,13 +60,14 @@ pub fn runtimes(options: &BackendOptions) -> Result<Vec<Runtime>> {
 }
 
 pub fn not_found() -> Error {
-    Error::new("ONNX Runtime was not found.", INSTALL)
+    Error::new(ErrorKind::Runtime, "ONNX Runtime was not found.", INSTALL)
 }
 
 /// Makes this the process's ONNX Runtime. Returns its version too.
 pub fn open(path: &Path) -> Result<(Environment, String)> {
-    let unusable =
-        |why: String| Error::new(format!("Cannot use {}: {why}.", path.display()), INSTALL);
+    let unusable = |why: String| {
+        Error::new(ErrorKind::Runtime, format!("Cannot use {}: {why}.", path.display()), INSTALL)
+    };
     let library = search::load_library(path).map_err(unusable)?;
     // SAFETY: every ONNX Runtime declares this symbol so, and what it returns lives for good.
     let version = unsafe {
@@ -96,6 +97,7 @@ pub fn load(
     let runtime = format!("ONNX Runtime {version}");
     let refused = |why: String| {
         Error::new(
+            ErrorKind::Runtime,
             format!("{runtime} cannot load {source}: {}.", why.trim_end_matches(['.', '\n'])),
             "Keep any weight files beside it. For a newer opset, upgrade ONNX Runtime.",
         )

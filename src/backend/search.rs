@@ -7,7 +7,7 @@ use std::process::Command;
 use libloading::Library;
 
 use super::os;
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::util::files;
 
 /// Folders that hold libraries, or `*` patterns of them, most deliberate first.
@@ -58,6 +58,7 @@ pub fn libraries(
     drop_repeats(&mut found, |path| path);
     match named.filter(|_| found.is_empty()) {
         Some(path) => Err(Error::new(
+            ErrorKind::Runtime,
             format!("There is no {product} library at {}.", path.display()),
             format!("Name the library ({}), or the folder that holds it.", names.join(", ")),
         )

@@ -9,9 +9,9 @@ use super::output::{self, Failure, Status};
 use super::progress;
 use crate::error::Result;
 use crate::model::ModelSource;
-use crate::prepare::PictureSource;
-use crate::read::ReadingEdits;
-use crate::session::Feed;
+use crate::postprocess::DecodingEdits;
+use crate::preprocess::PictureSource;
+use crate::session::Preprocessor;
 use crate::session::speed::{Speed, Spread, Stopwatch, Timings};
 use crate::util::text;
 
@@ -53,14 +53,14 @@ impl Bench {
         let measure = |source: &ModelSource| -> Result<Speed> {
             let spinner = progress::spinner(format!("Loading {}", source.name()));
             let model = host.open_for_timing(source, &cancel)?;
-            let feed = Feed::new(model.info(), self.batch.use_profile, &edits)?
+            let preprocessor = Preprocessor::new(model.info(), self.batch.use_profile, &edits)?
                 .in_batches_of(self.batch.batch.map(NonZeroUsize::get));
-            let reader = model.reader(&feed, &ReadingEdits::default(), None);
+            let postprocessor = model.postprocessor(&preprocessor, &DecodingEdits::default(), None);
             let runs = self.runs.map(|runs| runs as usize);
             Stopwatch {
                 model: &model,
-                feed: &feed,
-                reader: &reader,
+                preprocessor: &preprocessor,
+                postprocessor: &postprocessor,
                 picture: &picture,
                 runs,
                 cancel: &cancel,

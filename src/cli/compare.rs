@@ -1,17 +1,17 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
+use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::backend::{Backend, BackendOptions};
 use crate::error::Result;
 use crate::model::ModelSource;
-use crate::prepare::{Recipe, Variation};
-use crate::read::sheet::TILE_SIDE;
+use crate::postprocess::sheet::TILE_SIDE;
+use crate::preprocess::{Recipe, Variation};
 use crate::session::study::{Study, Variant};
-use crate::session::{Feed, Host, Report, Truth};
-use crate::util::{Same, text};
+use crate::session::{Host, Preprocessor, Report, Truth};
+use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
 const MOST_VARIANTS: usize = 256;
@@ -54,7 +54,7 @@ pub struct Compare {
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    decoding: DecodingFlags,
     #[command(flatten)]
     host: HostFlags,
 }
@@ -87,7 +87,7 @@ impl Compare {
             if rows.len() >= Report::SHEET_ROWS {
                 row.iter_mut().flatten().for_each(|cell| cell.thumbnail = None);
             }
-            rows.push(Same::new(row));
+            rows.push(Shared::new(row));
             progress.inc(1);
             ControlFlow::Continue(())
         })?;
@@ -137,7 +137,7 @@ impl Compare {
 
     fn variants(&self, cancel: &Cancel) -> Result<Vec<Variant>, Failure> {
         let (mut recipes, labels) = self.recipe.resolve_each()?;
-        let labels = self.reading.labels()?.or(labels);
+        let labels = self.decoding.labels()?.or(labels);
         let has_nothing_to_compare =
             recipes.len() == 1 && self.vary.is_empty() && self.against.is_none();
         let usual = has_nothing_to_compare
@@ -152,23 +152,29 @@ impl Compare {
             }
         }
         let host = self.host.host()?;
-        let model = Same::new(host.open(&self.model, cancel)?);
-        let feeds = recipes
+        let model = Shared::new(host.open(&self.model, cancel)?);
+        let preprocessors = recipes
             .iter()
-            .map(|edits| Feed::new(model.info(), None, edits))
+            .map(|edits| Preprocessor::new(model.info(), None, edits))
             .collect::<Result<Vec<_>>>()?;
-        let names = match &feeds[..] {
+        let names = match &preprocessors[..] {
             [_] => vec![model.source.name()],
-            _ => Recipe::names(&feeds.iter().map(|feed| &feed.recipe).collect::<Vec<_>>()),
+            _ => Recipe::names(
+                &preprocessors.iter().map(|preprocessor| &preprocessor.recipe).collect::<Vec<_>>(),
+            ),
         };
-        let variant = |(feed, name)| Variant {
+        let variant = |(preprocessor, name)| Variant {
             name,
             model: model.clone(),
-            reader: model.reader(&feed, &self.reading.edits, labels.as_ref()),
-            feed,
+            postprocessor: model.postprocessor(
+                &preprocessor,
+                &self.decoding.edits,
+                labels.as_ref(),
+            ),
+            preprocessor,
             twin_of: None,
         };
-        let mut variants: Vec<_> = feeds.into_iter().zip(names).map(variant).collect();
+        let mut variants: Vec<_> = preprocessors.into_iter().zip(names).map(variant).collect();
 
         if let Some(source) = &self.against {
             let tensorrt = self.against_tensorrt.clone().or(host.options.tensorrt.clone());
@@ -177,7 +183,8 @@ impl Compare {
                 tensorrt,
                 ..host.options
             };
-            let other = Same::new(Host { launcher: host.launcher, options }.open(source, cancel)?);
+            let other =
+                Shared::new(Host { launcher: host.launcher, options }.open(source, cancel)?);
             for position in 0..variants.len() {
                 variants.push(Variant::twin(&variants, position, &other)?);
             }

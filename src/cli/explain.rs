@@ -6,9 +6,9 @@ use super::flags::{HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status, json_number};
 use crate::error::Result;
 use crate::model::ModelSource;
-use crate::prepare::{Picture, PictureSource};
-use crate::read::ReadingEdits;
-use crate::session::{Explained, Feed};
+use crate::postprocess::DecodingEdits;
+use crate::preprocess::{Picture, PictureSource};
+use crate::session::{Explained, Preprocessor};
 use crate::tensor::{DType, Saved};
 use crate::util::text;
 use crate::worker::Cancel;
@@ -43,20 +43,26 @@ impl Explain {
         let (saved, source) = (Saved::load(&self.tensor)?, PictureSource::named(&self.picture));
         let (picture, host, cancel) =
             (Picture::decode(&source)?, self.host.host()?, Cancel::default());
-        let feed = match &self.model {
-            Some(model) => Feed::new(&host.describe(model, &cancel)?, None, &edits)?,
-            None => Feed::without_model(self.dtype.unwrap_or_default(), &edits),
+        let preprocessor = match &self.model {
+            Some(model) => Preprocessor::new(&host.describe(model, &cancel)?, None, &edits)?,
+            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &edits),
         };
         let run = |model: &ModelSource| -> Result<_> {
             let model = host.open(model, &cancel)?;
-            let reading = ReadingEdits { output: self.output.clone(), ..ReadingEdits::default() };
-            model.outcome(&feed, &model.reader(&feed, &reading, None), &picture, &cancel)
+            let decoding =
+                DecodingEdits { output: self.output.clone(), ..DecodingEdits::default() };
+            model.outcome(
+                &preprocessor,
+                &model.postprocessor(&preprocessor, &decoding, None),
+                &picture,
+                &cancel,
+            )
         };
         let found = match &self.model {
             Some(model) if self.output.is_some() => {
-                Explained::as_output(&saved, &feed, &run(model)?)
+                Explained::as_output(&saved, &preprocessor, &run(model)?)
             }
-            model => Explained::new(&saved, &picture, &feed, || {
+            model => Explained::new(&saved, &picture, &preprocessor, || {
                 let unknown = |error: &_| {
                     output::note(&format!("note: It was not tried as an output. {error}"))
                 };

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{HostFlags, ReadingFlags, RecipeFlags};
+use super::flags::{DecodingFlags, HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status};
 use crate::export::{self, Target};
 use crate::model::ModelSource;
-use crate::prepare::{Picture, PictureSource};
-use crate::session::Feed;
+use crate::preprocess::{Picture, PictureSource};
+use crate::session::Preprocessor;
 use crate::util::files;
 use crate::worker::Cancel;
 
@@ -29,7 +29,7 @@ pub struct Export {
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    decoding: DecodingFlags,
     #[command(flatten)]
     host: HostFlags,
 }
@@ -61,21 +61,23 @@ impl Export {
 
     fn export(&self) -> Result<export::Export, Failure> {
         let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.reading.labels()?.or(labels);
+        let labels = self.decoding.labels()?.or(labels);
         let (host, cancel) = (self.host.host()?, Cancel::default());
         if self.to == Target::Recipe {
-            let feed = Feed::new(&host.describe(&self.model, &cancel)?, None, &edits)?;
-            return Ok(export::Export::of_recipe(&feed.recipe)?);
+            let preprocessor =
+                Preprocessor::new(&host.describe(&self.model, &cancel)?, None, &edits)?;
+            return Ok(export::Export::of_recipe(&preprocessor.recipe)?);
         }
         let source = self
             .picture
             .as_deref()
             .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
         let (picture, model) = (Picture::decode(&source)?, host.open(&self.model, &cancel)?);
-        let feed = Feed::new(model.info(), None, &edits)?;
-        let reader = model.reader(&feed, &self.reading.edits, labels.as_ref());
-        let outcome = model.outcome(&feed, &reader, &picture, &cancel)?;
+        let preprocessor = Preprocessor::new(model.info(), None, &edits)?;
+        let postprocessor =
+            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
+        let outcome = model.outcome(&preprocessor, &postprocessor, &picture, &cancel)?;
         let stem = files::stem_of(self.out.as_deref().unwrap_or(self.to.file_name().as_ref()));
-        Ok(model.export(self.to, &feed, (&source, &picture), &outcome, &stem)?)
+        Ok(model.export(self.to, &preprocessor, (&source, &picture), &outcome, &stem)?)
     }
 }

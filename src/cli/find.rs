@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::flags::{HostFlags, ReadingFlags, RecipeFlags, find_pictures};
+use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::model::ModelSource;
-use crate::session::{Feed, Finder, Truth};
+use crate::session::{Finder, Preprocessor, Truth};
 
 #[derive(clap::Args)]
 pub struct Find {
@@ -24,7 +24,7 @@ pub struct Find {
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    decoding: DecodingFlags,
     #[command(flatten)]
     host: HostFlags,
 }
@@ -32,19 +32,20 @@ pub struct Find {
 impl Find {
     pub fn execute(self) -> Result<Status, Failure> {
         let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.reading.labels()?.or(labels);
+        let labels = self.decoding.labels()?.or(labels);
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let (truth, cancel) = (
             self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
             progress::interruptible(),
         );
         let model = self.host.host()?.open(&self.model, &cancel)?;
-        let feed = Feed::new(model.info(), None, &edits)?;
-        let reader = model.reader(&feed, &self.reading.edits, labels.as_ref());
+        let preprocessor = Preprocessor::new(model.info(), None, &edits)?;
+        let postprocessor =
+            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
         let finder = Finder {
             model: &model,
-            feed: &feed,
-            reader: &reader,
+            preprocessor: &preprocessor,
+            postprocessor: &postprocessor,
             pictures: &pictures,
             truth: &truth,
             cancel: &cancel,

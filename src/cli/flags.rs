@@ -8,8 +8,8 @@ use crate::backend::BackendOptions;
 use crate::error::{Error, Result};
 use crate::import::Imported;
 use crate::model::ModelSource;
-use crate::prepare::{InputSource, PictureSource, PicturesFound, RecipeEdits};
-use crate::read::{Labels, ReadingEdits};
+use crate::postprocess::{DecodingEdits, Labels};
+use crate::preprocess::{InputSource, PictureSource, PicturesFound, RecipeEdits};
 use crate::session::{Host, Settings};
 use crate::util::text;
 use crate::worker::Launcher;
@@ -63,15 +63,15 @@ impl RecipeFlags {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
-pub struct ReadingFlags {
+pub struct DecodingFlags {
     #[command(flatten)]
-    pub edits: ReadingEdits,
+    pub edits: DecodingEdits,
     /// Class names: a list, CSV, JSON or YAML [default: the model's own, or those beside it]
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
 }
 
-impl ReadingFlags {
+impl DecodingFlags {
     pub fn labels(&self) -> Result<Option<Labels>> {
         self.labels.as_deref().map(Labels::load).transpose()
     }

@@ -22,6 +22,6 @@ pub fn completions(shell: Shell) -> Result<Status, Failure> {
 pub fn pages(folder: &Path) -> Result<Status, Failure> {
     files::create_folder(folder)?;
     clap_mangen::generate_to(Arguments::command(), folder)
-        .map_err(|error| Error::writing(folder, &error))?;
+        .map_err(|error| Error::unwritable(folder, &error))?;
     Ok(Status::Done)
 }

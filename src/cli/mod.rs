@@ -69,6 +69,9 @@ enum Command {
 /// Runs enginescope with the process's arguments.
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    if let Err(why) = crate::log::start() {
+        output::note(&format!("note: {why}"));
+    }
     output::conclude(match arguments.command {
         Some(Command::Inspect(inspect)) => inspect.execute(),
         Some(Command::Prepare(prepare)) => prepare.execute(),

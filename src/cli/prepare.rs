@@ -6,8 +6,8 @@ use super::flags::{HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status, json_number};
 use crate::diagnose;
 use crate::model::ModelSource;
-use crate::prepare::{Picture, PictureSource};
-use crate::session::{Feed, save};
+use crate::preprocess::{Picture, PictureSource};
+use crate::session::{Preprocessor, save};
 use crate::tensor::{DType, Stats};
 use crate::util::text;
 use crate::worker::Cancel;
@@ -40,24 +40,24 @@ pub struct Prepare {
 impl Prepare {
     pub fn execute(self) -> Result<Status, Failure> {
         let (edits, _) = self.recipe.resolve()?;
-        let feed = match &self.model {
+        let preprocessor = match &self.model {
             Some(model) => {
                 let mut info = self.host.host()?.describe(model, &Cancel::default())?;
                 info.inputs
                     .iter_mut()
                     .for_each(|input| input.dtype = self.dtype.unwrap_or(input.dtype));
-                Feed::new(&info, self.use_profile, &edits)?
+                Preprocessor::new(&info, self.use_profile, &edits)?
             }
-            None => Feed::without_model(self.dtype.unwrap_or_default(), &edits),
+            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &edits),
         };
         let source = PictureSource::named(&self.picture);
-        let prepared = feed.prepare(&Picture::decode(&source)?, None)?;
-        let tensor = &prepared.input.tensor;
-        feed.input.profiles_for(tensor.shape(), feed.recipe.layout)?;
+        let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
+        let tensor = &preprocessed.input.tensor;
+        preprocessor.input.profiles_for(tensor.shape(), preprocessor.recipe.layout)?;
         save::tensor(tensor, &self.out)?;
 
         let (stats, findings) =
-            (Stats::of(&tensor.to_f32()), diagnose::input_findings(&prepared.input));
+            (Stats::of(&tensor.to_f32()), diagnose::input_findings(&preprocessed.input));
         if self.json {
             output::print_json(&json!({
                 "picture": source.to_string(),
@@ -67,7 +67,7 @@ impl Prepare {
                 "bytes": tensor.bytes().len(),
                 "min": json_number(stats.min),
                 "max": json_number(stats.max),
-                "recipe": feed.recipe,
+                "recipe": preprocessor.recipe,
                 "findings": findings,
             }))?;
         } else {

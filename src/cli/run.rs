@@ -5,16 +5,16 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags, find_pictures};
+use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status, json_number};
 use super::progress;
 use crate::error::Result;
 use crate::import::Imported;
 use crate::model::ModelSource;
-use crate::prepare::{PictureSource, RecipeEdits};
-use crate::read::paint::MaskStyle;
-use crate::read::{Content, Found};
-use crate::session::{Batch, Feed, Model, Outcome};
+use crate::postprocess::paint::MaskStyle;
+use crate::postprocess::{Content, Detection};
+use crate::preprocess::{PictureSource, RecipeEdits};
+use crate::session::{Batch, Model, Outcome, Preprocessor};
 use crate::util::choice::Choice;
 use crate::util::text;
 
@@ -34,7 +34,7 @@ pub struct Run {
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    decoding: DecodingFlags,
     #[command(flatten)]
     batch: BatchFlags,
     #[command(flatten)]
@@ -44,17 +44,18 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.reading.labels()?.or(labels);
+        let labels = self.decoding.labels()?.or(labels);
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let cancel = progress::interruptible();
         let model = self.host.host()?.open(&self.model, &cancel)?;
         model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
-        let feed = Feed::new(model.info(), self.batch.use_profile, &edits)?;
-        let reader = model.reader(&feed, &self.reading.edits, labels.as_ref());
-        if labels.is_none() && model.beside.labels.as_ref() == Some(&reader.labels) {
+        let preprocessor = Preprocessor::new(model.info(), self.batch.use_profile, &edits)?;
+        let postprocessor =
+            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
+        if labels.is_none() && model.beside.labels.as_ref() == Some(&postprocessor.labels) {
             output::note(&format!(
                 "note: The labels are from {}, beside the model.",
-                reader.labels.origin
+                postprocessor.labels.origin
             ));
         }
         for Imported { path, .. } in
@@ -67,8 +68,8 @@ impl Run {
         }
         let batch = Batch {
             model: &model,
-            feed: &feed.in_batches_of(self.batch.batch.map(NonZeroUsize::get)),
-            reader: &reader,
+            preprocessor: &preprocessor.in_batches_of(self.batch.batch.map(NonZeroUsize::get)),
+            postprocessor: &postprocessor,
             pictures: &pictures,
             out: self.out.as_deref().map(|folder| (folder, MaskStyle::default())),
             cancel: &cancel,
@@ -134,14 +135,14 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
             ("classes", mask.shares.iter().map(share).collect())
         }
         Content::Boxes(boxes) => {
-            let found = |&Found { index, score, xyxy, .. }: &Found| json!({"index": index, "label": labels.get(index), "score": json_number(score), "xyxy": xyxy.map(json_number)});
+            let found = |&Detection { index, score, xyxy, .. }: &Detection| json!({"index": index, "label": labels.get(index), "score": json_number(score), "xyxy": xyxy.map(json_number)});
             ("boxes", boxes.found.iter().map(found).collect())
         }
         Content::Image(image) => {
             let size = image.pixels.size;
             (
                 "image",
-                json!({"width": size.width, "height": size.height, "range": answer.reading.range}),
+                json!({"width": size.width, "height": size.height, "range": answer.decoding.range}),
             )
         }
         Content::Tensor(_) => {
@@ -152,13 +153,13 @@ fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &
     };
     json!({
         "picture": picture.to_string(),
-        "view": answer.reading.view,
+        "view": answer.decoding.view,
         key: result,
         "findings": outcome.findings,
         "not_drawn": undrawn(outcome),
         "output": outcome.output().name,
         "output_shape": outcome.output().tensor.shape(),
-        "input_shape": outcome.prepared.input.tensor.shape(),
+        "input_shape": outcome.preprocessed.input.tensor.shape(),
         "backend": model.loaded.backend,
         "runtime": model.loaded.runtime,
         "device": model.loaded.device,
@@ -194,7 +195,7 @@ fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> Str
             .concat()
         })),
         Content::Image(image) => {
-            format!("  {}, read as {}", image.pixels.size, answer.reading.range.label())
+            format!("  {}, read as {}", image.pixels.size, answer.decoding.range.label())
         }
         Content::Tensor(_) => {
             let [min, max, mean] = [answer.stats.min, answer.stats.max, answer.stats.mean]
@@ -207,7 +208,7 @@ fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> Str
     let findings: String = notes.map(|note| format!("\n  {note}")).collect();
     format!(
         "{picture}: {} from \"{}\"\n{result}{findings}",
-        answer.reading.view,
+        answer.decoding.view,
         outcome.output().name
     )
 }

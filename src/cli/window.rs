@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use super::flags::{BatchFlags, HostFlags, ReadingFlags, RecipeFlags};
+use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags};
 use super::output::{Failure, Status};
 use crate::session::{Choices, Settings};
 use crate::ui::{self, Launch};
@@ -17,7 +17,7 @@ pub struct Window {
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    decoding: DecodingFlags,
     #[command(flatten)]
     batch: BatchFlags,
     #[command(flatten)]
@@ -34,8 +34,8 @@ impl Window {
         let (recipe, labels) = self.recipe.resolve()?;
         let choices = Choices {
             recipe,
-            labels: self.reading.labels()?.or(labels),
-            reading: self.reading.edits,
+            labels: self.decoding.labels()?.or(labels),
+            decoding: self.decoding.edits,
             profile: self.batch.use_profile,
             batch: self.batch.batch.map(NonZeroUsize::get),
             ..Choices::default()

@@ -1,7 +1,7 @@
 //! Findings about many pictures' runs together.
 
 use super::Finding;
-use crate::read::{Answer, Content};
+use crate::postprocess::{Answer, Content};
 use crate::tensor::Tensor;
 use crate::util::text;
 

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::similarity;
-use crate::prepare::Size;
-use crate::read::{Answer, Boxes, Classes, Content, overlap};
+use crate::postprocess::{Answer, Boxes, Classes, Content, overlap};
+use crate::preprocess::Size;
 use crate::tensor::{Named, Tensor};
 use crate::util::text;
 

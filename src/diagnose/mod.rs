@@ -18,8 +18,8 @@ pub use self::explain::{Explanation, Intent, explain_input, explain_output};
 pub use self::ranking::{Evidence, FEWEST_PICTURES, Standing};
 pub use self::similarity::mean_iou;
 pub use self::single::{findings, input_findings, transparency};
-use crate::prepare::RecipeEdits;
-use crate::read::ReadingEdits;
+use crate::postprocess::DecodingEdits;
+use crate::preprocess::RecipeEdits;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -42,7 +42,7 @@ pub struct Fix {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Recipe(Box<RecipeEdits>),
-    Reading(Box<ReadingEdits>),
+    Decoding(Box<DecodingEdits>),
 }
 
 impl Finding {
@@ -61,9 +61,9 @@ impl Finding {
         }
     }
 
-    fn fixed_by_reading(self, label: impl Into<String>, edits: ReadingEdits) -> Self {
+    fn fixed_by_decoding(self, label: impl Into<String>, edits: DecodingEdits) -> Self {
         Self {
-            fix: Some(Fix { label: label.into(), change: Change::Reading(edits.into()) }),
+            fix: Some(Fix { label: label.into(), change: Change::Decoding(edits.into()) }),
             ..self
         }
     }

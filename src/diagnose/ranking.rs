@@ -3,7 +3,7 @@
 //! Confidence alone misleads: a saturated model is sure of one class for everything. So a recipe
 //! earns credit for each picture only by a prediction that is both sure and its own.
 
-use crate::read::{Answer, Boxes, Content, Found, Mask, overlap};
+use crate::postprocess::{Answer, Boxes, Content, Detection, Mask, overlap};
 use crate::tensor::Tensor;
 
 /// A paired t statistic: under this a recipe cannot be told from the best (one-sided, about 5%).
@@ -33,7 +33,7 @@ impl Evidence {
 
     pub fn of_classes(output: &Tensor, answer: &Answer, truth: Option<usize>) -> Self {
         let mut shares = output.to_f32().into_owned();
-        answer.reading.activation.apply(&mut shares);
+        answer.decoding.activation.apply(&mut shares);
         Self::Classes { shares: normalized(shares), truth }
     }
 
@@ -46,7 +46,7 @@ impl Evidence {
                 output.get(mask.grid.offset(row * mask.grid.width + column, channel)) as f32
             };
             let mut scores: Vec<f32> = (0..mask.grid.channels).map(value).collect();
-            answer.reading.activation.apply(&mut scores);
+            answer.decoding.activation.apply(&mut scores);
             Some(match scores[..] {
                 _ if mask.class_count.is_none() => (0..classes)
                     .map(|class| f32::from(class == usize::from(mask.class_at([column, row]))))
@@ -69,7 +69,7 @@ impl Evidence {
     pub fn of_boxes(boxes: &Boxes, mirrored: &Boxes, width: f32) -> Self {
         let confirmed = boxes.found.iter().take(BOXES_COUNTED).filter_map(|found| {
             let [left, top, right, bottom] = found.xyxy;
-            let is_twin = |twin: &&Found| {
+            let is_twin = |twin: &&Detection| {
                 twin.index == found.index
                     && overlap(twin.xyxy, [width - right, top, width - left, bottom]) > 0.5
             };

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::prepare::Raster;
-use crate::read::Mask;
+use crate::postprocess::Mask;
+use crate::preprocess::Raster;
 
 /// As scikit-image has them.
 const WINDOW: usize = 7;
@@ -61,7 +61,7 @@ fn ssim(a: &Raster<u8>, b: &Raster<u8>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::prepare::Size;
+    use crate::preprocess::Size;
 
     #[test]
     fn iou_is_the_mean_over_classes_where_both_looked() {

@@ -1,8 +1,12 @@
 //! Findings about one picture's run.
 
 use super::Finding;
-use crate::prepare::{Alpha, Channels, Fit, InputTensor, Normalize, PadAlign, Recipe, RecipeEdits};
-use crate::read::{Activation, Answer, BoxEdits, BoxForm, BoxScores, Content, ReadingEdits, View};
+use crate::postprocess::{
+    Activation, Answer, BoxEdits, BoxForm, BoxScores, Content, DecodingEdits, View,
+};
+use crate::preprocess::{
+    Alpha, Channels, Fit, InputTensor, Normalize, PadAlign, Recipe, RecipeEdits,
+};
 use crate::tensor::{Named, Stats};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -88,11 +92,11 @@ fn wrong_scale(input: &InputTensor) -> Option<Finding> {
 /// A class map has a finding of its own, and a detector that found nothing may pad with zeros.
 fn constant(
     Named { name, tensor }: &Named,
-    Answer { stats, reading, .. }: &Answer,
+    Answer { stats, decoding, .. }: &Answer,
 ) -> Option<Finding> {
     let is_constant = stats.count - stats.non_finite > 1 && stats.min == stats.max;
     let may_be =
-        reading.view == View::Boxes || reading.view == View::Mask && !tensor.dtype().is_float();
+        decoding.view == View::Boxes || decoding.view == View::Mask && !tensor.dtype().is_float();
     (is_constant && !may_be).then(|| {
         let value = text::value(stats.min.into());
         Finding::warning(
@@ -111,11 +115,12 @@ fn one_class(content: &Content, answer: &Answer) -> Option<Finding> {
         "Every pixel is {}. Unless that is true of this picture, check the normalization and the channel order.",
         answer.labels.name(class)
     );
-    let (finding, usual) = (Finding::warning("one-class", message), answer.guess.reading.threshold);
-    Some(if mask.grid.channels == 1 && answer.reading.threshold != usual {
-        finding.fixed_by_reading(
+    let (finding, usual) =
+        (Finding::warning("one-class", message), answer.guess.decoding.threshold);
+    Some(if mask.grid.channels == 1 && answer.decoding.threshold != usual {
+        finding.fixed_by_decoding(
             format!("Set the threshold to {usual}"),
-            ReadingEdits { threshold: Some(usual), ..ReadingEdits::default() },
+            DecodingEdits { threshold: Some(usual), ..DecodingEdits::default() },
         )
     } else {
         finding
@@ -125,7 +130,7 @@ fn one_class(content: &Content, answer: &Answer) -> Option<Finding> {
 /// YOLOX finds nothing at all in the small values that most other models take.
 fn starved_grid(content: &Content, answer: &Answer, input: &InputTensor) -> Option<Finding> {
     let Content::Boxes(boxes) = content else { return None };
-    (answer.reading.boxes.form == BoxForm::Grid && boxes.best_score < 0.01 && input.possible[1] < 16.0).then(|| {
+    (answer.decoding.boxes.form == BoxForm::Grid && boxes.best_score < 0.01 && input.possible[1] < 16.0).then(|| {
         let message = "No box scores even 1%. This output is YOLOX's, which takes BGR in 0…255, padded right and below.";
         let edits = RecipeEdits {
             channels: Some(Channels::Bgr),
@@ -147,25 +152,25 @@ pub fn transparency(recipe: &Recipe) -> Option<Finding> {
     })
 }
 
-fn swapped_axes(content: &Content, Answer { guess, reading, .. }: &Answer) -> Option<Finding> {
+fn swapped_axes(content: &Content, Answer { guess, decoding, .. }: &Answer) -> Option<Finding> {
     let (Content::Boxes(boxes), axes) = (content, guess.boxes.as_ref()?.format.axes) else {
         return None;
     };
     let classes =
-        boxes.class_count.filter(|&classes| classes > boxes.rows && reading.boxes.axes != axes)?;
+        boxes.class_count.filter(|&classes| classes > boxes.rows && decoding.boxes.axes != axes)?;
     let message = format!(
         "Read so, the output is {} of {}. Its axes are likely swapped.",
         text::counted(boxes.rows, "row"),
         text::counted(classes, "class")
     );
-    let edits = ReadingEdits {
+    let edits = DecodingEdits {
         boxes: BoxEdits { box_axes: Some(axes), ..BoxEdits::default() },
-        ..ReadingEdits::default()
+        ..DecodingEdits::default()
     };
-    Some(Finding::warning("box-axes", message).fixed_by_reading("Swap them", edits))
+    Some(Finding::warning("box-axes", message).fixed_by_decoding("Swap them", edits))
 }
 
-fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Option<Finding> {
+fn label_count(content: &Content, Answer { labels, decoding, .. }: &Answer) -> Option<Finding> {
     let given = labels.count();
     let least = || {
         content
@@ -185,12 +190,14 @@ fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Op
     );
     let shifted = |why: &str, label: &str, by: isize| {
         let edits =
-            ReadingEdits { label_offset: Some(labels.offset() + by), ..ReadingEdits::default() };
-        Finding::warning("label-count", format!("{counts} {why}")).fixed_by_reading(label, edits)
+            DecodingEdits { label_offset: Some(labels.offset() + by), ..DecodingEdits::default() };
+        Finding::warning("label-count", format!("{counts} {why}")).fixed_by_decoding(label, edits)
     };
     match classes as isize - given as isize {
         // DETR's list may or may not name its last class, which means no object.
-        -1 if reading.view == View::Boxes && reading.boxes.scores == BoxScores::BackgroundLast => {
+        -1 if decoding.view == View::Boxes
+            && decoding.boxes.scores == BoxScores::BackgroundLast =>
+        {
             None
         }
         1 => Some(shifted(
@@ -213,28 +220,28 @@ fn label_count(content: &Content, Answer { labels, reading, .. }: &Answer) -> Op
 fn out_of_range(content: &Content, answer: &Answer) -> Option<Finding> {
     let Content::Image(image) = content else { return None };
     (image.out_of_range > ORDINARY_OVERSHOOT).then(|| {
-        let (share, range, guess) = (text::percent(image.out_of_range), answer.reading.range, answer.guess.reading.range);
+        let (share, range, guess) = (text::percent(image.out_of_range), answer.decoding.range, answer.guess.decoding.range);
         let message = format!(
             "{share} of the values are outside {} and were clamped; a plain cast to uint8 would wrap them into specks. Check the range and the normalization.",
             range.label()
         );
-        let (finding, edits) = (Finding::warning("out-of-range", message), ReadingEdits { range: Some(guess), ..ReadingEdits::default() });
-        if range == guess { finding } else { finding.fixed_by_reading(format!("Read it as {}", guess.label()), edits) }
+        let (finding, edits) = (Finding::warning("out-of-range", message), DecodingEdits { range: Some(guess), ..DecodingEdits::default() });
+        if range == guess { finding } else { finding.fixed_by_decoding(format!("Read it as {}", guess.label()), edits) }
     })
 }
 
-fn activated_twice(content: &Content, Answer { guess, reading, .. }: &Answer) -> Option<Finding> {
+fn activated_twice(content: &Content, Answer { guess, decoding, .. }: &Answer) -> Option<Finding> {
     let has_scores = !matches!(content, Content::Image(_) | Content::Tensor(_));
     (has_scores
-        && guess.reading.activation == Activation::None
-        && reading.activation != Activation::None)
+        && guess.decoding.activation == Activation::None
+        && decoding.activation != Activation::None)
         .then(|| {
             let message = format!(
                 "The values look like probabilities already, and {} flattens them.",
-                reading.activation
+                decoding.activation
             );
             let edits =
-                ReadingEdits { activation: Some(Activation::None), ..ReadingEdits::default() };
-            Finding::warning("activation", message).fixed_by_reading("Use no activation", edits)
+                DecodingEdits { activation: Some(Activation::None), ..DecodingEdits::default() };
+            Finding::warning("activation", message).fixed_by_decoding("Use no activation", edits)
         })
 }

@@ -1,9 +1,9 @@
 //! A configuration for DeepStream's nvinfer, which feeds `net-scale-factor × (level − offset)`.
 
 use super::{Export, Subject, quote};
-use crate::error::{Error, Result};
-use crate::prepare::{Channels, Fit, Normalize, PadAlign, PerColour, Recipe, Resizer, Size};
-use crate::read::{Activation, Content, View};
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::{Activation, Content, View};
+use crate::preprocess::{Channels, Fit, Normalize, PadAlign, PerColour, Recipe, Resizer, Size};
 use crate::tensor::Layout;
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -44,17 +44,17 @@ pub fn configuration(subject: &Subject, stem: &str) -> Result<Export> {
         .map(|output| quote::key_file(&output.name).replace(';', r"\;"));
     set("output-blob-names", &text::joined(names, ";"));
 
-    let has_scores = answer.reading.activation == Activation::None;
+    let has_scores = answer.decoding.activation == Activation::None;
     match &answer.content {
         Ok(Content::Classes(_)) if has_scores => {
             set("network-type", &1);
             set("classifier-threshold", &0);
         }
-        Ok(Content::Mask(mask)) if has_scores && !answer.reading.class_numbers => {
+        Ok(Content::Mask(mask)) if has_scores && !answer.decoding.class_numbers => {
             set("network-type", &2);
             set(
                 "segmentation-threshold",
-                &if mask.grid.channels == 1 { answer.reading.threshold } else { 0.0 },
+                &if mask.grid.channels == 1 { answer.decoding.threshold } else { 0.0 },
             );
             set("segmentation-output-order", &u8::from(mask.grid.layout == Layout::Nhwc));
         }
@@ -64,7 +64,7 @@ pub fn configuration(subject: &Subject, stem: &str) -> Result<Export> {
             caveats.push("nvinfer's own parsers cannot read this output, so it is attached as a raw tensor. The C++ export shows how to read it.".into());
         }
     }
-    if !subject.further.is_empty() {
+    if !subject.extra_inputs.is_empty() {
         caveats.push(
             "Further inputs need a custom library with NvDsInferInitializeInputLayers.".into(),
         );
@@ -72,7 +72,7 @@ pub fn configuration(subject: &Subject, stem: &str) -> Result<Export> {
 
     let mut companions = subject.model_companion();
     if answer.labels.count() > 0 {
-        let separator = if answer.reading.view == View::Classes { ";" } else { "\n" };
+        let separator = if answer.decoding.view == View::Classes { ";" } else { "\n" };
         let labels = (0..answer.labels.count())
             .map(|class| answer.labels.name(class).replace([';', '\n', '\r'], " "));
         let name = format!("{stem}.labels.txt");
@@ -88,6 +88,7 @@ fn nearest_recipe(subject: &Subject) -> Result<(Recipe, Vec<String>)> {
     let (wanted, grid) = (subject.recipe, subject.fed.grid);
     if wanted.channels == Channels::Rgba {
         return Err(Error::new(
+            ErrorKind::Choice,
             "nvinfer feeds RGB, BGR or grey, not RGBA.",
             "Export Python or C++ instead.",
         ));

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::Subject;
 use crate::error::Result;
 use crate::model::{Axis, Format, TensorInfo};
-use crate::prepare::{Fit, FurtherInput, InputSource, Size};
-use crate::read::{Boxes, ColourOrder, Content, View};
+use crate::postprocess::{Boxes, ColourOrder, Content, View};
+use crate::preprocess::{ExtraInput, Fit, InputSource, Size};
 use crate::tensor::{DType, Layout, MemoryFormat, Tensor, npy};
 
 /// An array of no more values than this is written into the program.
@@ -42,7 +42,7 @@ pub fn of(subject: &Subject) -> Result<Value> {
         "ports": model.inputs.iter().chain(&model.outputs).map(port).collect::<Value>(),
         "outputs": model.outputs.iter().map(port).collect::<Value>(),
     });
-    let parts = [about_the_model, preparing(subject), reading(subject)?];
+    let parts = [about_the_model, preparing(subject), decoding(subject)?];
     Ok(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
 }
 
@@ -95,8 +95,11 @@ fn preparing(subject: &Subject) -> Value {
     let needs_limits =
         (recipe.size.is_none() || pads_least) && limits != [[1, LONGEST_SIDE, 1, LONGEST_SIDE]];
     let sides = [usize::MAX, usize::MAX - 1];
-    let further: Vec<_> =
-        subject.further.iter().map(|(other, fed)| further(subject, other, &fed.tensor)).collect();
+    let extra_inputs: Vec<_> = subject
+        .extra_inputs
+        .iter()
+        .map(|(other, fed)| extra_inputs(subject, other, &fed.tensor))
+        .collect();
     json!({
         "recipe": recipe,
         "size": recipe.size.map(|size| [size.width, size.height]),
@@ -117,12 +120,12 @@ fn preparing(subject: &Subject) -> Value {
                 dtype => (!dtype.is_float()).then_some([-32768, 32767]),
             },
         },
-        "has_sized_picture": further.iter().any(|other| other["picture"].is_string()),
-        "further": further,
+        "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
+        "further": extra_inputs,
     })
 }
 
-fn further(subject: &Subject, input: &FurtherInput, fed: &Tensor) -> Value {
+fn extra_inputs(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
     let (name, grid) = (&input.tensor.name, subject.fed.grid);
     let mut shape: Vec<_> = fed.shape().iter().map(ToString::to_string).collect();
     let open: Vec<_> = (usize::from(input.follows_batch)..shape.len())
@@ -168,12 +171,12 @@ fn further(subject: &Subject, input: &FurtherInput, fed: &Tensor) -> Value {
     facts
 }
 
-fn reading(subject: &Subject) -> Result<Value> {
-    let (answer, reading) = (subject.answer, &subject.answer.reading);
+fn decoding(subject: &Subject) -> Result<Value> {
+    let (answer, decoding) = (subject.answer, &subject.answer.decoding);
     let output = &subject.outputs[answer.output];
     let mut facts = json!({
-        "view": reading.view,
-        "result": match reading.view {
+        "view": decoding.view,
+        "result": match decoding.view {
             View::Classes => "its top classes",
             View::Mask => "its mask",
             View::Image => "a generated image",
@@ -181,17 +184,17 @@ fn reading(subject: &Subject) -> Result<Value> {
             View::Tensor => "the model's outputs",
         },
         "output": output.name,
-        "activation": reading.activation,
-        "threshold": number(reading.threshold.into()),
-        "top": reading.top,
-        "range": reading.range,
-        "is_bgr_image": reading.colours == ColourOrder::Bgr,
+        "activation": decoding.activation,
+        "threshold": number(decoding.threshold.into()),
+        "top": decoding.top,
+        "range": decoding.range,
+        "is_bgr_image": decoding.colours == ColourOrder::Bgr,
         "labels": (0..answer.labels.count()).map(|class| answer.labels.get(class).unwrap_or_default()).collect::<Value>(),
     });
     let grid = match answer.content.as_ref().map_err(Clone::clone)? {
         Content::Mask(mask) => {
             facts["mask"] = match mask.grid.channels {
-                1 if reading.class_numbers => "numbers",
+                1 if decoding.class_numbers => "numbers",
                 1 => "threshold",
                 _ => "argmax",
             }
@@ -218,7 +221,7 @@ fn reading(subject: &Subject) -> Result<Value> {
 }
 
 fn boxes(subject: &Subject, found: &Boxes) -> Value {
-    let format = subject.answer.reading.boxes;
+    let format = subject.answer.decoding.boxes;
     json!({
         "parts": found.sources.parts,
         "count": found.sources.count,

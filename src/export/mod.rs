@@ -11,13 +11,13 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::model::{Format, ModelInfo, ModelSource};
-use crate::prepare::{
-    Encoding, Fitting, FurtherInput, Gap, InputTensor, Picture, PictureInput, PictureSource, Recipe,
+use crate::postprocess::Answer;
+use crate::preprocess::{
+    Encoding, ExtraInput, Fitting, Gap, InputTensor, Picture, PictureInput, PictureSource, Recipe,
 };
-use crate::read::Answer;
 use crate::tensor::{DType, Named};
 use crate::util::choice::choice;
-use crate::util::{Same, files};
+use crate::util::{Shared, files};
 
 choice! {
     Target {
@@ -42,7 +42,7 @@ pub struct Subject<'a> {
     pub allows_host_code: bool,
     pub input: &'a PictureInput,
     pub recipe: &'a Recipe,
-    pub further: Vec<(&'a FurtherInput, &'a Same<Named>)>,
+    pub extra_inputs: Vec<(&'a ExtraInput, &'a Shared<Named>)>,
     pub picture_source: &'a PictureSource,
     pub picture: &'a Picture,
     pub fed: &'a InputTensor,

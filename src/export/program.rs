@@ -6,10 +6,10 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::json;
 
 use super::{Export, Subject, facts, quote};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Format, TensorInfo};
-use crate::prepare::{Alpha, Channels, Exif, InputSource, Recipe, Resizer};
-use crate::read::View;
+use crate::postprocess::View;
+use crate::preprocess::{Alpha, Channels, Exif, InputSource, Recipe, Resizer};
 use crate::tensor::{DType, MemoryFormat, npy};
 use crate::util::choice::Choice;
 
@@ -75,6 +75,7 @@ pub fn cpp(subject: &Subject) -> Result<Export> {
         .find(|other| other["numbers"] == json!([]) && other["array"].is_string())
     {
         return Err(Error::new(
+            ErrorKind::Choice,
             format!("C++ cannot hold the large array for {}.", other["name"]),
             "Export Python, or give that input numbers, noise or a picture.",
         ));
@@ -107,6 +108,7 @@ fn refuse(
     ports.try_for_each(|port| {
         fault(port).map_or(Ok(()), |fault| {
             Err(Error::new(
+                ErrorKind::Choice,
                 format!("There is no {language} for this model: \"{}\" {fault}.", port.name),
                 "Choose another target, or build it with plain float32 or float16 tensors.",
             ))
@@ -124,7 +126,8 @@ fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
     }
     let gaps = stand_ins
         .map(|resizer| (resizer, subject.gap_to(&Recipe { resizer, ..subject.recipe.clone() })));
-    let mean = |(_, gap): &(_, Option<crate::prepare::Gap>)| gap.map_or(f32::MAX, |gap| gap.mean);
+    let mean =
+        |(_, gap): &(_, Option<crate::preprocess::Gap>)| gap.map_or(f32::MAX, |gap| gap.mean);
     let (nearest, gap) =
         gaps.into_iter().min_by(|a, b| mean(a).total_cmp(&mean(b))).unwrap_or(gaps[0]);
     let name = nearest.opencv_name().unwrap_or_default();
@@ -140,7 +143,7 @@ fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
 
 /// Those of any language.
 fn caveats(subject: &Subject) -> Vec<String> {
-    let (recipe, view) = (subject.recipe, subject.answer.reading.view);
+    let (recipe, view) = (subject.recipe, subject.answer.decoding.view);
     let own = [
         (
             subject.picture.pixels.full_scale() != 255.0,

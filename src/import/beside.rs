@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Imported;
 use crate::model::ModelSource;
-use crate::read::Labels;
+use crate::postprocess::Labels;
 use crate::util::files;
 
 const ENDINGS: [&str; 7] = ["txt", "names", "labels", "json", "csv", "yaml", "yml"];

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Imported, Keys, number, numbers, per_colour, size};
-use crate::prepare::{Channels, Fit, PadAlign, RecipeEdits, Resizer};
+use crate::preprocess::{Channels, Fit, PadAlign, RecipeEdits, Resizer};
 use crate::tensor::Layout;
 
 /// The INI form as the YAML form would be read, with every value as text.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Imported, Keys, height_and_width, number, per_colour, size};
-use crate::prepare::{Channels, Fit, RecipeEdits, Resizer, Size};
+use crate::preprocess::{Channels, Fit, RecipeEdits, Resizer, Size};
 
 const TELLING_KEYS: [&str; 8] = [
     "image_processor_type",

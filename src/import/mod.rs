@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use self::ultralytics::recipe_in_metadata;
-use crate::error::{Error, Result};
-use crate::prepare::{Normalize, PerColour, RecipeEdits, Size};
-use crate::read::Labels;
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::Labels;
+use crate::preprocess::{Normalize, PerColour, RecipeEdits, Size};
 use crate::util::choice::Choice;
 use crate::util::{document, files, text};
 
@@ -33,7 +33,7 @@ impl Imported {
     pub fn load(path: &Path) -> Result<Self> {
         let text = files::read_text(path, "a recipe")?;
         let mut imported = Self::parse(&text).map_err(|why| {
-            Error::new(
+            Error::new(ErrorKind::Format,
                 format!("{} cannot be used as a recipe: {why}.", path.display()),
                 "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream or Ultralytics.",
             )

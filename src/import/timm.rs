@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Imported, Keys, number, numbers, per_colour, size};
-use crate::prepare::{Channels, Fit, RecipeEdits, Resizer};
+use crate::preprocess::{Channels, Fit, RecipeEdits, Resizer};
 
 pub fn read(document: &Map<String, Value>) -> Option<Result<Imported, String>> {
     let mut outer = document.clone();

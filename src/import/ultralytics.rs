@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Imported, Keys, height_and_width};
 use crate::model::ModelInfo;
-use crate::prepare::{Channels, Fit, Normalize, PadAlign, RecipeEdits, Resizer};
+use crate::preprocess::{Channels, Fit, Normalize, PadAlign, RecipeEdits, Resizer};
 
 const TASKS: [&str; 5] = ["detect", "segment", "classify", "pose", "obb"];
 

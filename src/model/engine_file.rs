@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{Details, Format, ModelInfo, ModelSource, Version};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +47,7 @@ impl EngineHeader {
         let engine = file.get(self.start..).unwrap_or_default();
         match self.length.map(|length| length as usize).filter(|&length| engine.len() < length) {
             Some(length) => Err(Error::new(
+                ErrorKind::Model,
                 format!(
                     "{source} is cut off: it has {} of its {} bytes.",
                     text::grouped(file.len()),

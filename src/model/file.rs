@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{EngineHeader, ModelInfo, ModelSource, onnx};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::{files, text};
 
 /// Enough for any metadata prefix and the header after it.
@@ -28,6 +28,7 @@ impl ModelFile {
         };
         if path.to_string_lossy().starts_with("sample:") && !path.exists() {
             return Err(Error::new(
+                ErrorKind::Model,
                 format!("There is no {source}."),
                 "The samples are sample:classes, sample:mask and sample:image.",
             ));
@@ -43,6 +44,7 @@ impl ModelFile {
         check_length(path, MAX_ONNX_BYTES, "Export it with its weights as external data.")?;
         let info = onnx::describe(&source.read()?).unwrap_or_else(|| {
             Err(Error::new(
+                ErrorKind::Model,
                 format!("{source} begins like an ONNX model, but is cut off or damaged."),
                 "Download or export it again.",
             ))
@@ -69,11 +71,13 @@ impl ModelFile {
 }
 
 fn check_length(path: &Path, limit: usize, next_step: &str) -> Result<()> {
-    let length = fs::metadata(path).map_err(|error| Error::reading(path, &error))?.len() as usize;
+    let length =
+        fs::metadata(path).map_err(|error| Error::unreadable(path, &error))?.len() as usize;
     if length <= limit {
         return Ok(());
     }
     Err(Error::new(
+        ErrorKind::Model,
         format!(
             "{} is {}, over the limit of {}.",
             path.display(),
@@ -92,7 +96,7 @@ fn not_a_model(path: &Path, head: &[u8]) -> Error {
             ("neither a TensorRT engine nor an ONNX model", "Check that it is the right file.")
         }
     });
-    Error::new(format!("{} is {what}.", path.display()), next_step)
+    Error::new(ErrorKind::Model, format!("{} is {what}.", path.display()), next_step)
 }
 
 /// Files that people take for models: what each is, and the way out.

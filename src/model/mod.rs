@@ -25,7 +25,7 @@ pub use profile::{Profile, ShapeRange};
 pub use source::ModelSource;
 pub use version::Version;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::choice;
 use crate::util::{document, text};
@@ -59,6 +59,7 @@ impl ModelInfo {
             let names =
                 text::joined(self.inputs.iter().map(|input| format!("\"{}\"", input.name)), ", ");
             Error::new(
+                ErrorKind::Model,
                 format!("The model has no input \"{name}\"."),
                 format!("Choose from {names}."),
             )
@@ -79,6 +80,7 @@ impl ModelInfo {
         match self.format {
             Format::Onnx => Ok(self),
             _ => Err(Error::new(
+                ErrorKind::Model,
                 format!("{source} is an engine already."),
                 "Name the ONNX file to build from.",
             )),

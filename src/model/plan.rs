@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::{Axis, ModelInfo, Profile, ShapeRange, TensorInfo};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ impl BuildPlan {
         let mut profiles = vec![Profile::new()];
         for (position, NamedRange { name, range }) in ranges.iter().enumerate() {
             model.input(name)?.check_range(range).map_err(|why| {
-                Error::new(
+                Error::new(ErrorKind::Model,
                     format!("The profile for \"{name}\" {why}."),
                     "Give its least, usual and largest shape, such as 1x3x64x64, 1x3x512x512 and 4x3x1024x1024.",
                 )

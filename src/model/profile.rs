@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::{Axis, ModelInfo, TensorInfo};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::Named;
 use crate::util::text;
 
@@ -34,6 +34,7 @@ impl ModelInfo {
             None => Ok((0..count).collect()),
             Some(profile) if profile < count => Ok(vec![profile]),
             Some(profile) => Err(Error::new(
+                ErrorKind::Model,
                 format!(
                     "There is no profile {profile}: the model has {}.",
                     text::counted(self.profiles.len(), "profile")
@@ -97,6 +98,7 @@ impl ModelInfo {
             .or_else(|| bounds.enumerate().find_map(beyond));
         misfit.map_or(Ok(()), |why| {
             Err(Error::new(
+                ErrorKind::Model,
                 format!("{} does not fit \"{name}\": {why}.", text::shape(tensor.shape())),
                 "Give it other values, or build the model for these.",
             ))

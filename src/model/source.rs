@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::samples::Sample;
 use crate::util::files;
 
@@ -56,6 +56,7 @@ impl ModelSource {
             _ => format!("{self} wants weights from outside its folder: {name}."),
         };
         Err(Error::new(
+            ErrorKind::Model,
             cause,
             "Put the weight files beside the model, under the names that they were exported with.",
         ))
@@ -80,6 +81,7 @@ impl ModelSource {
             Self::File(path) => files::read(path).map(Cow::Owned),
             Self::Sample(sample) => Ok(Cow::Borrowed(sample.model())),
             Self::Remote(_) => Err(Error::new(
+                ErrorKind::Model,
                 format!("{self} is on another machine, and there is no connection."),
                 "Connect to it first, with --remote.",
             )

@@ -7,13 +7,13 @@ use std::thread;
 
 use rayon::prelude::*;
 
-use super::{Feed, Inference, Model, Outcome, Prepared, save};
+use super::{Inference, Model, Outcome, Preprocessed, Preprocessor, save};
 use crate::diagnose::{Answers, Finding, batch_limit};
 use crate::error::{Error, Result, catching_panics};
-use crate::prepare::{Picture, PictureSource};
-use crate::read::Reader;
-use crate::read::paint::MaskStyle;
-use crate::util::{Same, ahead, files, text};
+use crate::postprocess::Postprocessor;
+use crate::postprocess::paint::MaskStyle;
+use crate::preprocess::{Picture, PictureSource};
+use crate::util::{Shared, ahead, files, text};
 use crate::worker::Cancel;
 
 /// Decoded pictures are kept for drawing views only while a batch of them is smaller than this.
@@ -21,8 +21,8 @@ const KEPT_BYTES: usize = 512 << 20;
 
 pub struct Batch<'a> {
     pub model: &'a Model,
-    pub feed: &'a Feed,
-    pub reader: &'a Reader,
+    pub preprocessor: &'a Preprocessor,
+    pub postprocessor: &'a Postprocessor,
     pub pictures: &'a [PictureSource],
     /// Where to save each result, and how to draw masks there.
     pub out: Option<(&'a Path, MaskStyle)>,
@@ -62,7 +62,7 @@ impl Tally {
 }
 
 struct Ready {
-    prepared: Same<Prepared>,
+    preprocessed: Shared<Preprocessed>,
     capacity: usize,
     picture: Option<Picture>,
 }
@@ -74,20 +74,20 @@ impl Batch<'_> {
         &self,
         mut report: impl FnMut(usize, Result<Outcome>) -> ControlFlow<()>,
     ) -> Result<Tally> {
-        self.feed.check_further_inputs()?;
+        self.preprocessor.check_extra_inputs()?;
         let stems = match self.out {
             Some((folder, _)) => {
                 files::create_folder(folder).map(|()| save::distinct_stems(self.pictures))?
             }
             None => Vec::new(),
         };
-        let mut tally = Tally { limit: self.feed.input.batch_limit(), ..Tally::default() };
+        let mut tally = Tally { limit: self.preprocessor.input.batch_limit(), ..Tally::default() };
         thread::scope(|scope| {
-            let prepare = |source: &_| catching_panics(|| self.prepare(source));
-            let mut prepared =
+            let prepare = |source: &_| catching_panics(|| self.preprocess(source));
+            let mut preprocessed =
                 ahead(scope, rayon::current_num_threads(), self.pictures, prepare).peekable();
-            while prepared.peek().is_some() {
-                let group = next_group(&mut prepared);
+            while preprocessed.peek().is_some() {
+                let group = next_group(&mut preprocessed);
                 let first = tally.done + tally.failed;
                 let outcomes =
                     self.finish(group, stems.get(first..).unwrap_or_default(), &mut tally);
@@ -96,7 +96,7 @@ impl Batch<'_> {
                     *(if outcome.is_ok() { &mut tally.done } else { &mut tally.failed }) += 1;
                     if let Ok(outcome) = &outcome {
                         tally.answers.add(
-                            &outcome.prepared.input.tensor,
+                            &outcome.preprocessed.input.tensor,
                             &outcome.output().tensor,
                             &outcome.answer,
                         );
@@ -110,13 +110,13 @@ impl Batch<'_> {
         })
     }
 
-    fn prepare(&self, source: &PictureSource) -> Result<Ready> {
+    fn preprocess(&self, source: &PictureSource) -> Result<Ready> {
         let picture = Picture::decode(source)?;
-        let prepared = Same::new(self.feed.prepare(&picture, None)?);
-        let capacity = self.model.capacity(self.feed, &prepared.input)?;
+        let preprocessed = Shared::new(self.preprocessor.preprocess(&picture, None)?);
+        let capacity = self.model.capacity(self.preprocessor, &preprocessed.input)?;
         let is_kept = self.out.is_some()
             && picture.pixels.byte_count().saturating_mul(capacity) <= KEPT_BYTES;
-        Ok(Ready { prepared, capacity, picture: is_kept.then_some(picture) })
+        Ok(Ready { preprocessed, capacity, picture: is_kept.then_some(picture) })
     }
 
     /// Runs a group, then reads and saves its results. `stems` starts at the group's first picture.
@@ -127,8 +127,9 @@ impl Batch<'_> {
         tally: &mut Tally,
     ) -> Vec<Result<Outcome>> {
         let first = tally.done + tally.failed;
-        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.prepared).collect();
-        let mut inferences = self.model.infer(self.feed, &inputs, self.cancel).map(Vec::into_iter);
+        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.preprocessed).collect();
+        let mut inferences =
+            self.model.infer(self.preprocessor, &inputs, self.cancel).map(Vec::into_iter);
         if let Ok(inferences) = &inferences {
             let alone = inferences.as_slice().iter().all(|inference| inference.batch == 1);
             tally.runs += if alone { inferences.len() } else { 1 };
@@ -140,7 +141,8 @@ impl Batch<'_> {
         let conclude = |(offset, ran): (usize, Result<(Ready, Option<Inference>)>)| {
             let (ready, inference) = ran?;
             let inference = inference.ok_or_else(|| Error::internal("a result is missing"))?;
-            let outcome = Outcome::read(ready.prepared, Same::new(inference), self.reader)?;
+            let outcome =
+                Outcome::read(ready.preprocessed, Shared::new(inference), self.postprocessor)?;
             outcome.content()?;
             if let Some((folder, style)) = self.out {
                 let picture = ready
@@ -160,9 +162,9 @@ fn next_group(
 ) -> Vec<Result<Ready>> {
     let mut group: Vec<_> = queue.next().into_iter().collect();
     let Some(Ok(first)) = group.first() else { return group };
-    let (shape, mut room) = (first.prepared.input.tensor.shape().to_vec(), first.capacity - 1);
+    let (shape, mut room) = (first.preprocessed.input.tensor.shape().to_vec(), first.capacity - 1);
     let belongs = |next: &Result<Ready>| {
-        next.as_ref().map_or(true, |next| next.prepared.input.tensor.shape() == shape)
+        next.as_ref().map_or(true, |next| next.preprocessed.input.tensor.shape() == shape)
     };
     while room > 0
         && let Some(next) = queue.next_if(belongs)

@@ -4,11 +4,11 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::{Feed, Host};
+use super::{Host, Preprocessor};
 use crate::backend::{Backend, BackendOptions, Runtime, Survey};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, ModelSource};
-use crate::prepare::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::preprocess::{Picture, PictureSource, Recipe, RecipeEdits};
 use crate::samples::Sample;
 use crate::tensor::Tensor;
 use crate::worker::Cancel;
@@ -91,13 +91,14 @@ impl Host {
             ..self.clone()
         };
         // An engine has lost the metadata that holds the recipe.
-        let recipe = Feed::new(&info, None, &RecipeEdits::default())?.recipe;
+        let recipe = Preprocessor::new(&info, None, &RecipeEdits::default())?.recipe;
         let reference = on_cpu.sample_output(&sample, &recipe, cancel)?;
         let difference = host.sample_output(&source, &recipe, cancel)?.distance_from(&reference);
         if difference <= TOLERANCE {
             return Ok(Verdict::Passed(difference));
         }
         Err(Error::new(
+            ErrorKind::Runtime,
             format!("Its result differs from the CPU's by {difference:.1e}."),
             "Do not trust enginescope's results with this version, and report it.",
         ))
@@ -110,11 +111,12 @@ impl Host {
         cancel: &Cancel,
     ) -> Result<Tensor> {
         let model = self.open(source, cancel)?;
-        let feed = Feed::new(model.info(), None, &RecipeEdits::default())?;
+        let preprocessor = Preprocessor::new(model.info(), None, &RecipeEdits::default())?;
         let picture = SAMPLE.first_picture();
-        let feed = Feed { recipe: recipe.clone(), ..feed };
-        let prepared = feed.prepare(&Picture::decode(&PictureSource::Sample(picture))?, None)?;
-        let output = model.infer_one(&feed, &prepared, cancel)?.outputs.pop();
+        let preprocessor = Preprocessor { recipe: recipe.clone(), ..preprocessor };
+        let preprocessed =
+            preprocessor.preprocess(&Picture::decode(&PictureSource::Sample(picture))?, None)?;
+        let output = model.infer_one(&preprocessor, &preprocessed, cancel)?.outputs.pop();
         output.map(|output| output.tensor).ok_or_else(|| Error::internal("no output"))
     }
 }

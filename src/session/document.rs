@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Choices;
-use crate::error::{Error, Result};
-use crate::prepare::InputSource;
-use crate::read::paint::MaskStyle;
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::paint::MaskStyle;
+use crate::preprocess::InputSource;
 use crate::util::files;
 
 const VERSION: i64 = 1;
@@ -40,6 +40,7 @@ impl Document {
     pub fn load(path: &Path) -> Result<Self> {
         let mut document = Self::parse(&files::read_text(path, "a session")?).map_err(|why| {
             Error::new(
+                ErrorKind::Format,
                 format!(
                     "{} cannot be opened as a session: {why}. It is left as it is.",
                     path.display()
@@ -93,6 +94,7 @@ impl Document {
         });
         let text = self.to_toml().map_err(|error| {
             Error::new(
+                ErrorKind::Format,
                 format!("Cannot save {}: {error}.", path.display()),
                 "Rename any file whose name is not Unicode.",
             )

@@ -1,9 +1,9 @@
 //! Explaining a saved tensor, as a model's input or as one of its outputs.
 
-use super::{Feed, Outcome};
+use super::{Outcome, Preprocessor};
 use crate::diagnose::{Explanation, Intent, explain_input, explain_output};
-use crate::prepare::{Picture, RecipeEdits, RecipeGuess};
-use crate::read::guess_layout;
+use crate::postprocess::guess_layout;
+use crate::preprocess::{Picture, RecipeEdits, RecipeGuess};
 use crate::tensor::{Named, Saved};
 
 pub struct Explained {
@@ -20,12 +20,12 @@ impl Explained {
     pub fn new(
         saved: &Saved,
         picture: &Picture,
-        feed: &Feed,
+        preprocessor: &Preprocessor,
         run: impl FnOnce() -> Option<Outcome>,
     ) -> Option<Self> {
-        let intent = Intent { picture, recipe: &feed.recipe, input: &feed.input };
+        let intent = Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input };
         let as_input = explain_input(saved, &intent).map(|mut explanation| Self {
-            perhaps_right: doubt_defaults(&mut explanation, feed),
+            perhaps_right: doubt_defaults(&mut explanation, preprocessor),
             explanation,
             output: None,
         });
@@ -38,23 +38,32 @@ impl Explained {
                 .inference
                 .outputs
                 .iter()
-                .find_map(|output| Self::of_output(saved, feed, &outcome, output))
+                .find_map(|output| Self::of_output(saved, preprocessor, &outcome, output))
         });
         as_output.or(as_input)
     }
 
     /// As the output that was read, and nothing else.
-    pub fn as_output(saved: &Saved, feed: &Feed, outcome: &Outcome) -> Option<Self> {
-        Self::of_output(saved, feed, outcome, outcome.output())
+    pub fn as_output(
+        saved: &Saved,
+        preprocessor: &Preprocessor,
+        outcome: &Outcome,
+    ) -> Option<Self> {
+        Self::of_output(saved, preprocessor, outcome, outcome.output())
     }
 
-    fn of_output(saved: &Saved, feed: &Feed, outcome: &Outcome, output: &Named) -> Option<Self> {
+    fn of_output(
+        saved: &Saved,
+        preprocessor: &Preprocessor,
+        outcome: &Outcome,
+        output: &Named,
+    ) -> Option<Self> {
         let layout = if output.name == outcome.output().name {
-            outcome.answer.reading.layout
+            outcome.answer.decoding.layout
         } else {
-            guess_layout(output.tensor.shape(), outcome.prepared.input.grid).0
+            guess_layout(output.tensor.shape(), outcome.preprocessed.input.grid).0
         };
-        let explanation = explain_output(saved, output, layout, &feed.recipe)?;
+        let explanation = explain_output(saved, output, layout, &preprocessor.recipe)?;
         Some(Self {
             explanation,
             output: Some(output.name.clone()),
@@ -89,13 +98,13 @@ impl Explained {
 /// say so. Returns their choices in those fields.
 fn doubt_defaults(
     Explanation { recipe: own, differences, .. }: &mut Explanation,
-    feed: &Feed,
+    preprocessor: &Preprocessor,
 ) -> RecipeEdits {
     let (meant, RecipeGuess { recipe: usual, why }) =
-        (&feed.recipe, RecipeGuess::by_shape(&feed.input));
+        (&preprocessor.recipe, RecipeGuess::by_shape(&preprocessor.input));
     let mut edits = RecipeEdits::default();
     // A recipe that the model itself states is no default.
-    for difference in differences.iter_mut().filter(|_| feed.guess.why == why) {
+    for difference in differences.iter_mut().filter(|_| preprocessor.guess.why == why) {
         match difference.code {
             "size" if meant.size.is_none() => edits.size = own.size,
             "fit" if meant.fit == usual.fit => {

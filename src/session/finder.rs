@@ -1,14 +1,14 @@
 //! Trying the likely channel orders and normalizations on the user's pictures.
 
 use super::truth::class_of;
-use super::{Feed, Model, Outcome, Truth};
+use super::{Model, Outcome, Preprocessor, Truth};
 use crate::backend::Progress;
 use crate::diagnose::{Evidence, FEWEST_PICTURES, Standing};
-use crate::error::{Error, Result};
-use crate::prepare::{Channels, Normalize, Picture, PictureSource, Recipe, RecipeEdits};
-use crate::read::{Activation, Content, Reader, ReadingEdits, View};
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::{Activation, Content, DecodingEdits, Postprocessor, View};
+use crate::preprocess::{Channels, Normalize, Picture, PictureSource, Recipe, RecipeEdits};
 use crate::util::choice::Choice;
-use crate::util::{Same, text};
+use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
 /// More would add time and little else.
@@ -22,8 +22,8 @@ const FAINTEST_BOX: f32 = 0.05;
 pub struct Finder<'a> {
     pub model: &'a Model,
     /// All else in its recipe is kept.
-    pub feed: &'a Feed,
-    pub reader: &'a Reader,
+    pub preprocessor: &'a Preprocessor,
+    pub postprocessor: &'a Postprocessor,
     pub pictures: &'a [PictureSource],
     pub truth: &'a Truth,
     pub cancel: &'a Cancel,
@@ -48,15 +48,18 @@ pub struct Ranking {
 
 impl Finder<'_> {
     pub fn run(&self, mut report: impl FnMut(Progress)) -> Result<Ranking> {
-        self.feed.check_further_inputs()?;
+        self.preprocessor.check_extra_inputs()?;
         let all_edits = self.candidates();
-        let feeds: Vec<_> = all_edits
+        let preprocessors: Vec<_> = all_edits
             .iter()
-            .map(|edits| Feed { recipe: self.feed.recipe.with(edits), ..self.feed.clone() })
+            .map(|edits| Preprocessor {
+                recipe: self.preprocessor.recipe.with(edits),
+                ..self.preprocessor.clone()
+            })
             .collect();
-        let mut evidence = vec![Vec::new(); feeds.len()];
-        let (mut alive, mut reader, mut errors, mut labelled) =
-            (Vec::from_iter(0..feeds.len()), None, Vec::new(), 0);
+        let mut evidence = vec![Vec::new(); preprocessors.len()];
+        let (mut alive, mut postprocessor, mut errors, mut labelled) =
+            (Vec::from_iter(0..preprocessors.len()), None, Vec::new(), 0);
         let count = self.pictures.len().min(MOST_PICTURES);
         // Spread over the list, which may be sorted by class.
         for step in 0..count {
@@ -66,15 +69,17 @@ impl Finder<'_> {
                 share: Some(step as f32 / count as f32),
             });
             let judged = Picture::decode(source).and_then(|picture| {
-                let reader = match &reader {
-                    Some(reader) => reader,
-                    None => reader.insert(self.common_reader(&picture, &feeds)?),
+                let postprocessor = match &postprocessor {
+                    Some(postprocessor) => postprocessor,
+                    None => {
+                        postprocessor.insert(self.common_postprocessor(&picture, &preprocessors)?)
+                    }
                 };
                 self.judge(
                     source,
                     &picture,
-                    alive.iter().map(|&candidate| &feeds[candidate]),
-                    reader,
+                    alive.iter().map(|&candidate| &preprocessors[candidate]),
+                    postprocessor,
                 )
             });
             self.cancel.check()?;
@@ -95,20 +100,20 @@ impl Finder<'_> {
                 alive.retain(|&candidate| !standings[candidate].is_hopeless());
             }
         }
-        let (pictures @ 1.., Some(reader)) = (evidence[alive[0]].len(), reader) else {
-            return Err(errors
-                .into_iter()
-                .next()
-                .unwrap_or_else(|| Error::new("There are no pictures to try.", "Add some.")));
+        let (pictures @ 1.., Some(postprocessor)) = (evidence[alive[0]].len(), postprocessor)
+        else {
+            return Err(errors.into_iter().next().unwrap_or_else(|| {
+                Error::new(ErrorKind::Choice, "There are no pictures to try.", "Add some.")
+            }));
         };
-        let candidate = |((edits, feed), standing): ((_, Feed), _)| Candidate {
+        let candidate = |((edits, preprocessor), standing): ((_, Preprocessor), _)| Candidate {
             edits,
-            recipe: feed.recipe,
+            recipe: preprocessor.recipe,
             standing,
         };
         let mut candidates: Vec<_> = all_edits
             .into_iter()
-            .zip(feeds)
+            .zip(preprocessors)
             .zip(Standing::of_all(&evidence))
             .map(candidate)
             .collect();
@@ -122,15 +127,15 @@ impl Finder<'_> {
             candidates,
             pictures,
             labelled,
-            view: reader.edits.view.unwrap_or_default(),
+            view: postprocessor.edits.view.unwrap_or_default(),
             errors,
         })
     }
 
     fn candidates(&self) -> Vec<RecipeEdits> {
-        let own = [self.feed.recipe.channels];
+        let own = [self.preprocessor.recipe.channels];
         let orders = if own[0].count() == 3 { &[Channels::Rgb, Channels::Bgr][..] } else { &own };
-        let normalizations = if self.feed.input.tensor.dtype.is_float() {
+        let normalizations = if self.preprocessor.input.tensor.dtype.is_float() {
             &NORMALIZATIONS[..]
         } else {
             &[Normalize::Raw]
@@ -151,30 +156,35 @@ impl Finder<'_> {
     fn outcome(
         &self,
         picture: &Picture,
-        feed: &Feed,
-        reader: &Reader,
+        preprocessor: &Preprocessor,
+        postprocessor: &Postprocessor,
         like: Option<&Outcome>,
     ) -> Result<Outcome> {
-        let prepared = feed.prepare(picture, like.map(|outcome| &*outcome.prepared))?;
-        let inference = self.model.infer_one(feed, &prepared, self.cancel)?;
-        Outcome::read(Same::new(prepared), Same::new(inference), reader)
+        let preprocessed =
+            preprocessor.preprocess(picture, like.map(|outcome| &*outcome.preprocessed))?;
+        let inference = self.model.infer_one(preprocessor, &preprocessed, self.cancel)?;
+        Outcome::read(Shared::new(preprocessed), Shared::new(inference), postprocessor)
     }
 
     /// One way to read every candidate's results, since a wrong recipe can spoil the guess. Logits
     /// are logits if any candidate shows them so.
-    fn common_reader(&self, picture: &Picture, feeds: &[Feed]) -> Result<Reader> {
-        let outcomes = feeds
+    fn common_postprocessor(
+        &self,
+        picture: &Picture,
+        preprocessors: &[Preprocessor],
+    ) -> Result<Postprocessor> {
+        let outcomes = preprocessors
             .iter()
-            .map(|feed| self.outcome(picture, feed, self.reader, None))
+            .map(|preprocessor| self.outcome(picture, preprocessor, self.postprocessor, None))
             .collect::<Result<Vec<_>>>()?;
         let votes = |outcome: &&Outcome| {
-            let reading = &outcome.answer.reading;
+            let decoding = &outcome.answer.decoding;
             let alike =
-                outcomes.iter().filter(|other| other.answer.reading.view == reading.view).count();
+                outcomes.iter().filter(|other| other.answer.decoding.view == decoding.view).count();
             (
-                reading.view != View::Tensor,
+                decoding.view != View::Tensor,
                 alike,
-                reading.activation != Activation::None,
+                decoding.activation != Activation::None,
                 outcome.findings.is_empty(),
             )
         };
@@ -182,21 +192,26 @@ impl Finder<'_> {
             .iter()
             .rev()
             .max_by_key(votes)
-            .filter(|chosen| chosen.answer.reading.view != View::Tensor)
+            .filter(|chosen| chosen.answer.decoding.view != View::Tensor)
             .ok_or_else(|| {
                 Error::new(
+                    ErrorKind::Choice,
                     "A plain tensor gives nothing to judge a recipe by.",
                     "Choose an output or a view of classes, a mask or boxes.",
                 )
             })?;
-        let reader = chosen.reader_like(self.reader);
-        let threshold = (chosen.answer.reading.view == View::Boxes)
+        let postprocessor = chosen.postprocessor_like(self.postprocessor);
+        let threshold = (chosen.answer.decoding.view == View::Boxes)
             .then_some(FAINTEST_BOX)
-            .or(reader.edits.threshold);
+            .or(postprocessor.edits.threshold);
         // An image's range follows its input's, so each candidate's is guessed anew.
-        Ok(Reader {
-            edits: ReadingEdits { threshold, range: self.reader.edits.range, ..reader.edits },
-            ..reader
+        Ok(Postprocessor {
+            edits: DecodingEdits {
+                threshold,
+                range: self.postprocessor.edits.range,
+                ..postprocessor.edits
+            },
+            ..postprocessor
         })
     }
 
@@ -205,14 +220,14 @@ impl Finder<'_> {
         &self,
         source: &PictureSource,
         picture: &Picture,
-        feeds: impl Iterator<Item = &'f Feed>,
-        reader: &Reader,
+        preprocessors: impl Iterator<Item = &'f Preprocessor>,
+        postprocessor: &Postprocessor,
     ) -> Result<(Vec<Evidence>, bool)> {
         let (size, mirror_image) =
             (picture.size(), std::cell::LazyCell::new(|| picture.mirrored()));
         let (mut all, mut has_truth, mut last) = (Vec::new(), false, None);
-        for feed in feeds {
-            let outcome = self.outcome(picture, feed, reader, last.as_ref())?;
+        for preprocessor in preprocessors {
+            let outcome = self.outcome(picture, preprocessor, postprocessor, last.as_ref())?;
             let (output, answer) = (&outcome.output().tensor, &outcome.answer);
             let true_score = self.truth.score(source, answer)?;
             has_truth |= true_score.is_some();
@@ -225,7 +240,7 @@ impl Finder<'_> {
                 ),
                 (Ok(Content::Mask(_)), Some((_, iou))) => Evidence::Score(iou),
                 (Ok(content @ (Content::Mask(_) | Content::Boxes(_))), _) => {
-                    let twin = self.outcome(&mirror_image, feed, reader, None)?;
+                    let twin = self.outcome(&mirror_image, preprocessor, postprocessor, None)?;
                     match (content, &twin.answer.content) {
                         (Content::Mask(own), Ok(Content::Mask(other))) => Evidence::of_masks(
                             [(output, answer, own), (&twin.output().tensor, &twin.answer, other)],

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Model;
 use crate::backend::{BackendOptions, Built, Event, Loaded, Progress};
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{BuildPlan, Format, ModelFile, ModelInfo, ModelSource};
 use crate::util::files;
 use crate::worker::{Cancel, Launcher, Worker};
@@ -80,6 +80,7 @@ impl Host {
             && path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path))
         {
             return Err(Error::new(
+                ErrorKind::Choice,
                 format!("The engine would replace {source}."),
                 "Choose another name for it.",
             ));

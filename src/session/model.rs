@@ -2,15 +2,15 @@
 
 use parking_lot::Mutex;
 
-use super::{Feed, Host, Outcome, Prepared};
+use super::{Host, Outcome, Preprocessed, Preprocessor};
 use crate::backend::{Loaded, RunTimings};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::import::beside::Beside;
 use crate::model::{Axis, Details, ModelInfo, ModelSource, TensorInfo};
-use crate::prepare::{FurtherInput, InputSource, InputTensor, Picture};
-use crate::read::{Hints, Labels, Reader, ReadingEdits};
+use crate::postprocess::{DecodingEdits, Hints, Labels, Postprocessor};
+use crate::preprocess::{ExtraInput, InputSource, InputTensor, Picture};
 use crate::tensor::{Named, Tensor};
-use crate::util::Same;
+use crate::util::Shared;
 use crate::worker::{Cancel, Worker};
 
 pub struct Model {
@@ -28,7 +28,7 @@ pub struct Model {
 #[derive(Debug)]
 pub struct Inference {
     /// The further inputs that went with the picture.
-    pub further: Vec<Same<Named>>,
+    pub extra_inputs: Vec<Shared<Named>>,
     pub outputs: Vec<Named>,
     /// Of the whole batch.
     pub timings: RunTimings,
@@ -40,7 +40,13 @@ pub struct Inference {
 impl Inference {
     /// For outputs that no run here gave.
     pub fn of(outputs: Vec<Named>) -> Self {
-        Self { further: Vec::new(), outputs, timings: RunTimings::default(), batch: 1, profile: 0 }
+        Self {
+            extra_inputs: Vec::new(),
+            outputs,
+            timings: RunTimings::default(),
+            batch: 1,
+            profile: 0,
+        }
     }
 }
 
@@ -74,15 +80,20 @@ impl Model {
     }
 
     /// The labels are those `given`, else the model's own, else those that lie beside it.
-    pub fn reader(&self, feed: &Feed, edits: &ReadingEdits, given: Option<&Labels>) -> Reader {
+    pub fn postprocessor(
+        &self,
+        preprocessor: &Preprocessor,
+        edits: &DecodingEdits,
+        given: Option<&Labels>,
+    ) -> Postprocessor {
         let labels = given
             .cloned()
             .or_else(|| Labels::of(self.info()))
             .or_else(|| self.beside.labels.clone());
-        Reader {
+        Postprocessor {
             edits: edits.clone(),
             labels: labels.unwrap_or_default(),
-            hints: Hints::new(self.info(), &feed.recipe),
+            hints: Hints::new(self.info(), &preprocessor.recipe),
         }
     }
 
@@ -96,18 +107,19 @@ impl Model {
     }
 
     /// How many pictures of this shape to run at once.
-    pub fn capacity(&self, feed: &Feed, like: &InputTensor) -> Result<usize> {
-        let profiles = feed.input.profiles_for(like.tensor.shape(), like.written)?;
+    pub fn capacity(&self, preprocessor: &Preprocessor, like: &InputTensor) -> Result<usize> {
+        let profiles = preprocessor.input.profiles_for(like.tensor.shape(), like.written)?;
         let limit = profiles.iter().map(|limits| *limits.batch.end()).max().unwrap_or(1);
-        match feed.batch {
+        match preprocessor.batch {
             Some(wanted) if wanted > limit => Err(Error::new(
+                ErrorKind::Choice,
                 format!(
                     "A batch of {wanted} does not fit \"{}\": axis 0 (batch) takes at most {limit} at this size.",
-                    feed.input.tensor.name
+                    preprocessor.input.tensor.name
                 ),
                 "Leave the batch unset, and the pictures go in as many runs as it takes.",
             )),
-            _ if !self.keeps_pictures_apart(feed) => Ok(1),
+            _ if !self.keeps_pictures_apart(preprocessor) => Ok(1),
             Some(wanted) => Ok(wanted),
             // With no limit this is ONNX, which gains little from batches and risks a graph that
             // was only ever tried with one.
@@ -116,8 +128,8 @@ impl Model {
     }
 
     /// Whether every output, and every input that differs between pictures, has a batch axis.
-    fn keeps_pictures_apart(&self, feed: &Feed) -> bool {
-        let batch = &feed.input.tensor.shape[0];
+    fn keeps_pictures_apart(&self, preprocessor: &Preprocessor) -> bool {
+        let batch = &preprocessor.input.tensor.shape[0];
         let is_batched = |output: &TensorInfo| match &output.shape[..] {
             [first, ..] if *first == Axis::data_dependent() => false,
             // Exporters name the batch in many ways, but a short row under another name is a box.
@@ -125,13 +137,15 @@ impl Model {
             [first, ..] => first.fixed().is_none() || first == batch,
             [] => false,
         };
-        let is_shared = |input: &FurtherInput| {
-            let differs =
-                matches!(feed.recipe.input.get(&input.tensor.name), Some(InputSource::Measure(_)));
+        let is_shared = |input: &ExtraInput| {
+            let differs = matches!(
+                preprocessor.recipe.input.get(&input.tensor.name),
+                Some(InputSource::Measure(_))
+            );
             !differs && input.tensor.shape.first().is_none_or(|first| first.fixed().is_some())
         };
         self.info().outputs.iter().all(is_batched)
-            && feed.further.iter().all(|input| input.follows_batch || is_shared(input))
+            && preprocessor.extra_inputs.iter().all(|input| input.follows_batch || is_shared(input))
     }
 
     /// Stops whatever the worker is doing, even for a job that is no longer listened to.
@@ -142,33 +156,38 @@ impl Model {
     /// One picture, all the way.
     pub fn outcome(
         &self,
-        feed: &Feed,
-        reader: &Reader,
+        preprocessor: &Preprocessor,
+        postprocessor: &Postprocessor,
         picture: &Picture,
         cancel: &Cancel,
     ) -> Result<Outcome> {
-        let prepared = Same::new(feed.prepare(picture, None)?);
-        let inference = Same::new(self.infer_one(feed, &prepared, cancel)?);
-        Outcome::read(prepared, inference, reader)
+        let preprocessed = Shared::new(preprocessor.preprocess(picture, None)?);
+        let inference = Shared::new(self.infer_one(preprocessor, &preprocessed, cancel)?);
+        Outcome::read(preprocessed, inference, postprocessor)
     }
 
-    pub fn infer_one(&self, feed: &Feed, item: &Prepared, cancel: &Cancel) -> Result<Inference> {
-        self.infer(feed, &[item], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
+    pub fn infer_one(
+        &self,
+        preprocessor: &Preprocessor,
+        item: &Preprocessed,
+        cancel: &Cancel,
+    ) -> Result<Inference> {
+        self.infer(preprocessor, &[item], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
     }
 
     /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own result.
     pub fn infer(
         &self,
-        feed: &Feed,
-        items: &[&Prepared],
+        preprocessor: &Preprocessor,
+        items: &[&Preprocessed],
         cancel: &Cancel,
     ) -> Result<Vec<Inference>> {
-        let further: Vec<_> =
-            items.iter().map(|item| feed.further_tensors(item)).collect::<Result<_>>()?;
+        let extra_inputs: Vec<_> =
+            items.iter().map(|item| preprocessor.extra_tensors(item)).collect::<Result<_>>()?;
         if items.is_empty() {
             return Ok(Vec::new());
         }
-        let Bound { inputs, batch, profile } = self.bind(feed, items, &further)?;
+        let Bound { inputs, batch, profile } = self.bind(preprocessor, items, &extra_inputs)?;
         let (outputs, timings) =
             self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel))?;
 
@@ -187,21 +206,21 @@ impl Model {
             (0..items.len()).map(share_of).collect::<Result<_>>()?
         } else {
             // A dynamic first axis turned out not to be the batch, so results cannot be told apart.
-            return items.iter().map(|item| self.infer_one(feed, item, cancel)).collect();
+            return items.iter().map(|item| self.infer_one(preprocessor, item, cancel)).collect();
         };
         let inference =
-            |(outputs, further)| Inference { further, outputs, timings, batch, profile };
-        Ok(shares.into_iter().zip(further).map(inference).collect())
+            |(outputs, extra_inputs)| Inference { extra_inputs, outputs, timings, batch, profile };
+        Ok(shares.into_iter().zip(extra_inputs).map(inference).collect())
     }
 
     pub(super) fn bind(
         &self,
-        feed: &Feed,
-        items: &[&Prepared],
-        further: &[Vec<Same<Named>>],
+        preprocessor: &Preprocessor,
+        items: &[&Preprocessed],
+        extra_inputs: &[Vec<Shared<Named>>],
     ) -> Result<Bound> {
         let like = &items[0].input;
-        let profiles = feed.input.profiles_for(like.tensor.shape(), like.written)?;
+        let profiles = preprocessor.input.profiles_for(like.tensor.shape(), like.written)?;
         let roomy = profiles.iter().filter(|limits| *limits.batch.end() >= items.len());
         let mut choices: Vec<_> =
             roomy.map(|limits| (items.len().max(*limits.batch.start()), limits.profile)).collect();
@@ -217,11 +236,14 @@ impl Model {
                 Ok::<_, Error>(Named { name: name.to_owned(), tensor })
             };
             let pictures = members().map(|member| &items[member].input.tensor).collect();
-            let mut inputs =
-                vec![joined(&feed.input.tensor.name, pictures, feed.input.has_batch_axis())?];
-            for (position, input) in feed.further.iter().enumerate() {
+            let mut inputs = vec![joined(
+                &preprocessor.input.tensor.name,
+                pictures,
+                preprocessor.input.has_batch_axis(),
+            )?];
+            for (position, input) in preprocessor.extra_inputs.iter().enumerate() {
                 let tensors: Vec<_> =
-                    members().map(|member| &further[member][position].tensor).collect();
+                    members().map(|member| &extra_inputs[member][position].tensor).collect();
                 let is_batched = input.follows_batch && tensors[0].shape()[0] == 1;
                 inputs.push(joined(&input.tensor.name, tensors, is_batched)?);
             }
@@ -250,6 +272,7 @@ impl Model {
         let (worker, loaded) = self.host.start(&self.source, cancel)?;
         if loaded.info != self.loaded.info {
             return Err(Error::new(
+                ErrorKind::Choice,
                 format!("{} has changed since it was opened.", self.source),
                 "Open it again.",
             ));

@@ -1,17 +1,17 @@
 use std::time::Duration;
 
-use super::{Inference, Prepared};
+use super::{Inference, Preprocessed};
 use crate::diagnose::{self, Finding, Side};
 use crate::error::Result;
-use crate::read::{Answer, Content, Reader};
+use crate::postprocess::{Answer, Content, Postprocessor};
 use crate::tensor::Named;
-use crate::util::{Same, text, timed};
+use crate::util::{Shared, text, timed};
 
 /// One picture's whole way through a model.
 #[derive(Debug)]
 pub struct Outcome {
-    pub prepared: Same<Prepared>,
-    pub inference: Same<Inference>,
+    pub preprocessed: Shared<Preprocessed>,
+    pub inference: Shared<Inference>,
     pub answer: Answer,
     pub findings: Vec<Finding>,
     pub read_time: Duration,
@@ -19,16 +19,16 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn read(
-        prepared: Same<Prepared>,
-        inference: Same<Inference>,
-        reader: &Reader,
+        preprocessed: Shared<Preprocessed>,
+        inference: Shared<Inference>,
+        postprocessor: &Postprocessor,
     ) -> Result<Self> {
-        let (outputs, input) = (&inference.outputs, &prepared.input);
+        let (outputs, input) = (&inference.outputs, &preprocessed.input);
         let (answer, read_time) =
-            timed(|| Answer::read(outputs, reader, input, &prepared.fitted.placement));
+            timed(|| Answer::read(outputs, postprocessor, input, &preprocessed.fitted.placement));
         let answer = answer?;
         let findings = diagnose::findings(input, outputs, &answer);
-        Ok(Self { prepared, inference, answer, findings, read_time })
+        Ok(Self { preprocessed, inference, answer, findings, read_time })
     }
 
     /// The output that was read.
@@ -40,8 +40,8 @@ impl Outcome {
     pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         let timings = self.inference.timings;
         let stages = [
-            ("resize", Some(self.prepared.resize_time)),
-            ("normalize", Some(self.prepared.normalize_time)),
+            ("resize", Some(self.preprocessed.resize_time)),
+            ("normalize", Some(self.preprocessed.normalize_time)),
             ("upload", timings.upload),
             ("infer", Some(timings.infer)),
             ("download", timings.download),
@@ -55,8 +55,8 @@ impl Outcome {
     }
 
     /// One that reads the same model's other results as this one was read.
-    pub fn reader_like(&self, reader: &Reader) -> Reader {
-        reader.pinned_to(&self.answer, &self.output().name, &self.inference.outputs, true)
+    pub fn postprocessor_like(&self, postprocessor: &Postprocessor) -> Postprocessor {
+        postprocessor.pinned_to(&self.answer, &self.output().name, &self.inference.outputs, true)
     }
 
     pub fn side(&self) -> Side<'_> {

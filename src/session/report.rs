@@ -9,9 +9,9 @@ use super::save;
 use super::study::{Row, Variant, add_up};
 use crate::diagnose::Totals;
 use crate::error::{Error, Result};
-use crate::prepare::PictureSource;
-use crate::read::sheet::{self, Tile};
-use crate::util::{Same, files, text};
+use crate::postprocess::sheet::{self, Tile};
+use crate::preprocess::PictureSource;
+use crate::util::{Shared, files, text};
 
 const CSV_NUMBERS: [&str; 15] = [
     "same_top",
@@ -34,7 +34,7 @@ const CSV_NUMBERS: [&str; 15] = [
 pub struct Report<'a> {
     pub variants: &'a [Variant],
     pub pictures: &'a [PictureSource],
-    pub rows: &'a [Same<Row>],
+    pub rows: &'a [Shared<Row>],
 }
 
 impl Report<'_> {
@@ -59,7 +59,7 @@ impl Report<'_> {
                     "name": variant.name,
                     "model": variant.model.source.to_string(),
                     "runtime": variant.model.loaded.runtime,
-                    "recipe": variant.feed.recipe,
+                    "recipe": variant.preprocessor.recipe,
                     "compared_with": (position > 0).then(|| variant.twin_of.unwrap_or(0)),
                     "summary": summary,
                 })

@@ -9,9 +9,9 @@ use image::{DynamicImage, ExtendedColorType, ImageEncoder, RgbaImage};
 
 use super::Outcome;
 use crate::error::{Error, Result};
-use crate::prepare::{Picture, PictureSource, Pixels, Size};
-use crate::read::paint::{self, MaskStyle};
-use crate::read::{Content, Generated, Mask, sheet};
+use crate::postprocess::paint::{self, MaskStyle};
+use crate::postprocess::{Content, Generated, Mask, sheet};
+use crate::preprocess::{Picture, PictureSource, Pixels, Size};
 use crate::tensor::{Saved, Tensor, npy};
 use crate::util::files;
 
@@ -96,7 +96,7 @@ pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage, style: MaskStyle) -> R
     let side = backdrop.width().max(backdrop.height()) as usize;
     match outcome.content()? {
         // A list of classes has no picture, so this shows what was asked of the model.
-        Content::Classes(_) => outcome.prepared.input.as_seen().preview(side),
+        Content::Classes(_) => outcome.preprocessed.input.as_seen().preview(side),
         Content::Image(generated) => Pixels::U8(generated.pixels.clone()).preview(side),
         Content::Tensor(plain) => {
             Pixels::from(DynamicImage::from(paint::heat_map(plain))).preview(side)
@@ -110,7 +110,8 @@ fn drawn_on(mut picture: RgbaImage, outcome: &Outcome, style: MaskStyle) -> Resu
     match outcome.content()? {
         Content::Mask(mask) => paint::overlay(&mut picture, &mask.over_picture(size), style),
         Content::Boxes(boxes) => {
-            let scale = size.width as f32 / outcome.prepared.fitted.placement.picture.width as f32;
+            let scale =
+                size.width as f32 / outcome.preprocessed.fitted.placement.picture.width as f32;
             sheet::draw_boxes(&mut picture, boxes, &outcome.answer.labels, scale)?;
         }
         Content::Classes(_) | Content::Image(_) | Content::Tensor(_) => {}
@@ -130,7 +131,7 @@ fn png(bytes: &[u8], size: Size, colours: ExtendedColorType, path: &Path) -> Res
     let mut encoded = Vec::new();
     PngEncoder::new_with_quality(&mut encoded, CompressionType::Fast, FilterType::Adaptive)
         .write_image(bytes, size.width as u32, size.height as u32, colours)
-        .map_err(|error| Error::writing(path, &io::Error::other(error)))?;
+        .map_err(|error| Error::unwritable(path, &io::Error::other(error)))?;
     files::write_atomically(path, |file| file.write_all(&encoded))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::choice::choice;
 use crate::util::files;
 
@@ -52,6 +52,7 @@ impl Settings {
         let unusable = |why: &str, next_step| {
             let path = path.display();
             Error::new(
+                ErrorKind::Format,
                 format!("{path} {why}. It is left as it is, and no settings are saved."),
                 next_step,
             )
@@ -75,7 +76,7 @@ impl Settings {
         let lock = folder.join("settings.lock");
         let _lock = File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| Error::writing(&lock, &error))?;
+            .map_err(|error| Error::unwritable(&lock, &error))?;
         let mut settings = Self::load(folder)?;
         change(&mut settings);
         let fields = toml::to_string_pretty(&settings).map_err(Error::internal)?;

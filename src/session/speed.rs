@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::model::Bound;
-use super::{Feed, Model, Outcome, Prepared};
+use super::{Model, Outcome, Preprocessed, Preprocessor};
 use crate::backend::{Lap, Laps, LayerTime, Progress, Timed};
 use crate::error::Result;
-use crate::prepare::{Picture, PictureSource};
-use crate::read::Reader;
-use crate::util::{Same, timed};
+use crate::postprocess::Postprocessor;
+use crate::preprocess::{Picture, PictureSource};
+use crate::util::{Shared, timed};
 use crate::worker::Cancel;
 
 const USUAL_LAPS: Laps = Laps {
@@ -26,8 +26,8 @@ const WHOLE_RUNS: usize = 7;
 pub struct Stopwatch<'a> {
     pub model: &'a Model,
     /// Its batch is the one that is timed closely; if it has none, the least that fits.
-    pub feed: &'a Feed,
-    pub reader: &'a Reader,
+    pub preprocessor: &'a Preprocessor,
+    pub postprocessor: &'a Postprocessor,
     pub picture: &'a PictureSource,
     /// Exactly so many, however long they take.
     pub runs: Option<usize>,
@@ -69,13 +69,13 @@ impl Stopwatch<'_> {
         let mut tell =
             |doing: &str, share| report(Progress { doing: doing.into(), share: Some(share) });
         tell("Timing a whole picture", 0.0);
-        let prepared = self.feed.prepare(&Picture::decode(self.picture)?, None)?;
+        let preprocessed = self.preprocessor.preprocess(&Picture::decode(self.picture)?, None)?;
         // It refuses a batch that is over the limit, in the usual words.
-        model.capacity(self.feed, &prepared.input)?;
+        model.capacity(self.preprocessor, &preprocessed.input)?;
         let stages = self.stages()?;
 
         tell("Timing runs", 0.2);
-        let bound = self.bound(&prepared, self.feed.batch.unwrap_or(1))?;
+        let bound = self.bound(&preprocessed, self.preprocessor.batch.unwrap_or(1))?;
         let laps = self.runs.map_or(USUAL_LAPS, |most| Laps {
             most,
             patience: Duration::MAX,
@@ -84,7 +84,7 @@ impl Stopwatch<'_> {
         let Timed { plain, graph } = self.time(&bound, laps)?;
 
         tell("Timing batches", 0.6);
-        let batches = self.batches(&prepared, bound.profile)?;
+        let batches = self.batches(&preprocessed, bound.profile)?;
         tell("Timing layers", 0.9);
         let layers = model.with_worker(cancel, |worker| {
             worker.time_layers(&bound.inputs, bound.profile, cancel)
@@ -103,9 +103,9 @@ impl Stopwatch<'_> {
         })
     }
 
-    fn bound(&self, prepared: &Prepared, batch: usize) -> Result<Bound> {
-        let further = vec![self.feed.further_tensors(prepared)?; batch];
-        self.model.bind(self.feed, &vec![prepared; batch], &further)
+    fn bound(&self, preprocessed: &Preprocessed, batch: usize) -> Result<Bound> {
+        let extra_inputs = vec![self.preprocessor.extra_tensors(preprocessed)?; batch];
+        self.model.bind(self.preprocessor, &vec![preprocessed; batch], &extra_inputs)
     }
 
     fn time(&self, bound: &Bound, laps: Laps) -> Result<Timed> {
@@ -115,11 +115,11 @@ impl Stopwatch<'_> {
     }
 
     /// From the profile's least, doubling, to its most or to the first that fails.
-    fn batches(&self, prepared: &Prepared, profile: usize) -> Result<Vec<Throughput>> {
+    fn batches(&self, preprocessed: &Preprocessed, profile: usize) -> Result<Vec<Throughput>> {
         let limits = self
-            .feed
+            .preprocessor
             .input
-            .limits(self.feed.recipe.layout)
+            .limits(self.preprocessor.recipe.layout)
             .into_iter()
             .find(|limits| limits.profile == profile);
         let (least, most) = limits.map_or((1, 1), |limits| limits.batch.into_inner());
@@ -130,7 +130,7 @@ impl Stopwatch<'_> {
         let mut batches = Vec::new();
         for batch in sizes {
             let Ok(timed) =
-                self.bound(prepared, batch).and_then(|bound| self.time(&bound, Laps::BRIEF))
+                self.bound(preprocessed, batch).and_then(|bound| self.time(&bound, Laps::BRIEF))
             else {
                 break;
             };
@@ -146,10 +146,10 @@ impl Stopwatch<'_> {
     fn stages(&self) -> Result<Vec<(&'static str, Duration)>> {
         let whole_run = || -> Result<Vec<_>> {
             let (picture, decode) = timed(|| Picture::decode(self.picture));
-            let prepared = Same::new(self.feed.prepare(&picture?, None)?);
+            let preprocessed = Shared::new(self.preprocessor.preprocess(&picture?, None)?);
             let (inference, round_trip) =
-                timed(|| self.model.infer_one(self.feed, &prepared, self.cancel));
-            let outcome = Outcome::read(prepared, Same::new(inference?), self.reader)?;
+                timed(|| self.model.infer_one(self.preprocessor, &preprocessed, self.cancel));
+            let outcome = Outcome::read(preprocessed, Shared::new(inference?), self.postprocessor)?;
             let mut stages: Vec<_> =
                 [("decode", decode)].into_iter().chain(outcome.stage_times()).collect();
             stages.push(("worker", round_trip.saturating_sub(outcome.inference.timings.sum())));

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use image::RgbaImage;
 use rayon::prelude::*;
 
-use super::{Feed, Model, Outcome, Prepared, Truth, save};
+use super::{Model, Outcome, Preprocessed, Preprocessor, Truth, save};
 use crate::diagnose::{Comparison, Totals};
 use crate::error::{Result, catching_panics};
-use crate::prepare::{Picture, PictureSource, Recipe, RecipeEdits};
-use crate::read::Reader;
-use crate::read::paint::MaskStyle;
-use crate::util::{Same, ahead};
+use crate::postprocess::Postprocessor;
+use crate::postprocess::paint::MaskStyle;
+use crate::preprocess::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::util::{Shared, ahead};
 use crate::worker::Cancel;
 
 /// Each holds a result by every variant, and they share one worker.
@@ -21,34 +21,39 @@ const MOST_PICTURES_AT_ONCE: usize = 4;
 #[derive(Clone, PartialEq)]
 pub struct Variant {
     pub name: String,
-    pub model: Same<Model>,
-    pub feed: Feed,
-    pub reader: Reader,
+    pub model: Shared<Model>,
+    pub preprocessor: Preprocessor,
+    pub postprocessor: Postprocessor,
     /// For another model: the earlier variant whose tensor it gets, and that it is compared with.
     pub twin_of: Option<usize>,
 }
 
 impl Variant {
     /// `model` on the very tensors of `variants[position]`.
-    pub fn twin(variants: &[Self], position: usize, model: &Same<Model>) -> Result<Self> {
+    pub fn twin(variants: &[Self], position: usize, model: &Shared<Model>) -> Result<Self> {
         let original = &variants[position];
-        let inputs =
-            RecipeEdits { input: original.feed.recipe.input.clone(), ..RecipeEdits::default() };
-        let mut feed = Feed::new(model.info(), None, &inputs)?;
-        let layout = if feed.input.declared_layout == original.feed.input.declared_layout {
-            &original.feed
-        } else {
-            &feed
-        }
-        .recipe
-        .layout;
+        let inputs = RecipeEdits {
+            input: original.preprocessor.recipe.input.clone(),
+            ..RecipeEdits::default()
+        };
+        let mut preprocessor = Preprocessor::new(model.info(), None, &inputs)?;
+        let layout =
+            if preprocessor.input.declared_layout == original.preprocessor.input.declared_layout {
+                &original.preprocessor
+            } else {
+                &preprocessor
+            }
+            .recipe
+            .layout;
         // A model that takes only another size cannot get the very tensor, and is named so.
-        let own_size =
-            feed.input.fixed_size().filter(|&size| original.feed.recipe.size != Some(size));
-        feed.recipe = Recipe {
+        let own_size = preprocessor
+            .input
+            .fixed_size()
+            .filter(|&size| original.preprocessor.recipe.size != Some(size));
+        preprocessor.recipe = Recipe {
             layout,
-            size: own_size.or(original.feed.recipe.size),
-            ..original.feed.recipe.clone()
+            size: own_size.or(original.preprocessor.recipe.size),
+            ..original.preprocessor.recipe.clone()
         };
         let which = if model.source == original.model.source {
             model.loaded.runtime.clone()
@@ -64,8 +69,8 @@ impl Variant {
         Ok(Self {
             name,
             model: model.clone(),
-            feed,
-            reader: original.reader.clone(),
+            preprocessor,
+            postprocessor: original.postprocessor.clone(),
             twin_of: Some(position),
         })
     }
@@ -87,7 +92,7 @@ pub struct Cell {
     /// `None` for the reference.
     pub comparison: Option<Comparison>,
     pub truth: Option<(&'static str, f64)>,
-    pub thumbnail: Option<Same<RgbaImage>>,
+    pub thumbnail: Option<Shared<RgbaImage>>,
 }
 
 /// A cell for each variant.
@@ -137,7 +142,7 @@ impl Study<'_> {
                     outcomes[position].as_ref().ok()
                 }),
                 truth: self.truth.score(source, &outcome.answer)?,
-                thumbnail: thumbnail.transpose()?.map(Same::new),
+                thumbnail: thumbnail.transpose()?.map(Shared::new),
             })
         };
         Ok(outcomes.par_iter().enumerate().map(cell).collect())
@@ -154,39 +159,40 @@ pub fn outcomes(
 ) -> Vec<Result<Outcome>> {
     let mut outcomes: Vec<Result<Outcome>> = Vec::new();
     for variant in variants {
-        let Variant { model, feed, reader, twin_of, .. } = variant;
+        let Variant { model, preprocessor, postprocessor, twin_of, .. } = variant;
         let run = || {
-            let last = outcomes.iter().rev().flatten().next().map(|outcome| &*outcome.prepared);
-            let prepared = match twin_of
-                .filter(|&original| variants[original].feed.recipe.size == feed.recipe.size)
+            let last = outcomes.iter().rev().flatten().next().map(|outcome| &*outcome.preprocessed);
+            let preprocessed = match twin_of
+                .filter(|&original| {
+                    variants[original].preprocessor.recipe.size == preprocessor.recipe.size
+                })
                 .map(|original| &outcomes[original])
             {
-                Some(original) => {
-                    feed.prepare_like(&original.as_ref().map_err(Clone::clone)?.prepared)?
-                }
-                None => feed.prepare(picture, last)?,
+                Some(original) => preprocessor
+                    .preprocess_like(&original.as_ref().map_err(Clone::clone)?.preprocessed)?,
+                None => preprocessor.preprocess(picture, last)?,
             };
-            let inference = model.infer_one(feed, &prepared, cancel)?;
-            Ok::<(Same<Prepared>, _), _>((Same::new(prepared), Same::new(inference)))
+            let inference = model.infer_one(preprocessor, &preprocessed, cancel)?;
+            Ok::<(Shared<Preprocessed>, _), _>((Shared::new(preprocessed), Shared::new(inference)))
         };
-        let kept = earlier
-            .iter()
-            .find(|(known, _)| known.model == *model && known.feed == *feed && twin_of.is_none());
+        let kept = earlier.iter().find(|(known, _)| {
+            known.model == *model && known.preprocessor == *preprocessor && twin_of.is_none()
+        });
         let ran = kept.map_or_else(run, |(_, outcome)| {
-            Ok((outcome.prepared.clone(), outcome.inference.clone()))
+            Ok((outcome.preprocessed.clone(), outcome.inference.clone()))
         });
         let outcome =
-            ran.and_then(|(prepared, inference)| match outcomes.iter().flatten().next() {
+            ran.and_then(|(preprocessed, inference)| match outcomes.iter().flatten().next() {
                 Some(first) => {
-                    let reader = reader.pinned_to(
+                    let postprocessor = postprocessor.pinned_to(
                         &first.answer,
                         &first.output().name,
                         &inference.outputs,
                         twin_of.is_none(),
                     );
-                    Outcome::read(prepared, inference, &reader)
+                    Outcome::read(preprocessed, inference, &postprocessor)
                 }
-                None => Outcome::read(prepared, inference, reader),
+                None => Outcome::read(preprocessed, inference, postprocessor),
             });
         outcomes.push(outcome);
     }
@@ -201,6 +207,6 @@ pub fn comparison<'a>(
 ) -> Option<Comparison> {
     let (reference, own) = (outcome(variants[position].twin_of.unwrap_or(0))?, outcome(position)?);
     (position > 0).then(|| {
-        Comparison::new(reference.side(), own.side(), own.prepared.fitted.placement.picture)
+        Comparison::new(reference.side(), own.side(), own.preprocessed.fitted.placement.picture)
     })
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::diagnose::mean_iou;
-use crate::error::{Error, Result};
-use crate::prepare::{Picture, PictureSource, Pixels};
-use crate::read::{Answer, Content, Labels, Mask};
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::{Answer, Content, Labels, Mask};
+use crate::preprocess::{Picture, PictureSource, Pixels};
 use crate::util::files;
 
 /// Marks pixels that do not count, in the usual data sets.
@@ -74,6 +74,7 @@ fn against_file(mask: &Mask, path: &Path) -> Result<f64> {
             .collect(),
         _ => {
             return Err(Error::new(
+                ErrorKind::Format,
                 format!("{} is in colour.", path.display()),
                 "Save true masks as grey class numbers.",
             ));

@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use ndarray::ArrayView3;
+
 use crate::util::choice::choice;
 
 choice! {
@@ -45,6 +47,17 @@ impl Grid {
         match self.layout {
             Layout::Nchw => [self.channels, self.height, self.width],
             Layout::Nhwc => [self.height, self.width, self.channels],
+        }
+    }
+
+    /// The values by channel, row and column, whatever their order in memory.
+    ///
+    /// Values beyond the grid are left out, and there must not be too few.
+    pub fn view<T>(self, values: &[T]) -> ArrayView3<'_, T> {
+        let stored = ArrayView3::from_shape(self.shape(), values).expect("values fill their grid");
+        match self.layout {
+            Layout::Nchw => stored,
+            Layout::Nhwc => stored.permuted_axes([2, 0, 1]),
         }
     }
 

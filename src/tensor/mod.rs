@@ -20,10 +20,11 @@ pub(crate) use dtype::with_element;
 pub use dtype::{Bool, DType, Element};
 pub use format::MemoryFormat;
 pub use grid::{Grid, Layout};
+use ndarray::{ArrayView, ArrayViewD, CowArray, IxDyn};
 pub use saved::Saved;
 pub use stats::{Stats, histogram};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::text;
 
 /// No tensor is larger, so a wild shape is an error rather than an allocation.
@@ -47,6 +48,7 @@ impl Tensor {
         let Some(bytes) = bytes.filter(|&bytes| bytes <= MAX_BYTES) else {
             let (shape, limit) = (text::shape(&shape), text::bytes(MAX_BYTES));
             return Err(Error::new(
+                ErrorKind::Format,
                 format!("A {dtype} tensor of {shape} is over the limit of {limit}."),
                 "Use a smaller size or batch.",
             ));
@@ -110,7 +112,7 @@ impl Tensor {
 
     /// A file's bytes.
     pub fn of_file(path: &Path) -> Result<Self> {
-        let unreadable = |error| Error::reading(path, &error);
+        let unreadable = |error| Error::unreadable(path, &error);
         let mut file = File::open(path).map_err(unreadable)?;
         let mut tensor =
             Self::zeros(DType::Uint8, vec![file.metadata().map_err(unreadable)?.len() as usize])?;
@@ -167,6 +169,29 @@ impl Tensor {
     pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
         assert_eq!(T::DTYPE, self.dtype);
         bytemuck::cast_slice_mut(self.bytes_mut())
+    }
+
+    /// The elements in the tensor's shape, where the caller knows their type.
+    pub fn view<T: Element>(&self) -> ArrayViewD<'_, T> {
+        ArrayView::from_shape(&*self.shape, self.values()).expect("the shape counts the elements")
+    }
+
+    /// The values as float32 in the tensor's shape. It copies only those of another type.
+    pub fn to_array(&self) -> CowArray<'_, f32, IxDyn> {
+        match self.dtype {
+            DType::Float32 => self.view::<f32>().into(),
+            dtype => with_element!(dtype, T => {
+                self.view::<T>().mapv(|value| value.to_f64() as f32).into()
+            }),
+        }
+    }
+
+    /// Each channel's value at one column and row of `grid`, which must cover the tensor.
+    pub fn cell(&self, grid: Grid, [x, y]: [usize; 2]) -> Vec<f64> {
+        with_element!(self.dtype, T => {
+            let planes = grid.view(self.values::<T>());
+            planes.slice(ndarray::s![.., y, x]).iter().map(|value| value.to_f64()).collect()
+        })
     }
 
     /// The element at a flat offset.

@@ -7,7 +7,7 @@ use std::path::Path;
 use npyz::{AutoSerialize, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
 use super::{DType, Element, Named, Tensor};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::{files, text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -40,6 +40,7 @@ pub fn load(path: &Path, name: &str) -> Result<Named> {
         .ok_or_else(|| {
             let names = text::joined(arrays.iter().map(|array| &array.name), ", ");
             Error::new(
+                ErrorKind::Format,
                 format!("{} holds {names}, but no \"{name}\".", path.display()),
                 "Save the array under the input's name, or by itself.",
             )
@@ -48,7 +49,7 @@ pub fn load(path: &Path, name: &str) -> Result<Named> {
 }
 
 pub fn load_all(path: &Path) -> Result<Vec<Named>> {
-    let file = File::open(path).map_err(|error| Error::reading(path, &error))?;
+    let file = File::open(path).map_err(|error| Error::unreadable(path, &error))?;
     let arrays = if is_archive(path) {
         parse_archive(BufReader::new(file))
     } else {
@@ -58,6 +59,7 @@ pub fn load_all(path: &Path) -> Result<Vec<Named>> {
     };
     arrays.map_err(|why| {
         Error::new(
+            ErrorKind::Format,
             format!("{} cannot be read as an array: {why}.", path.display()),
             "Save an array of numbers with numpy.save.",
         )

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{DType, Named, Tensor, npy};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::util::files;
 
 const BARE_ENDINGS: [&str; 4] = ["bin", "raw", "dat", "tensor"];
@@ -33,6 +33,7 @@ impl Saved {
         };
         if arrays.iter().all(|array| array.tensor.len() == 0) {
             return Err(Error::new(
+                ErrorKind::Format,
                 format!("{} holds no values.", path.display()),
                 "Save it again once the buffer is filled, and close the file.",
             ));

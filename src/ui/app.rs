@@ -17,12 +17,12 @@ use super::side::{self, GalleryList};
 use super::speed::SpeedPage;
 use super::theme::{self, GAP, palette};
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
-use crate::prepare::{PictureSource, RecipeEdits};
+use crate::app::{Jobs, Keepsake, Session};
+use crate::preprocess::{PictureSource, RecipeEdits};
 use crate::samples::Sample;
 use crate::session::Theme;
-use crate::session::live::{Jobs, Keepsake, Session};
 use crate::tensor::Saved;
-use crate::util::Same;
+use crate::util::Shared;
 
 const ZOOM_STEP: f32 = 1.5;
 
@@ -38,7 +38,7 @@ pub struct App {
     model_page: ModelPage,
     speed: SpeedPage,
     /// To turn to a tensor when it arrives.
-    last_tensor: Option<Same<Saved>>,
+    last_tensor: Option<Shared<Saved>>,
     dialogs: Dialogs,
     files: FileDialogs,
     title: String,
@@ -165,7 +165,7 @@ impl App {
                     .inspect(|shown| self.memory.show_reshaped(&shown.outcome.output().name));
                 self.page = Page::Tensors;
             }
-            Command::ResetReading => session.choices.reading = Default::default(),
+            Command::ResetDecoding => session.choices.decoding = Default::default(),
             Command::CloseTensor => session.theirs = None,
             Command::ShowTensor => {
                 session.theirs.iter_mut().for_each(|theirs| theirs.is_on_show = true);

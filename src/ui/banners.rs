@@ -8,9 +8,9 @@ use super::command::Command;
 use super::theme::{self, GAP, palette};
 use super::widgets::{banner, card, error_text, line, log, primary_button, progress, spinner};
 use super::{icons, is_noticeable, remedies};
+use crate::app::Session;
 use crate::import::Imported;
 use crate::model::ModelSource;
-use crate::session::live::Session;
 use crate::util::files;
 
 const LONG_SILENCE: Duration = Duration::from_secs(10);

@@ -5,8 +5,8 @@ use egui::{Button, Context, Event, Id, Key, KeyboardShortcut, Modifiers, Respons
 
 use super::theme::{self, palette};
 use super::widgets::{bare_icon_button, primary_button};
+use crate::app::{Keepsake, Loading, Session};
 use crate::model::Format;
-use crate::session::live::{Keepsake, Loading, Session};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -82,7 +82,7 @@ commands! {
     /// See the output beside what a program gets that only reshapes it
     ShowReshaped = "See it reshaped, not transposed" [],
     /// Read the output as was guessed
-    ResetReading = "Reset the reading to the guess" [],
+    ResetDecoding = "Reset the reading to the guess" [],
     /// Stop explaining it
     CloseTensor = "Close the saved tensor" [],
     /// Save it, with any files that it names
@@ -218,7 +218,7 @@ impl Command {
             Self::SaveAll => has_model && has_picture && session.saving().is_none(),
             Self::AdoptExplained => session.their_choices().is_some(),
             Self::ShowReshaped => has_model && session.pipeline.shown().is_some(),
-            Self::ResetReading => session.choices.reading != Default::default(),
+            Self::ResetDecoding => session.choices.decoding != Default::default(),
             Self::ResetRecipe => session.choices.recipe != Default::default(),
             _ => self.keepsake().is_none_or(|keepsake| session.offer(keepsake).is_some()),
         }

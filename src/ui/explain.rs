@@ -10,10 +10,10 @@ use super::result::{brief, readout};
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, error_text, failure, line, page_placeholder, spinner};
 use super::{icons, is_noticeable};
+use crate::app::{Card, Examined, Seen, Session};
 use crate::error::Result;
-use crate::prepare::Size;
+use crate::preprocess::Size;
 use crate::session::Explained;
-use crate::session::live::{Card, Examined, Seen, Session};
 use crate::util::{files, text};
 
 const CODE_WIDTH: f32 = 84.0;
@@ -99,7 +99,7 @@ impl ExplainPage {
         if let (Some(difference), Ok(fed)) = (&examined.difference, &examined.staged.fed) {
             pane(ui, inputs[2], "Difference", "", |ui| {
                 let cells = Size::new(difference.grid.width, difference.grid.height);
-                let surface = Surface::of_input(cells, fed.prepared.fitted.placement);
+                let surface = Surface::of_input(cells, fed.preprocessed.fitted.placement);
                 Canvas::new(ui, "The difference", &mut self.camera, surface)
                     .layer(&difference.drawable, 1.0);
                 Footer::Caption(format!(
@@ -115,12 +115,14 @@ impl ExplainPage {
         ui: &mut Ui,
         rect: Rect,
         title: &str,
-        Seen { prepared, drawable, stats }: &Seen,
+        Seen { preprocessed, drawable, stats }: &Seen,
     ) {
-        let (tensor, grid) = (&prepared.input.tensor, prepared.input.grid);
+        let (tensor, grid) = (&preprocessed.input.tensor, preprocessed.input.grid);
         pane(ui, rect, title, &text::shape(tensor.shape()), |ui| {
-            let surface =
-                Surface::of_input(Size::new(grid.width, grid.height), prepared.fitted.placement);
+            let surface = Surface::of_input(
+                Size::new(grid.width, grid.height),
+                preprocessed.fitted.placement,
+            );
             let canvas = Canvas::new(ui, title, &mut self.camera, surface);
             canvas.picture(ui, drawable);
             canvas.annotate(|cell| readout::values_at(tensor, grid, cell));

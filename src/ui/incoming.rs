@@ -6,7 +6,7 @@ use egui::{Align2, Context, Event, Id, LayerId, Order, Stroke, StrokeKind, Ui};
 use image::RgbaImage;
 
 use super::theme::{self, GAP, RADIUS, palette};
-use crate::session::live::Session;
+use crate::app::Session;
 
 pub fn receive(ctx: &Context, session: &mut Session) {
     let dropped: Vec<PathBuf> = ctx

@@ -1,4 +1,4 @@
-//! The window. Each frame is drawn from [`crate::session::live::Session`], and never waits for it.
+//! The window. Each frame is drawn from [`crate::app::Session`], and never waits for it.
 
 mod app;
 mod banners;
@@ -30,7 +30,7 @@ use std::time::Duration;
 
 use self::app::App;
 pub use self::under_test::window_under_test;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::session::{Choices, Host};
 
 /// A shorter wait is not shown, since a spinner would only flash.
@@ -61,6 +61,7 @@ pub fn run(launch: Launch) -> Result<()> {
         Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch))));
     eframe::run_native("enginescope", options, create).map_err(|error| {
         Error::new(
+            ErrorKind::Choice,
             format!("The window cannot open: {error}."),
             "It needs a display and OpenGL. The commands need neither: see enginescope --help.",
         )

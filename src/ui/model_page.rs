@@ -5,9 +5,9 @@ use egui::{Align, Label, Layout, Rect, RichText, ScrollArea, Sense, Sides, Ui, v
 use super::command::Command;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, fact, heading, inline_error, line, spinner, text_field, within};
+use crate::app::Session;
 use crate::model::{Details, Format, Layer};
 use crate::session::Model;
-use crate::session::live::Session;
 use crate::util::choice::Choice;
 use crate::util::text;
 

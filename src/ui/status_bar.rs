@@ -8,7 +8,7 @@ use super::command::Command;
 use super::is_noticeable;
 use super::theme::{self, GAP, palette};
 use super::widgets::{line, progress, spinner};
-use crate::session::live::Session;
+use crate::app::Session;
 use crate::util::text;
 
 const NEWS_LASTS: Duration = Duration::from_secs(6);

@@ -7,9 +7,9 @@ use super::icons;
 use super::page::Page;
 use super::theme::{self, palette};
 use super::widgets::{line, name_line, segmented, within};
+use crate::app::Session;
 use crate::model::ModelSource;
 use crate::samples::Sample;
-use crate::session::live::Session;
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 

@@ -9,11 +9,11 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, RADIUS, palette};
 use super::widgets::{line, next_row, placeholder, tile, within};
+use crate::app::Session;
 use crate::backend::{Backend, Runtime};
 use crate::model::ModelSource;
-use crate::prepare::PictureSource;
+use crate::preprocess::PictureSource;
 use crate::samples::Sample;
-use crate::session::live::Session;
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Far above any label list, recipe or settings file; far below a model given by mistake.
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -15,7 +15,7 @@ pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(count as u64).read_to_end(&mut bytes))
-        .map_err(|error| Error::reading(path, &error))?;
+        .map_err(|error| Error::unreadable(path, &error))?;
     Ok(bytes)
 }
 
@@ -24,6 +24,7 @@ pub fn read_text(path: &Path, kind: &str) -> Result<String> {
     let bytes = read_start(path, MAX_TEXT_BYTES + 1)?;
     decoded(&bytes).filter(|_| bytes.len() <= MAX_TEXT_BYTES).ok_or_else(|| {
         Error::new(
+            ErrorKind::Format,
             format!("{} is not {kind}: it is not text of at most 16 MiB.", path.display()),
             "Check that it is the right file. From a spreadsheet, save it as CSV.",
         )
@@ -70,7 +71,7 @@ pub fn write_atomically(
         write_all(draft.as_file())?;
         draft.persist(&target).map(drop).map_err(io::Error::from)
     };
-    attempt().map_err(|error| Error::writing(path, &error))
+    attempt().map_err(|error| Error::unwritable(path, &error))
 }
 
 /// Fails as [`write_atomically`] would for want of a folder or of rights, and writes nothing.
@@ -80,11 +81,11 @@ pub fn check_writable(path: &Path) -> Result<()> {
         Ok(found) if !found.is_file() => Ok(()),
         _ => tempfile::tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path)).map(drop),
     };
-    attempt().map_err(|error| Error::writing(path, &error))
+    attempt().map_err(|error| Error::unwritable(path, &error))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).map_err(|error| Error::writing(path, &error))
+    fs::create_dir_all(path).map_err(|error| Error::unwritable(path, &error))
 }
 
 /// Whether a relative path names something in its folder or below it.
@@ -95,7 +96,7 @@ pub fn stays_inside(name: &str) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|error| Error::reading(path, &error))
+    fs::read(path).map_err(|error| Error::unreadable(path, &error))
 }
 
 /// A path as it was typed into a field, where no shell expands `~`.
@@ -140,7 +141,7 @@ pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
 
 /// The entries of a folder that are not hidden, with `2.png` before `10.png`.
 pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).map_err(|error| Error::reading(folder, &error))?;
+    let entries = fs::read_dir(folder).map_err(|error| Error::unreadable(folder, &error))?;
     let mut paths: Vec<_> = entries
         .flatten()
         .map(|entry| entry.path())

@@ -5,14 +5,14 @@ pub mod choice;
 pub mod document;
 pub mod files;
 pub mod fonts;
-mod same;
+mod shared;
 pub mod text;
 
 use std::time::{Duration, Instant};
 
 pub use ahead::ahead;
 use rayon::prelude::*;
-pub use same::Same;
+pub use shared::Shared;
 
 use crate::error::{Error, Result};
 

@@ -14,7 +14,7 @@ use super::Cancel;
 use super::protocol::{self, Reply, Request};
 use super::shared::Shared;
 use crate::backend::{Event, os};
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::tensor::Named;
 
 const LOG_LINES: usize = 40;
@@ -61,6 +61,7 @@ impl Launcher {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
             Error::new(
+                ErrorKind::Worker,
                 format!("Cannot start the worker, {}: {error}.", self.program.display()),
                 "If enginescope was moved or updated while it ran, start it again.",
             )
@@ -85,6 +86,7 @@ impl Launcher {
                 Ok(worker)
             }
             version => Err(Error::new(
+                ErrorKind::Worker,
                 format!("The worker is enginescope {version}, but this is {}.", protocol::VERSION),
                 "Use the same version at both ends.",
             )),
@@ -162,14 +164,14 @@ impl Worker {
         let ending = status.map_or("it stopped answering".to_owned(), |status| status.to_string());
         let retry = "Retry. If it repeats, read its log, and check that there is memory to spare.";
         let error = match &self.remote {
-            _ if error.kind() == io::ErrorKind::InvalidData => Error::new(format!("The worker sent nonsense: {error}."), retry),
-            None => Error::new(format!("The worker that runs the model has stopped ({ending})."), retry),
-            Some(command) if self.has_greeted => Error::new(
+            _ if error.kind() == io::ErrorKind::InvalidData => Error::new(ErrorKind::Worker, format!("The worker sent nonsense: {error}."), retry),
+            None => Error::new(ErrorKind::Worker, format!("The worker that runs the model has stopped ({ending})."), retry),
+            Some(command) if self.has_greeted => Error::new(ErrorKind::Worker,
                 format!("The connection to the worker was lost: `{command}` has ended ({ending})."),
                 "Reconnect. If it repeats, read its log: the worker may have crashed.",
             )
             .with_remedy(Remedy::Reconnect),
-            Some(command) => Error::new(
+            Some(command) => Error::new(ErrorKind::Worker,
                 format!("No worker answered: `{command}` has ended ({ending})."),
                 "Try that command in a terminal. It must need no password, and print \"enginescope worker\" and a version.",
             )

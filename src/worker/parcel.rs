@@ -35,14 +35,14 @@ pub fn among<T>(parcel: Vec<Named>, work: impl FnOnce() -> Result<T>) -> Result<
         return work();
     }
     let folder =
-        tempfile::tempdir().map_err(|error| Error::writing(&std::env::temp_dir(), &error))?;
+        tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), &error))?;
     for Named { name, tensor } in parcel {
         if !files::stays_inside(&name) {
             return Err(Error::internal(format!("a file was sent as {name}")));
         }
         let path = folder.path().join(name);
         files::create_folder(path.parent().unwrap_or(folder.path()))?;
-        fs::write(&path, tensor.bytes()).map_err(|error| Error::writing(&path, &error))?;
+        fs::write(&path, tensor.bytes()).map_err(|error| Error::unwritable(&path, &error))?;
     }
     // Messages then name the model by its own name, not by a temporary path.
     std::env::set_current_dir(&folder).map_err(Error::internal)?;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
 use super::tables;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Format, Version};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -67,6 +67,7 @@ impl Abi {
             let ranges = families()
                 .map(|(_, [major, from], [_, to])| format!("{major}.{from} to {major}.{to}"));
             return Err(Error::new(
+                ErrorKind::Runtime,
                 format!("enginescope cannot call {name} {version}."),
                 format!("Use {name} {}, or a newer enginescope.", text::joined(ranges, ", ")),
             ));

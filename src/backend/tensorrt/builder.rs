@@ -10,7 +10,7 @@ use super::monitor::Monitor;
 use super::tables::{builder, config, host_memory, misc, profile, select};
 use super::{discover, failure, logger, parser, plugins};
 use crate::backend::{BackendOptions, Built, Event, Listener, Progress};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, Format, ModelFile, ModelInfo, ModelSource, Profile};
 use crate::tensor::Tensor;
 
@@ -34,6 +34,7 @@ pub fn build(
     let (abi, runtime) = (library.abi, library.title());
     if plan.fp16 && !abi.has_fp16_switch() {
         return Err(Error::new(
+            ErrorKind::Runtime,
             format!("{runtime} has no FP16 switch: it takes precision from the ONNX file's types."),
             "Build without FP16, or export the model in float16.",
         ));

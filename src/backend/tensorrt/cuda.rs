@@ -11,7 +11,7 @@ use cudarc::driver::{
 
 use super::abi::Pointer;
 use crate::backend::{Driver, GpuInfo};
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::util::text;
 
 impl From<DriverError> for Error {
@@ -28,12 +28,14 @@ impl From<DriverError> for Error {
             ),
         };
         // Many of CUDA's errors stick to the process for good.
-        Self::new(cause, next_step).with_remedy(Remedy::FreshWorker)
+        Self::new(crate::error::ErrorKind::Runtime, cause, next_step)
+            .with_remedy(Remedy::FreshWorker)
     }
 }
 
 pub fn out_of_memory() -> Error {
     Error::new(
+        ErrorKind::Runtime,
         "The GPU is out of memory.",
         "Close other programs that use it (nvidia-smi lists them), or use a smaller size or batch.",
     )
@@ -44,6 +46,7 @@ fn start_driver() -> Result<usize> {
     // SAFETY: this only tries to load the driver's library. Without it, cudarc panics.
     if !unsafe { sys::is_culib_present() } {
         return Err(Error::new(
+            ErrorKind::Runtime,
             "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
             "Install the driver (start a container with --gpus all), or use another machine's GPU with --remote.",
         ));
@@ -92,6 +95,7 @@ impl Gpu {
         let count = start_driver()?;
         if ordinal >= count {
             return Err(Error::new(
+                ErrorKind::Runtime,
                 format!(
                     "There is no GPU {ordinal}: this machine has {}.",
                     text::counted(count, "GPU")

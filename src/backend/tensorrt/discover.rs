@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::backend::{Backend, BackendOptions, Runtime, search};
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{EngineHeader, Format};
 use crate::util::choice::Choice;
 use crate::util::{files, text};
@@ -112,7 +112,7 @@ pub fn builder(installed: &[Installed], has_gpu: bool) -> Result<Installed> {
             _ => format!("Building needs a full runtime with its ONNX parser, but only {found} was found, without one."),
         };
         let next_step = "Run `pip install tensorrt` in the active environment, or `pip install tensorrt-rtx` to build with no GPU.";
-        Error::new(cause, next_step).with_remedy(Remedy::ChooseRuntime)
+        Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime)
     })
 }
 

@@ -8,7 +8,7 @@ use super::inspector::layers_in;
 use super::logger::string_from;
 use super::memory::known_shape;
 use super::tables::{data_type, engine, format, inspector, misc, runtime, runtime_config, select};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Details, Layer, ModelInfo, Profile, ShapeRange, TensorInfo};
 use crate::tensor::{DType, MemoryFormat};
 
@@ -131,8 +131,9 @@ impl Engine {
                 self.object.call_for_dims(engine::TENSOR_SHAPE, key),
             )
         };
-        let unsupported =
-            |what: &str, next_step| Error::new(format!("\"{shown}\" has {what}."), next_step);
+        let unsupported = |what: &str, next_step| {
+            Error::new(ErrorKind::Runtime, format!("\"{shown}\" has {what}."), next_step)
+        };
         let dtype = abi.meaning(dtype, &DATA_TYPES).ok_or_else(|| {
             unsupported(
                 "a 4-bit or 8-bit floating or packed type",

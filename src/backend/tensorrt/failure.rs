@@ -3,7 +3,7 @@
 use super::discover::Installed;
 use super::logger;
 use super::plugins::StockPlugins;
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{EngineHeader, Format, Version};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -33,7 +33,7 @@ fn other_runtime_needed(cause: String, header: &EngineHeader) -> Error {
         ),
         None => "Name the folder of the TensorRT that built it with --tensorrt, or rebuild it from its ONNX file.".into(),
     };
-    Error::new(cause, next_step).with_remedy(Remedy::ChooseRuntime)
+    Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime)
 }
 
 pub fn no_runtime(header: &EngineHeader, installed: &[Installed]) -> Error {
@@ -62,6 +62,7 @@ pub fn without_gpu(mut error: Error, header: &EngineHeader, has_runtime: bool) -
 
 pub fn cannot_build_without_gpu(error: Error) -> Error {
     Error::new(
+        ErrorKind::Runtime,
         format!("{} TensorRT builds an engine only on the GPU that is to run it.", error.cause),
         "Build on that machine with --remote, or use TensorRT-RTX (`pip install tensorrt-rtx`), which needs no GPU.",
     )
@@ -76,7 +77,11 @@ pub fn refused(header: &EngineHeader, refuser: &Refuser, log: Vec<String>) -> Er
             .or_else(|| version(header, refuser, &said));
     let unexplained = || {
         let next_step = "Read TensorRT's log. Copy the file again in case it is damaged, or rebuild it on this machine.";
-        Error::new(format!("{title} cannot load this engine on {gpu}."), next_step)
+        Error::new(
+            ErrorKind::Runtime,
+            format!("{title} cannot load this engine on {gpu}."),
+            next_step,
+        )
     };
     explained.unwrap_or_else(unexplained).with_log(log)
 }
@@ -84,6 +89,7 @@ pub fn refused(header: &EngineHeader, refuser: &Refuser, log: Vec<String>) -> Er
 fn host_code(said: &str) -> Option<Error> {
     said.contains("HostCodeAllowed").then(|| {
         Error::new(
+            ErrorKind::Runtime,
             "This engine holds CPU code, which runs with your rights when it loads.",
             "If you trust whoever made it, allow that with --allow-host-code.",
         )
@@ -105,8 +111,12 @@ fn plugin(said: &str, refuser: &Refuser) -> Option<Error> {
     let next_step =
         format!("Name the library that has it with --plugin.{}", stock.unwrap_or_default());
     Some(
-        Error::new(format!("This engine needs {which}, which is not loaded."), next_step)
-            .with_remedy(Remedy::ChooseRuntime),
+        Error::new(
+            ErrorKind::Runtime,
+            format!("This engine needs {which}, which is not loaded."),
+            next_step,
+        )
+        .with_remedy(Remedy::ChooseRuntime),
     )
 }
 
@@ -130,8 +140,12 @@ fn device(said: &str, gpu: &str) -> Option<Error> {
         "This engine was built for a GPU of compute capability {built_for}, but this machine's {gpu} is {here}."
     );
     Some(
-        Error::new(cause, format!("{REBUILD} Or run it where it was built, with --remote."))
-            .with_remedy(Remedy::Connect),
+        Error::new(
+            ErrorKind::Runtime,
+            cause,
+            format!("{REBUILD} Or run it where it was built, with --remote."),
+        )
+        .with_remedy(Remedy::Connect),
     )
 }
 
@@ -144,6 +158,7 @@ fn memory(said: &str) -> Option<Error> {
 fn platform(said: &str) -> Option<Error> {
     said.contains("Platform specific tag mismatch").then(|| {
         Error::new(
+            ErrorKind::Runtime,
             "This engine was built on another operating system or kind of processor.",
             REBUILD,
         )
@@ -187,6 +202,7 @@ pub fn could_not(action: &str) -> Error {
             .find_map(|line| line.strip_prefix("[E] "))
             .map(|line| text::shortened(line, 300));
         Error::new(
+            ErrorKind::Runtime,
             format!(
                 "TensorRT could not {action}{}",
                 reason.map_or(".".into(), |reason| format!(": {reason}"))

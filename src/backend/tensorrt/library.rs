@@ -7,7 +7,7 @@ use super::discover::Installed;
 use super::logger;
 use super::tables::runtime;
 use crate::backend::search;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::Version;
 
 pub struct Library {
@@ -25,6 +25,7 @@ impl Library {
         let path = installed.path.display();
         let handle = search::load_library(&installed.path).map_err(|why| {
             Error::new(
+                ErrorKind::Runtime,
                 format!("Cannot load {path}: {why}."),
                 "Install what it lacks beside it, or name another TensorRT library.",
             )
@@ -34,6 +35,7 @@ impl Library {
             let get = handle.get::<unsafe extern "C" fn() -> i32>(c"getInferLibVersion").map_err(
                 |_| {
                     Error::new(
+                        ErrorKind::Runtime,
                         format!("{path} is not TensorRT."),
                         "Name libnvinfer, libnvinfer_lean or libtensorrt_rtx.",
                     )
@@ -76,7 +78,7 @@ impl Library {
         let object = if log.has_error { None } else { unsafe { Object::own(public, self.abi) } };
         object.ok_or_else(|| {
             let next_step = "Check that the NVIDIA driver is new enough for the CUDA version that it was made for.";
-            Error::new(format!("{} could not start.", self.title()), next_step).with_log(log.lines)
+            Error::new(ErrorKind::Runtime, format!("{} could not start.", self.title()), next_step).with_log(log.lines)
         })
     }
 }

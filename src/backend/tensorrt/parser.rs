@@ -7,7 +7,7 @@ use super::library::Library;
 use super::logger::{self, string_from};
 use super::tables::{parser, parser_constant, parser_error};
 use crate::backend::search;
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{Layer, ModelSource};
 use crate::util::text;
 
@@ -25,8 +25,12 @@ pub fn parse(
     let (abi, title) = (library.abi, library.title());
     let unusable = |why: String| {
         let next_step = "Install the whole of that version, or choose another runtime.";
-        Error::new(format!("The ONNX parser of {title} cannot be used: {why}."), next_step)
-            .with_remedy(Remedy::ChooseRuntime)
+        Error::new(
+            ErrorKind::Runtime,
+            format!("The ONNX parser of {title} cannot be used: {why}."),
+            next_step,
+        )
+        .with_remedy(Remedy::ChooseRuntime)
     };
     let path = library
         .installed
@@ -69,7 +73,7 @@ pub fn parse(
     let more = lines.len().saturating_sub(SHOWN_ERRORS);
     lines.truncate(SHOWN_ERRORS);
     lines.extend((more > 0).then(|| format!("and {} more", text::grouped(more))));
-    Err(Error::new(
+    Err(Error::new(ErrorKind::Runtime,
         format!("{title} cannot parse {source}:\n  {}", lines.join("\n  ")),
         "Export the model without those operators or with another opset, or name a plugin that has them.",
     )

@@ -8,7 +8,7 @@ use super::library::Library;
 use super::logger;
 use super::tables::registry;
 use crate::backend::search;
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 
 /// Whether the stock plugins are there and if not, why. An engine that uses none does not mind.
 pub type StockPlugins = Result<(), String>;
@@ -18,6 +18,7 @@ pub fn register(library: &Library, own: &[PathBuf]) -> Result<StockPlugins> {
     for path in own {
         register_one(library, path).map_err(|why| {
             Error::new(
+                ErrorKind::Runtime,
                 format!("Cannot load the plugin library {}: {why}.", path.display()),
                 format!("Check the path, and that it was built for {}.", library.title()),
             )

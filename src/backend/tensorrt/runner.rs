@@ -9,7 +9,7 @@ use super::memory::{Contents, Memory, known_shape};
 use super::profiler::Profiler;
 use super::tables::context;
 use crate::backend::{Lap, Laps, LayerTime, RunTimings, Runner, Timed};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Layer, TensorInfo};
 use crate::tensor::{Named, Tensor};
 use crate::util::{text, timed};
@@ -226,6 +226,7 @@ impl EngineRunner {
     fn laps_as_graph(&self, laps: Laps) -> Result<Vec<Lap>> {
         let graph = self.gpu.capture(|| self.enqueue()).ok_or_else(|| {
             Error::new(
+                ErrorKind::Runtime,
                 "This engine cannot run as a CUDA graph.",
                 "Loops, conditions, shapes that depend on the data and some plugins rule that out.",
             )

@@ -1,7 +1,7 @@
 //! Naming a mean and deviation that were solved for: as intended, as a preset, or in few digits.
 
 use super::trial::Trial;
-use crate::prepare::{Channels, Normalize, PerColour, Recipe};
+use crate::preprocess::{Channels, Normalize, PerColour, Recipe};
 use crate::util::choice::Choice;
 
 /// In 8-bit levels: how far a known constant may be from the solved one, and a rounded one.

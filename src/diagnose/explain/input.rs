@@ -3,7 +3,7 @@
 use super::survey::{Geometry, Survey};
 use super::trial::Trial;
 use super::{Explanation, constants, wording};
-use crate::prepare::{
+use crate::preprocess::{
     Alpha, Encoding, Fit, Fitting, Gap, InputTensor, Picture, PictureInput, Recipe, Resizer, Size,
 };
 use crate::tensor::{DType, Saved, Tensor};

@@ -18,7 +18,7 @@ use serde::Serialize;
 
 pub use self::input::{Intent, explain_input};
 pub use self::output::explain_output;
-use crate::prepare::Recipe;
+use crate::preprocess::Recipe;
 use crate::tensor::Tensor;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,8 +2,8 @@
 
 use super::wording::is_unfilled;
 use super::{Difference, Explanation};
-use crate::prepare::Recipe;
-use crate::read::Activation;
+use crate::postprocess::Activation;
+use crate::preprocess::Recipe;
 use crate::tensor::{DType, Grid, Layout, Named, Saved, Stats, Tensor};
 use crate::util::text;
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Intent;
 use super::regression::{Regression, misfit};
-use crate::prepare::{Exif, Fit, Fitting, PadAlign, Placement, Recipe, Size};
+use crate::preprocess::{Exif, Fit, Fitting, PadAlign, Placement, Recipe, Size};
 use crate::tensor::{Grid, Layout};
 
 const MOST_ITEMS: usize = 128;

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::prepare::{
+use crate::preprocess::{
     Channels, Encoding, Exif, Fit, Fitting, Normalize, PadAlign, PerColour, Picture, PictureInput,
     PictureSource, Resizer, Size,
 };

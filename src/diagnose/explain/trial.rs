@@ -3,8 +3,8 @@
 use super::Intent;
 use super::regression::{Regression, misfit};
 use super::survey::Geometry;
-use crate::prepare::{Channels, Fitted, Fitting, Recipe};
-use crate::util::Same;
+use crate::preprocess::{Channels, Fitted, Fitting, Recipe};
+use crate::util::Shared;
 
 /// Enough cells to tell any two resizers apart.
 const MOST_CELLS: usize = 60_000;
@@ -14,7 +14,7 @@ pub struct Trial {
     pub geometry: Geometry,
     /// With the channel order that fits best. Its normalization is still the intended one.
     pub recipe: Recipe,
-    pub fitted: Same<Fitted>,
+    pub fitted: Shared<Fitted>,
     /// For each channel of the tensor, with levels on the 0…1 scale.
     pub lines: Vec<Regression>,
     pub misfit: f64,
@@ -37,7 +37,7 @@ impl Trial {
         let recipe = Recipe { channels: orders[0], layout, ..recipe.clone() };
         let fitted =
             Fitting::new(intent.picture, &recipe, intent.input).apply(intent.picture).ok()?;
-        let fitted = Same::new(fitted);
+        let fitted = Shared::new(fitted);
         let with_order = |&channels: &Channels| {
             let lines = lines(values, geometry, &fitted, channels);
             let recipe = Recipe { channels, ..recipe.clone() };

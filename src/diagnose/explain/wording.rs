@@ -3,7 +3,7 @@
 use super::constants::{reversed, undivided};
 use super::trial::Trial;
 use super::{Difference, Intent};
-use crate::prepare::{Channels, Exif, Fit, PerColour, Recipe, Size};
+use crate::preprocess::{Channels, Exif, Fit, PerColour, Recipe, Size};
 use crate::tensor::{Layout, Tensor};
 use crate::util::choice::Choice;
 use crate::util::text;

@@ -12,7 +12,7 @@ use prost::Message;
 use self::proto::{Graph, Model, ValueInfo};
 pub use self::rewrite::{with_kernel_shapes, with_weight_files_ending};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::DType;
 
 /// Whether a file begins as ONNX files do: with a small `ir_version`, then another model field.
@@ -74,6 +74,7 @@ fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
     let Some((tensor, dtype)) = tensor.and_then(|tensor| Some((tensor, dtype(tensor.element)?)))
     else {
         return Err(Error::new(
+            ErrorKind::Model,
             format!("\"{}\" is not a tensor of a numeric type that enginescope reads.", value.name),
             "Export the model with plain tensors as inputs and outputs, not sequences, maps or strings.",
         ));

@@ -6,7 +6,7 @@
 use egui::emath::RectTransform;
 use egui::{PointerButton, Pos2, Rect, Response, Ui, Vec2, pos2, vec2};
 
-use crate::prepare::{Placement, Size};
+use crate::preprocess::{Placement, Size};
 
 /// A cell can be made this many points wide, which is room for its values.
 const LARGEST_CELL: f32 = 160.0;

@@ -16,8 +16,8 @@ pub use self::camera::{Camera, Surface, extent, point};
 use self::textures::{TILE, texture};
 pub use self::wipe::Wipe;
 use super::theme::{self, OVER_PICTURE, UNDER_MARK, palette};
-use crate::prepare::Size;
-use crate::session::live::Drawable;
+use crate::app::Drawable;
+use crate::preprocess::Size;
 
 const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
 /// From this many points a pixel, pixels are drawn as squares.

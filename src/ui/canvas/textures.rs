@@ -7,15 +7,15 @@ use egui::{ColorImage, Context, Id, TextureFilter, TextureHandle, TextureId, Tex
 use image::RgbaImage;
 use parking_lot::Mutex;
 
-use crate::session::live::Drawable;
-use crate::util::Same;
+use crate::app::Drawable;
+use crate::util::Shared;
 
 /// The side of one full-size piece of a large picture.
 pub const TILE: usize = 512;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    preview: Same<RgbaImage>,
+    preview: Shared<RgbaImage>,
     tile: Option<[usize; 2]>,
     is_sharp: bool,
 }

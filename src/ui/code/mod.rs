@@ -8,8 +8,8 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, failure, placeholder, primary_button, segmented, spinner};
+use crate::app::Session;
 use crate::export::Target;
-use crate::session::live::Session;
 
 #[derive(Default)]
 pub struct CodePage {

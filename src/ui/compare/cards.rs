@@ -2,9 +2,9 @@
 
 use egui::{Align, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
-use crate::prepare::Size;
-use crate::read::Content;
-use crate::session::live::{Card, Compared, Difference, Session};
+use crate::app::{Card, Compared, Difference, Session};
+use crate::postprocess::Content;
+use crate::preprocess::Size;
 use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::ui::result::{brief, readout};
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
@@ -147,7 +147,7 @@ impl Cards {
         camera: &mut Camera,
     ) -> Option<Canvas> {
         let card = compared.cards[position].as_ref().ok()?;
-        let placement = card.outcome.prepared.fitted.placement;
+        let placement = card.outcome.preprocessed.fitted.placement;
         let name = format!("Canvas of {}", compared.lineup.variants[position].name);
         let surface = match self.layer {
             Layer::Result => return brief::canvas(ui, &name, camera, card),
@@ -192,7 +192,7 @@ impl Cards {
     }
 
     fn values_at(&self, card: &Card, cell: [usize; 2]) -> Vec<String> {
-        let (outcome, input) = (&card.outcome, &card.outcome.prepared.input);
+        let (outcome, input) = (&card.outcome, &card.outcome.preprocessed.input);
         match (self.layer, outcome.content()) {
             (Layer::Input, _) if cell[0] < input.grid.width && cell[1] < input.grid.height => {
                 readout::values_at(&input.tensor, input.grid, cell)

@@ -14,7 +14,7 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, palette};
 use super::widgets::{banner, page_placeholder, primary_button};
-use crate::session::live::Session;
+use crate::app::Session;
 use crate::util::choice::choice;
 
 const CANDIDATES_LISTED: usize = 3;
@@ -62,7 +62,7 @@ impl ComparePage {
 fn verdict(ui: &mut Ui, session: &mut Session) {
     let Some(ranking) = &session.comparing.ranking else { return };
     let (best, mut is_adopted) = (&ranking.candidates[0], false);
-    let is_in_force = session.setup().is_ok_and(|setup| setup.feed.recipe == best.recipe);
+    let is_in_force = session.setup().is_ok_and(|setup| setup.preprocessor.recipe == best.recipe);
     let is_dismissed = banner(ui, icons::MAGNIFYING_GLASS, palette(ui).accent, |ui| {
         ui.strong(ranking.verdict());
         ui.horizontal_wrapped(|ui| {

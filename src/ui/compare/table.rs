@@ -2,8 +2,8 @@
 
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
+use crate::app::{Drawable, Session};
 use crate::error::Result;
-use crate::session::live::{Drawable, Session};
 use crate::session::study::{Cell, Row};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;

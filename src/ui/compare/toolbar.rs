@@ -3,10 +3,10 @@
 use egui::{Align, Button, Layout, Popup, Response, Ui};
 
 use super::Scope;
+use crate::app::Session;
 use crate::backend::Backend;
 use crate::model::Format;
-use crate::prepare::{Channels, Exif, Fit, Normalize, RecipeEdits, Resizer, Variation};
-use crate::session::live::Session;
+use crate::preprocess::{Channels, Exif, Fit, Normalize, RecipeEdits, Resizer, Variation};
 use crate::tensor::Layout as TensorLayout;
 use crate::ui::command::Command;
 use crate::ui::icons;
@@ -58,7 +58,8 @@ pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
         };
         Variation(values.iter().map(edits).collect())
     }
-    let has_colours = session.setup().is_ok_and(|setup| setup.feed.recipe.channels.count() == 3);
+    let has_colours =
+        session.setup().is_ok_and(|setup| setup.preprocessor.recipe.channels.count() == 3);
     let fields = [
         ("Channel orders", over(&[Channels::Rgb, Channels::Bgr], |edits| &mut edits.channels)),
         ("Normalizations", over(Normalize::ALL, |edits| &mut edits.normalize)),

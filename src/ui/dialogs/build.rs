@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use egui::{Context, ScrollArea, Sides, Ui};
 
+use crate::app::Session;
 use crate::backend::{Runtime, Survey};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, ModelInfo, ModelSource, NamedRange, ShapeRange, TensorInfo};
-use crate::session::live::Session;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP};
@@ -102,7 +102,10 @@ impl BuildDialog {
             able().find(|runtime| Some(&runtime.path) == self.library.as_ref()).or(able().next())
         else {
             let next_step = "Run `pip install tensorrt` on a machine with a GPU, or `pip install tensorrt-rtx` on any.";
-            inline_error(ui, &Error::new("No runtime here can build an engine.", next_step));
+            inline_error(
+                ui,
+                &Error::new(ErrorKind::Choice, "No runtime here can build an engine.", next_step),
+            );
             ui.horizontal(|ui| {
                 [Command::Runtimes, Command::Connect].map(|command| command.button(ui))
             });
@@ -200,7 +203,11 @@ impl BuildDialog {
         let ranges = self.profiles.iter().flatten().filter(is_used).map(|Row { input, shapes }| {
             let range = ShapeRange::parse(shapes.each_ref().map(String::as_str));
             let range = range.map_err(|why| {
-                Error::new(format!("{why}."), "Write each size, with x between them.")
+                Error::new(
+                    ErrorKind::Choice,
+                    format!("{why}."),
+                    "Write each size, with x between them.",
+                )
             })?;
             Ok(NamedRange { name: input.name.clone(), range })
         });

@@ -1,6 +1,6 @@
 use egui::{Context, Ui};
 
-use crate::session::live::Session;
+use crate::app::Session;
 use crate::ui::theme;
 use crate::ui::widgets::{dialog, dialog_buttons, entered, inline_error, spinner, text_field};
 

@@ -12,7 +12,7 @@ use self::build::BuildDialog;
 use self::connect::ConnectDialog;
 use self::palette::Palette;
 use self::runtimes::RuntimesDialog;
-use crate::session::live::Session;
+use crate::app::Session;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialog {

@@ -5,7 +5,7 @@ use egui::{
     vec2,
 };
 
-use crate::session::live::Session;
+use crate::app::Session;
 use crate::ui::command::Command;
 use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{entered, line, next_row, text_field, tile};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use egui::{Context, RichText, ScrollArea, Sides, Ui};
 
+use crate::app::{Machine, Session};
 use crate::backend::{Backend, Runtime, Survey};
 use crate::session::Verdict;
-use crate::session::live::{Machine, Session};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{

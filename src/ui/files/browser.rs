@@ -6,7 +6,7 @@ use egui::text::{CCursor, CCursorRange};
 use egui::{Context, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Kind;
-use crate::session::live::{Derived, Jobs};
+use crate::app::{Derived, Jobs};
 use crate::ui::icons;
 use crate::ui::theme::{self, ROW, palette};
 use crate::ui::widgets::{

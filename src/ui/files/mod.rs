@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
+use crate::app::{Job, Offer, Session};
 use crate::backend::Backend;
 use crate::model::ModelSource;
-use crate::prepare::InputSource;
-use crate::session::live::{Job, Offer, Session};
+use crate::preprocess::InputSource;
 
 /// With no desktop portal, `rfd` answers as if cancelled, but sooner than a person could.
 const QUICKEST_CANCEL: Duration = Duration::from_millis(400);

@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Label, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 
 use super::Located;
-use crate::read::paint;
+use crate::postprocess::paint;
 use crate::tensor::Layout;
 use crate::ui::theme::{self, GAP, palette};
 use crate::util::text;

@@ -14,10 +14,10 @@ use super::widgets::{
     Field, card, error_text, menu_entry, menu_of, page_placeholder, placeholder, slider, spinner,
     within,
 };
+use crate::app::{Drawn, Plane, Session};
 use crate::model::TensorInfo;
-use crate::prepare::Size;
+use crate::preprocess::Size;
 use crate::session::Model;
-use crate::session::live::{Drawn, Plane, Session};
 use crate::tensor::{Addressing, Tensor};
 use crate::util::text;
 
@@ -60,7 +60,7 @@ impl MemoryPage {
         if all().all(|tensor| tensor.name != self.name) {
             self.name = session
                 .setup()
-                .map(|setup| setup.feed.input.tensor.name.clone())
+                .map(|setup| setup.preprocessor.input.tensor.name.clone())
                 .unwrap_or_default();
         }
         if let Some(error) = session.pipeline.error().filter(|_| session.pipeline.shown().is_none())
@@ -128,19 +128,20 @@ impl MemoryPage {
         batch: usize,
         item: usize,
     ) -> Option<Located<'a>> {
-        let (tensor, drawn, feed) =
-            (plane.tensor()?, plane.drawn.as_ref()?, &plane.key.0.staged.feed);
+        let (tensor, drawn, preprocessor) =
+            (plane.tensor()?, plane.drawn.as_ref()?, &plane.key.0.staged.preprocessor);
         let first = info
             .shape
             .first()
-            .filter(|_| feed.input.has_batch_axis() && tensor.shape().first() == Some(&1));
-        let is_batched = first
-            .is_some_and(|first| first.fixed().is_none() || *first == feed.input.tensor.shape[0]);
+            .filter(|_| preprocessor.input.has_batch_axis() && tensor.shape().first() == Some(&1));
+        let is_batched = first.is_some_and(|first| {
+            first.fixed().is_none() || *first == preprocessor.input.tensor.shape[0]
+        });
         let mut shape = tensor.shape().to_vec();
         shape.iter_mut().take(is_batched.into()).for_each(|first| *first = batch);
         let ([x, y], grid) = (self.cell.unwrap_or([20, 10]), drawn.grid);
-        let channel_names = match info.name == feed.input.tensor.name {
-            true => feed.recipe.channels.names().iter().map(ToString::to_string).collect(),
+        let channel_names = match info.name == preprocessor.input.tensor.name {
+            true => preprocessor.recipe.channels.names().iter().map(ToString::to_string).collect(),
             false => (0..grid.channels).map(|channel| channel.to_string()).collect(),
         };
         Some(Located {
@@ -225,9 +226,9 @@ impl MemoryPage {
 /// The least and the most.
 fn batches(plane: &Plane) -> [usize; 2] {
     let shown = &plane.key.0;
-    let (input, inference) = (&shown.staged.feed.input, &shown.outcome.inference);
+    let (input, inference) = (&shown.staged.preprocessor.input, &shown.outcome.inference);
     let limits = input
-        .limits(shown.staged.feed.recipe.layout)
+        .limits(shown.staged.preprocessor.recipe.layout)
         .into_iter()
         .find(|limits| limits.profile == inference.profile);
     let most = limits.map(|limits| *limits.batch.end()).filter(|&most| most != usize::MAX);

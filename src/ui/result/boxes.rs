@@ -3,8 +3,8 @@
 use egui::{Align, Align2, Layout, Rect, RichText, ScrollArea, Stroke, StrokeKind, Ui, pos2, vec2};
 
 use super::pane::{Footer, swatch, with_list};
-use crate::read::{Boxes, Found, Labels, paint};
-use crate::session::live::Shown;
+use crate::app::Shown;
+use crate::postprocess::{Boxes, Detection, Labels, paint};
 use crate::ui::canvas::{Camera, Canvas, Surface};
 use crate::ui::theme::{self, GAP, ROW, UNDER_MARK};
 use crate::ui::widgets::{line, next_row, tile, within};
@@ -56,7 +56,7 @@ impl BoxesView {
         );
 
         let described = |rank: usize| {
-            let Found { index, xyxy, row, .. } = boxes.found[rank];
+            let Detection { index, xyxy, row, .. } = boxes.found[rank];
             let corners = text::joined(xyxy.map(f32::round), ", ");
             format!(
                 "{} (class {index})     corners {corners}     row {} of the output",
@@ -73,7 +73,7 @@ impl BoxesView {
                 [boxes.rows, boxes.candidates, boxes.found.len()].map(text::grouped);
             format!(
                 "{rows} rows · {passed} above {} · {kept} after NMS{undrawn}",
-                answer.reading.threshold
+                answer.decoding.threshold
             )
         })
     }
@@ -137,12 +137,12 @@ impl BoxesView {
     }
 }
 
-fn rect_of(found: &Found) -> Rect {
+fn rect_of(found: &Detection) -> Rect {
     let [left, top, right, bottom] = found.xyxy;
     Rect::from_min_max(pos2(left, top), pos2(right, bottom))
 }
 
-pub fn draw(canvas: &Canvas, found: &Found, labels: Option<&Labels>, opacity: f32) {
+pub fn draw(canvas: &Canvas, found: &Detection, labels: Option<&Labels>, opacity: f32) {
     let (rect, fill) =
         (canvas.screen_from_cell.transform_rect(rect_of(found)), paint::box_colour(found.index));
     let mut painter = canvas.painter().clone();

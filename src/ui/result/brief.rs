@@ -3,15 +3,15 @@
 use egui::Ui;
 
 use super::{boxes, classes};
-use crate::prepare::Size;
-use crate::read::Content;
-use crate::read::paint::MaskStyle;
-use crate::session::live::{Card, Drawable, Painted};
+use crate::app::{Card, Drawable, Painted};
+use crate::postprocess::Content;
+use crate::postprocess::paint::MaskStyle;
+use crate::preprocess::Size;
 use crate::ui::canvas::{Camera, Canvas, Surface};
 
 /// `None` for classes, which are no picture, and have been listed instead.
 pub fn canvas(ui: &mut Ui, name: &str, camera: &mut Camera, card: &Card) -> Option<Canvas> {
-    let placement = card.outcome.prepared.fitted.placement;
+    let placement = card.outcome.preprocessed.fitted.placement;
     let surface = match card.outcome.content().ok()? {
         Content::Classes(found) => {
             classes::show(ui, &card.outcome, found);

@@ -1,7 +1,7 @@
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::pane::Footer;
-use crate::read::{Activation, Classes, Ranked};
+use crate::postprocess::{Activation, Classes, Ranked};
 use crate::session::Outcome;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{bar, line, within};
@@ -14,7 +14,7 @@ const INDEX_WIDTH: f32 = 44.0;
 const NARROW: f32 = 300.0;
 
 pub fn show(ui: &mut Ui, outcome: &Outcome, classes: &Classes) -> Footer {
-    let activation = outcome.answer.reading.activation;
+    let activation = outcome.answer.decoding.activation;
     let space = ui.available_rect_before_wrap();
     let height = (ROW_HEIGHT * classes.top.len() as f32).min(space.height());
     let list = Rect::from_center_size(

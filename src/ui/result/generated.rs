@@ -2,9 +2,9 @@ use egui::Ui;
 
 use super::pane::Footer;
 use super::readout;
-use crate::read::{ColourOrder, Generated};
+use crate::app::Drawable;
+use crate::postprocess::{ColourOrder, Generated};
 use crate::session::Outcome;
-use crate::session::live::Drawable;
 use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -17,8 +17,8 @@ pub fn show(
     image: &Generated,
     [original, generated]: [&Drawable; 2],
 ) -> Footer {
-    let reading = &outcome.answer.reading;
-    let surface = Surface::of_input(image.pixels.size, outcome.prepared.fitted.placement);
+    let decoding = &outcome.answer.decoding;
+    let surface = Surface::of_input(image.pixels.size, outcome.preprocessed.fitted.placement);
     let canvas = Canvas::new(ui, "The generated image", camera, surface);
     let [before, after] = wipe.split(ui, &canvas);
     before.picture(ui, original);
@@ -27,7 +27,7 @@ pub fn show(
     after.annotate(values_at);
     wipe.draw(&canvas, ["Before", "After"]);
 
-    let names = match (image.grid.channels, reading.colours) {
+    let names = match (image.grid.channels, decoding.colours) {
         (1, _) => ["Grey"; 4],
         (_, ColourOrder::Rgb) => ["R", "G", "B", "A"],
         (_, ColourOrder::Bgr) => ["B", "G", "R", "A"],
@@ -39,7 +39,7 @@ pub fn show(
         format!(
             "{} · values from {min} to {max}, read as {}",
             image.pixels.size,
-            reading.range.label()
+            decoding.range.label()
         )
     })
 }

@@ -2,10 +2,10 @@ use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
 use super::pane::{Footer, swatch, with_list};
 use super::readout;
-use crate::read::Mask;
-use crate::read::paint::{self, MaskStyle};
+use crate::app::{Drawable, Shown};
+use crate::postprocess::Mask;
+use crate::postprocess::paint::{self, MaskStyle};
 use crate::session::Outcome;
-use crate::session::live::{Drawable, Shown};
 use crate::ui::canvas::{Camera, Canvas, Surface};
 use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{line, within};
@@ -40,10 +40,10 @@ pub fn show(
 
     let cell = canvas.pointed.and_then(|pixel| mask.cell_under(pixel));
     Footer::of(cell.map(|cell| scores_at(&shown.outcome, mask, cell)), || {
-        let reading = &shown.outcome.answer.reading;
+        let decoding = &shown.outcome.answer.decoding;
         let rule = match mask.grid.channels {
-            1 if reading.class_numbers => "class numbers".to_owned(),
-            1 => format!("class 1 above {}", reading.threshold),
+            1 if decoding.class_numbers => "class numbers".to_owned(),
+            1 => format!("class 1 above {}", decoding.threshold),
             channels => format!("the highest of {channels} scores"),
         };
         format!("{}×{} cells · {rule}", mask.grid.width, mask.grid.height)

@@ -22,9 +22,9 @@ use super::theme::GAP;
 use super::widgets::{failure, placeholder, spinner, within};
 use super::{icons, is_noticeable, page, remedies};
 
-use crate::prepare::Size;
-use crate::read::Content;
-use crate::session::live::{Painted, Session, Shown};
+use crate::app::{Painted, Session, Shown};
+use crate::postprocess::Content;
+use crate::preprocess::Size;
 use crate::util::choice::Choice;
 
 const OUTDATED_OPACITY: f32 = 0.4;
@@ -94,7 +94,7 @@ impl ResultPage {
     }
 
     fn result(&mut self, ui: &mut Ui, rect: Rect, session: &Session, shown: Option<&Shown>) {
-        let title = shown.map_or("Result", |shown| shown.outcome.answer.reading.view.label());
+        let title = shown.map_or("Result", |shown| shown.outcome.answer.decoding.view.label());
         let output = shown.map(|shown| shown.outcome.output());
         let detail = output.map(|output| format!("{} · {:?}", output.name, output.tensor));
         let waited = session.pipeline.waited();
@@ -108,7 +108,7 @@ impl ResultPage {
                 }
                 (None, Some(error))
                     if session.setup().is_ok_and(|setup| {
-                        setup.feed.check_further_inputs().as_ref() == Err(error)
+                        setup.preprocessor.check_extra_inputs().as_ref() == Err(error)
                     }) =>
                 {
                     placeholder(ui, icons::INFO, None, |ui| {
@@ -122,8 +122,8 @@ impl ResultPage {
                     }) =>
                 {
                     failure(ui, error, |ui| {
-                        Command::ResetReading.button(ui);
-                        if session.choices.reading.output_layout.is_some() {
+                        Command::ResetDecoding.button(ui);
+                        if session.choices.decoding.output_layout.is_some() {
                             Command::ShowReshaped.quiet_button(ui);
                         }
                     })

@@ -1,10 +1,10 @@
 use egui::{Align, Layout, Rect, Sense, Ui, pos2, vec2};
 
 use super::pane::Footer;
-use crate::prepare::Size;
-use crate::read::{Plain, paint};
+use crate::app::Drawable;
+use crate::postprocess::{Plain, paint};
+use crate::preprocess::Size;
 use crate::session::Outcome;
-use crate::session::live::Drawable;
 use crate::ui::canvas::{Camera, Canvas, Surface};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP};
@@ -21,7 +21,7 @@ pub fn show(
     plain: &Plain,
     heat: &Drawable,
 ) -> Footer {
-    let (tensor, placement) = (&outcome.output().tensor, outcome.prepared.fitted.placement);
+    let (tensor, placement) = (&outcome.output().tensor, outcome.preprocessed.fitted.placement);
     if plain.plane.is_empty() {
         placeholder(ui, icons::CUBE, None, |ui| {
             _ = ui.label("This output is empty for this picture.")

@@ -4,8 +4,8 @@ use egui::{Rect, Ui};
 
 use super::pane::{Footer, pane};
 use super::readout;
-use crate::prepare::{InputTensor, Placement, Size};
-use crate::session::live::{Decoded, Fed, Staged};
+use crate::app::{Decoded, Fed, Staged};
+use crate::preprocess::{InputTensor, Placement, Size};
 use crate::ui::canvas::{Camera, Canvas, Surface, point};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -18,7 +18,7 @@ pub fn picture(ui: &mut Ui, rect: Rect, camera: &mut Camera, staged: Option<&Sta
         let canvas = Canvas::new(ui, "The picture", camera, Surface::of_picture(picture.size()));
         canvas.picture(ui, drawable);
         if let Ok(fed) = fed {
-            mark_crop(&canvas, &fed.prepared.fitted.placement);
+            mark_crop(&canvas, &fed.preprocessed.fitted.placement);
         }
         let levels_at = |pixel| {
             let levels = picture.pixels.levels_at(pixel).into_iter();
@@ -47,11 +47,11 @@ fn mark_crop(canvas: &Canvas, placement: &Placement) {
 }
 
 pub fn input(ui: &mut Ui, rect: Rect, camera: &mut Camera, fed: Option<&Fed>) {
-    let shape = fed.map(|fed| format!("{:?}", fed.prepared.input.tensor));
+    let shape = fed.map(|fed| format!("{:?}", fed.preprocessed.input.tensor));
     pane(ui, rect, "As the model sees it", &shape.unwrap_or_default(), |ui| {
-        let Some(Fed { prepared, seen, .. }) = fed else { return Footer::None };
+        let Some(Fed { preprocessed, seen, .. }) = fed else { return Footer::None };
         let (InputTensor { tensor, grid, written, channels, .. }, placement) =
-            (&*prepared.input, prepared.fitted.placement);
+            (&*preprocessed.input, preprocessed.fitted.placement);
         let surface = Surface::of_input(Size::new(grid.width, grid.height), placement);
         let canvas = Canvas::new(ui, "The input tensor", camera, surface);
         canvas.picture(ui, seen);

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use crate::read::{BoxEdits, BoxGuess};
+use crate::postprocess::{BoxEdits, BoxGuess};
 use crate::ui::widgets::{Field, dropdown, number, slider};
 use crate::util::choice::Choice;
 

@@ -2,9 +2,9 @@
 
 use egui::{Align, Align2, Layout, Popup, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
 
+use crate::app::Session;
 use crate::error::Error;
-use crate::prepare::PictureSource;
-use crate::session::live::Session;
+use crate::preprocess::PictureSource;
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;

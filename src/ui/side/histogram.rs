@@ -2,7 +2,7 @@
 
 use egui::{Mesh, Pos2, Sense, Shape, Sides, Stroke, Ui, vec2};
 
-use crate::session::live::Fed;
+use crate::app::Fed;
 use crate::ui::theme::{self, RADIUS, palette};
 use crate::util::text;
 
@@ -13,7 +13,7 @@ pub fn show(ui: &mut Ui, fed: Option<&Fed>) {
         ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     let palette = palette(ui);
     ui.painter().rect_filled(rect, RADIUS, palette.backdrop);
-    let Some(Fed { prepared, stats, histograms, .. }) = fed else {
+    let Some(Fed { preprocessed, stats, histograms, .. }) = fed else {
         ui.label(theme::note(" "));
         return;
     };
@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, fed: Option<&Fed>) {
     let height_of = |count: &u32| (*count as f32).sqrt();
     let tallest = histograms.iter().flatten().map(height_of).fold(1.0, f32::max);
     let plot = rect.shrink(4.0);
-    for (counts, name) in histograms.iter().zip(prepared.input.channels.names()) {
+    for (counts, name) in histograms.iter().zip(preprocessed.input.channels.names()) {
         let primary = ["R", "G", "B"].iter().position(|primary| primary == name);
         let colour = primary.map_or(palette.weak, |primary| palette.red_green_blue[primary]);
         let point = |(bin, count): (usize, &u32)| {
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, fed: Option<&Fed>) {
         ui.painter().add(area_under(&points, plot.bottom(), colour.gamma_multiply(0.16)));
         ui.painter().add(Shape::line(points, Stroke::new(1.0, colour)));
     }
-    let [low, high] = prepared.input.possible.map(|end| text::value(end.into()));
+    let [low, high] = preprocessed.input.possible.map(|end| text::value(end.into()));
     response.on_hover_text(format!(
         "The input's values, from {low} to {high}: all that any picture could get"
     ));

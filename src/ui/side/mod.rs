@@ -1,10 +1,10 @@
 //! The panels at the sides: what is open at the left, and the choices at the right.
 
 mod box_format;
-mod further;
+mod decoding;
+mod extra_inputs;
 mod gallery;
 mod histogram;
-mod reading;
 mod recipe;
 mod slice;
 mod tensors;
@@ -15,7 +15,7 @@ pub use self::gallery::GalleryList;
 use super::files::FileDialogs;
 use super::theme::{self, palette};
 use super::widgets::divider;
-use crate::session::live::Session;
+use crate::app::Session;
 
 /// The share of the left panel that tensors may take from the pictures.
 const TENSORS_SHARE: f32 = 0.55;
@@ -48,11 +48,11 @@ pub fn choices(
                 if edited_pin.is_some() {
                     return recipe::pinned(ui, session, edited_pin);
                 }
-                further::show(ui, session, files);
+                extra_inputs::show(ui, session, files);
                 recipe::show(ui, session);
                 if session.model().is_some() || session.tensor_on_show().is_some() {
                     divider(ui);
-                    reading::show(ui, session);
+                    decoding::show(ui, session);
                 }
             });
         });

@@ -3,9 +3,9 @@
 use egui::{Popup, Ui};
 
 use super::histogram;
-use crate::prepare::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
-use crate::session::Feed;
-use crate::session::live::Session;
+use crate::app::Session;
+use crate::preprocess::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
+use crate::session::Preprocessor;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::widgets::{
@@ -28,55 +28,60 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             );
         });
     });
-    let Ok(feed) = session.setup().map(|setup| setup.feed.clone()) else { return };
+    let Ok(preprocessor) = session.setup().map(|setup| setup.preprocessor.clone()) else { return };
     let staged = session.pipeline.staged().cloned();
     let fed = staged.as_ref().and_then(|staged| staged.fed.as_ref().ok());
     let full_scale =
         staged.as_ref().map_or(255.0, |staged| staged.decoded.picture.pixels.full_scale());
 
     let edits = &mut session.choices.recipe;
-    essentials(ui, edits, &feed, fed.map(|fed| fed.prepared.fitted.placement.input));
+    essentials(ui, edits, &preprocessor, fed.map(|fed| fed.preprocessed.fitted.placement.input));
     histogram::show(ui, fed);
     let has_rare_edits = edits.mean.or(edits.std).is_some()
         || edits.multiple.is_some()
         || edits.exif.is_some()
         || edits.alpha.is_some();
     fold(ui, "More options", has_rare_edits, |ui| {
-        constants(ui, &mut session.choices.recipe, &feed, full_scale);
-        rare(ui, &mut session.choices.recipe, &feed.guess.recipe);
-        batching(ui, session, &feed);
+        constants(ui, &mut session.choices.recipe, &preprocessor, full_scale);
+        rare(ui, &mut session.choices.recipe, &preprocessor.guess.recipe);
+        batching(ui, session, &preprocessor);
     });
 }
 
 /// The controls of a pinned recipe, until Done.
 pub fn pinned(ui: &mut Ui, session: &mut Session, edited_pin: &mut Option<usize>) {
     let (Some(pin), Ok(setup)) = (*edited_pin, session.setup()) else { return };
-    let mut feed = setup.feed.clone();
+    let mut preprocessor = setup.preprocessor.clone();
     section(ui, "Variant", |ui| {
         _ = edited_pin.take_if(|_| {
             ui.button("Done").on_hover_text("Go back to the recipe in force").clicked()
         })
     });
     let edits = &mut session.choices.pins[pin];
-    feed.recipe = feed.guess.recipe.with(edits);
-    essentials(ui, edits, &feed, None);
-    constants(ui, edits, &feed, 255.0);
-    rare(ui, edits, &feed.guess.recipe);
+    preprocessor.recipe = preprocessor.guess.recipe.with(edits);
+    essentials(ui, edits, &preprocessor, None);
+    constants(ui, edits, &preprocessor, 255.0);
+    rare(ui, edits, &preprocessor.guess.recipe);
 }
 
 /// `fed` is the size that the picture on show has got.
-pub fn essentials(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
-    sizing(ui, edits, feed, fed);
-    encoding(ui, edits, &feed.guess);
+pub fn essentials(
+    ui: &mut Ui,
+    edits: &mut RecipeEdits,
+    preprocessor: &Preprocessor,
+    fed: Option<Size>,
+) {
+    sizing(ui, edits, preprocessor, fed);
+    encoding(ui, edits, &preprocessor.guess);
 }
 
-fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) {
-    let RecipeGuess { recipe: guess, why } = &feed.guess;
-    let before = feed.recipe.size.or(fed).unwrap_or(Size::new(224, 224));
+fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, fed: Option<Size>) {
+    let RecipeGuess { recipe: guess, why } = &preprocessor.guess;
+    let before = preprocessor.recipe.size.or(fed).unwrap_or(Size::new(224, 224));
     let mut size = before;
     let is_reset = Field::new("Size", "The input's width and height")
         .guessed(guess.size.map_or("each picture's own".into(), |size| size.to_string()), &why.size)
-        .show(ui, feed.recipe.size != guess.size, |ui| {
+        .show(ui, preprocessor.recipe.size != guess.size, |ui| {
             number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2);
             number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1);
         });
@@ -90,7 +95,7 @@ fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, fed: Option<Size>) 
         guess.fit,
         &why.fit,
     );
-    match feed.recipe.fit {
+    match preprocessor.recipe.fit {
         Fit::Stretch => {}
         Fit::Crop => {
             Field::new("Keep", "The share of the short side that the crop keeps, such as 0.875")
@@ -147,8 +152,9 @@ fn encoding(
     }
 }
 
-fn constants(ui: &mut Ui, edits: &mut RecipeEdits, feed: &Feed, full_scale: f32) {
-    let unedited = feed.guess.recipe.with(&RecipeEdits { mean: None, std: None, ..edits.clone() });
+fn constants(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, full_scale: f32) {
+    let unedited =
+        preprocessor.guess.recipe.with(&RecipeEdits { mean: None, std: None, ..edits.clone() });
     let (mean, std) = unedited.normalize.mean_and_std(full_scale.into());
     let by_colour = |least: f64| {
         move |ui: &mut Ui, name: &str, PerColour(numbers): &mut PerColour| {
@@ -189,7 +195,7 @@ fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
     );
 }
 
-fn batching(ui: &mut Ui, session: &mut Session, feed: &Feed) {
+fn batching(ui: &mut Ui, session: &mut Session, preprocessor: &Preprocessor) {
     let profiles = session.model().map_or(0, |model| model.info().profiles.len());
     let choices = &mut session.choices;
     if profiles > 1 {
@@ -206,7 +212,7 @@ fn batching(ui: &mut Ui, session: &mut Session, feed: &Feed) {
         });
         choices.profile.take_if(|_| is_reset);
     }
-    if let Some(limit @ 2..) = feed.input.batch_limit() {
+    if let Some(limit @ 2..) = preprocessor.input.batch_limit() {
         Field::new("Batch", "Pictures in one run, when all are run").edit(
             ui,
             &mut choices.batch,

@@ -2,17 +2,17 @@
 
 use egui::Ui;
 
-use crate::read::{Answer, Plain, ReadingEdits, Slice};
+use crate::postprocess::{Answer, DecodingEdits, Plain, Slice};
 use crate::ui::widgets::{Field, menu_entry, menu_of, number, segmented, slider};
 
 pub fn show(
     ui: &mut Ui,
-    edits: &mut ReadingEdits,
+    edits: &mut DecodingEdits,
     answer: &Answer,
     shape: &[usize],
     plain: &Plain,
 ) {
-    let (shape, guess) = (Slice::at_least_two_axes(shape), &answer.guess.reading);
+    let (shape, guess) = (Slice::at_least_two_axes(shape), &answer.guess.decoding);
     let before = edits
         .slice
         .clone()

@@ -3,8 +3,8 @@
 use egui::text::LayoutJob;
 use egui::{RichText, Sides, TextFormat, Ui};
 
+use crate::app::Session;
 use crate::model::{Axis, ModelInfo, TensorInfo};
-use crate::session::live::Session;
 use crate::session::{Model, Outcome};
 use crate::tensor::Tensor;
 use crate::ui::theme::{self, GAP, palette};

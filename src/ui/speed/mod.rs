@@ -18,7 +18,7 @@ use super::widgets::{
 };
 use super::{icons, remedies};
 
-use crate::session::live::Session;
+use crate::app::Session;
 use crate::session::speed::Speed;
 use crate::util::text;
 

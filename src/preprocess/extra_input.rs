@@ -1,0 +1,203 @@
+//! Turning an [`InputSource`](super::InputSource)'s values into the tensor that an input takes.
+
+use std::f64::consts::TAU;
+
+use super::Size;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Axis, TensorInfo};
+use crate::tensor::{DType, Tensor};
+use crate::util::text;
+
+/// An input that does not take the picture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ExtraInput {
+    pub tensor: TensorInfo,
+    /// Whether its first axis is the batch, so that each picture has an item of its own there.
+    pub follows_batch: bool,
+}
+
+impl ExtraInput {
+    pub fn beside(picture: &TensorInfo, tensor: &TensorInfo) -> Self {
+        let follows_batch = match (&picture.shape[..], &tensor.shape[..]) {
+            ([batch, _, _, ..], [first @ Axis::Dynamic(_), ..]) => {
+                *batch != Axis::Fixed(1) && !first.is_named_unlike(batch)
+            }
+            ([batch, _, _, ..], [first, _, ..]) => first == batch,
+            _ => false,
+        };
+        Self { tensor: tensor.clone(), follows_batch }
+    }
+
+    /// One picture's part of the shape, with `None` where the size is open.
+    fn item_axes(&self) -> Vec<Option<usize>> {
+        let mut axes: Vec<_> = self.tensor.shape.iter().map(Axis::fixed).collect();
+        axes.iter_mut().take(self.follows_batch.into()).for_each(|batch| *batch = Some(1));
+        axes
+    }
+
+    /// How many values one picture's part has, unless that is open.
+    pub fn fixed_count(&self) -> Option<usize> {
+        self.item_axes().into_iter().try_fold(1, |count: usize, axis| count.checked_mul(axis?))
+    }
+
+    /// For values that come in any number. The last two open axes are taken for the picture's sides.
+    fn natural_shape(&self, fed: Size) -> Vec<usize> {
+        let axes = self.item_axes();
+        let open = axes.iter().filter(|axis| axis.is_none()).count();
+        let mut sizes = std::iter::repeat_n(1, open.saturating_sub(2))
+            .chain([fed.height, fed.width])
+            .filter(|_| open >= 2);
+        axes.into_iter().map(|axis| axis.or_else(|| sizes.next()).unwrap_or(1)).collect()
+    }
+
+    pub fn with_numbers(&self, numbers: &[f64], fed: Size) -> Result<Tensor> {
+        if let &[all] = numbers {
+            return self.exactly(&filled(self.natural_shape(fed), || all)?);
+        }
+        let axes = self.item_axes();
+        let known =
+            axes.iter().flatten().fold(1_usize, |count, &size| count.saturating_mul(size)).max(1);
+        let mut rest = Some(numbers.len() / known);
+        let shape: Vec<_> =
+            axes.into_iter().map(|axis| axis.or_else(|| rest.take()).unwrap_or(1)).collect();
+        let tensor = Tensor::from_values(shape, numbers).map_err(|_| {
+            let cause = format!(
+                "{} takes {}, not {}.",
+                self.title(),
+                text::counted(known, "number"),
+                numbers.len()
+            );
+            Error::new(ErrorKind::Choice, cause, "Give that many, or one number for all.")
+        });
+        self.exactly(&tensor?)
+    }
+
+    pub fn with_noise(&self, seed: u64, fed: Size) -> Result<Tensor> {
+        // SplitMix64 and Box–Muller, spelled out so that a seed gives the same values for good.
+        let mut state = seed;
+        let mut uniform = || {
+            state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+            let mixed = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+            ((mixed ^ (mixed >> 31)) >> 11) as f64 / (1_u64 << 53) as f64
+        };
+        let normal = || (-2.0 * (1.0 - uniform()).ln()).sqrt() * (TAU * uniform()).cos();
+        filled(self.natural_shape(fed), normal)?.into_type(self.tensor.dtype)
+    }
+
+    /// Axes of 1 that the array lacks in front are added.
+    pub fn with_array(&self, array: Tensor) -> Result<Tensor> {
+        let Some(missing) = self.tensor.shape.len().checked_sub(array.shape().len()) else {
+            let cause =
+                format!("{} cannot take an array of {}.", self.title(), text::shape(array.shape()));
+            return Err(Error::new(
+                ErrorKind::Choice,
+                cause,
+                "Save the array with the input's shape.",
+            ));
+        };
+        let shape = [&vec![1; missing], array.shape()].concat();
+        self.exactly(&array.reshaped(shape)?)
+    }
+
+    /// In the input's type, unless that would change a value by more than a float's rounding.
+    fn exactly(&self, values: &Tensor) -> Result<Tensor> {
+        let (dtype, cast) = (self.tensor.dtype, values.cast(self.tensor.dtype)?);
+        let is_kept = |offset: &usize| match (values.get(*offset), cast.get(*offset)) {
+            (given, held) if dtype.is_float() => held.is_finite() == given.is_finite(),
+            (given, held) => held == given,
+        };
+        match (0..values.len()).find(|offset| !is_kept(offset)) {
+            Some(offset) => Err(Error::new(
+                ErrorKind::Choice,
+                format!("{} cannot hold {}.", self.title(), values.get(offset)),
+                format!("Give values that fit {dtype}."),
+            )),
+            None => Ok(cast.into_owned()),
+        }
+    }
+
+    /// `"style" (float32 1×26)`
+    pub fn title(&self) -> String {
+        format!("\"{}\" ({} {})", self.tensor.name, self.tensor.dtype, self.tensor.shape_text())
+    }
+}
+
+fn filled(shape: Vec<usize>, value: impl FnMut() -> f64) -> Result<Tensor> {
+    let mut tensor = Tensor::zeros(DType::Float64, shape)?;
+    tensor.values_mut().fill_with(value);
+    Ok(tensor)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tensor::Stats;
+
+    const FED: Size = Size::new(400, 300);
+
+    fn input(dtype: DType, shape: &[i64]) -> ExtraInput {
+        let info = |shape: &[i64]| {
+            TensorInfo::linear(
+                "extra",
+                dtype,
+                shape.iter().copied().map(Axis::from_signed).collect(),
+            )
+        };
+        ExtraInput::beside(&info(&[4, 3, -1, -1]), &info(shape))
+    }
+
+    #[test]
+    fn numbers_take_the_shape_of_one_picture() {
+        for (shape, numbers, expected) in [
+            (&[-1, 2][..], &[1.0, 2.0][..], &[1, 2][..]),
+            (&[4, 2], &[1.0, 2.0], &[1, 2]),
+            (&[1, -1, 2], &[1.0; 6], &[1, 3, 2]),
+            (&[-1, -1, -1], &[1.0], &[1, 300, 400]),
+            (&[], &[7.0], &[]),
+        ] {
+            assert_eq!(
+                input(DType::Int64, shape).with_numbers(numbers, FED).unwrap().shape(),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn a_dynamic_first_axis_is_the_batch_only_where_the_picture_has_one() {
+        let tensor = |shape: &[i64]| {
+            TensorInfo::linear(
+                "",
+                DType::Float32,
+                shape.iter().copied().map(Axis::from_signed).collect(),
+            )
+        };
+        assert!(ExtraInput::beside(&tensor(&[-1, 3, 8, 8]), &tensor(&[-1])).follows_batch);
+        let points = ExtraInput::beside(&tensor(&[1, 3, 8, 8]), &tensor(&[-1, 2]));
+        assert_eq!(points.with_numbers(&[1.0; 4], FED).unwrap().shape(), [2, 2]);
+    }
+
+    #[test]
+    fn values_that_the_input_cannot_hold_are_refused_not_rounded() {
+        for (dtype, numbers, expected) in [
+            (DType::Int32, &[1.0, 2.0, 3.0][..], "takes 2 numbers, not 3"),
+            (DType::Int32, &[0.5, 1.0], "cannot hold 0.5"),
+            (DType::Int32, &[1.0, 3e9], "cannot hold 3000000000"),
+            (DType::Float16, &[1.0, 1e5], "cannot hold 100000"),
+        ] {
+            let error = input(dtype, &[2]).with_numbers(numbers, FED).unwrap_err();
+            assert!(error.cause.contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn noise_is_standard_normal_and_follows_its_seed() {
+        let noise = |seed| input(DType::Float32, &[1, 20_000]).with_noise(seed, FED).unwrap();
+        assert!(noise(1) == noise(1) && noise(1) != noise(2));
+        let squares: Vec<f32> = noise(1).to_f32().iter().map(|value| value * value).collect();
+        assert!(
+            Stats::of(&noise(1).to_f32()).mean.abs() < 0.03
+                && (Stats::of(&squares).mean - 1.0).abs() < 0.03
+        );
+    }
+}

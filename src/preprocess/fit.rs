@@ -1,0 +1,185 @@
+//! Bringing a picture to the input's size: the costly half of a recipe.
+
+use std::ops::RangeInclusive;
+
+use super::input::Limits;
+use super::orientation::Orientation;
+use super::raster::{Level, Pixels, Raster, with_raster};
+use super::{Alpha, Channels, Exif, Fit, Picture, PictureInput, Placement, Recipe, Resizer, Size};
+use crate::error::{Error, ErrorKind, Result};
+use crate::util::{Shared, check_memory};
+
+/// All that fitting one picture depends on. While it is equal, the result can be kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fitting {
+    pub placement: Placement,
+    resizer: Resizer,
+    colours: Channels,
+    alpha: Alpha,
+    pad: u8,
+}
+
+/// The picture at the input's size, still in its stored levels and RGB order.
+#[derive(Debug)]
+pub struct Fitted {
+    pub pixels: Shared<Pixels>,
+    pub placement: Placement,
+}
+
+impl Fitting {
+    pub fn new(picture: &Picture, recipe: &Recipe, input: &PictureInput) -> Self {
+        let upright_from_source = match recipe.exif {
+            Exif::Apply => Orientation::default(),
+            Exif::Ignore => Orientation::from_exif(picture.exif_tag),
+        };
+        let source = upright_from_source.turned(picture.size());
+        Self {
+            placement: place(source, recipe, &input.limits(recipe.layout))
+                .unturned_by(upright_from_source),
+            resizer: recipe.resizer,
+            colours: if recipe.channels == Channels::Bgr { Channels::Rgb } else { recipe.channels },
+            alpha: recipe.alpha,
+            pad: recipe.pad,
+        }
+    }
+
+    pub fn apply(&self, picture: &Picture) -> Result<Fitted> {
+        let input = self.placement.input;
+        if input.pixels() > Size::MAX_PIXELS {
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!("An input of {input} is over {} megapixels.", Size::MAX_PIXELS / 1_000_000),
+                "Use a smaller size.",
+            ));
+        }
+        let depth =
+            picture.pixels.byte_count() / (picture.size().pixels() * picture.pixels.channels());
+        check_memory(
+            2 * input.pixels() * self.colours.count() * depth,
+            &format!("An input of {input}"),
+        )?;
+        let pixels = with_raster!(&*picture.pixels, raster => map self.fit(raster)?);
+        Ok(Fitted { pixels: Shared::new(pixels), placement: self.placement })
+    }
+
+    fn fit<T: Level>(&self, upright: &Raster<T>) -> Result<Raster<T>> {
+        let placement = &self.placement;
+        let source = upright.turned(placement.upright_from_source.inverse());
+        let source = source.converted(self.colours, self.alpha);
+        let visible = source.resized(self.resizer, placement.window())?;
+        if visible.size == placement.input {
+            return Ok(visible.into_owned());
+        }
+        let [left, top] = placement.corner();
+        let pad = T::from_f32(f32::from(self.pad) * T::FULL / 255.0);
+        Ok(Raster::from_rows(placement.input, visible.channels, |y, row| {
+            row.fill(pad);
+            if let Some(y) = y.checked_sub(top).filter(|&y| y < visible.size.height) {
+                let pixels = visible.row(y);
+                row[left * visible.channels..][..pixels.len()].copy_from_slice(pixels);
+            }
+        }))
+    }
+}
+
+fn place(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Placement {
+    let input = recipe.size.unwrap_or_else(|| own_size(source, recipe, profiles));
+    match recipe.fit {
+        Fit::Stretch => Placement::stretch(source, input),
+        Fit::Crop => Placement::crop(source, input, recipe.crop_fraction),
+        Fit::Letterbox => {
+            let ([width, height], [source_width, source_height]) =
+                (input.to_f64(), source.to_f64());
+            let factor = (width / source_width).min(height / source_height);
+            // A size that was only rounded up from the picture's own is no reason to enlarge it.
+            let rounded_up = recipe.size.is_none() && input == least_padded(source, input, recipe);
+            let scaled = source.scaled(if rounded_up { factor.min(1.0) } else { factor });
+            let least = least_padded(scaled, input, recipe);
+            let is_taken =
+                |l: &Limits| l.width.contains(&least.width) && l.height.contains(&least.height);
+            let input =
+                if recipe.multiple > 1 && profiles.iter().any(is_taken) { least } else { input };
+            Placement::pad(source, scaled, input, recipe.pad_align)
+        }
+    }
+}
+
+fn least_padded(scaled: Size, input: Size, recipe: &Recipe) -> Size {
+    let padded = scaled.map(|side| side.next_multiple_of(recipe.multiple));
+    Size::new(padded.width.min(input.width), padded.height.min(input.height))
+}
+
+/// The picture's own size, brought inside the profile that changes it least.
+fn own_size(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Size {
+    let inside = |limits: &Limits| {
+        let [width, height] = source.to_f64();
+        let factor_to = |w: &usize, h: &usize| [*w as f64 / width, *h as f64 / height];
+        let [least_across, least_down] = factor_to(limits.width.start(), limits.height.start());
+        let [most_across, most_down] = factor_to(limits.width.end(), limits.height.end());
+        let scaled =
+            source.scaled(least_across.max(least_down).max(1.0).min(most_across.min(most_down)));
+        Size::new(
+            round_side(scaled.width, recipe, &limits.width),
+            round_side(scaled.height, recipe, &limits.height),
+        )
+    };
+    let change =
+        |size: &Size| size.width.abs_diff(source.width) + size.height.abs_diff(source.height);
+    profiles.iter().map(inside).min_by_key(change).unwrap_or(source)
+}
+
+/// To a multiple inside the limits; where they hold none, the limits win.
+fn round_side(side: usize, recipe: &Recipe, limits: &RangeInclusive<usize>) -> usize {
+    let (step, min, max) = (recipe.multiple, *limits.start().max(&1), *limits.end());
+    let rounded = match recipe.fit {
+        Fit::Letterbox => side.next_multiple_of(step),
+        Fit::Stretch | Fit::Crop => (side + step / 2) / step * step,
+    };
+    rounded.max(min.next_multiple_of(step)).min(max / step * step).max(min)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ModelInfo;
+
+    /// The input's size and the scaled picture's, for a picture and these `[min, max]` profiles.
+    fn sizes(source: [usize; 2], recipe: &Recipe, profiles: &[[[usize; 4]; 2]]) -> [[usize; 2]; 2] {
+        let input =
+            PictureInput::of(&ModelInfo::with_input(&[1, 3, -1, -1], profiles), None, |_| false)
+                .unwrap();
+        let placement =
+            place(Size::new(source[0], source[1]), recipe, &input.limits(recipe.layout));
+        [placement.input, placement.scaled].map(|size| [size.width, size.height])
+    }
+
+    #[test]
+    fn a_picture_is_brought_inside_the_profile_that_suits_it() {
+        let profiles = [[[1, 3, 16, 16], [1, 3, 256, 512]], [[1, 3, 16, 16], [1, 3, 512, 256]]];
+        let size = |source| sizes(source, &Recipe::default(), &profiles)[0];
+        assert_eq!(size([400, 200]), [400, 200]);
+        assert_eq!(size([200, 400]), [200, 400]);
+        assert_eq!(size([600, 400]), [384, 256]);
+        assert_eq!(size([400, 600]), [256, 384]);
+        assert_eq!(size([4, 8]), [16, 32]);
+        assert_eq!(size([5000, 1]), [512, 16]);
+    }
+
+    #[test]
+    fn sizes_round_to_the_multiple() {
+        let stretch = Recipe { multiple: 32, ..Recipe::default() };
+        assert_eq!(sizes([451, 300], &stretch, &[])[0], [448, 288]);
+        assert_eq!(sizes([5, 5], &stretch, &[])[0], [32, 32]);
+        assert_eq!(
+            sizes([600, 600], &stretch, &[[[1, 3, 16, 16], [1, 3, 250, 250]]])[0],
+            [224, 224]
+        );
+
+        let letterbox = Recipe { fit: Fit::Letterbox, ..stretch };
+        assert_eq!(sizes([451, 300], &letterbox, &[]), [[480, 320], [451, 300]]);
+        let at_640 = Recipe { size: Some(Size::new(640, 640)), ..letterbox };
+        assert_eq!(sizes([600, 400], &at_640, &[]), [[640, 448], [640, 427]]);
+        let fixed = [[[1, 3, 640, 640]; 2]];
+        assert_eq!(sizes([600, 400], &at_640, &fixed), [[640, 640], [640, 427]]);
+    }
+}

@@ -1,0 +1,42 @@
+//! From a picture file to an input tensor.
+//!
+//! ```text
+//! PictureSource ─decode─▶ Picture ─Fitting─▶ Fitted (+ Placement) ─Encoding─▶ Tensor
+//! ```
+
+mod encode;
+mod extra_input;
+mod fit;
+mod gap;
+mod guess;
+mod input;
+mod input_source;
+mod orientation;
+mod picture;
+mod picture_source;
+mod placement;
+mod rare_tiff;
+mod raster;
+mod recipe;
+mod recipe_file;
+mod resize;
+mod size;
+mod taps;
+mod variation;
+
+pub use encode::{Encoding, InputTensor};
+pub use extra_input::ExtraInput;
+pub use fit::{Fitted, Fitting};
+pub use gap::Gap;
+pub use guess::RecipeGuess;
+pub use input::PictureInput;
+pub use input_source::{InputSource, Measure};
+pub use picture::Picture;
+pub use picture_source::{PictureSource, PicturesFound};
+pub use placement::Placement;
+pub use raster::{Pixels, Raster};
+pub use recipe::{
+    Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Recipe, RecipeEdits, Resizer,
+};
+pub use size::Size;
+pub use variation::Variation;

@@ -1,0 +1,184 @@
+//! Decoding pictures. Formats are told by content, not by name.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::path::Path;
+
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
+
+use super::orientation::Orientation;
+use super::rare_tiff::RareTiff;
+use super::raster::{Pixels, with_raster};
+use super::{PictureSource, Size};
+use crate::error::{Error, ErrorKind, Result, catching_panics};
+use crate::util::{Shared, check_memory, files};
+
+/// A decoded picture, turned upright.
+#[derive(Debug)]
+pub struct Picture {
+    pub pixels: Shared<Pixels>,
+    /// The EXIF orientation tag: 1 if the file was stored upright.
+    pub exif_tag: u8,
+    /// How it was stored: `JPEG, 8-bit RGB`.
+    pub stored_as: String,
+}
+
+impl Picture {
+    /// Whether a file is a picture, or by its name a broken one that deserves an error.
+    pub fn is_meant(path: &Path) -> bool {
+        let sniffed = |head: Vec<u8>| sniff(&head).is_some() || is_heif(&head);
+        ImageFormat::from_path(path).is_ok() || files::read_start(path, 32).is_ok_and(sniffed)
+    }
+
+    pub fn decode(source: &PictureSource) -> Result<Self> {
+        catching_panics(|| match source {
+            PictureSource::File(path) => {
+                let file = File::open(path).map_err(|error| Error::unreadable(path, &error))?;
+                read(BufReader::new(file), source)
+            }
+            PictureSource::Sample(picture) => read(Cursor::new(picture.bytes()), source),
+            PictureSource::Pasted { image, .. } => {
+                Ok(Self::new(DynamicImage::from(RgbaImage::clone(image)).into(), 1, "Clipboard"))
+            }
+        })
+    }
+
+    fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
+        let depth = 8 * stored.byte_count() / (stored.size().pixels() * stored.channels()).max(1);
+        let colours = ["grey", "grey and alpha", "RGB", "RGBA"][stored.channels() - 1];
+        let pixels = if exif_tag == 1 { stored } else { turned(&stored, exif_tag) };
+        Self {
+            pixels: Shared::new(pixels),
+            exif_tag,
+            stored_as: format!("{container}, {depth}-bit {colours}"),
+        }
+    }
+
+    /// Left for right.
+    #[must_use]
+    pub fn mirrored(&self) -> Self {
+        Self {
+            pixels: Shared::new(turned(&self.pixels, 2)),
+            stored_as: self.stored_as.clone(),
+            ..*self
+        }
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.pixels.channels().is_multiple_of(2)
+    }
+
+    pub fn size(&self) -> Size {
+        self.pixels.size()
+    }
+}
+
+fn turned(pixels: &Pixels, exif_tag: u8) -> Pixels {
+    with_raster!(pixels, raster => map raster.turned(Orientation::from_exif(exif_tag)).into_owned())
+}
+
+fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Picture> {
+    let unreadable = |error| Error::unreadable(Path::new(&source.to_string()), &error);
+    let format = format_of(bytes.fill_buf().map_err(unreadable)?, source)?;
+    let name = format!("{format:?}").to_uppercase();
+    let broken = |why: &dyn ToString| {
+        Error::new(
+            ErrorKind::Format,
+            format!(
+                "Cannot decode {source} as {name}: {}.",
+                why.to_string().trim_end_matches(['.', '\n'])
+            ),
+            "If it is whole and other programs open it, save it again as PNG.",
+        )
+    };
+    let mut all = Vec::new();
+    if format == ImageFormat::Jpeg {
+        bytes.read_to_end(&mut all).and_then(|_| bytes.rewind()).map_err(unreadable)?;
+        if is_cut_off_jpeg(&all) {
+            return Err(broken(&"it is cut off"));
+        }
+    }
+
+    let mut reader = ImageReader::with_format(&mut bytes, format);
+    // The library's own limit, 512 MiB, is below real use.
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(Size::MAX_PIXELS as u64 * 16);
+    reader.limits(limits);
+    let error = match reader.into_decoder() {
+        Ok(mut decoder) => {
+            let (width, height) = decoder.dimensions();
+            check_size(
+                Size::new(width as usize, height as usize),
+                decoder.color_type().bytes_per_pixel().into(),
+                source,
+            )?;
+            let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
+            let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;
+            return Ok(Picture::new(image.into(), exif_tag, &name));
+        }
+        Err(error @ ImageError::Unsupported(_)) if format == ImageFormat::Tiff => error,
+        Err(error) => return Err(broken(&error)),
+    };
+    bytes.rewind().and_then(|()| bytes.read_to_end(&mut all)).map_err(unreadable)?;
+    let tiff = RareTiff::open(all).ok_or_else(|| broken(&error))?;
+    check_size(tiff.size, 8, source)?;
+    let exif_tag = tiff.exif_tag;
+    Ok(Picture::new(tiff.pixels().map_err(|error| broken(&error))?, exif_tag, &name))
+}
+
+fn check_size(size: Size, bytes_per_pixel: usize, source: &PictureSource) -> Result<()> {
+    if !(1..=Size::MAX_PIXELS).contains(&size.pixels()) {
+        return Err(Error::new(
+            ErrorKind::Format,
+            format!("{source} is {size} pixels."),
+            format!("Use a picture of 1 pixel to {} megapixels.", Size::MAX_PIXELS / 1_000_000),
+        ));
+    }
+    // Room for it, and for one turned or converted copy.
+    check_memory(2 * size.pixels() * bytes_per_pixel, &format!("{source}, of {size} pixels,"))
+}
+
+/// The decoder would fill the rest with grey, where Pillow refuses.
+fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END: [u8; 2] = [0xff, 0xd9];
+    // The segments before the scan may hold a thumbnail, with an end of its own.
+    let mut rest = bytes.get(2..).unwrap_or_default();
+    while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *rest
+        && marker != START_OF_SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == END)
+}
+
+fn sniff(head: &[u8]) -> Option<ImageFormat> {
+    let is_big_tiff = head.starts_with(b"II\x2b\0") || head.starts_with(b"MM\0\x2b");
+    image::guess_format(head).ok().or(is_big_tiff.then_some(ImageFormat::Tiff))
+}
+
+fn format_of(head: &[u8], source: &PictureSource) -> Result<ImageFormat> {
+    let (name, converter) = match sniff(head) {
+        Some(format) if format.reading_enabled() => return Ok(format),
+        Some(ImageFormat::Avif) => ("AVIF".to_owned(), "avifdec"),
+        Some(format) => (format!("{format:?}").to_uppercase(), "ImageMagick"),
+        None if is_heif(head) => ("HEIC".to_owned(), "heif-convert"),
+        None => {
+            let what = if head.is_empty() { "empty" } else { "not a picture" };
+            return Err(Error::new(
+                ErrorKind::Format,
+                format!("{source} is {what}."),
+                "Use a JPEG, PNG, TIFF, BMP, GIF, WebP or PNM file.",
+            ));
+        }
+    };
+    Err(Error::new(
+        ErrorKind::Format,
+        format!("{source} is in the {name} format, which enginescope cannot decode."),
+        format!("Convert it to PNG or JPEG first, as with {converter}."),
+    ))
+}
+
+fn is_heif(head: &[u8]) -> bool {
+    matches!(head.get(4..11), Some(b"ftyphei" | b"ftyphev" | b"ftypmif" | b"ftypmsf"))
+}
