@@ -80,7 +80,7 @@ fn scroll(window: &mut Window, place: [f32; 2], points: f32) -> Vec<Duration> {
 fn table(desk: &Desk, _: &str) {
     paint_many(desk);
     let mut window = Window::open(desk, &format!("{SMALL_MODEL} ~pictures"));
-    window.click("Page: Compare").click("Sweep").click("Resizers").click("Channels: BGR");
+    window.click("Page: Compare").click("Vary").click("Resizers").click("Channels: BGR");
     for normalization in ["Normalize: −1…1", "Normalize: ImageNet", "Normalize: CLIP"] {
         window.click("Pin").click(normalization);
     }
@@ -101,7 +101,7 @@ fn frames(desk: &Desk, _: &str) {
     paint_many(desk);
     let mut window = Window::open(desk, "sample:image ~pictures");
     window
-        .see("The generated image")
+        .see("The image")
         .click("Fit: Letterbox")
         .set("Width", 512.0)
         .press(Modifiers::COMMAND, Key::Enter)

@@ -5,8 +5,8 @@
 use crate::import::Imported;
 use crate::model::{self, EngineHeader, ModelSource};
 use crate::postprocess::{Hints, Labels};
-use crate::preprocess::{Recipe, RecipeEdits};
-use crate::session::{Document, Preprocessor};
+use crate::preprocess::Recipe;
+use crate::session::{Choices, Document, Preprocessor};
 use crate::util::files;
 
 pub fn engine_header(bytes: &[u8]) {
@@ -23,10 +23,7 @@ pub fn onnx(bytes: &[u8]) {
 }
 
 fn use_model(info: &model::ModelInfo) {
-    _ = (
-        Preprocessor::new(info, None, &RecipeEdits::default()),
-        Hints::new(info, &Recipe::default()),
-    );
+    _ = (Preprocessor::new(info, &Choices::default()), Hints::new(info, &Recipe::default()));
     _ = (model::BuildPlan::new(info, &[], false), crate::import::recipe_in_metadata(info));
     info.inputs.iter().chain(&info.outputs).for_each(|tensor| _ = tensor.bytes());
 }

@@ -10,6 +10,7 @@
 mod app;
 #[expect(unsafe_code, reason = "calls TensorRT, CUDA and the system")]
 mod backend;
+mod basis;
 mod cli;
 mod diagnose;
 mod error;

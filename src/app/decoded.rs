@@ -14,15 +14,15 @@ use crate::util::{Shared, timed};
 /// The newest picture is kept even if it alone is larger.
 const BUDGET_BYTES: usize = 384 << 20;
 
-pub struct Decoded {
+pub struct DecodedPicture {
     pub source: PictureSource,
     pub picture: Picture,
     pub drawable: Drawable,
     pub time: Duration,
 }
 
-/// Filled by the first job that asks; any others wait for it.
-type Slot = Arc<OnceLock<Result<Shared<Decoded>>>>;
+/// It is filled by the first job that asks; any others wait for it.
+type Slot = Arc<OnceLock<Result<Shared<DecodedPicture>>>>;
 
 #[derive(Clone)]
 pub struct DecodedPictures(Arc<Mutex<LruCache<PictureSource, Slot>>>);
@@ -34,7 +34,7 @@ impl Default for DecodedPictures {
 }
 
 impl DecodedPictures {
-    pub fn get(&self, source: &PictureSource) -> Result<Shared<Decoded>> {
+    pub fn get(&self, source: &PictureSource) -> Result<Shared<DecodedPicture>> {
         let slot = Arc::clone(self.0.lock().get_or_insert_ref(source, Slot::default));
         let decoded = slot.get_or_init(|| decode(source)).clone();
         match decoded {
@@ -66,9 +66,9 @@ impl DecodedPictures {
     }
 }
 
-fn decode(source: &PictureSource) -> Result<Shared<Decoded>> {
+fn decode(source: &PictureSource) -> Result<Shared<DecodedPicture>> {
     let (picture, time) = timed(|| Picture::decode(source));
     let picture = picture?;
     let drawable = Drawable::of(&picture.pixels)?;
-    Ok(Shared::new(Decoded { source: source.clone(), picture, drawable, time }))
+    Ok(Shared::new(DecodedPicture { source: source.clone(), picture, drawable, time }))
 }

@@ -1,5 +1,6 @@
 //! A value that follows its inputs, however fast they change.
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::{Job, Jobs};
@@ -21,8 +22,14 @@ pub struct Derived<K, V: Send + Sync + 'static> {
 
 impl<K, V: Send + Sync> Default for Derived<K, V> {
     fn default() -> Self {
-        let (wanted, running, settled) = (None, None, None);
-        Self { wanted, running, settled, value: None, error: None, waiting_since: None }
+        Self {
+            wanted: None,
+            running: None,
+            settled: None,
+            value: None,
+            error: None,
+            waiting_since: None,
+        }
     }
 }
 
@@ -35,23 +42,21 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
         compute: impl FnOnce(K, Option<&V>, &Cancel) -> Result<V> + Send + 'static,
     ) {
         self.wanted = Some(key.clone());
-        self.collect();
+        if let Some((asked, job)) = self.running.take_if(|(_, job)| !job.is_running())
+            && !self.is_settled()
+        {
+            self.settle(asked, job.wait());
+        }
         if self.is_settled() {
             self.waiting_since = None;
             return;
         }
         self.waiting_since.get_or_insert_with(Instant::now);
         if self.running.is_none() {
-            let (asked, earlier) = (key.clone(), self.value.clone());
+            let asked = key.clone();
+            let earlier = self.value.clone();
             let job = jobs.spawn(move |cancel| compute(key, earlier.as_deref(), cancel));
             self.running = Some((asked, job));
-        }
-    }
-
-    fn collect(&mut self) {
-        let Some(result) = self.running.as_mut().and_then(|(_, job)| job.take()) else { return };
-        if let Some((asked, _)) = self.running.take().filter(|_| !self.is_settled()) {
-            self.settle(asked, result);
         }
     }
 
@@ -78,22 +83,75 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
     /// Takes a result that was worked out elsewhere.
     pub fn settle(&mut self, key: K, result: Result<V>) {
         self.settled = Some(key);
-        match result {
-            Ok(value) => (self.value, self.error) = (Some(Shared::new(value)), None),
-            Err(error) => self.error = Some(error),
+        self.error = result.as_ref().err().cloned();
+        if let Ok(value) = result {
+            self.value = Some(Shared::new(value));
         }
     }
 
-    /// Stops the job, and stays stopped until the key changes or [`Self::retry`] is called.
-    pub fn cancel(&mut self) {
+    /// Kills the job, and stays stopped until the key changes or [`Self::retry`] is called.
+    pub fn kill(&mut self) {
         if let Some((_, job)) = self.running.take() {
-            job.cancel();
-            (self.settled, self.error) = (self.wanted.clone(), Some(Error::cancelled()));
+            job.kill();
+            self.settled = self.wanted.clone();
+            self.error = Some(Error::cancelled());
         }
+    }
+
+    /// Has the value computed again, because something that the key does not show has changed. A
+    /// job in flight may have started before that, so it is dropped.
+    pub fn retry(&mut self) {
+        self.settled = None;
+        self.running = None;
+    }
+}
+
+/// A [`Derived`] value that is computed only while a page asks for it. Asking changes nothing that
+/// any other part can see, so it needs no mutable reference.
+pub struct Lazy<K, V: Send + Sync + 'static>(RefCell<Derived<K, V>>);
+
+/// What there is of a [`Lazy`] value at one moment.
+pub struct Snapshot<V> {
+    /// The outcome for the key that was asked for, once there is one.
+    pub current: Option<Result<Shared<V>>>,
+    /// The newest value, which may be for an earlier key.
+    pub latest: Option<Shared<V>>,
+    pub waited: Option<Duration>,
+}
+
+impl<K, V: Send + Sync> Default for Lazy<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Lazy<K, V> {
+    pub fn get(
+        &self,
+        jobs: &Jobs,
+        key: K,
+        compute: impl FnOnce(K, Option<&V>, &Cancel) -> Result<V> + Send + 'static,
+    ) -> Snapshot<V> {
+        self.0.borrow_mut().follow(jobs, key, compute);
+        self.peek()
+    }
+
+    /// The value as it was when it was last asked for. This starts no job.
+    pub fn peek(&self) -> Snapshot<V> {
+        let derived = self.0.borrow();
+        Snapshot {
+            current: derived.current().map(|current| current.cloned().map_err(Clone::clone)),
+            latest: derived.latest().cloned(),
+            waited: derived.waited(),
+        }
+    }
+
+    pub fn kill(&mut self) {
+        self.0.get_mut().kill();
     }
 
     pub fn retry(&mut self) {
-        self.settled = None;
+        self.0.get_mut().retry();
     }
 }
 
@@ -141,7 +199,9 @@ mod tests {
     #[test]
     fn hundreds_of_quick_changes_end_on_the_last_one() {
         let mut squares = Squares::new();
-        (1..500).for_each(|key| squares.follow(key));
+        for key in 1..500 {
+            squares.follow(key);
+        }
         assert_eq!(squares.settle_on(500), Ok(250_000));
         assert_eq!(squares.computed.1.try_iter().last(), Some(500));
         squares.follow(500);
@@ -161,9 +221,28 @@ mod tests {
     fn a_cancelled_value_waits_for_a_retry() {
         let mut squares = Squares::new();
         squares.follow(5);
-        squares.derived.cancel();
+        squares.derived.kill();
         assert_eq!(squares.settle_on(5), Err("Cancelled.".into()));
         squares.derived.retry();
         assert_eq!(squares.settle_on(5), Ok(25));
+    }
+
+    #[test]
+    fn a_retry_does_not_accept_the_job_that_was_in_flight() {
+        let (wake, woken) = mpsc::channel();
+        let jobs = Jobs::new(move || _ = wake.send(()));
+        let (release, released) = mpsc::channel::<()>();
+        let mut derived = Derived::default();
+        derived.follow(&jobs, "file", move |_, _, _| {
+            _ = released.recv();
+            Ok("stale")
+        });
+        derived.retry();
+        drop(release);
+        while derived.current().is_none() {
+            woken.recv().unwrap();
+            derived.follow(&jobs, "file", |_, _, _| Ok("fresh"));
+        }
+        assert_eq!(derived.latest().map(|value| **value), Some("fresh"));
     }
 }

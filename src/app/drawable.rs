@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use image::RgbaImage;
+use image::{DynamicImage, RgbaImage};
 
 use crate::error::Result;
 use crate::preprocess::{Pixels, Size};
@@ -13,7 +13,7 @@ use crate::util::Shared;
 pub struct Drawable {
     pub preview: Shared<RgbaImage>,
     pub has_transparency: bool,
-    /// Only if the preview is reduced.
+    /// It is kept only if the preview is reduced.
     full: Option<Shared<Pixels>>,
 }
 
@@ -21,12 +21,17 @@ impl Drawable {
     /// Every GPU takes a texture this large.
     pub const MAX_SIDE: usize = 2048;
 
+    pub fn of_image(image: RgbaImage) -> Result<Self> {
+        Self::of(&Shared::new(DynamicImage::from(image).into()))
+    }
+
     pub fn of(pixels: &Shared<Pixels>) -> Result<Self> {
         let full = (pixels.size().longest_side() > Self::MAX_SIDE).then(|| pixels.clone());
         Ok(Self { full, ..pixels.preview(Self::MAX_SIDE)?.into() })
     }
 
-    pub fn opaque(preview: Shared<RgbaImage>) -> Self {
+    /// For a small image that needs no checkerboard: an opaque one, or a layer over another.
+    pub fn plain(preview: Shared<RgbaImage>) -> Self {
         Self { preview, has_transparency: false, full: None }
     }
 

@@ -1,11 +1,13 @@
 //! The open pictures, the one that is selected, and their thumbnails.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use image::RgbaImage;
 use lru::LruCache;
 
+use super::decoded::DecodedPictures;
 use super::{Drawable, Job, Jobs};
 use crate::error::Result;
 use crate::preprocess::{Picture, PictureSource};
@@ -13,26 +15,48 @@ use crate::util::Shared;
 
 const THUMBNAIL_SIDE: usize = 128;
 const KEPT_THUMBNAILS: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
-/// Few, so that scrolling does not hold up the selected picture.
+/// Only a few are made at once, so that scrolling does not hold up the selected picture.
 const THUMBNAILS_AT_ONCE: usize = 2;
 
+pub enum GalleryRequest {
+    /// Adds those that are not here yet, and selects the first that was given.
+    Add(Vec<PictureSource>),
+    Paste(RgbaImage),
+    Select(usize),
+    /// Moves the selection by so many places.
+    Step(isize),
+    RemoveSelected,
+    RemoveAll,
+}
+
 pub struct Gallery {
-    /// Replaced rather than changed, so that jobs can hold it and tell when it is out of date.
+    jobs: Jobs,
+    /// It is replaced rather than changed, so that jobs can hold it and tell when it is out of date.
     pictures: Shared<Vec<PictureSource>>,
     selected: usize,
     pasted: usize,
-    thumbnails: LruCache<PictureSource, Result<Drawable>>,
+    pub(super) decoded: DecodedPictures,
+    thumbnails: RefCell<Thumbnails>,
+}
+
+struct Thumbnails {
+    made: LruCache<PictureSource, Result<Drawable>>,
     making: Vec<(PictureSource, Job<Drawable>)>,
 }
 
-impl Default for Gallery {
-    fn default() -> Self {
-        let thumbnails = LruCache::new(KEPT_THUMBNAILS);
-        Self { pictures: Shared::default(), selected: 0, pasted: 0, thumbnails, making: Vec::new() }
-    }
-}
-
 impl Gallery {
+    pub(super) fn new(jobs: &Jobs) -> Self {
+        let thumbnails = Thumbnails { made: LruCache::new(KEPT_THUMBNAILS), making: Vec::new() };
+        Self {
+            jobs: jobs.clone(),
+            pictures: Shared::default(),
+            selected: 0,
+            pasted: 0,
+            decoded: DecodedPictures::default(),
+            thumbnails: RefCell::new(thumbnails),
+        }
+    }
+
     pub fn pictures(&self) -> &Shared<Vec<PictureSource>> {
         &self.pictures
     }
@@ -45,16 +69,48 @@ impl Gallery {
         self.pictures.get(self.selected)
     }
 
-    pub fn select(&mut self, position: usize) {
+    /// `None` until it has been made. Ask only for those on screen.
+    pub fn thumbnail(&self, source: &PictureSource) -> Option<Result<Drawable>> {
+        let Thumbnails { made, making } = &mut *self.thumbnails.borrow_mut();
+        for (source, job) in making.extract_if(.., |(_, job)| !job.is_running()) {
+            made.put(source, job.wait());
+        }
+        let is_asked_for =
+            made.contains(source) || making.iter().any(|(making, _)| making == source);
+        if !is_asked_for && making.len() < THUMBNAILS_AT_ONCE {
+            let wanted = source.clone();
+            let make =
+                move |_: &_| Ok(Picture::decode(&wanted)?.pixels.preview(THUMBNAIL_SIDE)?.into());
+            making.push((source.clone(), self.jobs.spawn(make)));
+        }
+        made.get(source).cloned()
+    }
+
+    pub(super) fn handle(&mut self, request: GalleryRequest) {
+        match request {
+            GalleryRequest::Add(added) => self.add(added),
+            GalleryRequest::Paste(image) => {
+                self.pasted += 1;
+                self.add(vec![PictureSource::Pasted {
+                    number: self.pasted,
+                    image: Shared::new(image),
+                }]);
+            }
+            GalleryRequest::Select(position) => self.select(position),
+            GalleryRequest::Step(by) => self.select(self.selected.saturating_add_signed(by)),
+            GalleryRequest::RemoveSelected => {
+                let selected = self.selected().cloned();
+                self.retain(|picture| Some(picture) != selected.as_ref());
+            }
+            GalleryRequest::RemoveAll => self.retain(|_| false),
+        }
+    }
+
+    pub(super) fn select(&mut self, position: usize) {
         self.selected = position.min(self.pictures.len().saturating_sub(1));
     }
 
-    pub fn step(&mut self, by: isize) {
-        self.select(self.selected.saturating_add_signed(by));
-    }
-
-    /// Adds those that are not here yet, and selects the first that was given.
-    pub fn add(&mut self, added: Vec<PictureSource>) {
+    pub(super) fn add(&mut self, added: Vec<PictureSource>) {
         let Some(first) = added.first().cloned() else { return };
         let mut seen = HashSet::new();
         let all = self.pictures.iter().cloned().chain(added);
@@ -62,38 +118,20 @@ impl Gallery {
         self.select(self.pictures.iter().position(|picture| *picture == first).unwrap_or(0));
     }
 
-    pub fn paste(&mut self, image: RgbaImage) {
-        self.pasted += 1;
-        self.add(vec![PictureSource::Pasted { number: self.pasted, image: Shared::new(image) }]);
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&PictureSource) -> bool) {
-        let kept_before = self.pictures.iter().take(self.selected).filter(|p| keep(p)).count();
-        self.pictures = Shared::new(self.pictures.iter().filter(|p| keep(p)).cloned().collect());
+    pub(super) fn retain(&mut self, keep: impl Fn(&PictureSource) -> bool) {
+        let kept_before =
+            self.pictures[..self.selected].iter().filter(|picture| keep(picture)).count();
+        self.pictures =
+            Shared::new(self.pictures.iter().filter(|picture| keep(picture)).cloned().collect());
         self.select(kept_before);
     }
 
-    /// `None` until it has been made. Ask only for those on screen.
-    pub fn thumbnail(&mut self, jobs: &Jobs, source: &PictureSource) -> Option<&Result<Drawable>> {
-        let is_asked_for = self.thumbnails.contains(source)
-            || self.making.iter().any(|(making, _)| making == source);
-        if !is_asked_for && self.making.len() < THUMBNAILS_AT_ONCE {
-            let wanted = source.clone();
-            let make =
-                move |_: &_| Ok(Picture::decode(&wanted)?.pixels.preview(THUMBNAIL_SIDE)?.into());
-            self.making.push((source.clone(), jobs.spawn(make)));
-        }
-        self.thumbnails.get(source)
-    }
-
-    pub(super) fn forget_thumbnail(&mut self, source: &PictureSource) {
-        self.thumbnails.pop(source);
-    }
-
-    pub(super) fn collect_thumbnails(&mut self) {
-        self.making.retain_mut(|(source, job)| {
-            job.take().map(|thumbnail| self.thumbnails.put(source.clone(), thumbnail)).is_none()
-        });
+    /// Has a picture read from its file again when it is next needed.
+    pub(super) fn forget(&mut self, source: &PictureSource) {
+        self.decoded.forget(source);
+        let Thumbnails { made, making } = self.thumbnails.get_mut();
+        made.pop(source);
+        making.retain(|(making, _)| making != source);
     }
 }
 
@@ -107,16 +145,16 @@ mod tests {
 
     #[test]
     fn the_selection_follows_additions_and_survives_removals() {
-        let mut gallery = Gallery::default();
+        let mut gallery = Gallery::new(&Jobs::new(|| {}));
         gallery.add(files("abc"));
         gallery.add(files("cdd"));
         assert_eq!((&**gallery.pictures(), gallery.position()), (&files("abcd"), 2));
         gallery.retain(|picture| picture.name() != "a");
         assert_eq!(gallery.selected().unwrap().name(), "c");
-        gallery.step(5);
-        gallery.retain(|picture| picture.name() != "d");
+        gallery.handle(GalleryRequest::Step(5));
+        gallery.handle(GalleryRequest::RemoveSelected);
         assert_eq!(gallery.selected().unwrap().name(), "c");
-        gallery.retain(|_| false);
+        gallery.handle(GalleryRequest::RemoveAll);
         assert_eq!(gallery.selected(), None);
     }
 }

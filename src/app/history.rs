@@ -1,24 +1,33 @@
-//! Undo and redo.
+//! A value with undo and redo.
 
 const MOST_STEPS: usize = 200;
 
 #[derive(Default)]
 pub struct History<T> {
+    current: T,
+    /// The value as it was at the last checkpoint.
+    checkpoint: T,
     past: Vec<T>,
-    /// As it was at the last checkpoint.
-    present: T,
     future: Vec<T>,
 }
 
 impl<T: Clone + PartialEq> History<T> {
-    pub fn starting_at(present: T) -> Self {
-        Self { past: Vec::new(), present, future: Vec::new() }
+    pub(super) fn starting_at(value: T) -> Self {
+        Self { current: value.clone(), checkpoint: value, past: Vec::new(), future: Vec::new() }
+    }
+
+    pub fn current(&self) -> &T {
+        &self.current
+    }
+
+    pub(super) fn current_mut(&mut self) -> &mut T {
+        &mut self.current
     }
 
     /// Makes one step of all that has changed since the last call.
-    pub fn checkpoint(&mut self, now: &T) {
-        if *now != self.present {
-            self.past.push(std::mem::replace(&mut self.present, now.clone()));
+    pub fn checkpoint(&mut self) {
+        if self.current != self.checkpoint {
+            self.past.push(std::mem::replace(&mut self.checkpoint, self.current.clone()));
             self.past.drain(..self.past.len().saturating_sub(MOST_STEPS));
             self.future.clear();
         }
@@ -32,17 +41,19 @@ impl<T: Clone + PartialEq> History<T> {
         !self.future.is_empty()
     }
 
-    pub fn undo(&mut self, now: &mut T) {
-        self.checkpoint(now);
-        self.future
-            .extend(self.past.pop().map(|earlier| std::mem::replace(&mut self.present, earlier)));
-        now.clone_from(&self.present);
+    pub(super) fn undo(&mut self) {
+        self.checkpoint();
+        if let Some(earlier) = self.past.pop() {
+            self.future.push(std::mem::replace(&mut self.current, earlier));
+            self.checkpoint.clone_from(&self.current);
+        }
     }
 
-    pub fn redo(&mut self, now: &mut T) {
-        self.checkpoint(now);
-        self.past
-            .extend(self.future.pop().map(|later| std::mem::replace(&mut self.present, later)));
-        now.clone_from(&self.present);
+    pub(super) fn redo(&mut self) {
+        self.checkpoint();
+        if let Some(later) = self.future.pop() {
+            self.past.push(std::mem::replace(&mut self.current, later));
+            self.checkpoint.clone_from(&self.current);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use poll_promise::Promise;
@@ -9,6 +10,9 @@ use poll_promise::Promise;
 use crate::backend::Progress;
 use crate::error::{Result, catching_panics};
 use crate::worker::Cancel;
+
+/// While a slider is dragged, a job that waits this long is dropped before it has begun.
+const HESITATION: Duration = Duration::from_millis(200);
 
 /// Starts jobs, and wakes the window when one has something to show.
 #[derive(Clone)]
@@ -29,59 +33,109 @@ impl Jobs {
         &self,
         work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
     ) -> Job<T> {
+        self.spawn_with_progress(|cancel, _| work(cancel))
+    }
+
+    /// Spawns work that tells how far it is, through its second argument.
+    pub fn spawn_with_progress<T: Send>(
+        &self,
+        work: impl FnOnce(&Cancel, &dyn Fn(Progress)) -> Result<T> + Send + 'static,
+    ) -> Job<T> {
         let (sender, promise) = Promise::new();
-        let (jobs, cancel) = (self.clone(), Cancel::default());
-        let job = Job { promise: Some(promise), cancel: cancel.clone(), progress: None };
+        let cancel = Cancel::default();
+        let progress = Arc::new(Mutex::new(Progress { doing: "Starting".into(), share: None }));
+        let job =
+            Job { promise, cancel: StopOnDrop(cancel.clone()), progress: Arc::clone(&progress) };
+        let jobs = self.clone();
         thread::spawn(move || {
-            sender.send(catching_panics(|| work(&cancel)));
+            let tell = |news| {
+                *progress.lock() = news;
+                jobs.wake();
+            };
+            sender.send(catching_panics(|| work(&cancel, &tell)));
             jobs.wake();
         });
         job
     }
 
-    /// For work that tells how far it is, through its second argument.
-    pub fn spawn_telling<T: Send>(
+    /// Spawns long work that is likely to be out of date before it has got anywhere.
+    pub fn spawn_after_pause<T: Send>(
         &self,
-        work: impl FnOnce(&Cancel, &dyn Fn(Progress)) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
     ) -> Job<T> {
-        let progress = Arc::new(Mutex::new(Progress { doing: "Starting".into(), share: None }));
-        let (told, jobs) = (Arc::clone(&progress), self.clone());
-        let tell = move |news| {
-            *told.lock() = news;
-            jobs.wake();
-        };
-        Job { progress: Some(progress), ..self.spawn(move |cancel| work(cancel, &tell)) }
+        self.spawn(|cancel| {
+            thread::sleep(HESITATION);
+            cancel.check()?;
+            work(cancel)
+        })
     }
 }
 
-/// Dropping a job lets it run on unheard; only [`Job::cancel`] stops it.
+/// Dropping a job stops it at its next check, and leaves its worker alive. Work that never checks,
+/// as a write does not, always finishes.
 pub struct Job<T: Send + 'static> {
-    /// `None` once the result has been taken.
-    promise: Option<Promise<Result<T>>>,
-    cancel: Cancel,
-    progress: Option<Arc<Mutex<Progress>>>,
+    promise: Promise<Result<T>>,
+    cancel: StopOnDrop,
+    progress: Arc<Mutex<Progress>>,
+}
+
+struct StopOnDrop(Cancel);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
 }
 
 impl<T: Send> Job<T> {
-    /// The result, once, as soon as there is one.
-    pub fn take(&mut self) -> Option<Result<T>> {
-        self.promise.take_if(|promise| promise.ready().is_some()).map(Promise::block_and_take)
+    /// Takes a job out of its place as soon as it has finished, and gives its result.
+    pub fn take_finished(place: &mut Option<Self>) -> Option<Result<T>> {
+        place.take_if(|job| !job.is_running()).map(Self::wait)
     }
 
-    /// The same, but it blocks.
-    pub fn wait(self) -> Option<Result<T>> {
-        self.promise.map(Promise::block_and_take)
+    /// Blocks until the job has finished.
+    pub fn wait(self) -> Result<T> {
+        self.promise.block_and_take()
     }
 
-    pub fn progress(&self) -> Progress {
-        self.progress.as_ref().map(|progress| progress.lock().clone()).unwrap_or_default()
+    /// The result, if the job has finished.
+    pub fn result(&self) -> Option<&Result<T>> {
+        self.promise.ready()
     }
 
     pub fn is_running(&self) -> bool {
-        self.promise.is_some()
+        self.result().is_none()
     }
 
-    pub fn cancel(&self) {
-        self.cancel.cancel();
+    pub fn progress(&self) -> Progress {
+        self.progress.lock().clone()
+    }
+
+    /// Ends the job at once, by killing the worker if it is waiting for one.
+    pub fn kill(&self) {
+        self.cancel.0.kill();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_dropped_job_stops_at_its_next_check() {
+        let (go_on, may_go_on) = mpsc::channel();
+        let (report, checks) = mpsc::channel();
+        let job = Jobs::new(|| {}).spawn(move |cancel| {
+            report.send(cancel.check().is_ok()).unwrap();
+            may_go_on.recv().unwrap();
+            report.send(cancel.check().is_ok()).unwrap();
+            Ok(())
+        });
+        assert_eq!(checks.recv(), Ok(true));
+        drop(job);
+        go_on.send(()).unwrap();
+        assert_eq!(checks.recv(), Ok(false));
     }
 }

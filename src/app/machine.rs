@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Derived, Job, Session};
+use super::derived::Lazy;
+use super::{Job, Jobs, Request};
 use crate::backend::{Backend, BackendOptions, Survey};
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
@@ -14,26 +15,76 @@ use crate::session::{Host, Verdict};
 use crate::util::Shared;
 use crate::worker::Launcher;
 
-#[derive(Default)]
+pub enum MachineRequest {
+    /// Loads the model again with these options, and with this backend if it is ONNX.
+    Configure(BackendOptions, Backend),
+    AddFolder(PathBuf),
+    RemoveFolder(PathBuf),
+    SurveyAgain,
+    SelfTest(Shared<Survey>),
+    /// Once the worker that the command starts has answered, opens this model there, or else the
+    /// open one.
+    Connect {
+        command: String,
+        model: Option<PathBuf>,
+    },
+    /// From the job that `Connect` started.
+    Connected {
+        command: String,
+        model: Option<PathBuf>,
+    },
+    Disconnect,
+    /// Stops connecting and testing.
+    Cancel,
+}
+
 pub struct Machine {
-    /// What to run ONNX models with, where `--backend` would also refuse engines.
+    jobs: Jobs,
+    pub host: Host,
+    /// What runs ONNX models. It is apart from the host's backend, which would also refuse engines.
     pub onnx_backend: Backend,
-    /// Those of the launch, so that the list of runtimes stays as it is when one is chosen.
+    /// The options of the launch, so that the list of runtimes stays as it is when one is chosen.
     surveyed_options: BackendOptions,
-    survey: Derived<(Host, bool), Survey>,
-    is_surveyed_closely: bool,
+    quick_survey: Lazy<Host, Survey>,
+    close_survey: Lazy<Host, Survey>,
     verdicts: Arc<Mutex<HashMap<PathBuf, Verdict>>>,
     testing: Option<Job<()>>,
-    connecting: Option<Job<(String, Option<PathBuf>)>>,
+    connecting: Option<Job<MachineRequest>>,
     /// Why the last try to connect failed.
     pub connection_error: Option<Error>,
 }
 
 impl Machine {
-    pub(super) fn new(options: &BackendOptions) -> Self {
-        let onnx_backend =
-            if options.backend == Backend::Builtin { Backend::Builtin } else { Backend::Auto };
-        Self { onnx_backend, surveyed_options: options.clone(), ..Self::default() }
+    pub(super) fn new(jobs: &Jobs, host: Host) -> Self {
+        let is_builtin = host.options.backend == Backend::Builtin;
+        Self {
+            jobs: jobs.clone(),
+            onnx_backend: if is_builtin { Backend::Builtin } else { Backend::Auto },
+            surveyed_options: host.options.clone(),
+            host,
+            quick_survey: Lazy::default(),
+            close_survey: Lazy::default(),
+            verdicts: Arc::default(),
+            testing: None,
+            connecting: None,
+            connection_error: None,
+        }
+    }
+
+    /// What the machine has, by the names of its files, unless a closer look has been taken.
+    pub fn survey(&self) -> Option<Result<Shared<Survey>>> {
+        if self.close_survey.peek().latest.is_some() {
+            return self.close_survey();
+        }
+        self.quick_survey
+            .get(&self.jobs, self.surveyed_host(), |host, _, cancel| host.survey(cancel))
+            .current
+    }
+
+    /// The same, but each runtime is loaded too, which takes seconds.
+    pub fn close_survey(&self) -> Option<Result<Shared<Survey>>> {
+        let survey = |host: Host, _: Option<&Survey>, cancel: &_| host.survey_closely(cancel);
+        self.close_survey.get(&self.jobs, self.surveyed_host(), survey).current
     }
 
     pub fn verdict(&self, runtime: &Path) -> Option<Verdict> {
@@ -41,105 +92,122 @@ impl Machine {
     }
 
     pub fn is_testing(&self) -> bool {
-        self.testing.is_some()
+        self.testing.as_ref().is_some_and(Job::is_running)
     }
 
     pub fn is_connecting(&self) -> bool {
         self.connecting.is_some()
     }
 
-    /// Stops connecting and testing.
-    pub fn cancel(&mut self) {
-        self.testing.take().iter().for_each(Job::cancel);
-        self.connecting.take().iter().for_each(Job::cancel);
+    /// Returns what else must change with it. `model` is the one that is open or loading.
+    pub(super) fn handle(
+        &mut self,
+        request: MachineRequest,
+        model: Option<&ModelSource>,
+    ) -> Vec<Request> {
+        match request {
+            MachineRequest::Configure(options, onnx_backend) => {
+                self.host.options = options;
+                self.onnx_backend = onnx_backend;
+                return vec![Request::Reload];
+            }
+            MachineRequest::AddFolder(added) => {
+                return self.change_folders(move |folders| folders.push(added.clone()));
+            }
+            MachineRequest::RemoveFolder(removed) => {
+                return self
+                    .change_folders(move |folders| folders.retain(|folder| *folder != removed));
+            }
+            MachineRequest::SurveyAgain => {
+                self.quick_survey.retry();
+                self.close_survey.retry();
+            }
+            MachineRequest::SelfTest(survey) => self.start_self_test(survey),
+            MachineRequest::Connect { command, model } => {
+                let launcher =
+                    Launcher { remote: Some(command.clone()), ..self.host.launcher.clone() };
+                let connect = move |cancel: &_| {
+                    launcher.start(cancel).map(|_| MachineRequest::Connected { command, model })
+                };
+                self.connection_error = None;
+                self.connecting = Some(self.jobs.spawn(connect));
+            }
+            MachineRequest::Connected { command, model } => {
+                self.move_to(Some(command.clone()));
+                return vec![
+                    Request::ChangeSettings(Box::new(move |settings| {
+                        settings.last_remote_command.clone_from(&command)
+                    })),
+                    model.map_or(Request::Reload, |path| {
+                        Request::OpenModel(ModelSource::Remote(path))
+                    }),
+                ];
+            }
+            MachineRequest::Disconnect => {
+                self.move_to(None);
+                let is_left_behind = matches!(model, Some(ModelSource::Remote(_)));
+                return vec![if is_left_behind { Request::CloseModel } else { Request::Reload }];
+            }
+            MachineRequest::Cancel => {
+                if let Some(job) = self.testing.take() {
+                    job.kill();
+                }
+                if let Some(job) = self.connecting.take() {
+                    job.kill();
+                }
+            }
+        }
+        Vec::new()
     }
 
-    pub fn survey_again(&mut self) {
-        self.survey.retry();
-    }
-}
-
-impl Session {
-    /// Starts a survey if there is none. `closely` loads each runtime too, which takes seconds.
-    pub fn survey(&mut self, closely: bool) -> Option<Result<Shared<Survey>>> {
-        let machine = &mut self.machine;
-        machine.is_surveyed_closely |= closely;
-        let options = BackendOptions {
-            folders: self.host.options.folders.clone(),
-            ..machine.surveyed_options.clone()
-        };
-        let key =
-            (Host { launcher: self.host.launcher.clone(), options }, machine.is_surveyed_closely);
-        machine.survey.follow(&self.jobs, key, |(host, closely), _, cancel| {
-            if closely { host.survey_closely(cancel) } else { host.survey(cancel) }
-        });
-        machine.survey.current().map(|survey| survey.cloned().map_err(Clone::clone))
+    pub(super) fn collect(&mut self) -> Option<Request> {
+        let connected = Job::take_finished(&mut self.connecting)?;
+        self.connection_error = connected.as_ref().err().cloned();
+        connected.ok().map(Request::Machine)
     }
 
-    pub fn start_self_test(&mut self, survey: Shared<Survey>) {
-        self.machine.verdicts = Arc::default();
-        let (host, verdicts, jobs) =
-            (self.host.clone(), Arc::clone(&self.machine.verdicts), self.jobs.clone());
-        self.machine.testing = Some(self.jobs.spawn(move |cancel| {
-            survey.runtimes.iter().try_for_each(|runtime| {
+    fn surveyed_host(&self) -> Host {
+        let folders = self.host.options.folders.clone();
+        let options = BackendOptions { folders, ..self.surveyed_options.clone() };
+        Host { launcher: self.host.launcher.clone(), options }
+    }
+
+    fn change_folders(
+        &mut self,
+        change: impl Fn(&mut Vec<PathBuf>) + Send + 'static,
+    ) -> Vec<Request> {
+        change(&mut self.host.options.folders);
+        let remember = Request::ChangeSettings(Box::new(move |settings| {
+            change(&mut settings.runtime_folders)
+        }));
+        vec![remember, Request::Reload]
+    }
+
+    fn start_self_test(&mut self, survey: Shared<Survey>) {
+        self.verdicts = Arc::default();
+        let host = self.host.clone();
+        let verdicts = Arc::clone(&self.verdicts);
+        let jobs = self.jobs.clone();
+        self.testing = Some(self.jobs.spawn(move |cancel| {
+            for runtime in &survey.runtimes {
                 let verdict = host.self_test(runtime, survey.has_gpu(), cancel);
                 cancel.check()?;
                 verdicts.lock().insert(runtime.path.clone(), verdict);
                 jobs.wake();
-                Ok(())
-            })
+            }
+            Ok(())
         }));
     }
 
-    pub fn change_runtime_folders(&mut self, change: impl Fn(&mut Vec<PathBuf>) + Send + 'static) {
-        change(&mut self.host.options.folders);
-        self.change_settings(move |settings| change(&mut settings.runtime_folders));
-        self.reload();
-    }
-
-    /// Once the worker that `command` starts has answered, opens `model` there, or else the open one.
-    pub fn connect(&mut self, command: String, model: Option<PathBuf>) {
-        let launcher = Launcher { remote: Some(command.clone()), ..self.host.launcher.clone() };
-        self.machine.connection_error = None;
-        self.machine.connecting =
-            Some(self.jobs.spawn(move |cancel| launcher.start(cancel).map(|_| (command, model))));
-    }
-
-    pub fn disconnect(&mut self) {
-        self.move_to(None);
-        if matches!(self.model_source(), Some(ModelSource::Remote(_))) {
-            self.close_model()
-        } else {
-            self.reload()
-        }
-    }
-
-    /// Paths to libraries hold on one machine only.
+    /// Paths to libraries hold on one machine only, so they are dropped with it.
     fn move_to(&mut self, remote: Option<String>) {
         if self.host.launcher.remote != remote {
             let folders = std::mem::take(&mut self.host.options.folders);
-            self.host.options = BackendOptions { folders, ..BackendOptions::default() };
-            self.host.launcher.remote = remote;
-            self.machine = Machine::default();
-        }
-    }
-
-    pub(super) fn collect_machine(&mut self) {
-        self.machine.testing.take_if(|job| job.take().is_some());
-        let Some(connected) = self.machine.connecting.as_mut().and_then(Job::take) else { return };
-        self.machine.connecting = None;
-        match connected {
-            Ok((command, model)) => {
-                self.move_to(Some(command.clone()));
-                self.change_settings(move |settings| {
-                    settings.last_remote_command.clone_from(&command)
-                });
-                match model {
-                    Some(path) => self.open_model(ModelSource::Remote(path)),
-                    None => self.reload(),
-                }
-            }
-            Err(error) => self.machine.connection_error = Some(error),
+            let host = Host {
+                launcher: Launcher { remote, ..self.host.launcher.clone() },
+                options: BackendOptions { folders, ..BackendOptions::default() },
+            };
+            *self = Self::new(&self.jobs, host);
         }
     }
 }

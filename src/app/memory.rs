@@ -1,24 +1,27 @@
 //! One tensor of the last run, drawn to be pointed at.
 
-use image::DynamicImage;
-
-use super::{Drawable, Session, Shown};
+use super::{Drawable, LiveResult};
 use crate::error::{Error, Result};
-use crate::postprocess::{guess_layout, paint};
-use crate::preprocess::Pixels;
+use crate::postprocess::{colours, guess_layout};
 use crate::tensor::{Grid, Layout, Tensor};
 use crate::util::Shared;
 
-/// A tensor by its name, and the channel to draw unless it has three.
-pub type PlaneKey = (Shared<Shown>, String, usize);
-
-pub struct Plane {
-    pub key: PlaneKey,
-    /// `None` if the tensor is empty.
-    pub drawn: Option<Drawn>,
+#[derive(Clone, PartialEq)]
+pub struct MemoryKey {
+    pub result: Shared<LiveResult>,
+    /// The name of an input or an output.
+    pub name: String,
+    /// The channel to draw, unless there are three.
+    pub channel: usize,
 }
 
-pub struct Drawn {
+pub struct MemoryMap {
+    pub key: MemoryKey,
+    /// `None` if the tensor is empty.
+    pub drawn: Option<DrawnTensor>,
+}
+
+pub struct DrawnTensor {
     /// It covers the whole tensor, so a tensor with no rows and columns is wrapped into some.
     pub grid: Grid,
     pub drawable: Drawable,
@@ -26,55 +29,43 @@ pub struct Drawn {
     pub reshaped: Option<Drawable>,
 }
 
-impl Plane {
+impl MemoryMap {
     pub fn tensor(&self) -> Option<&Tensor> {
-        self.key.0.tensor(&self.key.1)
+        self.key.result.tensor(&self.key.name)
     }
 
-    fn new(key: PlaneKey) -> Result<Self> {
-        let (shown, name, channel) = &key;
+    pub(super) fn new(key: MemoryKey) -> Result<Self> {
+        let MemoryKey { result, name, channel } = &key;
         let tensor =
-            shown.tensor(name).ok_or_else(|| Error::internal("a tensor that is not there"))?;
-        let (outcome, values) = (&shown.outcome, tensor.to_f32());
-        let grid = match () {
-            () if *name == shown.staged.preprocessor.input.tensor.name => {
-                Some(outcome.preprocessed.input.grid)
-            }
-            () if *name == outcome.output().name => {
-                Grid::of(tensor.shape(), outcome.answer.decoding.layout)
-            }
-            () => Grid::of(
-                tensor.shape(),
-                guess_layout(tensor.shape(), outcome.preprocessed.input.grid).0,
-            ),
+            result.tensor(name).ok_or_else(|| Error::internal("a tensor that is not there"))?;
+        let outcome = &result.outcome;
+        let input_grid = outcome.preprocessed.input.grid;
+        let grid = if *name == result.setup.preprocessor.input.tensor.name {
+            Some(input_grid)
+        } else if *name == outcome.output().name {
+            Grid::of(tensor.shape(), outcome.postprocessed.layout.value())
+        } else {
+            Grid::of(tensor.shape(), guess_layout(tensor.shape(), input_grid).value())
         };
         let grid =
             grid.filter(|grid| grid.height > 1 && grid.width > 1).or_else(|| wrapped(tensor.len()));
-        let draw = |grid| {
-            Drawable::of(&Shared::new(Pixels::from(DynamicImage::from(paint::glance(
-                grid, &values, *channel,
-            )))))
-        };
-        let drawn = |grid: Grid| {
-            let other =
-                (grid.channels > 1).then(|| draw(Grid { layout: grid.layout.other(), ..grid }));
-            Ok::<_, Error>(Drawn { grid, drawable: draw(grid)?, reshaped: other.transpose()? })
-        };
-        Ok(Self { drawn: grid.map(drawn).transpose()?, key: key.clone() })
+        let drawn =
+            grid.map(|grid| DrawnTensor::new(&tensor.to_f32(), grid, *channel)).transpose()?;
+        Ok(Self { key, drawn })
     }
 }
 
-/// As near to a square as the count divides.
+impl DrawnTensor {
+    fn new(values: &[f32], grid: Grid, channel: usize) -> Result<Self> {
+        let draw = |grid: Grid| Drawable::of_image(colours::glance(grid.view(values), channel));
+        let reshaped =
+            (grid.channels > 1).then(|| draw(Grid { layout: grid.layout.other(), ..grid }));
+        Ok(Self { grid, drawable: draw(grid)?, reshaped: reshaped.transpose()? })
+    }
+}
+
+/// The grid that is as near to a square as the count divides.
 fn wrapped(count: usize) -> Option<Grid> {
     let height = (1..=count.isqrt()).rfind(|&rows| count.is_multiple_of(rows))?;
     Some(Grid { layout: Layout::Nchw, channels: 1, height, width: count / height })
-}
-
-impl Session {
-    /// The newest that has been drawn, which may still be of another tensor.
-    pub fn plane(&mut self, name: &str, channel: usize) -> Option<Shared<Plane>> {
-        let key = (self.pipeline.shown()?.clone(), name.to_owned(), channel);
-        self.plane.follow(&self.jobs, key, |key, _, _| Plane::new(key));
-        self.plane.latest().cloned()
-    }
 }

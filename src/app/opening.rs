@@ -1,267 +1,236 @@
-//! Bringing files into the session. A model that fails to load changes nothing that was open.
+//! Bringing files into the workspace, and going from one model to the next.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
-use super::brought::Brought;
-use super::{History, Job, Pipeline, Remembered, Session};
+use super::history::History;
+use super::loading::{Attachments, LoadedModel};
+use super::opened_files::OpenedFiles;
+use super::pipeline::Pipeline;
+use super::remembered::Remembered;
+use super::{OpenModel, Request, UserTensor, Workspace};
 use crate::backend::Backend;
-use crate::error::{Error, Remedy, Result};
-use crate::import::Imported;
-use crate::model::{Format, ModelSource};
-use crate::postprocess::Labels;
+use crate::model::ModelSource;
 use crate::preprocess::{PictureSource, RecipeEdits};
-use crate::session::{Choices, Document, Model};
-use crate::util::{Shared, text};
+use crate::session::{Choices, Model};
+use crate::util::text;
 
-/// A model on its way in, or one that did not make it.
-pub struct Loading {
-    pub source: ModelSource,
-    pub since: Instant,
-    pub error: Option<Error>,
-    job: Job<(Model, Option<Result<Remembered>>)>,
-    escort: Escort,
-}
-
-/// What came with a model, and so is meant for it.
-#[derive(Default)]
-pub(super) struct Escort {
-    pub recipe: Option<Imported>,
-    pub labels: Option<Labels>,
-    pub document: Option<Document>,
-}
-
-impl Loading {
-    pub fn onnx_twin(&self) -> Option<&PathBuf> {
-        self.error.as_ref()?.remedies.iter().find_map(|remedy| match remedy {
-            Remedy::OpenOnnx(path) => path.as_ref(),
-            _ => None,
-        })
+impl Workspace {
+    pub(super) fn open(&mut self, paths: Vec<PathBuf>, flags: Choices) {
+        self.messages.clear_errors();
+        let is_connected = self.machine.host.launcher.remote.is_some();
+        self.files.read(move || {
+            let files = OpenedFiles { flags, ..OpenedFiles::sort(&paths, is_connected) };
+            Ok(Request::UseFiles(Box::new(files)))
+        });
     }
 
-    pub fn needs_trust(&self) -> bool {
-        self.error.as_ref().is_some_and(|error| error.remedies.contains(&Remedy::AllowHostCode))
-    }
-}
-
-impl Session {
-    /// Opens any mix of a model, pictures, folders, labels and a recipe.
-    pub fn open(&mut self, paths: Vec<PathBuf>) {
-        self.complaints.clear();
-        let is_connected = self.host.launcher.remote.is_some();
-        self.errand(move || Ok(Brought::sort(&paths, is_connected)), Self::take_in);
-    }
-
-    fn take_in(&mut self, brought: Brought) {
-        let Brought { model, pictures, recipe, labels, tensor, document, errors } = brought;
-        document.into_iter().for_each(|document| self.restore(document));
-        errors.into_iter().for_each(|error| self.complain(error));
+    pub(super) fn use_files(&mut self, files: OpenedFiles) {
+        let OpenedFiles { model, pictures, recipe, labels, tensor, document, errors, flags } =
+            files;
+        for error in errors {
+            self.messages.add_error(error);
+        }
+        if let Some(document) = &document {
+            self.restore(document);
+        }
         if pictures.passed_over > 0 {
             let files = text::counted(pictures.passed_over, "file");
-            self.announce(format!("Passed over {files} with no picture."));
+            self.messages.announce(format!("Passed over {files} with no picture."));
         }
         for picture in &pictures.pictures {
             self.forget_picture(picture);
         }
         self.gallery.add(pictures.pictures);
-        match model {
-            Some(source) => self.load(source, Escort { recipe, labels, document: None }),
-            None => self.adopt(recipe, labels),
-        }
-        tensor.into_iter().for_each(|tensor| self.take_tensor(tensor));
-    }
 
-    pub fn open_model(&mut self, source: ModelSource) {
-        self.load(source, Escort::default());
-    }
-
-    pub fn open_labels(&mut self, path: PathBuf) {
-        let load = move || Labels::load(&path);
-        self.errand(load, |session, labels| session.adopt(None, Some(labels)));
-    }
-
-    pub fn open_recipe(&mut self, path: PathBuf) {
-        self.errand(
-            move || Imported::load(&path),
-            |session, recipe| session.adopt(Some(recipe), None),
-        );
-    }
-
-    /// Tries again the model that failed, or else loads the open one anew.
-    pub fn reload(&mut self) {
-        match (self.loading.take(), &self.model) {
-            (Some(Loading { source, job, escort, .. }), _) => {
-                job.cancel();
-                self.load(source, escort);
+        let saved_model = document.as_ref().and_then(|document| document.model.clone());
+        let attachments = Attachments { document, recipe, labels, flags };
+        match model.or(saved_model.map(|path| path.into_os_string().into())) {
+            Some(source) => {
+                // The flags hold even if this model fails, for whichever is opened in its place.
+                self.apply_flags(&attachments.flags);
+                self.load(source, attachments);
             }
-            (None, Some(model)) => self.open_model(model.source.clone()),
-            (None, None) => {}
+            None => self.attach(attachments),
+        }
+        if let Some(tensor) = tensor {
+            self.use_tensor(tensor);
         }
     }
 
-    /// Opens the ONNX file of the engine that failed, with whatever came with the engine.
-    pub fn open_onnx_twin(&mut self) {
-        let Some(loading) = self.loading.take() else { return };
-        if let Some(path) = loading.onnx_twin().cloned() {
-            self.host.options.backend = Backend::Auto;
-            self.load(ModelSource::File(path), loading.escort);
-        }
+    /// With neither a model nor a picture there is nothing to explain a tensor by, so it is shown.
+    pub(super) fn use_tensor(&mut self, mut tensor: UserTensor) {
+        tensor.is_on_show = self.model_source().is_none() && self.gallery.pictures().is_empty();
+        self.user_tensor = Some(tensor);
     }
 
-    pub fn trust_loading_model(&mut self) {
-        self.trusted = self.loading.as_ref().map(|loading| loading.source.clone());
-        self.reload();
-    }
-
-    /// Gives up on the model that is loading or has failed.
-    pub fn abandon_loading(&mut self) {
-        if let Some(loading) = self.loading.take() {
-            loading.job.cancel();
-        }
-    }
-
-    pub fn close_model(&mut self) {
-        self.abandon_loading();
-        self.gallery.retain(|picture| !matches!(picture, PictureSource::Sample(_)));
-        self.leave_model();
-        (self.choices, self.history) = Default::default();
-        self.set_model(None);
-    }
-
-    pub(super) fn load(&mut self, source: ModelSource, escort: Escort) {
-        self.abandon_loading();
-        // The flag vouches for the model that it came with, not for any that is opened later.
-        if std::mem::take(&mut self.host.options.allow_host_code) {
-            self.trusted = Some(source.clone());
-        }
-        let (mut host, wanted, onnx_backend) =
-            (self.host.clone(), source.clone(), self.machine.onnx_backend);
-        host.options.allow_host_code = self.trusted.as_ref() == Some(&source);
-        let is_open = self.model().is_some_and(|open| open.source == source);
-        let folder = self.settings_folder.clone().filter(|_| !is_open);
-        let job = self.jobs.spawn(move |cancel| {
-            if onnx_backend != Backend::Auto && host.read(&wanted, cancel)?.format == Format::Onnx {
-                host.options.backend = onnx_backend;
-            }
-            Ok((
-                host.open(&wanted, cancel)?,
-                folder.map(|folder| Remembered::load(&folder, &wanted)),
-            ))
-        });
-        self.loading = Some(Loading { source, since: Instant::now(), error: None, job, escort });
-    }
-
-    /// They go to the model that is loading, if one is. A recipe that says nothing of further inputs
-    /// leaves those as they are.
-    pub fn adopt(&mut self, recipe: Option<Imported>, mut labels: Option<Labels>) {
-        if let Some(loading) = self.loading.as_mut().filter(|loading| loading.error.is_none()) {
-            loading.escort.recipe = recipe.or(loading.escort.recipe.take());
-            loading.escort.labels = labels.or(loading.escort.labels.take());
+    /// Applies a recipe, labels and flags, or keeps them for the model that is loading if one is.
+    pub(super) fn attach(&mut self, Attachments { recipe, mut labels, flags, .. }: Attachments) {
+        if let Some(pending) = self.loader.pending_attachments() {
+            pending.recipe = recipe.or(pending.recipe.take());
+            pending.labels = labels.or(pending.labels.take());
             return;
         }
         if let Some(recipe) = recipe {
-            self.offered_recipes.clear();
-            self.notices.extend(recipe.notice());
-            let inputs = RecipeEdits {
-                input: std::mem::take(&mut self.choices.recipe.input),
-                ..RecipeEdits::default()
-            };
-            self.choices.recipe = inputs.with(&recipe.edits);
+            if let Some(open) = &mut self.model {
+                open.offered_recipes.clear();
+            }
+            self.messages.notices.extend(recipe.notice());
+            self.choices.current_mut().use_recipe(&recipe.edits);
             labels = labels.or(recipe.labels);
         }
-        if labels.is_some() {
-            (self.choices.labels, self.choices.decoding.label_offset) = (labels, None);
+        if let Some(labels) = labels {
+            self.choices.current_mut().use_labels(labels);
+        }
+        self.apply_flags(&flags);
+    }
+
+    fn apply_flags(&mut self, flags: &Choices) {
+        let choices = self.choices.current_mut();
+        *choices = std::mem::take(choices).with(flags);
+    }
+
+    pub(super) fn load(&mut self, source: ModelSource, attachments: Attachments) {
+        let is_open = self.model().is_some_and(|open| open.source == source);
+        let settings_folder = self.settings_folder.clone().filter(|_| !is_open);
+        self.loader.start(&self.jobs, &mut self.machine, source, attachments, settings_folder);
+    }
+
+    pub(super) fn reload(&mut self) {
+        if let Some(loading) = self.loader.abandon() {
+            self.load(loading.source, loading.attachments);
+        } else if let Some(model) = self.model() {
+            self.load(model.source.clone(), Attachments::default());
         }
     }
 
-    pub(super) fn collect_model(&mut self) {
-        let Some(loading) = &mut self.loading else { return };
-        match loading.job.take() {
-            Some(Ok((model, remembered))) => {
-                let Escort { recipe, labels, document } = std::mem::take(&mut loading.escort);
-                self.loading = None;
-                self.switch_to(model, remembered, document.as_ref());
-                document.into_iter().for_each(|document| self.restore_comparison(document));
-                self.adopt(recipe, labels);
-            }
-            Some(Err(error)) => loading.error = Some(error),
-            None => {}
+    pub(super) fn open_onnx_file(&mut self) {
+        let Some(loading) = self.loader.abandon() else { return };
+        if let Some(path) = loading.onnx_file().cloned() {
+            self.machine.host.options.backend = Backend::Auto;
+            self.load(ModelSource::File(path), loading.attachments);
         }
     }
 
-    fn switch_to(
-        &mut self,
-        model: Model,
-        remembered: Option<Result<Remembered>>,
-        document: Option<&Document>,
-    ) {
-        if self.model.as_ref().is_none_or(|open| open.source != model.source) {
-            self.leave_model();
-            self.remembered =
-                remembered.and_then(|found| found.map_err(|error| self.complain(error)).ok());
-            if document.is_none() {
-                self.choices = self.choices_for(&model);
-                self.show_pictures_for(&model.source);
-            }
-            self.history = History::starting_at(self.choices.clone());
+    pub(super) fn close_model(&mut self) {
+        self.loader.abandon();
+        if let Some(closed) = self.take_model() {
+            self.remember_last_choices(closed);
         }
-        self.choices.repair_for(model.info());
+        self.gallery.retain(|picture| !matches!(picture, PictureSource::Sample(_)));
+        self.choices = History::default();
+    }
+
+    /// Makes a model that has loaded the open one.
+    pub(super) fn install(&mut self, LoadedModel { model, remembered, attachments }: LoadedModel) {
+        let previous = self.take_model();
+        self.messages.notices.clone_from(&model.loaded.notices);
         if let ModelSource::File(path) = model.source.clone() {
             self.change_settings(move |settings| settings.remember_model(&path));
         }
-        self.set_model(Some(model));
-    }
-
-    fn choices_for(&self, model: &Model) -> Choices {
-        match (&self.model, self.remembered.as_ref().and_then(Remembered::choices)) {
-            // Those made before there was a model, as flags are, were meant for this one.
-            (None, remembered) => {
-                remembered.map_or(self.choices.clone(), |kept| kept.clone().with(&self.choices))
+        let mut open = match previous {
+            Some(previous) if previous.model.source == model.source => {
+                previous.reloaded(model, &self.machine.host)
             }
-            (Some(_), Some(remembered)) => remembered.clone(),
-            // They carry over from an ONNX file to its engine.
-            (Some(open), None) if open.info().is_like(model.info()) => self.choices.clone(),
-            (Some(_), None) => Choices::default(),
+            previous => {
+                let remembered = remembered.transpose().unwrap_or_else(|error| {
+                    self.messages.add_error(error);
+                    None
+                });
+                let open = OpenModel::new(&self.jobs, model, remembered);
+                self.switch_choices(previous, &open, attachments.document.is_some());
+                open
+            }
+        };
+        let dropped = self.choices.current_mut().repair_for(open.model.info(), &attachments.flags);
+        self.messages.notices.extend(dropped);
+        if self.choices().recipe == RecipeEdits::default() {
+            open.offered_recipes.clone_from(&open.model.beside.recipes);
         }
+        self.model = Some(open);
+
+        if let Some(document) = &attachments.document {
+            self.restore_comparison(document);
+        }
+        self.attach(attachments);
     }
 
-    fn leave_model(&mut self) {
-        if let Some(remembered) = self.remembered.take() {
-            self.errand(remembered.last_write(&self.choices), |_, ()| {});
+    /// Leaves the `previous` model's choices and sample pictures for those of the `next`, unless a
+    /// session has set both.
+    fn switch_choices(&mut self, previous: Option<OpenModel>, next: &OpenModel, has_session: bool) {
+        let mut choices = self.choices().clone();
+        if !has_session {
+            let previous_model = previous.as_ref().map(|open| &*open.model);
+            let remembered = next.remembered.as_ref();
+            choices = choices_for(
+                &next.model,
+                remembered.and_then(Remembered::choices),
+                previous_model,
+                choices,
+            );
+            if let Some(error) = remembered.and_then(|remembered| remembered.label_error.clone()) {
+                self.messages.add_error(error);
+            }
+            self.switch_sample_pictures(previous_model, &next.model);
         }
+        if let Some(previous) = previous {
+            self.remember_last_choices(previous);
+        }
+        self.choices = History::starting_at(choices);
     }
 
     /// A sample's pictures come and go with it.
-    fn show_pictures_for(&mut self, source: &ModelSource) {
-        if let Some(ModelSource::Sample(left)) = self.model.as_ref().map(|open| &open.source) {
-            self.gallery.retain(|p| !matches!(p, PictureSource::Sample(p) if p.sample == *left));
+    fn switch_sample_pictures(&mut self, previous: Option<&Model>, next: &Model) {
+        if let Some(&ModelSource::Sample(left)) = previous.map(|model| &model.source) {
+            self.gallery.retain(
+                |picture| !matches!(picture, PictureSource::Sample(own) if own.sample == left),
+            );
         }
-        if let ModelSource::Sample(sample) = source {
-            let own = self.gallery.selected().cloned().filter(|_| self.model.is_none());
+        if let ModelSource::Sample(sample) = next.source {
+            // A picture that the user opened first stays selected.
+            let selected = self.gallery.selected().cloned().filter(|_| previous.is_none());
             self.gallery.add(sample.pictures().map(PictureSource::Sample).collect());
-            self.gallery.add(own.into_iter().collect());
+            self.gallery.add(Vec::from_iter(selected));
         }
     }
 
-    fn set_model(&mut self, model: Option<Model>) {
-        self.pipeline.cancel();
-        self.model.iter().filter(|_| self.saving.is_none()).for_each(|left| left.interrupt());
-        self.pipeline = Pipeline::default();
-        self.timing.take().iter().for_each(super::Timing::cancel);
-        self.sweep = None;
-        (self.details, self.plane, self.code) = Default::default();
-        self.theirs
-            .iter_mut()
-            .for_each(|theirs| (theirs.is_on_show, theirs.examined) = Default::default());
-        let is_reloaded =
-            self.model().zip(model.as_ref()).is_some_and(|(open, new)| open.source == new.source);
-        if !is_reloaded {
-            self.comparing = super::Comparing::default();
+    /// Takes the open model out of the workspace, and ends all that runs on it but a save.
+    fn take_model(&mut self) -> Option<OpenModel> {
+        self.pipeline.kill();
+        self.pipeline = Pipeline::new(&self.jobs);
+        self.messages.notices.clear();
+        if let Some(tensor) = &mut self.user_tensor {
+            tensor.is_on_show = false;
         }
-        self.notices = model.iter().flat_map(|model| model.loaded.notices.clone()).collect();
-        let beside = model.iter().flat_map(|model| model.beside.recipes.clone());
-        self.offered_recipes =
-            beside.filter(|_| self.choices.recipe == RecipeEdits::default()).collect();
-        self.model = model.map(Shared::new);
+        let mut open = self.model.take()?;
+        open.kill_jobs();
+        if self.saving.is_none() {
+            open.model.interrupt();
+        }
+        Some(open)
+    }
+
+    fn remember_last_choices(&mut self, left: OpenModel) {
+        if let Some(remembered) = left.remembered {
+            let write = remembered.last_write(self.choices());
+            self.files.write(move || write().map(|()| Request::Nothing));
+        }
+    }
+}
+
+/// The choices to start a newly opened model with.
+fn choices_for(
+    model: &Model,
+    remembered: Option<&Choices>,
+    previous: Option<&Model>,
+    current: Choices,
+) -> Choices {
+    match (previous, remembered) {
+        // Choices that were made before there was a model were meant for this one.
+        (None, Some(remembered)) => remembered.clone().with(&current),
+        (None, None) => current,
+        (Some(_), Some(remembered)) => remembered.clone(),
+        // They carry over from an ONNX file to its engine.
+        (Some(previous), None) if previous.info().is_like(model.info()) => current,
+        (Some(_), None) => Choices::default(),
     }
 }

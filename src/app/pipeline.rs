@@ -1,4 +1,4 @@
-//! One picture's way to the screen, kept up to date.
+//! The selected picture's way to the screen, kept up to date.
 //!
 //! There are two stages, so that the picture and its tensor follow the recipe while a slow model is
 //! still at work. Each keeps whatever a change has not touched. A quick model runs within the first
@@ -7,341 +7,270 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use image::DynamicImage;
 use parking_lot::Mutex;
 
-use super::explaining::AsOutputs;
-use super::{Decoded, DecodedPictures, Derived, Drawable, Jobs};
-use crate::error::{Error, ErrorKind, Result};
+use super::derived::{Lazy, Snapshot};
+use super::user_tensor::SavedOutputs;
+use super::{
+    DecodedPicture, Derived, Drawing, Examination, Gallery, InputPreview, Jobs, UserTensor,
+};
+use crate::error::{Error, Result};
 use crate::export::{Export, Target};
-use crate::postprocess::{Content, Postprocessor, paint};
-use crate::preprocess::{PictureSource, Pixels};
-use crate::session::{Inference, Model, Outcome, Preprocessed, Preprocessor};
-use crate::tensor::{Stats, Tensor, histogram};
+use crate::preprocess::PictureSource;
+use crate::session::{Choices, Model, Outcome, OutputSource, Preprocessed, Preprocessor, Setup};
+use crate::tensor::{Saved, Tensor};
 use crate::util::Shared;
 use crate::worker::Cancel;
 
-const HISTOGRAM_BINS: usize = 64;
-/// About so many are counted, since more would draw the same curve.
-const HISTOGRAM_CELLS: usize = 50_000;
-/// Masks are painted this fine whatever the picture's size, so that outlines are even.
-const MASK_SIDE: usize = 1280;
 /// A model whose inference takes no longer than this is quick.
 const QUICK: Duration = Duration::from_millis(30);
 
-/// A model, a way to feed it and a way to read it.
-#[derive(Clone, PartialEq)]
-pub struct Setup {
-    /// With none, pictures are still prepared.
-    pub model: Option<Shared<Model>>,
-    pub preprocessor: Preprocessor,
-    pub postprocessor: Postprocessor,
+pub struct Pipeline {
+    jobs: Jobs,
+    /// The model and the choices that `setup` was made from.
+    made_from: Option<(Option<Shared<Model>>, Choices)>,
+    setup: Result<Setup>,
+    input: Derived<(PictureSource, Preprocessor), LiveInput>,
+    result: Derived<(Shared<LiveInput>, Setup), LiveResult>,
+    examination: Lazy<(Shared<Saved>, Shared<LiveInput>, Setup), Examination>,
 }
 
 /// The first stage: a picture, and its tensor unless the recipe is at fault.
-pub struct Staged {
-    pub decoded: Shared<Decoded>,
+pub struct LiveInput {
+    pub picture: Shared<DecodedPicture>,
     pub preprocessor: Preprocessor,
-    pub fed: Result<Fed>,
-    /// When it was asked for.
-    since: Instant,
+    pub preview: Result<InputPreview>,
+    asked_at: Instant,
     /// The second stage, if that was done too, until the pipeline takes it.
-    early: Mutex<Option<Early>>,
+    early: Mutex<Option<EarlyResult>>,
 }
 
-struct Early {
-    producer: Producer,
-    postprocessor: Postprocessor,
-    result: Result<(Outcome, Painted)>,
+/// The second stage: a result, with all that it was made from.
+pub struct LiveResult {
+    pub input: Shared<LiveInput>,
+    pub setup: Setup,
+    pub outcome: Outcome,
+    /// An error if the view does not suit the output.
+    pub drawing: Result<Drawing>,
+    /// The time from the change that called for it until it was ready to draw.
+    pub latency: Duration,
+}
+
+struct EarlyResult {
+    setup: Setup,
+    finished: Result<(Outcome, Result<Drawing>)>,
     latency: Duration,
 }
 
-pub struct Fed {
-    pub preprocessed: Shared<Preprocessed>,
-    /// The tensor as the model reads it.
-    pub seen: Drawable,
-    pub stats: Stats,
-    /// For each channel, over the values that any picture could get.
-    pub histograms: Vec<Vec<u32>>,
-}
-
-/// The second stage: a result, with the picture that it belongs to.
-pub struct Shown {
-    pub staged: Shared<Staged>,
-    pub outcome: Outcome,
-    pub painted: Painted,
-    /// From the change that called for it until it was ready to draw.
-    pub latency: Duration,
-    producer: Producer,
-}
-
-/// Where outputs come from.
-#[derive(Clone, PartialEq)]
-enum Producer {
-    Model(Shared<Model>),
-    Saved(Shared<AsOutputs>),
-}
-
-pub enum Painted {
-    Nothing,
-    Mask { fill: Drawable, outline: Drawable },
-    Image { before: Drawable, after: Drawable },
-    Heat(Drawable),
-}
-
-#[derive(Default)]
-pub struct Pipeline {
-    staged: Derived<(PictureSource, Preprocessor), Staged>,
-    shown: Derived<ShownKey, Shown>,
-}
-
-type ShownKey = (Producer, Shared<Staged>, Postprocessor);
-
 impl Pipeline {
-    pub fn follow(
-        &mut self,
-        jobs: &Jobs,
-        pictures: &DecodedPictures,
-        source: &PictureSource,
-        setup: &Setup,
-        saved: Option<&Shared<AsOutputs>>,
-    ) {
-        let (pictures, mut preprocessor) = (pictures.clone(), setup.preprocessor.clone());
-        if let (Some(saved), None) = (saved, &setup.model) {
-            preprocessor.recipe.size = preprocessor.recipe.size.or(saved.size);
+    pub(super) fn new(jobs: &Jobs) -> Self {
+        Self {
+            jobs: jobs.clone(),
+            made_from: None,
+            setup: Ok(Setup::without_model(&Choices::default())),
+            input: Derived::default(),
+            result: Derived::default(),
+            examination: Lazy::default(),
         }
-        let producer =
-            saved.cloned().map(Producer::Saved).or(setup.model.clone().map(Producer::Model));
-        let is_quick = |shown: &&Shared<Shown>| {
-            Some(&shown.producer) == producer.as_ref()
-                && shown.outcome.inference.timings.infer <= QUICK
-        };
-        let last = self.shown.current().and_then(Result::ok).filter(is_quick);
-        let (quick, since) =
-            (last.map(|last| (last.clone(), setup.postprocessor.clone())), Instant::now());
+    }
 
-        self.staged.follow(
-            jobs,
-            (source.clone(), preprocessor),
-            move |(source, preprocessor), earlier, cancel| {
-                Ok(Staged::new(pictures.get(&source)?, preprocessor, earlier, quick, since, cancel))
-            },
-        );
-        let Some(producer) = producer else { return self.shown = Derived::default() };
-        let Some(staged) = self
-            .staged
-            .latest()
-            .filter(|staged| staged.preprocessor.input == setup.preprocessor.input)
-        else {
-            return;
-        };
-        if let Some(Early { producer, postprocessor, result, latency }) = staged.early.lock().take()
-        {
-            let shown = |(outcome, painted)| Shown {
-                staged: staged.clone(),
-                outcome,
-                painted,
-                latency,
-                producer: producer.clone(),
-            };
-            self.shown.settle((producer.clone(), staged.clone(), postprocessor), result.map(shown));
-        }
-        self.shown.follow(
-            jobs,
-            (producer, staged.clone(), setup.postprocessor.clone()),
-            move |(producer, staged, postprocessor), earlier, cancel| {
-                let preprocessed = &staged.fed.as_ref().map_err(Clone::clone)?.preprocessed;
-                let (outcome, painted) = producer.result(
-                    &staged.preprocessor,
-                    preprocessed,
-                    &postprocessor,
-                    earlier,
-                    cancel,
-                )?;
-                let since = if earlier.is_some_and(|earlier| earlier.staged == staged) {
-                    since
-                } else {
-                    staged.since
-                };
-                Ok(Shown { staged, outcome, painted, latency: since.elapsed(), producer })
-            },
-        );
+    pub fn setup(&self) -> Result<&Setup, &Error> {
+        self.setup.as_ref()
     }
 
     /// The newest picture, unless the one that is wanted cannot be decoded.
-    pub fn staged(&self) -> Option<&Shared<Staged>> {
-        self.staged.latest().filter(|_| !matches!(self.staged.current(), Some(Err(_))))
+    pub fn input(&self) -> Option<&Shared<LiveInput>> {
+        self.input.latest().filter(|_| !matches!(self.input.current(), Some(Err(_))))
     }
 
     /// The newest result, which is out of date while [`Self::waited`] says so.
-    pub fn shown(&self) -> Option<&Shared<Shown>> {
-        self.shown.latest()
+    pub fn result(&self) -> Option<&Shared<LiveResult>> {
+        self.result.latest()
     }
 
     /// Why there is no result for what is wanted now.
     pub fn error(&self) -> Option<&Error> {
-        match self.staged.current()? {
-            Ok(staged) => staged.fed.as_ref().err().or_else(|| match self.shown.current()? {
-                Ok(shown) => shown.outcome.answer.content.as_ref().err(),
-                Err(error) => Some(error),
-            }),
+        let input = match self.input.current()? {
+            Ok(input) => input,
+            Err(error) => return Some(error),
+        };
+        input.preview.as_ref().err().or_else(|| match self.result.current()? {
+            Ok(result) => result.drawing.as_ref().err(),
             Err(error) => Some(error),
-        }
+        })
     }
 
     pub fn waited(&self) -> Option<Duration> {
-        self.staged.waited().max(self.shown.waited())
+        self.input.waited().max(self.result.waited())
     }
 
-    pub fn cancel(&mut self) {
-        self.staged.cancel();
-        self.shown.cancel();
+    /// The user's tensor, set against the selected picture's. `None` while there is no such picture.
+    pub fn examination(&self, tensor: &UserTensor) -> Option<Snapshot<Examination>> {
+        let key = (tensor.saved.clone(), self.input()?.clone(), self.setup.as_ref().ok()?.clone());
+        Some(self.examination.get(&self.jobs, key, |(saved, input, setup), _, cancel| {
+            Examination::new(&saved, input, &setup, cancel)
+        }))
     }
 
-    pub fn retry(&mut self) {
-        self.staged.retry();
-        self.shown.retry();
+    /// Call this every frame. The `saved` outputs stand in for the model's.
+    pub(super) fn follow(
+        &mut self,
+        model: Option<&Shared<Model>>,
+        choices: &Choices,
+        gallery: &Gallery,
+        saved: Option<&SavedOutputs>,
+    ) {
+        if self
+            .made_from
+            .as_ref()
+            .is_none_or(|made_from| (made_from.0.as_ref(), &made_from.1) != (model, choices))
+        {
+            self.made_from = Some((model.cloned(), choices.clone()));
+            self.setup = match model {
+                Some(model) => Setup::new(model, choices),
+                None => Ok(Setup::without_model(choices)),
+            };
+        }
+        let source = gallery.selected().or(saved.map(|saved| &saved.blank));
+        let (Ok(mut setup), Some(source)) = (self.setup.clone(), source) else {
+            self.input = Derived::default();
+            self.result = Derived::default();
+            return;
+        };
+        if let Some(saved) = saved {
+            setup.source = OutputSource::Saved(saved.outputs.clone());
+            if model.is_none() {
+                setup.preprocessor.recipe.size = setup.preprocessor.recipe.size.or(saved.size);
+            }
+        }
+        self.follow_input(source, &setup, gallery);
+        self.follow_result(setup);
+    }
+
+    fn follow_input(&mut self, source: &PictureSource, setup: &Setup, gallery: &Gallery) {
+        let is_quick = |result: &&Shared<LiveResult>| {
+            result.setup.source == setup.source && result.outcome.inference.timings.infer <= QUICK
+        };
+        let last_if_quick = self.result.current().and_then(Result::ok).filter(is_quick).cloned();
+        let pictures = gallery.decoded.clone();
+        let key = (source.clone(), setup.preprocessor.clone());
+        let setup = setup.clone();
+        let asked_at = Instant::now();
+        self.input.follow(&self.jobs, key, move |(source, _), earlier, cancel| {
+            let picture = pictures.get(&source)?;
+            Ok(LiveInput::new(picture, setup, earlier, last_if_quick.as_deref(), asked_at, cancel))
+        });
+    }
+
+    fn follow_result(&mut self, setup: Setup) {
+        if setup.source == OutputSource::None {
+            self.result = Derived::default();
+            return;
+        }
+        let is_for_this_model =
+            |input: &&Shared<LiveInput>| input.preprocessor.input == setup.preprocessor.input;
+        let Some(input) = self.input.latest().filter(is_for_this_model) else { return };
+        if let Some(EarlyResult { setup, finished, latency }) = input.early.lock().take() {
+            let key = (input.clone(), setup.clone());
+            let result = |(outcome, drawing)| LiveResult {
+                input: input.clone(),
+                setup,
+                outcome,
+                drawing,
+                latency,
+            };
+            self.result.settle(key, finished.map(result));
+        }
+        // The input may still be by an earlier recipe, and its result must say so.
+        let setup = Setup { preprocessor: input.preprocessor.clone(), ..setup };
+        let now = Instant::now();
+        self.result.follow(
+            &self.jobs,
+            (input.clone(), setup),
+            move |(input, setup), earlier, cancel| {
+                let preprocessed = &input.preview.as_ref().map_err(Clone::clone)?.preprocessed;
+                let (outcome, drawing) = finish(&setup, preprocessed, earlier, cancel)?;
+                let is_same_input = earlier.is_some_and(|earlier| earlier.input == input);
+                let latency = if is_same_input { now } else { input.asked_at }.elapsed();
+                Ok(LiveResult { input, setup, outcome, drawing, latency })
+            },
+        );
+    }
+
+    pub(super) fn kill(&mut self) {
+        self.input.kill();
+        self.result.kill();
+        self.examination.kill();
+    }
+
+    pub(super) fn retry(&mut self) {
+        self.input.retry();
+        self.result.retry();
+    }
+
+    /// A set-up keeps the tensors that it has made of the extra inputs' files, so it is made anew.
+    pub(super) fn read_extra_inputs_again(&mut self) {
+        if self.setup.as_ref().is_ok_and(|setup| !setup.preprocessor.extra_inputs.is_empty()) {
+            *self = Self::new(&self.jobs);
+        }
     }
 }
 
-impl Staged {
-    /// `quick` is the last result of a model that is to run at once, and how to read the next.
+impl LiveInput {
+    /// With the last result of a quick model, the second stage is done here too.
     fn new(
-        decoded: Shared<Decoded>,
-        preprocessor: Preprocessor,
+        picture: Shared<DecodedPicture>,
+        setup: Setup,
         earlier: Option<&Self>,
-        quick: Option<(Shared<Shown>, Postprocessor)>,
-        since: Instant,
+        last_if_quick: Option<&LiveResult>,
+        asked_at: Instant,
         cancel: &Cancel,
     ) -> Self {
-        let earlier = earlier.filter(|earlier| earlier.decoded == decoded);
-        let earlier = earlier.and_then(|earlier| earlier.fed.as_ref().ok());
-        let preprocessed = preprocessor
-            .preprocess(&decoded.picture, earlier.map(|fed| &*fed.preprocessed))
-            .map(Shared::new);
-
-        let (fed, early) = thread::scope(|scope| {
-            let fed = scope.spawn(|| preprocessed.clone().and_then(Fed::new));
-            let early = quick.zip(preprocessed.as_ref().ok()).map(
-                |((last, postprocessor), preprocessed)| {
-                    (
-                        last.producer.clone(),
-                        last.producer.result(
-                            &preprocessor,
-                            preprocessed,
-                            &postprocessor,
-                            Some(&last),
-                            cancel,
-                        ),
-                        postprocessor,
-                    )
-                },
-            );
-            (fed.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), early)
+        let earlier = earlier.filter(|earlier| earlier.picture == picture);
+        let reusable = earlier
+            .and_then(|earlier| earlier.preview.as_ref().ok())
+            .map(|preview| &*preview.preprocessed);
+        let preprocessor = setup.preprocessor.clone();
+        let preprocessed = preprocessor.preprocess(&picture.picture, reusable).map(Shared::new);
+        let (preview, finished) = thread::scope(|scope| {
+            let preview = scope.spawn(|| preprocessed.clone().and_then(InputPreview::new));
+            let finished = match (&preprocessed, last_if_quick) {
+                (Ok(preprocessed), Some(last)) => {
+                    Some(finish(&setup, preprocessed, Some(last), cancel))
+                }
+                _ => None,
+            };
+            (preview.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), finished)
         });
-        let early = early.map(|(producer, result, postprocessor)| Early {
-            producer,
-            postprocessor,
-            result,
-            latency: since.elapsed(),
-        });
-        Self { decoded, preprocessor, fed, since, early: Mutex::new(early) }
+        let early =
+            finished.map(|finished| EarlyResult { setup, finished, latency: asked_at.elapsed() });
+        Self { picture, preprocessor, preview, asked_at, early: Mutex::new(early) }
     }
 }
 
-impl Fed {
-    fn new(preprocessed: Shared<Preprocessed>) -> Result<Self> {
-        let (input, values) = (&preprocessed.input, preprocessed.input.tensor.to_f32());
-        let step = (input.grid.cells() / HISTOGRAM_CELLS) | 1;
-        let histogram_of = |channel| {
-            histogram(
-                input.grid.plane(&values, channel).step_by(step),
-                input.possible,
-                HISTOGRAM_BINS,
-            )
-        };
-        let (seen, (stats, histograms)) = rayon::join(
-            || Drawable::of(&Shared::new(input.as_seen())),
-            || (Stats::of(&values), (0..input.grid.channels).map(histogram_of).collect()),
-        );
-        Ok(Self { seen: seen?, stats, histograms, preprocessed: preprocessed.clone() })
-    }
+fn finish(
+    setup: &Setup,
+    preprocessed: &Shared<Preprocessed>,
+    earlier: Option<&LiveResult>,
+    cancel: &Cancel,
+) -> Result<(Outcome, Result<Drawing>)> {
+    let outcome =
+        setup.finish(preprocessed.clone(), earlier.map(|earlier| &earlier.outcome), cancel)?;
+    let drawing = Drawing::of(&outcome);
+    Ok((outcome, drawing))
 }
 
-impl Producer {
-    /// It infers only if `earlier` was fed something else.
-    fn result(
-        &self,
-        preprocessor: &Preprocessor,
-        preprocessed: &Shared<Preprocessed>,
-        postprocessor: &Postprocessor,
-        earlier: Option<&Shown>,
-        cancel: &Cancel,
-    ) -> Result<(Outcome, Painted)> {
-        let was_fed_the_same = |earlier: &&Shown| {
-            earlier.producer == *self
-                && earlier.outcome.preprocessed.input == preprocessed.input
-                && earlier.staged.preprocessor.recipe.input == preprocessor.recipe.input
-        };
-        let inference = match (earlier.filter(was_fed_the_same), self) {
-            (Some(earlier), _) => earlier.outcome.inference.clone(),
-            (None, Self::Model(model)) => {
-                Shared::new(model.infer_one(preprocessor, preprocessed, cancel)?)
-            }
-            (None, Self::Saved(saved)) => Shared::new(Inference::of(saved.outputs.clone())),
-        };
-        let outcome = Outcome::read(preprocessed.clone(), inference, postprocessor)?;
-        Painted::of(&outcome).map(|painted| (outcome, painted))
-    }
-}
-
-impl Shown {
+impl LiveResult {
     /// An input or an output of this run.
     pub fn tensor(&self, name: &str) -> Option<&Tensor> {
-        if self.staged.preprocessor.input.tensor.name == name {
+        if self.setup.preprocessor.input.tensor.name == name {
             return Some(&self.outcome.preprocessed.input.tensor);
         }
-        let inference = &self.outcome.inference;
-        let mut others =
-            inference.extra_inputs.iter().map(|input| &**input).chain(&inference.outputs);
-        others.find(|other| other.name == name).map(|other| &other.tensor)
-    }
-
-    /// `None` for a saved tensor.
-    pub fn model(&self) -> Option<&Model> {
-        if let Producer::Model(model) = &self.producer { Some(model) } else { None }
+        self.outcome.tensor(name)
     }
 
     pub(super) fn export(&self, target: Target, stem: &str) -> Result<Export> {
-        let model = self.model().ok_or_else(|| {
-            Error::new(
-                ErrorKind::Choice,
-                "A saved tensor has no model to write code for.",
-                "Show the model's own result.",
-            )
-        })?;
-        let Staged { decoded, preprocessor, .. } = &*self.staged;
-        model.export(target, preprocessor, (&decoded.source, &decoded.picture), &self.outcome, stem)
-    }
-}
-
-impl Painted {
-    pub(super) fn of(outcome: &Outcome) -> Result<Self> {
-        Ok(match &outcome.answer.content {
-            Ok(Content::Mask(mask)) => {
-                let picture = outcome.preprocessed.fitted.placement.picture;
-                let map = mask.over_picture(picture.with_longest_side_in(MASK_SIDE, MASK_SIDE));
-                let (fill, outline) = rayon::join(|| paint::fill(&map), || paint::outline(&map));
-                Self::Mask { fill: fill.into(), outline: outline.into() }
-            }
-            Ok(Content::Image(image)) => Self::Image {
-                before: Drawable::of(&outcome.preprocessed.fitted.pixels)?,
-                after: Drawable::of(&Shared::new(Pixels::U8(image.pixels.clone())))?,
-            },
-            Ok(Content::Tensor(plain)) => Self::Heat(Drawable::of(&Shared::new(
-                DynamicImage::from(paint::heat_map(plain)).into(),
-            ))?),
-            Ok(Content::Classes(_) | Content::Boxes(_)) | Err(_) => Self::Nothing,
-        })
+        let DecodedPicture { source, picture, .. } = &*self.input.picture;
+        self.setup.export(target, source, picture, &self.outcome, stem)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Job, Jobs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::session::{Choices, Document, save};
 use crate::util::{files, text};
@@ -11,9 +11,11 @@ use crate::util::{files, text};
 pub struct Remembered {
     file: PathBuf,
     model: PathBuf,
-    /// As they are in the file, or will be once `writing` is done. `None` if there is no file.
+    /// The choices as they are in the file, or will be once `writing` is done. `None` if there is no file.
     saved: Option<Choices>,
     writing: Option<Job<()>>,
+    /// Why the labels could not be read again from their file.
+    pub label_error: Option<Error>,
 }
 
 impl Remembered {
@@ -27,32 +29,33 @@ impl Remembered {
         });
         let name = save::fit_for_file(&text::shortened(&source.name(), 40));
         let file = settings_folder.join("models").join(format!("{name}-{hash:016x}.enginescope"));
-        let saved = file
-            .exists()
-            .then(|| Document::load(&file))
-            .transpose()?
-            .map(|document| document.choices);
-        Ok(Self { file, model, saved, writing: None })
+        let mut remembered = Self { file, model, saved: None, writing: None, label_error: None };
+        if remembered.file.exists() {
+            let document = Document::load(&remembered.file)?;
+            remembered.saved = Some(document.choices);
+            remembered.label_error = document.label_error;
+        }
+        Ok(remembered)
     }
 
     pub fn choices(&self) -> Option<&Choices> {
         self.saved.as_ref()
     }
 
-    /// Call this every frame. Returns how a write ended, when one has.
-    pub fn follow(&mut self, jobs: &Jobs, choices: &Choices) -> Option<Result<()>> {
-        let ended = self.writing.as_mut().and_then(Job::take);
-        if !self.writing.as_ref().is_some_and(Job::is_running) {
+    /// Call this every frame. It fails when a write has.
+    pub fn follow(&mut self, jobs: &Jobs, choices: &Choices) -> Result<()> {
+        let ended = Job::take_finished(&mut self.writing);
+        if self.writing.is_none() {
             self.writing = self.next_write(choices).map(|write| jobs.spawn(|_| write()));
         }
-        ended
+        ended.unwrap_or(Ok(()))
     }
 
-    /// The last write, which waits its turn. It is for another thread, unless the window is closing.
+    /// The last write, which waits its turn, and so is for another thread.
     pub fn last_write(mut self, choices: &Choices) -> impl FnOnce() -> Result<()> + use<> {
         let write = self.next_write(choices);
         move || {
-            let earlier = self.writing.and_then(Job::wait).unwrap_or(Ok(()));
+            let earlier = self.writing.map_or(Ok(()), Job::wait);
             write.map_or(earlier, |write| write())
         }
     }
@@ -63,10 +66,8 @@ impl Remembered {
         }
         self.saved = Some(choices.clone());
         let model = Some(self.model.clone()).filter(|path| path.to_str().is_some());
-        let (file, document) = (
-            self.file.clone(),
-            Document { model, choices: choices.clone(), ..Document::default() },
-        );
+        let file = self.file.clone();
+        let document = Document { model, choices: choices.clone(), ..Document::default() };
         Some(move || {
             files::create_folder(file.parent().unwrap_or(&file))?;
             document.save(&file)

@@ -1,18 +1,20 @@
-//! Saving what the window shows.
+//! Saving and copying what the window shows.
 
 use std::path::{Path, PathBuf};
 
-use super::{Session, Sweep};
+use image::RgbaImage;
+
+use super::{BatchRun, LiveInput, LiveResult, Request, Workspace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::Target;
-use crate::postprocess::Content;
 use crate::session::{Report, save};
 use crate::util::{Shared, files};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Keepsake {
+pub enum SaveKind {
     View,
-    Mask,
+    /// The mask or the image, with nothing drawn on it.
+    BarePicture,
     Output,
     Input,
     Recipe,
@@ -23,142 +25,163 @@ pub enum Keepsake {
     Json,
 }
 
-type ReportWriter = fn(&Report, &Path) -> Result<()>;
 type Writer = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 
 /// Something to save, held as it was when the user asked, while they choose where.
-pub struct Offer {
+pub struct PendingSave {
     pub file_name: String,
     write: Writer,
 }
 
-impl Session {
+impl PendingSave {
+    fn new(
+        file_name: impl Into<String>,
+        write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
+    ) -> Self {
+        Self { file_name: file_name.into(), write: Box::new(write) }
+    }
+
+    pub(super) fn write(self, path: &Path) -> Result<Request> {
+        let has_other_ending =
+            path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png"));
+        if self.file_name.ends_with(".png") && has_other_ending {
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!("{} was not saved: results are PNG.", path.display()),
+                "End its name in .png.",
+            ));
+        }
+        (self.write)(path)?;
+        Ok(Request::Announce(format!("Saved {}.", path.display())))
+    }
+}
+
+impl Workspace {
     /// `None` if there is no such thing on show.
-    pub fn offer(&self, keepsake: Keepsake) -> Option<Offer> {
-        let offer = |file_name: String, write: Writer| Some(Offer { file_name, write });
-        let report: Option<(_, ReportWriter)> = match keepsake {
-            Keepsake::ContactSheet => {
-                Some(("comparison.png", |report, path| report.save_sheet(path)))
+    pub fn pending_save(&self, kind: SaveKind) -> Option<PendingSave> {
+        match kind {
+            SaveKind::Session => {
+                let name = self.model().map_or("session".into(), |model| model.source.name());
+                let stem = save::fit_for_file(&files::stem_of(name.as_ref()));
+                Some(PendingSave::new(format!("{stem}.enginescope"), self.session_writer()))
             }
-            Keepsake::Csv => Some(("comparison.csv", |report, path| report.save_csv(path))),
-            Keepsake::Json => Some(("comparison.json", |report, path| report.save_json(path))),
-            _ => None,
-        };
-        if let Some((name, write)) = report {
-            let table = self.comparing.table().filter(|table| !table.is_running())?;
-            let (lineup, pictures, rows) =
-                (table.lineup.clone(), table.pictures.clone(), table.rows().rows.clone());
-            return offer(
-                name.into(),
-                Box::new(move |path| {
-                    write(
-                        &Report { variants: &lineup.variants, pictures: &pictures, rows: &rows },
-                        path,
-                    )
-                }),
-            );
-        }
-        if keepsake == Keepsake::Session {
-            let stem = self.model().map_or("session".into(), |model| {
-                save::fit_for_file(&files::stem_of(model.source.name().as_ref()))
-            });
-            return offer(format!("{stem}.enginescope"), Box::new(self.document_writer()));
-        }
-        if keepsake == Keepsake::Recipe {
-            let recipe = self.setup().ok()?.preprocessor.recipe.clone();
-            return offer("recipe.toml".into(), Box::new(move |path| recipe.save(path)));
-        }
-        let staged = self.pipeline.staged().filter(|_| self.pipeline.waited().is_none())?;
-        let stem = staged.decoded.source.stem();
-        if keepsake == Keepsake::Input {
-            let input = staged.fed.as_ref().ok()?.preprocessed.input.clone();
-            return offer(
-                format!("{stem}.input.npy"),
-                Box::new(move |p| save::tensor(&input.tensor, p)),
-            );
-        }
-        let shown = Shared::clone(self.pipeline.shown().filter(|shown| shown.staged == *staged)?);
-        let style = self.mask_style;
-        match (keepsake, &shown.outcome.answer.content) {
-            (Keepsake::Code(target), Ok(_)) => offer(
-                target.file_name().into(),
-                Box::new(move |path| shown.export(target, &files::stem_of(path))?.save(path)),
-            ),
-            (Keepsake::Output, _) => offer(
-                format!("{stem}.{}.npy", save::fit_for_file(&shown.outcome.output().name)),
-                Box::new(move |path| save::tensor(&shown.outcome.output().tensor, path)),
-            ),
-            (Keepsake::View, Ok(_)) => offer(
-                format!("{stem}.view.png"),
-                Box::new(move |p| {
-                    save::view(&shown.outcome, &shown.staged.decoded.picture, style, p)
-                }),
-            ),
-            (Keepsake::Mask, Ok(Content::Mask(_))) => offer(
-                format!("{stem}.mask.png"),
-                Box::new(move |path| match shown.outcome.content()? {
-                    Content::Mask(mask) => {
-                        save::mask(mask, shown.staged.decoded.picture.size(), path)
-                    }
-                    _ => Err(Error::internal("a mask that is none")),
-                }),
-            ),
-            _ => None,
-        }
-    }
-
-    pub fn save(&mut self, offer: Offer, path: PathBuf) {
-        self.complaints.clear();
-        let write = move || {
-            if offer.file_name.ends_with(".png")
-                && path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png"))
-            {
-                return Err(Error::new(
-                    ErrorKind::Choice,
-                    format!("{} was not saved: results are PNG.", path.display()),
-                    "End its name in .png.",
-                ));
+            SaveKind::Recipe => {
+                let recipe = self.setup().ok()?.preprocessor.recipe.clone();
+                Some(PendingSave::new("recipe.toml", move |path| recipe.save(path)))
             }
-            (offer.write)(&path).map(|()| format!("Saved {}.", path.display()))
-        };
-        self.errand(write, Self::announce);
+            SaveKind::Input => {
+                let live = self.current_input()?;
+                let input = live.preview.as_ref().ok()?.preprocessed.input.clone();
+                let name = format!("{}.input.npy", live.picture.source.stem());
+                Some(PendingSave::new(name, move |path| save::tensor(&input.tensor, path)))
+            }
+            SaveKind::Output => {
+                let result = self.current_result()?;
+                let output = result.outcome.output().clone();
+                let name = format!(
+                    "{}.{}.npy",
+                    result.input.picture.source.stem(),
+                    save::fit_for_file(&output.name)
+                );
+                Some(PendingSave::new(name, move |path| save::tensor(&output.tensor, path)))
+            }
+            SaveKind::View => {
+                let result = self.current_prediction()?.clone();
+                let style = self.overlay_style;
+                let name = format!("{}.view.png", result.input.picture.source.stem());
+                Some(PendingSave::new(name, move |path| {
+                    save::view(&result.outcome, &result.input.picture.picture, style, path)
+                }))
+            }
+            SaveKind::BarePicture => {
+                let result = self.current_prediction()?.clone();
+                result.outcome.prediction().ok()?.bare_picture().map(drop)?;
+                let name = format!(
+                    "{}.{}.png",
+                    result.input.picture.source.stem(),
+                    result.outcome.postprocessed.view.value()
+                );
+                Some(PendingSave::new(name, move |path| save::bare_picture(&result.outcome, path)))
+            }
+            SaveKind::Code(target) => {
+                let result = self.current_prediction()?.clone();
+                Some(PendingSave::new(target.file_name(), move |path| {
+                    result.export(target, &files::stem_of(path))?.save(path)
+                }))
+            }
+            SaveKind::ContactSheet => {
+                self.pending_report("comparison.png", |report, path| report.save_sheet(path))
+            }
+            SaveKind::Csv => {
+                self.pending_report("comparison.csv", |report, path| report.save_csv(path))
+            }
+            SaveKind::Json => {
+                self.pending_report("comparison.json", |report, path| report.save_json(path))
+            }
+        }
     }
 
-    /// Draws the result, and hands it to `clipboard`.
-    pub fn copy_view(&mut self, clipboard: impl FnOnce(image::RgbaImage) + Send + 'static) {
-        let Some((shown, style)) =
-            self.pipeline.shown().map(|shown| (shown.clone(), self.mask_style))
-        else {
-            return;
-        };
-        let copy = move || {
-            save::view_of(&shown.outcome, &shown.staged.decoded.picture, style).map(clipboard)
-        };
-        self.errand(copy, |session, ()| session.announce("Copied the result as a picture.".into()));
+    fn pending_report(
+        &self,
+        name: &str,
+        write: fn(&Report, &Path) -> Result<()>,
+    ) -> Option<PendingSave> {
+        let table = self.comparing()?.finished_table()?;
+        let lineup = table.lineup.clone();
+        let pictures = table.pictures.clone();
+        let rows = table.rows().rows.clone();
+        Some(PendingSave::new(name, move |path| {
+            write(&Report { variants: &lineup.variants, pictures: &pictures, rows: &rows }, path)
+        }))
     }
 
-    /// Saves every picture's results, as `run --out` does. Later changes do not disturb it.
-    pub fn save_all(&mut self, folder: PathBuf) {
+    fn current_input(&self) -> Option<&Shared<LiveInput>> {
+        self.pipeline.input().filter(|_| self.pipeline.waited().is_none())
+    }
+
+    fn current_result(&self) -> Option<&Shared<LiveResult>> {
+        let input = self.current_input()?;
+        self.pipeline.result().filter(|result| result.input == *input)
+    }
+
+    /// The result, if it is up to date and its output could be decoded.
+    pub fn current_prediction(&self) -> Option<&Shared<LiveResult>> {
+        self.current_result().filter(|result| result.drawing.is_ok())
+    }
+
+    pub(super) fn copy_view(&mut self, clipboard: Box<dyn FnOnce(RgbaImage) + Send>) {
+        let Some(result) = self.current_prediction().cloned() else { return };
+        let style = self.overlay_style;
+        self.files.read(move || {
+            clipboard(save::view_of(&result.outcome, &result.input.picture.picture, style)?);
+            Ok(Request::Announce("Copied the result as a picture.".into()))
+        });
+    }
+
+    pub(super) fn save_all(&mut self, folder: PathBuf) {
         if let Ok(setup) = self.setup() {
-            let out = Some((folder.clone(), self.mask_style));
-            self.saving =
-                Some((folder, Sweep::start(&self.jobs, setup, self.gallery.pictures(), out)));
+            let out = Some((folder, self.overlay_style));
+            self.saving = Some(BatchRun::start(&self.jobs, setup, self.gallery.pictures(), out));
         }
     }
 
-    pub(super) fn collect_saved(&mut self) {
-        let is_over = |(_, sweep): &mut (_, Sweep)| {
-            sweep.collect();
-            sweep.ending().is_some()
-        };
-        let Some((folder, sweep)) = self.saving.take_if(is_over) else { return };
-        match sweep.ending() {
-            Some(Ok(tally)) => {
-                self.announce(format!("Saved in {}. {}", folder.display(), tally.sentence()));
-                sweep.first_failure().into_iter().for_each(|error| self.complain(error));
+    pub(super) fn collect_saving(&mut self) {
+        let Some(run) = self.saving.take_if(|run| run.ending().is_some()) else { return };
+        match (run.ending(), run.folder()) {
+            (Some(Ok(tally)), Some(folder)) => {
+                self.messages.announce(format!(
+                    "Saved in {}. {}",
+                    folder.display(),
+                    tally.sentence()
+                ));
+                if let Some(error) = run.first_failure() {
+                    self.messages.add_error(error);
+                }
             }
-            Some(Err(error)) if !error.is_cancellation() => self.complain(error.clone()),
-            _ => self.announce("Stopped saving.".into()),
+            (Some(Err(error)), _) if !error.is_cancellation() => {
+                self.messages.add_error(error.clone())
+            }
+            _ => self.messages.announce("Stopped saving.".into()),
         }
     }
 }

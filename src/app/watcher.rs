@@ -3,7 +3,7 @@
 //! It polls, because that also works on network shares and in containers, and because a file is
 //! only worth reading once it has stopped changing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
@@ -19,12 +19,12 @@ const PICTURES_A_ROUND: usize = 200;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Watched {
-    /// Looked at in every round.
+    /// These are looked at in every round.
     pub closely: Vec<PathBuf>,
     pub pictures: Shared<Vec<PictureSource>>,
 }
 
-pub enum News {
+enum News {
     Rewritten(PathBuf),
     Gone(PathBuf),
 }
@@ -34,38 +34,57 @@ pub struct Watcher {
     watched: Watched,
     orders: Sender<Watched>,
     news: Receiver<News>,
+    gone: HashSet<PathBuf>,
 }
 
 impl Watcher {
-    pub fn start(jobs: Jobs) -> Self {
-        let ((orders, taken), (told, news)) = (mpsc::channel(), mpsc::channel());
-        thread::spawn(move || {
-            let (mut watch, mut next_round) = (Watch::default(), Instant::now());
-            loop {
-                match taken.recv_timeout(next_round.saturating_duration_since(Instant::now())) {
-                    Ok(watched) => watch.turn_to(watched),
-                    Err(RecvTimeoutError::Timeout) => {
-                        if watch.round().into_iter().filter_map(|news| told.send(news).ok()).count()
-                            > 0
-                        {
-                            jobs.wake();
-                        }
-                        next_round = Instant::now() + PAUSE;
-                    }
-                    Err(RecvTimeoutError::Disconnected) => return,
-                }
-            }
-        });
-        Self { watched: Watched::default(), orders, news }
+    pub(super) fn start(jobs: Jobs) -> Self {
+        let (orders, order_inbox) = mpsc::channel();
+        let (news_outbox, news) = mpsc::channel();
+        thread::spawn(move || watch(&order_inbox, &news_outbox, &jobs));
+        Self { watched: Watched::default(), orders, news, gone: HashSet::new() }
     }
 
-    /// Call this every frame.
-    pub fn follow(&mut self, watched: Watched) -> Vec<News> {
+    /// Call this every frame. Returns the files that have been rewritten since the last call.
+    pub(super) fn follow(&mut self, watched: Watched) -> Vec<PathBuf> {
         if watched != self.watched {
             _ = self.orders.send(watched.clone());
             self.watched = watched;
         }
-        self.news.try_iter().collect()
+        let mut rewritten = Vec::new();
+        for news in self.news.try_iter() {
+            match news {
+                News::Gone(path) => _ = self.gone.insert(path),
+                News::Rewritten(path) => {
+                    self.gone.remove(&path);
+                    rewritten.push(path);
+                }
+            }
+        }
+        rewritten
+    }
+
+    /// Whether an open file is no longer there.
+    pub fn is_gone(&self, path: Option<&PathBuf>) -> bool {
+        path.is_some_and(|path| self.gone.contains(path))
+    }
+}
+
+fn watch(orders: &Receiver<Watched>, outbox: &Sender<News>, jobs: &Jobs) {
+    let mut watch = Watch::default();
+    let mut next_round = Instant::now();
+    loop {
+        match orders.recv_timeout(next_round.saturating_duration_since(Instant::now())) {
+            Ok(watched) => watch.turn_to(watched),
+            Err(RecvTimeoutError::Timeout) => {
+                for news in watch.round() {
+                    _ = outbox.send(news);
+                    jobs.wake();
+                }
+                next_round = Instant::now() + PAUSE;
+            }
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
     }
 }
 
@@ -81,7 +100,7 @@ struct Watch {
     watched: Watched,
     /// Each file as the window knows it.
     known: HashMap<PathBuf, Stamp>,
-    /// Those that differed from that in the last round, and how they were then.
+    /// The files that differed from that in the last round, and how they were then.
     changing: HashMap<PathBuf, Stamp>,
     next_picture: usize,
 }
@@ -102,7 +121,8 @@ impl Watch {
     }
 
     fn round(&mut self) -> Vec<News> {
-        let (pictures, earlier) = (&self.watched.pictures, std::mem::take(&mut self.changing));
+        let pictures = &self.watched.pictures;
+        let earlier = std::mem::take(&mut self.changing);
         let some = pictures
             .iter()
             .skip(self.next_picture)

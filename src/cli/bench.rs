@@ -1,4 +1,3 @@
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,11 +8,11 @@ use super::output::{self, Failure, Status};
 use super::progress;
 use crate::error::Result;
 use crate::model::ModelSource;
-use crate::postprocess::DecodingEdits;
+
 use crate::preprocess::PictureSource;
-use crate::session::Preprocessor;
+use crate::session::Setup;
 use crate::session::speed::{Speed, Spread, Stopwatch, Timings};
-use crate::util::text;
+use crate::util::{Shared, text};
 
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const BINS: usize = 24;
@@ -44,31 +43,22 @@ pub struct Bench {
 
 impl Bench {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, _) = self.recipe.resolve()?;
-        let (host, cancel) = (self.host.host()?, progress::interruptible());
+        let choices = self.batch.added_to(self.recipe.choices()?);
+        let host = self.host.host()?;
+        let cancel = progress::interruptible();
         let picture = self
             .picture
             .as_deref()
             .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
         let measure = |source: &ModelSource| -> Result<Speed> {
             let spinner = progress::spinner(format!("Loading {}", source.name()));
-            let model = host.open_for_timing(source, &cancel)?;
-            let preprocessor = Preprocessor::new(model.info(), self.batch.use_profile, &edits)?
-                .in_batches_of(self.batch.batch.map(NonZeroUsize::get));
-            let postprocessor = model.postprocessor(&preprocessor, &DecodingEdits::default(), None);
+            let setup = Setup::new(&Shared::new(host.open_for_timing(source, &cancel)?), &choices)?;
             let runs = self.runs.map(|runs| runs as usize);
-            Stopwatch {
-                model: &model,
-                preprocessor: &preprocessor,
-                postprocessor: &postprocessor,
-                picture: &picture,
-                runs,
-                cancel: &cancel,
-            }
-            .run(|news| progress::follow(&spinner, news))
+            Stopwatch { setup: &setup, picture: &picture, runs, cancel: &cancel }
+                .run(|news| progress::follow(&spinner, news))
         };
-        let (speed, other) =
-            (measure(&self.model)?, self.against.as_ref().map(measure).transpose()?);
+        let speed = measure(&self.model)?;
+        let other = self.against.as_ref().map(measure).transpose()?;
 
         if self.json {
             let mut json = to_json(&speed);

@@ -1,16 +1,15 @@
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures};
+use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::backend::{Backend, BackendOptions};
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
-use crate::preprocess::{Recipe, Variation};
-use crate::session::study::{Study, Variant};
-use crate::session::{Host, Preprocessor, Report, Truth};
+use crate::preprocess::{RecipeEdits, Variation};
+use crate::session::study::{self, Study};
+use crate::session::{Host, Report, Variant};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
@@ -69,41 +68,31 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 impl Compare {
     pub fn execute(self) -> Result<Status, Failure> {
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
-        let (truth, cancel) = (
-            self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
-            progress::interruptible(),
-        );
+        let truth = load_truth(self.truth.as_deref())?;
+        let cancel = progress::interruptible();
         let variants = self.variants(&cancel)?;
+
         let thumbnails = self.sheet.as_ref().map(|_| TILE_SIDE);
-        let (progress, mut rows) = (progress::over_pictures(pictures.len()), Vec::new());
-        Study {
+        let study = Study {
             variants: &variants,
             pictures: &pictures,
             truth: &truth,
             thumbnails,
             cancel: &cancel,
-        }
-        .run(|mut row| {
+        };
+        let progress = progress::over_pictures(pictures.len());
+        let mut rows = Vec::new();
+        study.run(|mut row| {
             if rows.len() >= Report::SHEET_ROWS {
-                row.iter_mut().flatten().for_each(|cell| cell.thumbnail = None);
+                study::drop_thumbnails(&mut row);
             }
             rows.push(Shared::new(row));
             progress.inc(1);
-            ControlFlow::Continue(())
         })?;
         drop(progress);
 
         let report = Report { variants: &variants, pictures: &pictures, rows: &rows };
-        let is_judged = |position: usize| {
-            if self.against.is_some() { variants[position].twin_of.is_some() } else { position > 0 }
-        };
-        let worst = report
-            .totals()
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| is_judged(*position))
-            .map(|(_, totals)| totals.worst_error)
-            .fold(0.0, f64::max);
+        let worst = self.worst_error(&report);
         let mut errors: Vec<_> =
             rows.iter().flat_map(|row| row.iter()).filter_map(|cell| cell.as_ref().err()).collect();
         errors.dedup();
@@ -115,9 +104,15 @@ impl Compare {
         } else {
             output::print(&to_text(&report))?;
         }
-        self.csv.iter().try_for_each(|path| report.save_csv(path))?;
-        self.sheet.iter().try_for_each(|path| report.save_sheet(path))?;
-        errors.iter().for_each(|error| output::report(error));
+        if let Some(path) = &self.csv {
+            report.save_csv(path)?;
+        }
+        if let Some(path) = &self.sheet {
+            report.save_sheet(path)?;
+        }
+        for error in &errors {
+            output::report(error);
+        }
         if let Some(tolerance) = self.tolerance.filter(|&tolerance| worst > tolerance) {
             let how = if worst.is_finite() {
                 format!("by {worst:.1e}")
@@ -128,22 +123,44 @@ impl Compare {
                 "error: The outputs differ {how}, which is beyond the tolerance of {tolerance}."
             ));
         }
-        Ok(if all_found && errors.is_empty() && is_within != Some(false) {
-            Status::Done
-        } else {
-            Status::PartlyFailed
-        })
+        let has_passed = all_found && errors.is_empty() && is_within != Some(false);
+        Ok(if has_passed { Status::Done } else { Status::PartlyFailed })
+    }
+
+    /// With another model, only that is held to the tolerance, since the recipes are meant to differ.
+    fn worst_error(&self, report: &Report) -> f64 {
+        let totals = report.variants.iter().zip(report.totals());
+        let judged =
+            totals.filter(|(variant, _)| self.against.is_none() || variant.same_input_as.is_some());
+        judged.map(|(_, totals)| totals.worst_error).fold(0.0, f64::max)
     }
 
     fn variants(&self, cancel: &Cancel) -> Result<Vec<Variant>, Failure> {
-        let (mut recipes, labels) = self.recipe.resolve_each()?;
-        let labels = self.decoding.labels()?.or(labels);
-        let has_nothing_to_compare =
-            recipes.len() == 1 && self.vary.is_empty() && self.against.is_none();
-        let usual = has_nothing_to_compare
-            .then(|| "channels=rgb,bgr".parse().map_err(Failure::Usage))
-            .transpose()?;
-        for variation in self.vary.iter().chain(&usual) {
+        let (choices, recipes) = self.recipe.choices_and_recipes()?;
+        let choices = self.decoding.added_to(choices)?;
+        let recipes = self.varied(recipes)?;
+        let host = self.host.host()?;
+        let model = Shared::new(host.open(&self.model, cancel)?);
+        let mut other = None;
+        if let Some(source) = &self.against {
+            let options = BackendOptions {
+                backend: self.against_backend.unwrap_or_default(),
+                tensorrt: self.against_tensorrt.clone().or(host.options.tensorrt.clone()),
+                ..host.options
+            };
+            other =
+                Some(Shared::new(Host { launcher: host.launcher, options }.open(source, cancel)?));
+        }
+        Ok(Variant::list(&model, &choices, &recipes, other.as_ref())?)
+    }
+
+    /// Each recipe with each combination of the values to try.
+    fn varied(&self, mut recipes: Vec<RecipeEdits>) -> Result<Vec<RecipeEdits>, Failure> {
+        let mut variations = self.vary.clone();
+        if recipes.len() == 1 && variations.is_empty() && self.against.is_none() {
+            variations.push("channels=rgb,bgr".parse().map_err(Failure::Usage)?);
+        }
+        for variation in variations {
             recipes = variation.applied_to(&recipes);
             if recipes.len() > MOST_VARIANTS {
                 return Err(Failure::Usage(format!(
@@ -151,45 +168,7 @@ impl Compare {
                 )));
             }
         }
-        let host = self.host.host()?;
-        let model = Shared::new(host.open(&self.model, cancel)?);
-        let preprocessors = recipes
-            .iter()
-            .map(|edits| Preprocessor::new(model.info(), None, edits))
-            .collect::<Result<Vec<_>>>()?;
-        let names = match &preprocessors[..] {
-            [_] => vec![model.source.name()],
-            _ => Recipe::names(
-                &preprocessors.iter().map(|preprocessor| &preprocessor.recipe).collect::<Vec<_>>(),
-            ),
-        };
-        let variant = |(preprocessor, name)| Variant {
-            name,
-            model: model.clone(),
-            postprocessor: model.postprocessor(
-                &preprocessor,
-                &self.decoding.edits,
-                labels.as_ref(),
-            ),
-            preprocessor,
-            twin_of: None,
-        };
-        let mut variants: Vec<_> = preprocessors.into_iter().zip(names).map(variant).collect();
-
-        if let Some(source) = &self.against {
-            let tensorrt = self.against_tensorrt.clone().or(host.options.tensorrt.clone());
-            let options = BackendOptions {
-                backend: self.against_backend.unwrap_or_default(),
-                tensorrt,
-                ..host.options
-            };
-            let other =
-                Shared::new(Host { launcher: host.launcher, options }.open(source, cancel)?);
-            for position in 0..variants.len() {
-                variants.push(Variant::twin(&variants, position, &other)?);
-            }
-        }
-        Ok(variants)
+        Ok(recipes)
     }
 }
 

@@ -3,14 +3,14 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::flags::{HostFlags, RecipeFlags};
-use super::output::{self, Failure, Status, json_number};
+use super::output::{self, Failure, Status};
 use crate::error::Result;
 use crate::model::ModelSource;
-use crate::postprocess::DecodingEdits;
+use crate::postprocess::json_number;
 use crate::preprocess::{Picture, PictureSource};
-use crate::session::{Explained, Preprocessor};
+use crate::session::{Explained, Preprocessor, Setup};
 use crate::tensor::{DType, Saved};
-use crate::util::text;
+use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
 #[derive(clap::Args)]
@@ -39,24 +39,20 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, _) = self.recipe.resolve()?;
-        let (saved, source) = (Saved::load(&self.tensor)?, PictureSource::named(&self.picture));
-        let (picture, host, cancel) =
-            (Picture::decode(&source)?, self.host.host()?, Cancel::default());
+        let mut choices = self.recipe.choices()?;
+        choices.decoding.common.output.clone_from(&self.output);
+        let saved = Saved::load(&self.tensor)?;
+        let source = PictureSource::named(&self.picture);
+        let picture = Picture::decode(&source)?;
+        let host = self.host.host()?;
+        let cancel = Cancel::default();
         let preprocessor = match &self.model {
-            Some(model) => Preprocessor::new(&host.describe(model, &cancel)?, None, &edits)?,
-            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &edits),
+            Some(model) => Preprocessor::new(&host.describe(model, &cancel)?, &choices)?,
+            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
         let run = |model: &ModelSource| -> Result<_> {
-            let model = host.open(model, &cancel)?;
-            let decoding =
-                DecodingEdits { output: self.output.clone(), ..DecodingEdits::default() };
-            model.outcome(
-                &preprocessor,
-                &model.postprocessor(&preprocessor, &decoding, None),
-                &picture,
-                &cancel,
-            )
+            Setup::new(&Shared::new(host.open(model, &cancel)?), &choices)?
+                .run(&picture, None, &cancel)
         };
         let found = match &self.model {
             Some(model) if self.output.is_some() => {
@@ -70,10 +66,8 @@ impl Explain {
             }),
         };
 
-        let (verdict, explanation) = (
-            Explained::verdict(found.as_ref(), &source.name()),
-            found.as_ref().map(|found| &found.explanation),
-        );
+        let verdict = Explained::verdict(found.as_ref(), &source.name());
+        let explanation = found.as_ref().map(|found| &found.explanation);
         let differences = explanation.map_or(&[][..], |explanation| &explanation.differences);
         if self.model.is_none() && explanation.is_none_or(|explanation| !explanation.is_exact) {
             output::note("note: To have it tried as an output too, add --model MODEL.");

@@ -7,15 +7,15 @@ use super::output::{self, Failure, Status};
 use crate::export::{self, Target};
 use crate::model::ModelSource;
 use crate::preprocess::{Picture, PictureSource};
-use crate::session::Preprocessor;
-use crate::util::files;
+use crate::session::{Preprocessor, Setup};
+use crate::util::{Shared, files};
 use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Export {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
-    /// The picture to guess the reading from, and to measure stand-ins on [default: a sample photo]
+    /// The picture to guess the decoding from, and to measure stand-ins on [default: a sample photo]
     picture: Option<PathBuf>,
     /// What to write
     #[arg(long, value_name = "TARGET")]
@@ -37,17 +37,25 @@ pub struct Export {
 impl Export {
     pub fn execute(self) -> Result<Status, Failure> {
         let export = self.export()?;
-        self.out.iter().try_for_each(|path| export.save(path))?;
+        if let Some(path) = &self.out {
+            export.save(path)?;
+        }
         let companions: Vec<_> = export.companions.iter().map(|(name, _)| name.as_str()).collect();
         if self.json {
             let file = self.out.as_ref().map(|path| path.to_string_lossy());
-            output::print_json(
-                &json!({"target": self.to, "file": file, "text": export.text, "caveats": export.caveats, "companions": companions}),
-            )?;
+            output::print_json(&json!({
+                "target": self.to,
+                "file": file,
+                "text": export.text,
+                "caveats": export.caveats,
+                "companions": companions,
+            }))?;
         } else if self.out.is_none() {
             output::print(export.text.trim_end())?;
         }
-        export.caveats.iter().for_each(|caveat| output::note(&format!("note: {caveat}")));
+        for caveat in &export.caveats {
+            output::note(&format!("note: {caveat}"));
+        }
         if !companions.is_empty() {
             let how = if self.out.is_some() {
                 "Saved beside it"
@@ -60,24 +68,21 @@ impl Export {
     }
 
     fn export(&self) -> Result<export::Export, Failure> {
-        let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.decoding.labels()?.or(labels);
-        let (host, cancel) = (self.host.host()?, Cancel::default());
+        let choices = self.decoding.added_to(self.recipe.choices()?)?;
+        let host = self.host.host()?;
+        let cancel = Cancel::default();
         if self.to == Target::Recipe {
-            let preprocessor =
-                Preprocessor::new(&host.describe(&self.model, &cancel)?, None, &edits)?;
+            let preprocessor = Preprocessor::new(&host.describe(&self.model, &cancel)?, &choices)?;
             return Ok(export::Export::of_recipe(&preprocessor.recipe)?);
         }
         let source = self
             .picture
             .as_deref()
             .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
-        let (picture, model) = (Picture::decode(&source)?, host.open(&self.model, &cancel)?);
-        let preprocessor = Preprocessor::new(model.info(), None, &edits)?;
-        let postprocessor =
-            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
-        let outcome = model.outcome(&preprocessor, &postprocessor, &picture, &cancel)?;
+        let picture = Picture::decode(&source)?;
+        let setup = Setup::new(&Shared::new(host.open(&self.model, &cancel)?), &choices)?;
+        let outcome = setup.run(&picture, None, &cancel)?;
         let stem = files::stem_of(self.out.as_deref().unwrap_or(self.to.file_name().as_ref()));
-        Ok(model.export(self.to, &preprocessor, (&source, &picture), &outcome, &stem)?)
+        Ok(setup.export(self.to, &source, &picture, &outcome, &stem)?)
     }
 }

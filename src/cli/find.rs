@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures};
+use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::model::ModelSource;
-use crate::session::{Finder, Preprocessor, Truth};
+use crate::session::{Finder, Setup};
+use crate::util::Shared;
 
 #[derive(clap::Args)]
 pub struct Find {
@@ -31,32 +32,28 @@ pub struct Find {
 
 impl Find {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.decoding.labels()?.or(labels);
+        let choices = self.decoding.added_to(self.recipe.choices()?)?;
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
-        let (truth, cancel) = (
-            self.truth.as_deref().map(Truth::with_masks).transpose()?.unwrap_or_default(),
-            progress::interruptible(),
-        );
-        let model = self.host.host()?.open(&self.model, &cancel)?;
-        let preprocessor = Preprocessor::new(model.info(), None, &edits)?;
-        let postprocessor =
-            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
-        let finder = Finder {
-            model: &model,
-            preprocessor: &preprocessor,
-            postprocessor: &postprocessor,
-            pictures: &pictures,
-            truth: &truth,
-            cancel: &cancel,
-        };
+        let truth = load_truth(self.truth.as_deref())?;
+        let cancel = progress::interruptible();
+        let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
+        let setup = Setup::new(&model, &choices)?;
+
+        let finder = Finder { setup: &setup, pictures: &pictures, truth: &truth, cancel: &cancel };
         let spinner = progress::spinner("Starting".into());
         let ranking = finder.run(|news| progress::follow(&spinner, news))?;
         drop(spinner);
-        ranking.errors.iter().for_each(output::report);
+        for error in &ranking.errors {
+            output::report(error);
+        }
         if self.json {
             let candidates = ranking.candidates.iter().map(|candidate| {
-                json!({"name": candidate.name(), "recipe": candidate.recipe, "score": candidate.standing.score, "plausible": candidate.standing.is_plausible()})
+                json!({
+                    "name": candidate.name(),
+                    "recipe": candidate.recipe,
+                    "score": candidate.standing.score,
+                    "plausible": candidate.standing.is_plausible(),
+                })
             });
             output::print_json(&json!({
                 "candidates": candidates.collect::<Value>(),

@@ -1,7 +1,7 @@
 //! Flags that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::output::{self, Failure};
 use crate::backend::BackendOptions;
@@ -10,7 +10,7 @@ use crate::import::Imported;
 use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels};
 use crate::preprocess::{InputSource, PictureSource, PicturesFound, RecipeEdits};
-use crate::session::{Host, Settings};
+use crate::session::{Choices, Host, Settings, Truth};
 use crate::util::text;
 use crate::worker::Launcher;
 
@@ -22,7 +22,7 @@ pub struct RecipeFlags {
     recipe: Vec<PathBuf>,
     #[command(flatten)]
     edits: RecipeEdits,
-    /// A further input: numbers with commas, a .npy file, a picture, noise:SEED, picture-hw,
+    /// An extra input: numbers with commas, a .npy file, a picture, noise:SEED, picture-hw,
     /// picture-wh, fed-hw, fed-wh or scale-hw
     #[arg(long = "input", value_name = "NAME=VALUE", value_parser = named_source)]
     inputs: Vec<(String, InputSource)>,
@@ -34,46 +34,50 @@ fn named_source(text: &str) -> Result<(String, InputSource), String> {
 }
 
 impl RecipeFlags {
-    /// With the labels that the recipe's file names, if it names some that can be read.
-    pub fn resolve(&self) -> Result<(RecipeEdits, Option<Labels>), Failure> {
+    /// The recipe, and the labels if its file names some that can be read.
+    pub fn choices(&self) -> Result<Choices, Failure> {
         if self.recipe.len() > 1 {
             return Err(Failure::Usage("only compare takes --recipe more than once".into()));
         }
-        self.resolve_each().map(|(mut recipes, labels)| (recipes.pop().unwrap_or_default(), labels))
+        Ok(self.choices_and_recipes()?.0)
     }
 
-    /// One recipe for each file, or just the flags if there is none.
-    pub fn resolve_each(&self) -> Result<(Vec<RecipeEdits>, Option<Labels>), Failure> {
+    /// The choices have the first of the recipes, of which there is one for each file.
+    pub fn choices_and_recipes(&self) -> Result<(Choices, Vec<RecipeEdits>), Failure> {
         self.edits.check().map_err(|why| Failure::Usage(format!("--{why}")))?;
-        let mut files =
-            self.recipe.iter().map(|path| Imported::load(path)).collect::<Result<Vec<_>>>()?;
-        files
-            .iter()
-            .filter_map(Imported::notice)
-            .for_each(|notice| output::note(&format!("note: {notice}")));
-        files.resize_with(files.len().max(1), Imported::default);
         let flags =
             RecipeEdits { input: self.inputs.iter().cloned().collect(), ..self.edits.clone() };
-        Ok((
-            files.iter().map(|file| file.edits.with(&flags)).collect(),
-            files.into_iter().find_map(|file| file.labels),
-        ))
+        let mut recipes = Vec::new();
+        let mut labels = None;
+        for path in &self.recipe {
+            let file = Imported::load(path)?;
+            if let Some(notice) = file.notice() {
+                output::note(&format!("note: {notice}"));
+            }
+            recipes.push(file.edits.with(&flags));
+            labels = labels.or(file.labels);
+        }
+        if recipes.is_empty() {
+            recipes.push(flags);
+        }
+        Ok((Choices { recipe: recipes[0].clone(), labels, ..Choices::default() }, recipes))
     }
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading")]
+#[command(next_help_heading = "Decoding")]
 pub struct DecodingFlags {
     #[command(flatten)]
-    pub edits: DecodingEdits,
+    edits: DecodingEdits,
     /// Class names: a list, CSV, JSON or YAML [default: the model's own, or those beside it]
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
 }
 
 impl DecodingFlags {
-    pub fn labels(&self) -> Result<Option<Labels>> {
-        self.labels.as_deref().map(Labels::load).transpose()
+    pub fn added_to(&self, choices: Choices) -> Result<Choices> {
+        let labels = self.labels.as_deref().map(Labels::load).transpose()?;
+        Ok(choices.with(&Choices { decoding: self.edits.clone(), labels, ..Choices::default() }))
     }
 }
 
@@ -106,10 +110,21 @@ impl HostFlags {
 pub struct BatchFlags {
     /// Pictures in one run [default: as many as the model's limit allows; for bench, the least]
     #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<NonZeroUsize>().map_err(|_| "write a whole number, 1 or more"))]
-    pub batch: Option<NonZeroUsize>,
+    batch: Option<NonZeroUsize>,
     /// The optimization profile to use [default: one that fits]
     #[arg(long, value_name = "N")]
-    pub use_profile: Option<usize>,
+    use_profile: Option<usize>,
+}
+
+impl BatchFlags {
+    pub fn added_to(&self, choices: Choices) -> Choices {
+        Choices { profile: self.use_profile, batch: self.batch.map(NonZeroUsize::get), ..choices }
+    }
+}
+
+/// The truth, with the masks in a folder if one was named.
+pub fn load_truth(masks: Option<&Path>) -> Result<Truth> {
+    masks.map_or(Ok(Truth::default()), Truth::with_masks)
 }
 
 /// The pictures, and whether every argument gave some.

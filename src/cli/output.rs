@@ -64,9 +64,12 @@ pub fn note(line: &str) {
 }
 
 pub fn report(error: &Error) {
+    tracing::debug!(kind = ?error.kind, cause = error.cause, "reporting an error");
     note(&format!("error: {}\n  {}", error.cause, error.next_step));
     let shown = &error.log[error.log.len().saturating_sub(LOG_LINES)..];
-    shown.iter().for_each(|line| note(&format!("  log: {line}")));
+    for line in shown {
+        note(&format!("  log: {line}"));
+    }
 }
 
 pub fn print(text: &str) -> io::Result<()> {
@@ -86,11 +89,8 @@ fn printable(text: &str) -> String {
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
+    for column in table.column_iter_mut() {
+        column.set_padding((2, 0));
+    }
     table.trim_fmt()
-}
-
-/// A float32 with no more digits than it has, and `null` if it is not finite.
-pub fn json_number(value: f32) -> serde_json::Value {
-    value.to_string().parse::<f64>().ok().into()
 }

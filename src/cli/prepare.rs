@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::flags::{HostFlags, RecipeFlags};
-use super::output::{self, Failure, Status, json_number};
+use super::output::{self, Failure, Status};
 use crate::diagnose;
 use crate::model::ModelSource;
+use crate::postprocess::json_number;
 use crate::preprocess::{Picture, PictureSource};
-use crate::session::{Preprocessor, save};
+use crate::session::{Choices, Preprocessor, save};
 use crate::tensor::{DType, Stats};
 use crate::util::text;
 use crate::worker::Cancel;
@@ -39,16 +40,16 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, _) = self.recipe.resolve()?;
+        let choices = Choices { profile: self.use_profile, ..self.recipe.choices()? };
         let preprocessor = match &self.model {
             Some(model) => {
                 let mut info = self.host.host()?.describe(model, &Cancel::default())?;
-                info.inputs
-                    .iter_mut()
-                    .for_each(|input| input.dtype = self.dtype.unwrap_or(input.dtype));
-                Preprocessor::new(&info, self.use_profile, &edits)?
+                for input in &mut info.inputs {
+                    input.dtype = self.dtype.unwrap_or(input.dtype);
+                }
+                Preprocessor::new(&info, &choices)?
             }
-            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &edits),
+            None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
         let source = PictureSource::named(&self.picture);
         let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
@@ -56,8 +57,8 @@ impl Prepare {
         preprocessor.input.profiles_for(tensor.shape(), preprocessor.recipe.layout)?;
         save::tensor(tensor, &self.out)?;
 
-        let (stats, findings) =
-            (Stats::of(&tensor.to_f32()), diagnose::input_findings(&preprocessed.input));
+        let stats = Stats::of(&tensor.to_f32());
+        let findings = diagnose::input_findings(&preprocessed.input);
         if self.json {
             output::print_json(&json!({
                 "picture": source.to_string(),
@@ -77,7 +78,9 @@ impl Prepare {
                 "{}: {tensor:?}, {bytes}, values from {min} to {max}",
                 self.out.display()
             ))?;
-            findings.iter().try_for_each(|finding| output::print(&format!("  {finding}")))?;
+            for finding in findings {
+                output::print(&format!("  {finding}"))?;
+            }
         }
         Ok(Status::Done)
     }

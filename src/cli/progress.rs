@@ -17,7 +17,7 @@ pub fn interruptible() -> Cancel {
     let own = cancel.clone();
     // Without the handler, Ctrl-C still ends the process.
     _ = ctrlc::set_handler(move || match own.check() {
-        Ok(()) => own.cancel(),
+        Ok(()) => own.kill(),
         Err(_) => std::process::exit(INTERRUPTED.into()),
     });
     cancel

@@ -1,22 +1,18 @@
 use std::io;
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures};
-use super::output::{self, Failure, Status, json_number};
+use super::output::{self, Failure, Status};
 use super::progress;
-use crate::error::Result;
-use crate::import::Imported;
+use crate::error::{Error, Result};
 use crate::model::ModelSource;
-use crate::postprocess::paint::MaskStyle;
-use crate::postprocess::{Content, Detection};
+use crate::postprocess::{OverlayStyle, Row};
 use crate::preprocess::{PictureSource, RecipeEdits};
-use crate::session::{Batch, Model, Outcome, Preprocessor};
-use crate::util::choice::Choice;
-use crate::util::text;
+use crate::session::{Batch, Choices, Model, Outcome, Setup};
+use crate::util::Shared;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -43,38 +39,18 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (edits, labels) = self.recipe.resolve()?;
-        let labels = self.decoding.labels()?.or(labels);
+        let choices = self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?);
         let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
         let cancel = progress::interruptible();
-        let model = self.host.host()?.open(&self.model, &cancel)?;
-        model.loaded.notices.iter().for_each(|notice| output::note(&format!("note: {notice}")));
-        let preprocessor = Preprocessor::new(model.info(), self.batch.use_profile, &edits)?;
-        let postprocessor =
-            model.postprocessor(&preprocessor, &self.decoding.edits, labels.as_ref());
-        if labels.is_none() && model.beside.labels.as_ref() == Some(&postprocessor.labels) {
-            output::note(&format!(
-                "note: The labels are from {}, beside the model.",
-                postprocessor.labels.origin
-            ));
+        let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
+        for notice in &model.loaded.notices {
+            output::note(&format!("note: {notice}"));
         }
-        for Imported { path, .. } in
-            model.beside.recipes.iter().filter(|_| edits == RecipeEdits::default())
-        {
-            output::note(&format!(
-                "note: A recipe lies beside the model. To use it, add: --recipe {}",
-                path.display()
-            ));
-        }
-        let batch = Batch {
-            model: &model,
-            preprocessor: &preprocessor.in_batches_of(self.batch.batch.map(NonZeroUsize::get)),
-            postprocessor: &postprocessor,
-            pictures: &pictures,
-            out: self.out.as_deref().map(|folder| (folder, MaskStyle::default())),
-            cancel: &cancel,
-        };
+        let setup = Setup::new(&model, &choices)?;
+        note_files_beside(&model, &choices, &setup);
 
+        let out = self.out.as_deref().map(|folder| (folder, OverlayStyle::default()));
+        let batch = Batch { setup: &setup, pictures: &pictures, out, cancel: &cancel };
         let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
         let tally = batch.run(|position, outcome| {
@@ -85,8 +61,11 @@ impl Run {
         progress.finish_and_clear();
         let tally = tally?;
         printed?;
+
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
-        tally.findings().iter().for_each(|finding| output::note(&finding.to_string()));
+        for finding in tally.findings() {
+            output::note(&finding.to_string());
+        }
         Ok(if tally.failed == 0 && all_found { Status::Done } else { Status::PartlyFailed })
     }
 
@@ -96,123 +75,78 @@ impl Run {
         picture: &PictureSource,
         outcome: Result<Outcome>,
     ) -> io::Result<()> {
-        match outcome
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|outcome| Ok((outcome, outcome.content()?)))
-        {
-            Ok((outcome, content)) if self.json => {
-                output::print_json(&to_json(model, picture, outcome, content))
-            }
-            Ok((outcome, content)) => output::print(&to_text(picture, outcome, content)),
-            Err(mut error) => {
-                if self.json {
-                    output::print_json(
-                        &json!({"picture": picture.to_string(), "error": error.to_string()}),
-                    )?;
-                }
-                if !error.cause.contains(&picture.to_string()) {
-                    error.cause = format!("{picture}: {}", error.cause);
-                }
-                output::report(&error);
-                Ok(())
-            }
+        let printed = outcome.and_then(|outcome| {
+            Ok(if self.json {
+                output::print_json(&to_json(model, picture, &outcome)?)
+            } else {
+                output::print(&to_text(picture, &outcome)?)
+            })
+        });
+        printed.unwrap_or_else(|error| self.print_failure(picture, error))
+    }
+
+    fn print_failure(&self, picture: &PictureSource, mut error: Error) -> io::Result<()> {
+        if self.json {
+            output::print_json(
+                &json!({"picture": picture.to_string(), "error": error.to_string()}),
+            )?;
+        }
+        if !error.cause.contains(&picture.to_string()) {
+            error.cause = format!("{picture}: {}", error.cause);
+        }
+        output::report(&error);
+        Ok(())
+    }
+}
+
+/// Tells of labels beside the model that are used unasked, and of recipes there that are not.
+fn note_files_beside(model: &Model, choices: &Choices, setup: &Setup) {
+    let labels = &setup.postprocessor.labels;
+    if choices.labels.is_none() && model.beside.labels.as_ref() == Some(labels) {
+        output::note(&format!("note: The labels are from {}, beside the model.", labels.origin));
+    }
+    if choices.recipe == RecipeEdits::default() {
+        for recipe in &model.beside.recipes {
+            let path = recipe.path.display();
+            output::note(&format!(
+                "note: A recipe lies beside the model. To use it, add: --recipe {path}"
+            ));
         }
     }
 }
 
-fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome, content: &Content) -> Value {
-    let (Outcome { answer, inference, .. }, labels) = (outcome, &outcome.answer.labels);
-    let (key, result) = match content {
-        Content::Classes(classes) => {
-            let top = classes.top.iter().map(|class| {
-                json!({"index": class.index, "label": labels.get(class.index), "score": json_number(class.score)})
-            });
-            ("top", top.collect())
-        }
-        Content::Mask(mask) => {
-            let share = |&(index, share): &(usize, f64)| json!({"index": index, "label": labels.get(index), "share": share});
-            ("classes", mask.shares.iter().map(share).collect())
-        }
-        Content::Boxes(boxes) => {
-            let found = |&Detection { index, score, xyxy, .. }: &Detection| json!({"index": index, "label": labels.get(index), "score": json_number(score), "xyxy": xyxy.map(json_number)});
-            ("boxes", boxes.found.iter().map(found).collect())
-        }
-        Content::Image(image) => {
-            let size = image.pixels.size;
-            (
-                "image",
-                json!({"width": size.width, "height": size.height, "range": answer.decoding.range}),
-            )
-        }
-        Content::Tensor(_) => {
-            let [min, max, mean] =
-                [answer.stats.min, answer.stats.max, answer.stats.mean].map(json_number);
-            ("tensor", json!({"min": min, "max": max, "mean": mean}))
-        }
-    };
-    json!({
+fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome) -> Result<Value> {
+    let prediction = outcome.prediction()?;
+    let (key, result) = prediction.table().to_json();
+    Ok(json!({
         "picture": picture.to_string(),
-        "view": answer.decoding.view,
+        "view": outcome.postprocessed.view.value(),
         key: result,
         "findings": outcome.findings,
-        "not_drawn": undrawn(outcome),
+        "not_drawn": prediction.not_drawn(),
         "output": outcome.output().name,
         "output_shape": outcome.output().tensor.shape(),
         "input_shape": outcome.preprocessed.input.tensor.shape(),
         "backend": model.loaded.backend,
         "runtime": model.loaded.runtime,
         "device": model.loaded.device,
-        "batch": inference.batch,
-        "profile": (!model.info().profiles.is_empty()).then_some(inference.profile),
-    })
+        "batch": outcome.inference.batch,
+        "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile),
+    }))
 }
 
-fn to_text(picture: &PictureSource, outcome: &Outcome, content: &Content) -> String {
-    let (answer, labels) = (&outcome.answer, &outcome.answer.labels);
-    let row = |index: usize, share: f64| {
-        vec![
-            format!("{:>6}", text::percent(share)),
-            index.to_string(),
-            labels.get(index).unwrap_or_default().into(),
-        ]
-    };
-    let result = match content {
-        Content::Classes(classes) => {
-            output::table(classes.top.iter().map(|class| row(class.index, class.score.into())))
-        }
-        Content::Mask(mask) => {
-            output::table(mask.shares.iter().map(|&(index, share)| row(index, share)))
-        }
-        Content::Boxes(boxes) if boxes.found.is_empty() => {
-            format!("  no boxes; the best score is {}", text::percent(boxes.best_score.into()))
-        }
-        Content::Boxes(boxes) => output::table(boxes.found.iter().map(|found| {
-            [
-                row(found.index, found.score.into()),
-                vec![text::joined(found.xyxy.map(f32::round), ", ")],
-            ]
-            .concat()
-        })),
-        Content::Image(image) => {
-            format!("  {}, read as {}", image.pixels.size, answer.decoding.range.label())
-        }
-        Content::Tensor(_) => {
-            let [min, max, mean] = [answer.stats.min, answer.stats.max, answer.stats.mean]
-                .map(|n| text::value(n.into()));
-            format!("  {:?}, values from {min} to {max}, mean {mean}", outcome.output().tensor)
-        }
-    };
-    let notes = undrawn(outcome).map(|columns| format!("not drawn: {columns} in each row"));
-    let notes = notes.into_iter().chain(outcome.findings.iter().map(ToString::to_string));
-    let findings: String = notes.map(|note| format!("\n  {note}")).collect();
-    format!(
-        "{picture}: {} from \"{}\"\n{result}{findings}",
-        answer.decoding.view,
-        outcome.output().name
-    )
-}
-
-fn undrawn(outcome: &Outcome) -> Option<&str> {
-    outcome.answer.guess.boxes.as_ref()?.undrawn.as_deref()
+fn to_text(picture: &PictureSource, outcome: &Outcome) -> Result<String> {
+    let prediction = outcome.prediction()?;
+    let view = outcome.postprocessed.view.value();
+    let mut lines = vec![format!("{picture}: {view} from \"{}\"", outcome.output().name)];
+    let table = prediction.table();
+    lines.push(match table.sentence() {
+        Some(sentence) => format!("  {sentence}"),
+        None => output::table(table.rows().iter().map(Row::to_text)),
+    });
+    lines.extend(
+        prediction.not_drawn().map(|columns| format!("  not drawn: {columns} in each row")),
+    );
+    lines.extend(outcome.findings.iter().map(|finding| format!("  {finding}")));
+    Ok(lines.join("\n"))
 }

@@ -1,12 +1,12 @@
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+
 use std::path::PathBuf;
 
 use clap::Parser;
 
 use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags};
 use super::output::{Failure, Status};
-use crate::session::{Choices, Settings};
+use crate::session::Settings;
 use crate::ui::{self, Launch};
 
 #[derive(clap::Args)]
@@ -31,21 +31,11 @@ impl Window {
     }
 
     fn launch(self) -> Result<Launch, Failure> {
-        let (recipe, labels) = self.recipe.resolve()?;
-        let choices = Choices {
-            recipe,
-            labels: self.decoding.labels()?.or(labels),
-            decoding: self.decoding.edits,
-            profile: self.batch.use_profile,
-            batch: self.batch.batch.map(NonZeroUsize::get),
-            ..Choices::default()
-        };
-        let settings_folder = Settings::usual_folder();
         Ok(Launch {
+            flags: self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?),
             paths: self.paths,
-            choices,
             host: self.host.host()?,
-            settings_folder,
+            settings_folder: Settings::usual_folder(),
             has_desktop_dialogs: true,
         })
     }

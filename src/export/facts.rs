@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::Subject;
-use crate::error::Result;
+
 use crate::model::{Axis, Format, TensorInfo};
-use crate::postprocess::{Boxes, ColourOrder, Content, View};
+use crate::postprocess::json_number;
 use crate::preprocess::{ExtraInput, Fit, InputSource, Size};
-use crate::tensor::{DType, Layout, MemoryFormat, Tensor, npy};
+use crate::tensor::{DType, MemoryFormat, Tensor, npy};
 
 /// An array of no more values than this is written into the program.
 const MOST_INLINE_VALUES: usize = 256;
 /// Stands for no limit, and fits a C++ `int`.
 const LONGEST_SIDE: usize = 1 << 20;
 
-pub fn of(subject: &Subject) -> Result<Value> {
+pub fn of(subject: &Subject) -> Value {
     let model = subject.model;
     let port = |port: &TensorInfo| {
         let rank = port.shape.len();
@@ -42,16 +42,11 @@ pub fn of(subject: &Subject) -> Result<Value> {
         "ports": model.inputs.iter().chain(&model.outputs).map(port).collect::<Value>(),
         "outputs": model.outputs.iter().map(port).collect::<Value>(),
     });
-    let parts = [about_the_model, preparing(subject), decoding(subject)?];
-    Ok(parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect())
+    let parts = [about_the_model, preprocessing(subject), postprocessing(subject)];
+    parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect()
 }
 
-/// With no more digits than a float32 has.
-fn number(value: f64) -> Value {
-    (value as f32).to_string().parse::<f64>().ok().into()
-}
-
-/// With the fed height and width by name.
+/// The shape, with the input's height and width written as those words.
 fn shape_in_words(shape: &[usize], sides: [usize; 2]) -> Vec<String> {
     let word = |axis: &usize| {
         sides
@@ -62,8 +57,8 @@ fn shape_in_words(shape: &[usize], sides: [usize; 2]) -> Vec<String> {
     shape.iter().map(word).collect()
 }
 
-fn preparing(subject: &Subject) -> Value {
-    let (recipe, input) = (subject.recipe, subject.input);
+fn preprocessing(subject: &Subject) -> Value {
+    let Subject { recipe, input, .. } = subject;
     let constants = recipe.channel_constants(subject.picture.pixels.full_scale().into());
     let is_divided = constants
         .iter()
@@ -74,7 +69,7 @@ fn preparing(subject: &Subject) -> Value {
         numbers
             .clone()
             .any(|number| number != neutral)
-            .then(|| numbers.map(number).collect::<Value>())
+            .then(|| numbers.map(|number| json_number(number as f32)).collect::<Value>())
     };
 
     let limits: Vec<_> = input
@@ -98,7 +93,7 @@ fn preparing(subject: &Subject) -> Value {
     let extra_inputs: Vec<_> = subject
         .extra_inputs
         .iter()
-        .map(|(other, fed)| extra_inputs(subject, other, &fed.tensor))
+        .map(|(other, fed)| extra_input(subject, other, &fed.tensor))
         .collect();
     json!({
         "recipe": recipe,
@@ -121,17 +116,19 @@ fn preparing(subject: &Subject) -> Value {
             },
         },
         "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
-        "further": extra_inputs,
+        "extra_inputs": extra_inputs,
     })
 }
 
-fn extra_inputs(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
-    let (name, grid) = (&input.tensor.name, subject.fed.grid);
+fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
+    let name = &input.tensor.name;
+    let grid = subject.input_tensor.grid;
     let mut shape: Vec<_> = fed.shape().iter().map(ToString::to_string).collect();
     let open: Vec<_> = (usize::from(input.follows_batch)..shape.len())
         .filter(|&axis| input.tensor.shape[axis].fixed().is_none())
         .collect();
-    let (mut size, source) = (None, &subject.recipe.input[name]);
+    let mut size = None;
+    let source = &subject.recipe.input[name];
     let takes_any_size = !matches!(source, InputSource::Numbers(numbers) if numbers.len() > 1)
         && !matches!(source, InputSource::File(path, _) if npy::is_meant(path));
     if let [.., rows, columns] = open[..]
@@ -171,65 +168,16 @@ fn extra_inputs(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
     facts
 }
 
-fn decoding(subject: &Subject) -> Result<Value> {
-    let (answer, decoding) = (subject.answer, &subject.answer.decoding);
-    let output = &subject.outputs[answer.output];
-    let mut facts = json!({
-        "view": decoding.view,
-        "result": match decoding.view {
-            View::Classes => "its top classes",
-            View::Mask => "its mask",
-            View::Image => "a generated image",
-            View::Boxes => "its boxes",
-            View::Tensor => "the model's outputs",
-        },
-        "output": output.name,
-        "activation": decoding.activation,
-        "threshold": number(decoding.threshold.into()),
-        "top": decoding.top,
-        "range": decoding.range,
-        "is_bgr_image": decoding.colours == ColourOrder::Bgr,
-        "labels": (0..answer.labels.count()).map(|class| answer.labels.get(class).unwrap_or_default()).collect::<Value>(),
-    });
-    let grid = match answer.content.as_ref().map_err(Clone::clone)? {
-        Content::Mask(mask) => {
-            facts["mask"] = match mask.grid.channels {
-                1 if decoding.class_numbers => "numbers",
-                1 => "threshold",
-                _ => "argmax",
-            }
-            .into();
-            let highest = mask
-                .class_count
-                .unwrap_or(answer.labels.count().max(answer.stats.max as usize + 1));
-            facts["is_deep_mask"] = (highest > 256).into();
-            Some(mask.grid)
-        }
-        Content::Image(image) => Some(image.grid),
-        Content::Boxes(found) => {
-            facts["boxes"] = boxes(subject, found);
-            None
-        }
-        Content::Classes(_) | Content::Tensor(_) => None,
-    };
-    if let Some(grid) = grid {
-        facts["output_channels"] = grid.channels.into();
-        facts["has_channels_last"] =
-            (grid.layout == Layout::Nhwc && output.tensor.shape().ends_with(&grid.shape())).into();
-    }
-    Ok(facts)
-}
-
-fn boxes(subject: &Subject, found: &Boxes) -> Value {
-    let format = subject.answer.decoding.boxes;
-    json!({
-        "parts": found.sources.parts,
-        "count": found.sources.count,
-        "strides": found.strides,
-        "form": format.form,
-        "units": format.units,
-        "scores": format.scores,
-        "other_columns": format.other_columns,
-        "iou": number(format.iou.into()),
-    })
+/// What the task's templates are told, and what all of them may use.
+fn postprocessing(subject: &Subject) -> Value {
+    let Subject { labels, program, .. } = subject;
+    let mut facts = program.facts.clone();
+    facts["view"] = json!(subject.view);
+    facts["result"] = json!(program.result);
+    facts["output"] = json!(subject.output);
+    facts["uses_labels"] = json!(program.uses_labels);
+    facts["saves_files"] = json!(program.saves_files);
+    facts["labels"] =
+        (0..labels.count()).map(|class| labels.get(class).unwrap_or_default()).collect();
+    facts
 }

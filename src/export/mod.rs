@@ -1,4 +1,4 @@
-//! Programs and configuration files that do what a recipe and a reading say.
+//! Programs and configuration files that do what a recipe and a decoding say.
 
 mod deepstream;
 mod facts;
@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::model::{Format, ModelInfo, ModelSource};
-use crate::postprocess::Answer;
+use crate::postprocess::{Labels, Program, View};
 use crate::preprocess::{
     Encoding, ExtraInput, Fitting, Gap, InputTensor, Picture, PictureInput, PictureSource, Recipe,
 };
@@ -45,14 +45,18 @@ pub struct Subject<'a> {
     pub extra_inputs: Vec<(&'a ExtraInput, &'a Shared<Named>)>,
     pub picture_source: &'a PictureSource,
     pub picture: &'a Picture,
-    pub fed: &'a InputTensor,
+    pub input_tensor: &'a InputTensor,
     /// Every input, as the model got it.
     pub bound: &'a [Named],
     pub profile: usize,
     /// The fewest and the most pictures in a run.
     pub batch: [usize; 2],
-    pub outputs: &'a [Named],
-    pub answer: &'a Answer,
+    /// The name of the output that is decoded.
+    pub output: &'a str,
+    pub view: View,
+    pub labels: &'a Labels,
+    /// The task's part of the program.
+    pub program: Program,
 }
 
 #[derive(Debug, Default)]

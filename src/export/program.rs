@@ -8,7 +8,6 @@ use serde_json::json;
 use super::{Export, Subject, facts, quote};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Format, TensorInfo};
-use crate::postprocess::View;
 use crate::preprocess::{Alpha, Channels, Exif, InputSource, Recipe, Resizer};
 use crate::tensor::{DType, MemoryFormat, npy};
 use crate::util::choice::Choice;
@@ -19,16 +18,21 @@ macro_rules! templates {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("templates/", $name, ".jinja")))),+] };
 }
 
-const TEMPLATES: [(&str, &str); 9] = templates![
+/// All but `show.py` and `show.cpp`, which each task brings.
+const TEMPLATES: &[(&str, &str)] = &templates![
     "program.py",
-    "prepare.py",
+    "preprocess.py",
     "onnxruntime.py",
     "tensorrt.py",
-    "read.py",
+    "activation.py",
+    "cells.py",
+    "save.py",
     "program.cpp",
-    "prepare.cpp",
+    "preprocess.cpp",
     "tensorrt.cpp",
-    "read.cpp"
+    "activation.cpp",
+    "cells.cpp",
+    "save.cpp"
 ];
 
 pub fn python(subject: &Subject) -> Result<Export> {
@@ -51,7 +55,7 @@ pub fn python(subject: &Subject) -> Result<Export> {
         .filter_map(|(is_used, name)| is_used.then_some(name))
         .chain(runtime.iter().copied());
 
-    let mut facts = facts::of(subject)?;
+    let mut facts = facts::of(subject);
     facts["packages"] = packages.collect();
     facts["resizer"] =
         json!({"pillow": recipe.resizer.pillow_name(), "opencv": recipe.resizer.opencv_name()});
@@ -59,16 +63,20 @@ pub fn python(subject: &Subject) -> Result<Export> {
 }
 
 pub fn cpp(subject: &Subject) -> Result<Export> {
-    refuse(subject, "C++", |port| match () {
-        () if port.dtype == DType::Bfloat16 => Some("is bfloat16"),
-        () if port.format != MemoryFormat::Linear => Some("is not in the linear format"),
-        () if port.shape.contains(&Axis::data_dependent()) => {
+    refuse(subject, "C++", |port| {
+        if port.dtype == DType::Bfloat16 {
+            Some("is bfloat16")
+        } else if port.format != MemoryFormat::Linear {
+            Some("is not in the linear format")
+        } else if port.shape.contains(&Axis::data_dependent()) {
             Some("has a shape that depends on the data")
+        } else {
+            None
         }
-        () => None,
     })?;
-    let (mut facts, mut caveats) = (facts::of(subject)?, caveats(subject));
-    if let Some(other) = facts["further"]
+    let mut facts = facts::of(subject);
+    let mut caveats = caveats(subject);
+    if let Some(other) = facts["extra_inputs"]
         .as_array()
         .into_iter()
         .flatten()
@@ -104,16 +112,16 @@ fn refuse(
     language: &str,
     fault: fn(&TensorInfo) -> Option<&'static str>,
 ) -> Result<()> {
-    let mut ports = subject.model.inputs.iter().chain(&subject.model.outputs);
-    ports.try_for_each(|port| {
-        fault(port).map_or(Ok(()), |fault| {
-            Err(Error::new(
-                ErrorKind::Choice,
+    for port in subject.model.inputs.iter().chain(&subject.model.outputs) {
+        if let Some(fault) = fault(port) {
+            return Err(Error::new(
+                ErrorKind::Model,
                 format!("There is no {language} for this model: \"{}\" {fault}.", port.name),
                 "Choose another target, or build it with plain float32 or float16 tensors.",
-            ))
-        })
-    })
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The resizer that comes nearest on this picture, if the recipe's is not OpenCV's.
@@ -141,20 +149,21 @@ fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
     )
 }
 
-/// Those of any language.
+/// The caveats that hold in any language.
 fn caveats(subject: &Subject) -> Vec<String> {
-    let (recipe, view) = (subject.recipe, subject.answer.decoding.view);
+    let recipe = subject.recipe;
     let own = [
         (
             subject.picture.pixels.full_scale() != 255.0,
             "It reads pictures as 8-bit, and this one is deeper.",
         ),
         (
-            subject.fed.written != subject.fed.grid.layout && subject.fed.grid.channels > 1,
+            subject.input_tensor.written != subject.input_tensor.grid.layout
+                && subject.input_tensor.grid.channels > 1,
             "The recipe's layout contradicts the input's shape, and this repeats that mistake.",
         ),
         (
-            recipe.exif == Exif::Ignore && matches!(view, View::Mask | View::Boxes),
+            recipe.exif == Exif::Ignore && subject.program.is_placed,
             "Results are in the pixels of the picture as stored, not turned upright.",
         ),
     ];
@@ -164,7 +173,7 @@ fn caveats(subject: &Subject) -> Vec<String> {
         }
         InputSource::File(path, edits) if !npy::is_meant(path) && **edits != Default::default() => {
             Some(format!(
-                "The picture for \"{name}\" is prepared as the first is, not by its own recipe."
+                "The picture for \"{name}\" is preprocessed as the first is, not by its own recipe."
             ))
         }
         _ => None,
@@ -183,8 +192,8 @@ fn render(
     subject: &Subject,
 ) -> Result<Export> {
     facts["caveats"] = caveats.clone().into();
-    let text =
-        environment().and_then(|environment| environment.get_template(name)?.render(Serde(&facts)));
+    let text = environment(subject)
+        .and_then(|environment| environment.get_template(name)?.render(Serde(&facts)));
     Ok(Export {
         text: text.map_err(|error| Error::internal(format!("{error:#}")))?,
         caveats,
@@ -192,7 +201,7 @@ fn render(
     })
 }
 
-fn environment() -> Result<Environment<'static>, minijinja::Error> {
+fn environment(subject: &Subject) -> Result<Environment<'static>, minijinja::Error> {
     let mut environment = Environment::new();
     // Jinja's own braces are C++ and Python too.
     environment.set_syntax(
@@ -209,7 +218,10 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
     environment.add_filter("cpp", quote::cpp);
     environment.add_filter("comment", quote::comment);
     environment.add_filter("packed", packed);
-    TEMPLATES.into_iter().try_for_each(|(name, source)| environment.add_template(name, source))?;
+    let of_task = [("show.py", subject.program.python), ("show.cpp", subject.program.cpp)];
+    for &(name, source) in TEMPLATES.iter().chain(&of_task) {
+        environment.add_template(name, source)?;
+    }
     Ok(environment)
 }
 

@@ -6,9 +6,9 @@ use super::Labels;
 use crate::model::ModelInfo;
 use crate::preprocess::{InputSource, Measure, Recipe};
 
-/// As Ultralytics names them.
+/// The kinds of head that Ultralytics' metadata names under `task`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Task {
+pub enum Head {
     Classify,
     Detect,
     Segment,
@@ -16,7 +16,7 @@ pub enum Task {
     Oriented,
 }
 
-impl Task {
+impl Head {
     pub fn finds_boxes(self) -> bool {
         self != Self::Classify
     }
@@ -24,8 +24,8 @@ impl Task {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Hints {
-    pub task: Option<Task>,
-    /// By the names that the model itself carries. A user's list may be the wrong one.
+    pub head: Option<Head>,
+    /// How many class names the model itself carries. A user's list may be the wrong one.
     pub classes: Option<usize>,
     pub keypoint_values: Option<usize>,
     pub is_end_to_end: bool,
@@ -35,12 +35,12 @@ pub struct Hints {
 
 impl Hints {
     pub fn new(model: &ModelInfo, recipe: &Recipe) -> Self {
-        let task = match model.metadata.get("task").map(String::as_str) {
-            Some("classify") => Some(Task::Classify),
-            Some("detect") => Some(Task::Detect),
-            Some("segment") => Some(Task::Segment),
-            Some("pose") => Some(Task::Pose),
-            Some("obb") => Some(Task::Oriented),
+        let head = match model.metadata.get("task").map(String::as_str) {
+            Some("classify") => Some(Head::Classify),
+            Some("detect") => Some(Head::Detect),
+            Some("segment") => Some(Head::Segment),
+            Some("pose") => Some(Head::Pose),
+            Some("obb") => Some(Head::Oriented),
             _ => None,
         };
         let keypoints = model.metadata_value("kpt_shape").and_then(|shape| {
@@ -59,7 +59,7 @@ impl Hints {
             )
         };
         Self {
-            task,
+            head,
             classes: Labels::of(model).map(|labels| labels.count()),
             keypoint_values: keypoints,
             is_end_to_end: model.metadata_value("end2end") == Some(Value::Bool(true)),

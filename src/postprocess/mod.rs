@@ -1,34 +1,53 @@
-//! From output tensors to classes, a mask, an image, boxes or a plain tensor.
+//! From output tensors to a prediction, described in terms that any face can draw and print.
+//!
+//! ```text
+//! outputs ─recognize─▶ View ─settle─▶ Decoding ─decode─▶ Prediction ─▶ Scene, Table, Metric, Finding
+//! ```
+//!
+//! Only `tasks` knows one kind of result from another.
 
-mod boxes;
-mod classes;
-mod decoding;
-mod generated;
-mod guess;
+mod choices;
+pub mod colours;
+mod evidence;
+mod finding;
 mod hints;
 mod labels;
-mod mask;
-pub mod paint;
-mod plain;
+mod metric;
+mod output;
+mod prediction;
+mod program;
+pub mod readout;
+pub mod render;
+mod scene;
 pub mod sheet;
+mod table;
+pub mod tasks;
+mod truth;
 
-pub use boxes::{BoxEdits, BoxForm, BoxGuess, BoxScores, Boxes, Detection, overlap};
-pub use classes::{Classes, Ranked};
-pub use decoding::{Activation, ColourOrder, Decoding, DecodingEdits, ValueRange, View};
-pub use generated::Generated;
-pub use guess::{DecodingGuess, guess_layout};
-pub use hints::{Hints, Task};
-pub use labels::Labels;
-pub use mask::{ClassMap, Mask};
-pub use plain::{ColourMap, Plain, Slice};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
-use self::guess::Outputs;
+pub use self::choices::{Activation, CommonEdits};
+pub use self::evidence::{Judging, RecipeEvidence, Trial};
+pub use self::finding::{Change, Finding, Fix};
+pub use self::hints::{Head, Hints};
+pub use self::labels::Labels;
+pub use self::metric::{Agreement, Measure, Metric, Totals};
+use self::output::Output;
+pub use self::output::guess_layout;
+pub use self::prediction::{Prediction, TopClass};
+pub use self::program::Program;
+pub use self::scene::{Base, ColourScale, Overlay, OverlayStyle, Scene};
+pub use self::table::{Cell, Row, Swatch, Table, json_number};
+pub use self::tasks::{Decoding, DecodingEdits, View};
+pub use self::truth::PictureTruth;
+use crate::basis::Setting;
 use crate::error::{Error, ErrorKind, Result};
 use crate::preprocess::{InputTensor, Placement};
-use crate::tensor::{Grid, Named, Stats, Tensor};
+use crate::tensor::{Layout, Named, Stats};
 use crate::util::text;
 
-/// How one model's outputs are read.
+/// How one model's outputs are turned into predictions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Postprocessor {
     pub edits: DecodingEdits,
@@ -36,127 +55,117 @@ pub struct Postprocessor {
     pub hints: Hints,
 }
 
-impl Postprocessor {
-    /// One that shows the same output in the same view as `answer` did, and for the same model, reads
-    /// it in the same way. An output of another model is found by `name`.
-    #[must_use]
-    pub fn pinned_to(
-        &self,
-        answer: &Answer,
-        name: &str,
-        outputs: &[Named],
-        is_same_model: bool,
-    ) -> Self {
-        let (decoding, mut edits) = (&answer.decoding, self.edits.clone());
-        edits.view = Some(decoding.view);
-        edits.output = outputs.iter().any(|output| output.name == name).then(|| name.to_owned());
-        if is_same_model {
-            edits.output_layout = Some(decoding.layout);
-            edits.range = Some(decoding.range);
-            edits.activation = Some(decoding.activation)
-                .filter(|&activation| {
-                    activation != Activation::None
-                        && !(decoding.view == View::Mask && decoding.class_numbers)
-                })
-                .or(edits.activation);
-            // With no box found, nothing has been learnt about their form.
-            if matches!(&answer.content, Ok(Content::Boxes(boxes)) if !boxes.found.is_empty()) {
-                edits.boxes = decoding.boxes.as_edits();
-            }
-        }
-        Self { edits, ..self.clone() }
-    }
-}
-
-/// What an output says.
+/// One picture's prediction, and the choices that led to it.
 #[derive(Debug)]
-pub enum Content {
-    Classes(Classes),
-    Mask(Mask),
-    Image(Generated),
-    Boxes(Boxes),
-    Tensor(Plain),
-}
-
-impl Content {
-    /// How many classes the model has, where its shape tells.
-    pub fn class_count(&self) -> Option<usize> {
-        match self {
-            Self::Classes(classes) => Some(classes.count),
-            Self::Mask(mask) => mask.class_count,
-            Self::Boxes(boxes) => boxes.class_count,
-            Self::Image(_) | Self::Tensor(_) => None,
-        }
-    }
-
-    /// Each class that was found, most telling first.
-    pub fn classes_found(&self) -> Vec<usize> {
-        match self {
-            Self::Classes(classes) => classes.top.iter().map(|class| class.index).collect(),
-            Self::Mask(mask) => mask.shares.iter().map(|&(class, _)| class).collect(),
-            Self::Boxes(boxes) => boxes.found.iter().map(|found| found.index).collect(),
-            Self::Image(_) | Self::Tensor(_) => Vec::new(),
-        }
-    }
-}
-
-/// One output, read.
-#[derive(Debug)]
-pub struct Answer {
-    /// Its position among the outputs.
+pub struct Postprocessed {
+    /// The position of the decoded output among all the outputs.
     pub output: usize,
     pub stats: Stats,
-    pub guess: DecodingGuess,
-    pub decoding: Decoding,
-    pub content: Result<Content>,
-    /// With their offset settled.
+    pub view: Setting<View>,
+    /// Where that output's channels are.
+    pub layout: Setting<Layout>,
+    /// `None` if no choices could make the view suit the output.
+    pub decoding: Option<Decoding>,
+    pub prediction: Result<Arc<dyn Prediction>>,
+    /// The labels, with their offset applied.
     pub labels: Labels,
 }
 
-impl Answer {
-    /// Fails only if there is no such output. A view that does not suit it is an error in
-    /// `content`, so that the reading is still there to be changed.
-    pub fn read(
+impl Postprocessor {
+    /// Fails only if there is no such output. A view that does not suit the output is an error in
+    /// [`Postprocessed::prediction`], so that the choices are still there to be changed.
+    pub fn apply(
+        &self,
         outputs: &[Named],
-        postprocessor: &Postprocessor,
         input: &InputTensor,
         placement: &Placement,
-    ) -> Result<Self> {
-        let Postprocessor { edits, labels, hints } = postprocessor;
-        let all = Outputs { outputs, input, hints };
-        let output = all.choose(edits)?;
-        let Named { name, tensor } = &outputs[output];
-        let values = tensor.to_f32();
-        let stats = Stats::of(&values);
-        let guess = all.guess(output, &values, &stats, edits);
-        let decoding = guess.decoding.with(edits);
-        let grid = || {
-            let is_row = matches!(tensor.shape(), [1, _]);
-            let grid = Grid::of(tensor.shape(), decoding.layout).filter(|_| !is_row);
-            grid.ok_or("it has no rows and columns".to_owned())
+    ) -> Result<Postprocessed> {
+        let common = &self.edits.common;
+        let position = self.choose_output(outputs, input)?;
+        let output = Output::new(outputs, position, input, &self.hints);
+        let (recognized, recognition) = View::recognize(&output);
+        let view = Setting::new(recognized, recognition.basis).unless_chosen(common.view);
+
+        let output = output.in_layout(common.output_layout);
+        let decoding = Decoding::settle(view.value(), &output, &self.edits);
+        let class_count = decoding.as_ref().ok().and_then(|decoding| decoding.task().class_count());
+        let offset = common.label_offset.unwrap_or(self.labels.natural_offset(class_count));
+        let labels = self.labels.shifted(offset);
+        let prediction = decoding
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|decoding| decoding.task().decode(&output.decodable(placement, &labels)))
+            .map_err(|why| unsuited(&outputs[position], view.value(), &why));
+        Ok(Postprocessed {
+            output: position,
+            stats: output.stats,
+            view,
+            layout: output.layout,
+            decoding: decoding.ok(),
+            prediction,
+            labels,
+        })
+    }
+
+    /// The output that was asked for; else the first that suits the view asked for; else the one
+    /// that tells most.
+    fn choose_output(&self, outputs: &[Named], input: &InputTensor) -> Result<usize> {
+        if let Some(name) = &self.edits.common.output {
+            return outputs
+                .iter()
+                .position(|output| output.name == *name)
+                .ok_or_else(|| no_such_output(name, outputs));
+        }
+        let rank = |&position: &usize| {
+            let output = Output::new(outputs, position, input, &self.hints);
+            let (view, recognition) = View::recognize(&output);
+            let is_asked_for = Some(view) == self.edits.common.view;
+            (!is_asked_for, Reverse(recognition.detail), recognition.is_doubtful)
         };
-        let content = match decoding.view {
-            View::Classes => {
-                Classes::read(tensor.shape(), &values, &decoding).map(Content::Classes)
-            }
-            View::Mask => grid()
-                .and_then(|grid| Mask::read(grid, &values, &decoding, placement))
-                .map(Content::Mask),
-            View::Image => grid()
-                .and_then(|grid| Generated::read(grid, &values, &decoding))
-                .map(Content::Image),
-            View::Boxes => Boxes::read(outputs, output, &decoding, placement).map(Content::Boxes),
-            View::Tensor => Ok(Content::Tensor(Plain::read(tensor.shape(), &values, &decoding))),
-        };
-        let natural_offset =
-            labels.natural_offset(content.as_ref().ok().and_then(Content::class_count));
-        let labels = labels.shifted(edits.label_offset.unwrap_or(natural_offset));
-        let content = content.map_err(|why| unsuited(name, tensor, decoding.view, &why));
-        Ok(Self { output, stats, guess, decoding, content, labels })
+        match outputs {
+            [] => Err(Error::new(
+                ErrorKind::Model,
+                "The model gave no output.",
+                "Build it with at least one.",
+            )),
+            [_] => Ok(0),
+            _ => Ok((0..outputs.len()).min_by_key(rank).unwrap_or(0)),
+        }
+    }
+
+    /// One that shows `output` in the same view as `result` has. With no name, it takes the output
+    /// that suits that view.
+    #[must_use]
+    pub fn showing(&self, result: &Postprocessed, output: Option<&str>) -> Self {
+        let mut edits = self.edits.clone();
+        edits.common.view = Some(result.view.value());
+        edits.common.output = output.map(str::to_owned);
+        Self { edits, ..self.clone() }
+    }
+
+    /// One that decodes the same model's other outputs of this name just as `result` was decoded,
+    /// so that a wrong recipe cannot change the guesses too.
+    #[must_use]
+    pub fn pinned_to(&self, result: &Postprocessed, output: &str) -> Self {
+        let mut pinned = self.showing(result, Some(output));
+        pinned.edits.common.output_layout = Some(result.layout.value());
+        if let Ok(prediction) = &result.prediction {
+            prediction.pin(&mut pinned.edits);
+        }
+        pinned
     }
 }
 
-fn unsuited(name: &str, tensor: &Tensor, view: View, why: &str) -> Error {
+fn no_such_output(name: &str, outputs: &[Named]) -> Error {
+    let names = text::joined(outputs.iter().map(|output| format!("\"{}\"", output.name)), ", ");
+    Error::new(
+        ErrorKind::Choice,
+        format!("The model has no output \"{name}\"."),
+        format!("Choose from {names}."),
+    )
+}
+
+fn unsuited(Named { name, tensor }: &Named, view: View, why: &str) -> Error {
     let shape = text::shape(tensor.shape());
     Error::new(
         ErrorKind::Choice,

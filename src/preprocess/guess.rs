@@ -1,7 +1,9 @@
-//! The recipe to start from, and the reason for each part of it.
+//! The recipe to start from, and what each part of it rests on.
 
 use super::{Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits};
+use crate::basis::Basis;
 use crate::model::ModelInfo;
+use crate::tensor::DType;
 
 /// The metadata key under which a model may carry its own recipe.
 const RECIPE_KEY: &str = "enginescope.recipe";
@@ -9,88 +11,110 @@ const RECIPE_KEY: &str = "enginescope.recipe";
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecipeGuess {
     pub recipe: Recipe,
-    pub why: Reasons,
+    pub basis: RecipeBasis,
 }
 
+/// The basis of each part of a recipe. A part covers the fields that only refine it: `fit` has the
+/// crop and the padding, and `normalize` the mean and the deviation.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reasons {
-    pub size: String,
-    pub fit: String,
-    pub resizer: String,
-    pub channels: String,
-    pub layout: String,
-    pub normalize: String,
+pub struct RecipeBasis {
+    pub size: Basis,
+    pub fit: Basis,
+    pub resizer: Basis,
+    pub channels: Basis,
+    pub layout: Basis,
+    pub normalize: Basis,
+    pub exif: Basis,
+    pub alpha: Basis,
+}
+
+impl RecipeBasis {
+    /// Gives `basis` to each part that `edits` sets.
+    #[must_use]
+    pub fn with(mut self, edits: &RecipeEdits, basis: &Basis) -> Self {
+        let has_constants = edits.mean.is_some() || edits.std.is_some();
+        for (is_set, part) in [
+            (edits.size.is_some() || edits.multiple.is_some(), &mut self.size),
+            (edits.fit.is_some(), &mut self.fit),
+            (edits.resizer.is_some(), &mut self.resizer),
+            (edits.channels.is_some(), &mut self.channels),
+            (edits.layout.is_some(), &mut self.layout),
+            (edits.normalize.is_some() || has_constants, &mut self.normalize),
+            (edits.exif.is_some(), &mut self.exif),
+            (edits.alpha.is_some(), &mut self.alpha),
+        ] {
+            if is_set {
+                part.clone_from(basis);
+            }
+        }
+        self
+    }
 }
 
 impl RecipeGuess {
     pub fn new(model: &ModelInfo, input: &PictureInput) -> Self {
         let mut guess = Self::by_shape(input);
-        let others = model.inputs.iter().filter(|other| other.name != input.tensor.name);
-        let known = others.filter_map(|other| {
-            Some((other.name.clone(), InputSource::well_known(&other.name)?.0))
-        });
-        guess.recipe.input.extend(known);
-        if let Some(Ok(mut stated)) =
-            model.metadata.get(RECIPE_KEY).map(|text| RecipeEdits::parse(text))
-        {
-            // A model has no business naming files on this machine.
-            stated.input.retain(|_, source| !matches!(source, InputSource::File(..)));
-            guess.adopt(&stated, "From the model's metadata.");
+        for other in model.inputs.iter().filter(|other| other.name != input.tensor.name) {
+            if let Some((source, _)) = InputSource::well_known(&other.name) {
+                guess.recipe.input.insert(other.name.clone(), source);
+            }
         }
-        guess
+        let Some(Ok(mut stated)) =
+            model.metadata.get(RECIPE_KEY).map(|text| RecipeEdits::parse(text))
+        else {
+            return guess;
+        };
+        // A model has no business naming files on this machine.
+        stated.input.retain(|_, source| !matches!(source, InputSource::File(..)));
+        guess.with(&stated, &Basis::Stated("The model's metadata says so.".into()))
     }
 
     pub fn by_shape(input: &PictureInput) -> Self {
-        let (shape, dtype) = (input.tensor.shape_text(), input.tensor.dtype);
-        let (size, why_size) = match input.fixed_size() {
-            Some(size) => (Some(size), "The model takes only this size.".to_owned()),
-            None if !input.has_profiles() => {
-                (None, "Any size fits, so each picture keeps its own.".into())
+        let stated = |reason: &str| Basis::Stated(reason.into());
+        let by_default = |reason: &str| Basis::Default(reason.into());
+        let not_said = by_default("The model does not say.");
+
+        let size = input.fixed_size();
+        let size_basis = match size {
+            Some(_) => stated("The model takes only this size."),
+            None if input.has_profiles() => by_default("Each picture's size, within a profile."),
+            None => by_default("Any size fits, so each picture keeps its own."),
+        };
+        let (channels, channels_basis) = match input.channels() {
+            Some(1) => (Channels::Gray, stated("The input has one channel.")),
+            Some(4) => (Channels::Rgba, stated("The input has four channels.")),
+            _ => (Channels::Rgb, not_said.clone()),
+        };
+        let layout_basis = match input.declared_layout {
+            Some(_) => stated("The input's shape shows where the channels are."),
+            None => not_said.clone(),
+        };
+        let (normalize, normalize_basis) = match input.tensor.dtype {
+            dtype if dtype.is_float() => (Normalize::Unit, not_said.clone()),
+            DType::Uint8 => {
+                (Normalize::Raw, Basis::Inferred("The input is uint8, as pixels are.".into()))
             }
-            None => (None, "Each picture's own size, brought inside a profile.".into()),
-        };
-        let (channels, why_channels) = match input.channels() {
-            Some(1) => (Channels::Gray, "The input has one channel."),
-            Some(4) => (Channels::Rgba, "The input has four channels."),
-            _ => (Channels::Rgb, "Most models take RGB; no shape tells."),
-        };
-        let why_layout = match input.declared_layout {
-            Some(_) => format!("The channels sit there in {shape}."),
-            None => "No shape says where the channels are.".to_owned(),
-        };
-        let (normalize, why_normalize) = if dtype.is_float() {
-            (Normalize::Unit, "0…1 is common; no shape tells.".to_owned())
-        } else {
-            (Normalize::Raw, format!("The input is {dtype}, which holds no fractions."))
+            dtype => (Normalize::Raw, by_default(&format!("The input is {dtype}, with no scale."))),
         };
         let layout = input.declared_layout.unwrap_or_default();
         Self {
             recipe: Recipe { size, channels, layout, normalize, ..Recipe::default() },
-            why: Reasons {
-                size: why_size,
-                fit: "Stretching loses nothing; no shape tells.".into(),
-                resizer: "What torchvision trains with by default.".into(),
-                channels: why_channels.into(),
-                layout: why_layout,
-                normalize: why_normalize,
+            basis: RecipeBasis {
+                size: size_basis,
+                fit: not_said.clone(),
+                resizer: not_said.clone(),
+                channels: channels_basis,
+                layout: layout_basis,
+                normalize: normalize_basis,
+                exif: not_said.clone(),
+                alpha: not_said,
             },
         }
     }
 
-    pub fn adopt(&mut self, stated: &RecipeEdits, because: &str) {
-        self.recipe = self.recipe.with(stated);
-        let why = &mut self.why;
-        for (is_stated, reason) in [
-            (stated.size.is_some(), &mut why.size),
-            (stated.fit.is_some(), &mut why.fit),
-            (stated.resizer.is_some(), &mut why.resizer),
-            (stated.channels.is_some(), &mut why.channels),
-            (stated.layout.is_some(), &mut why.layout),
-            (stated.normalize.is_some(), &mut why.normalize),
-        ] {
-            if is_stated {
-                because.clone_into(reason);
-            }
-        }
+    /// Takes over `edits`, which rest on `basis`.
+    #[must_use]
+    pub fn with(self, edits: &RecipeEdits, basis: &Basis) -> Self {
+        Self { recipe: self.recipe.with(edits), basis: self.basis.with(edits, basis) }
     }
 }

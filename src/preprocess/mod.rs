@@ -28,7 +28,7 @@ pub use encode::{Encoding, InputTensor};
 pub use extra_input::ExtraInput;
 pub use fit::{Fitted, Fitting};
 pub use gap::Gap;
-pub use guess::RecipeGuess;
+pub use guess::{RecipeBasis, RecipeGuess};
 pub use input::PictureInput;
 pub use input_source::{InputSource, Measure};
 pub use picture::Picture;

@@ -1,17 +1,16 @@
 //! Many pictures through one model: decoded ahead on all cores, run in batches, reported in order.
 
+use std::iter::Peekable;
 use std::ops::ControlFlow;
 use std::path::Path;
-
 use std::thread;
 
 use rayon::prelude::*;
 
-use super::{Inference, Model, Outcome, Preprocessed, Preprocessor, save};
-use crate::diagnose::{Answers, Finding, batch_limit};
+use super::{Outcome, Preprocessed, Setup, save};
+use crate::diagnose::{SamenessCheck, batch_limit};
 use crate::error::{Error, Result, catching_panics};
-use crate::postprocess::Postprocessor;
-use crate::postprocess::paint::MaskStyle;
+use crate::postprocess::{Finding, OverlayStyle};
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::{Shared, ahead, files, text};
 use crate::worker::Cancel;
@@ -20,12 +19,10 @@ use crate::worker::Cancel;
 const KEPT_BYTES: usize = 512 << 20;
 
 pub struct Batch<'a> {
-    pub model: &'a Model,
-    pub preprocessor: &'a Preprocessor,
-    pub postprocessor: &'a Postprocessor,
+    pub setup: &'a Setup,
     pub pictures: &'a [PictureSource],
-    /// Where to save each result, and how to draw masks there.
-    pub out: Option<(&'a Path, MaskStyle)>,
+    /// Where to save each result, and how to draw its overlays there.
+    pub out: Option<(&'a Path, OverlayStyle)>,
     pub cancel: &'a Cancel,
 }
 
@@ -36,33 +33,51 @@ pub struct Tally {
     pub runs: usize,
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
-    pub answers: Answers,
+    pub sameness: SamenessCheck,
 }
 
 impl Tally {
-    /// Those that no single picture shows.
+    /// Findings that need the results of several pictures.
     pub fn findings(&self) -> Vec<Finding> {
-        self.answers.sameness().into_iter().chain(batch_limit(self.limit, self.done)).collect()
+        self.sameness.finding().into_iter().chain(batch_limit(self.limit, self.done)).collect()
     }
 
     /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
     pub fn sentence(&self) -> String {
-        let work = format!(
+        let mut sentence = format!(
             "{} in {}",
             text::counted(self.done, "picture"),
             text::counted(self.runs, "run")
         );
-        let limit = self.limit.filter(|&limit| limit < self.done);
-        let limit = limit.map(|limit| {
-            format!(": the model's limit is {} a run", text::counted(limit, "picture"))
-        });
-        let failed = (self.failed > 0).then(|| format!(" {} failed.", text::grouped(self.failed)));
-        format!("{work}{}.{}", limit.unwrap_or_default(), failed.unwrap_or_default())
+        if let Some(limit) = self.limit.filter(|&limit| limit < self.done) {
+            sentence +=
+                &format!(": the model's limit is {} a run", text::counted(limit, "picture"));
+        }
+        sentence += ".";
+        if self.failed > 0 {
+            sentence += &format!(" {} failed.", text::grouped(self.failed));
+        }
+        sentence
+    }
+
+    fn add(&mut self, outcome: &Result<Outcome>) {
+        let Ok(outcome) = outcome else {
+            self.failed += 1;
+            return;
+        };
+        self.done += 1;
+        self.sameness.add(
+            &outcome.preprocessed.input.tensor,
+            &outcome.output().tensor,
+            &outcome.postprocessed,
+        );
     }
 }
 
+/// A picture that waits for its run.
 struct Ready {
     preprocessed: Shared<Preprocessed>,
+    /// How many pictures of its shape fit in one run.
     capacity: usize,
     picture: Option<Picture>,
 }
@@ -74,33 +89,27 @@ impl Batch<'_> {
         &self,
         mut report: impl FnMut(usize, Result<Outcome>) -> ControlFlow<()>,
     ) -> Result<Tally> {
-        self.preprocessor.check_extra_inputs()?;
-        let stems = match self.out {
-            Some((folder, _)) => {
-                files::create_folder(folder).map(|()| save::distinct_stems(self.pictures))?
-            }
-            None => Vec::new(),
-        };
-        let mut tally = Tally { limit: self.preprocessor.input.batch_limit(), ..Tally::default() };
+        self.setup.preprocessor.check_extra_inputs()?;
+        let mut stems = Vec::new();
+        if let Some((folder, _)) = self.out {
+            files::create_folder(folder)?;
+            stems = save::distinct_stems(self.pictures);
+        }
+        let mut tally =
+            Tally { limit: self.setup.preprocessor.input.batch_limit(), ..Tally::default() };
         thread::scope(|scope| {
-            let prepare = |source: &_| catching_panics(|| self.preprocess(source));
-            let mut preprocessed =
-                ahead(scope, rayon::current_num_threads(), self.pictures, prepare).peekable();
-            while preprocessed.peek().is_some() {
-                let group = next_group(&mut preprocessed);
+            let preprocess = |source: &_| catching_panics(|| self.preprocess(source));
+            let mut queue =
+                ahead(scope, rayon::current_num_threads(), self.pictures, preprocess).peekable();
+            while queue.peek().is_some() {
                 let first = tally.done + tally.failed;
-                let outcomes =
-                    self.finish(group, stems.get(first..).unwrap_or_default(), &mut tally);
+                let ran = self.run_group(next_group(&mut queue), &mut tally.runs);
+                let conclude =
+                    |(offset, ran)| catching_panics(|| self.conclude(first + offset, ran, &stems));
+                let outcomes: Vec<_> = ran.into_par_iter().enumerate().map(conclude).collect();
                 self.cancel.check()?;
                 for (position, outcome) in (first..).zip(outcomes) {
-                    *(if outcome.is_ok() { &mut tally.done } else { &mut tally.failed }) += 1;
-                    if let Ok(outcome) = &outcome {
-                        tally.answers.add(
-                            &outcome.preprocessed.input.tensor,
-                            &outcome.output().tensor,
-                            &outcome.answer,
-                        );
-                    }
+                    tally.add(&outcome);
                     if report(position, outcome).is_break() {
                         return Ok(tally);
                     }
@@ -112,57 +121,66 @@ impl Batch<'_> {
 
     fn preprocess(&self, source: &PictureSource) -> Result<Ready> {
         let picture = Picture::decode(source)?;
-        let preprocessed = Shared::new(self.preprocessor.preprocess(&picture, None)?);
-        let capacity = self.model.capacity(self.preprocessor, &preprocessed.input)?;
+        let preprocessor = &self.setup.preprocessor;
+        let preprocessed = Shared::new(preprocessor.preprocess(&picture, None)?);
+        let capacity = self.setup.model()?.capacity(preprocessor, &preprocessed.input)?;
         let is_kept = self.out.is_some()
             && picture.pixels.byte_count().saturating_mul(capacity) <= KEPT_BYTES;
         Ok(Ready { preprocessed, capacity, picture: is_kept.then_some(picture) })
     }
 
-    /// Runs a group, then reads and saves its results. `stems` starts at the group's first picture.
-    fn finish(
+    /// Gives each picture of a group its outcome, and counts the runs that this took.
+    fn run_group(
         &self,
         group: Vec<Result<Ready>>,
-        stems: &[String],
-        tally: &mut Tally,
-    ) -> Vec<Result<Outcome>> {
-        let first = tally.done + tally.failed;
-        let inputs: Vec<_> = group.iter().flatten().map(|ready| &*ready.preprocessed).collect();
-        let mut inferences =
-            self.model.infer(self.preprocessor, &inputs, self.cancel).map(Vec::into_iter);
-        if let Ok(inferences) = &inferences {
-            let alone = inferences.as_slice().iter().all(|inference| inference.batch == 1);
-            tally.runs += if alone { inferences.len() } else { 1 };
-        }
-        let with_inference = |ready: Result<Ready>| -> Result<(Ready, Option<Inference>)> {
-            Ok((ready?, inferences.as_mut().map_err(|error| error.clone())?.next()))
-        };
-        let ran: Vec<_> = group.into_iter().map(with_inference).collect();
-        let conclude = |(offset, ran): (usize, Result<(Ready, Option<Inference>)>)| {
-            let (ready, inference) = ran?;
-            let inference = inference.ok_or_else(|| Error::internal("a result is missing"))?;
-            let outcome =
-                Outcome::read(ready.preprocessed, Shared::new(inference), self.postprocessor)?;
-            outcome.content()?;
-            if let Some((folder, style)) = self.out {
-                let picture = ready
-                    .picture
-                    .map_or_else(|| Picture::decode(&self.pictures[first + offset]), Ok)?;
-                save::everything(&outcome, &picture, style, folder, &stems[offset])?;
+        runs: &mut usize,
+    ) -> Vec<Result<(Ready, Outcome)>> {
+        let batch: Vec<_> =
+            group.iter().flatten().map(|ready| ready.preprocessed.clone()).collect();
+        let outcomes = match self.setup.finish_batch(&batch, self.cancel) {
+            Ok(outcomes) => {
+                let went_together =
+                    outcomes.iter().flatten().any(|outcome| outcome.inference.batch > 1);
+                *runs += if went_together { 1 } else { outcomes.len() };
+                outcomes
             }
-            Ok(outcome)
+            Err(error) => batch.iter().map(|_| Err(error.clone())).collect(),
         };
-        ran.into_par_iter().enumerate().map(|item| catching_panics(|| conclude(item))).collect()
+        let mut outcomes = outcomes.into_iter();
+        let with_outcome = |ready: Result<Ready>| {
+            let ready = ready?;
+            let outcome = outcomes.next().ok_or_else(|| Error::internal("a result is missing"))?;
+            Ok((ready, outcome?))
+        };
+        group.into_iter().map(with_outcome).collect()
+    }
+
+    /// Fails a picture whose output could not be decoded, and saves the others if that is wanted.
+    fn conclude(
+        &self,
+        position: usize,
+        ran: Result<(Ready, Outcome)>,
+        stems: &[String],
+    ) -> Result<Outcome> {
+        let (ready, outcome) = ran?;
+        outcome.prediction()?;
+        if let Some((folder, style)) = self.out {
+            let picture = match ready.picture {
+                Some(picture) => picture,
+                None => Picture::decode(&self.pictures[position])?,
+            };
+            save::everything(&outcome, &picture, style, folder, &stems[position])?;
+        }
+        Ok(outcome)
     }
 }
 
 /// The next pictures that can share a run, with any failed ones among them in their places.
-fn next_group(
-    queue: &mut std::iter::Peekable<impl Iterator<Item = Result<Ready>>>,
-) -> Vec<Result<Ready>> {
+fn next_group(queue: &mut Peekable<impl Iterator<Item = Result<Ready>>>) -> Vec<Result<Ready>> {
     let mut group: Vec<_> = queue.next().into_iter().collect();
     let Some(Ok(first)) = group.first() else { return group };
-    let (shape, mut room) = (first.preprocessed.input.tensor.shape().to_vec(), first.capacity - 1);
+    let shape = first.preprocessed.input.tensor.shape().to_vec();
+    let mut room = first.capacity - 1;
     let belongs = |next: &Result<Ready>| {
         next.as_ref().map_or(true, |next| next.preprocessed.input.tensor.shape() == shape)
     };

@@ -4,13 +4,14 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::{Host, Preprocessor};
+use super::{Choices, Host, Preprocessor, Setup};
 use crate::backend::{Backend, BackendOptions, Runtime, Survey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, ModelSource};
-use crate::preprocess::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::preprocess::{Picture, PictureSource, Recipe};
 use crate::samples::Sample;
 use crate::tensor::Tensor;
+use crate::util::Shared;
 use crate::worker::Cancel;
 
 const SAMPLE: Sample = Sample::Classes;
@@ -38,7 +39,7 @@ impl fmt::Display for Verdict {
 }
 
 impl Host {
-    /// Goes by file names, so it is quick.
+    /// It goes by file names, so it is quick.
     pub fn survey(&self, cancel: &Cancel) -> Result<Survey> {
         self.launcher.start(cancel)?.survey(&self.options, cancel)
     }
@@ -62,10 +63,13 @@ impl Host {
     }
 
     fn try_self_test(&self, runtime: &Runtime, has_gpu: bool, cancel: &Cancel) -> Result<Verdict> {
-        runtime.problem.clone().map_or(Ok(()), Err)?;
+        if let Some(problem) = &runtime.problem {
+            return Err(problem.clone());
+        }
         let host = Self { options: runtime.chosen_in(&self.options), ..self.clone() };
         let folder = tempfile::tempdir().map_err(Error::internal)?;
-        let (sample, engine) = (ModelSource::from(SAMPLE), folder.path().join("sample.engine"));
+        let sample = ModelSource::from(SAMPLE);
+        let engine = folder.path().join("sample.engine");
         let info = self.read(&sample, cancel)?;
         let plan = BuildPlan::new(&info, &[], false)?;
         let source = match runtime.backend {
@@ -91,7 +95,7 @@ impl Host {
             ..self.clone()
         };
         // An engine has lost the metadata that holds the recipe.
-        let recipe = Preprocessor::new(&info, None, &RecipeEdits::default())?.recipe;
+        let recipe = Preprocessor::new(&info, &Choices::default())?.recipe;
         let reference = on_cpu.sample_output(&sample, &recipe, cancel)?;
         let difference = host.sample_output(&source, &recipe, cancel)?.distance_from(&reference);
         if difference <= TOLERANCE {
@@ -110,13 +114,9 @@ impl Host {
         recipe: &Recipe,
         cancel: &Cancel,
     ) -> Result<Tensor> {
-        let model = self.open(source, cancel)?;
-        let preprocessor = Preprocessor::new(model.info(), None, &RecipeEdits::default())?;
-        let picture = SAMPLE.first_picture();
-        let preprocessor = Preprocessor { recipe: recipe.clone(), ..preprocessor };
-        let preprocessed =
-            preprocessor.preprocess(&Picture::decode(&PictureSource::Sample(picture))?, None)?;
-        let output = model.infer_one(&preprocessor, &preprocessed, cancel)?.outputs.pop();
-        output.map(|output| output.tensor).ok_or_else(|| Error::internal("no output"))
+        let mut setup = Setup::new(&Shared::new(self.open(source, cancel)?), &Choices::default())?;
+        setup.preprocessor.recipe = recipe.clone();
+        let picture = Picture::decode(&PictureSource::Sample(SAMPLE.first_picture()))?;
+        Ok(setup.run(&picture, None, cancel)?.output().tensor.clone())
     }
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Choices;
+use crate::backend::Backend;
 use crate::error::{Error, ErrorKind, Result};
-use crate::postprocess::paint::MaskStyle;
+use crate::postprocess::{Labels, OverlayStyle};
 use crate::preprocess::InputSource;
 use crate::util::files;
 
@@ -22,12 +23,17 @@ pub struct Document {
     /// Models and pictures are named as on the command line, so they may be samples.
     pub model: Option<PathBuf>,
     pub against: Option<PathBuf>,
+    /// What runs the `against` model, if that was chosen.
+    pub against_backend: Option<Backend>,
     pub true_masks: Option<PathBuf>,
     pub tensor: Option<PathBuf>,
     pub selected: usize,
     pub pictures: Vec<PathBuf>,
-    pub mask: MaskStyle,
+    pub mask: OverlayStyle,
     pub choices: Choices,
+    /// Why the labels' file could not be read again, so that the saved names stand in for it.
+    #[serde(skip)]
+    pub label_error: Option<Error>,
 }
 
 impl Document {
@@ -50,7 +56,20 @@ impl Document {
         })?;
         let folder = folder_of(path);
         document.change_paths(|own| files::without_detours(&folder.join(own)));
+        document.label_error = document.refresh_labels().err();
         Ok(document)
+    }
+
+    /// The names are saved too, for a machine that lacks their file. Where it is there, it wins.
+    fn refresh_labels(&mut self) -> Result<()> {
+        let Some(labels) = &mut self.choices.labels else { return Ok(()) };
+        if let Some(file) = labels.file.as_ref().filter(|file| file.exists()) {
+            *labels = Labels::load(file).map_err(|mut error| {
+                error.cause += " The names that it had before are used.";
+                error
+            })?;
+        }
+        Ok(())
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -110,25 +129,28 @@ impl Document {
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {
-        let inputs = self.choices.recipes_mut().flat_map(|recipe| recipe.input.values_mut());
-        let inputs = inputs.filter_map(|source| {
-            if let InputSource::File(path, _) = source { Some(path) } else { None }
-        });
-        let singles = [&mut self.model, &mut self.against, &mut self.true_masks, &mut self.tensor]
-            .into_iter()
-            .flatten();
-        let is_file = |path: &&mut PathBuf| {
-            !["sample:", "remote:"].iter().any(|prefix| path.to_string_lossy().starts_with(prefix))
+        let change = |path: &mut PathBuf| {
+            let is_file = !["sample:", "remote:"]
+                .iter()
+                .any(|prefix| path.to_string_lossy().starts_with(prefix));
+            if is_file {
+                *path = change(path);
+            }
         };
-        singles
-            .chain(&mut self.pictures)
-            .chain(inputs)
-            .filter(is_file)
-            .for_each(|path| *path = change(path));
+        let labels = self.choices.labels.as_mut().and_then(|labels| labels.file.as_mut());
+        let singles = [&mut self.model, &mut self.against, &mut self.true_masks, &mut self.tensor];
+        for path in singles.into_iter().flatten().chain(&mut self.pictures).chain(labels) {
+            change(path);
+        }
+        for source in self.choices.recipes_mut().flat_map(|recipe| recipe.input.values_mut()) {
+            if let InputSource::File(path, _) = source {
+                change(path);
+            }
+        }
     }
 }
 
-/// With links resolved, since `..` from a linked folder leads elsewhere than it seems to.
+/// The folder has its links resolved, since `..` from a linked folder leads elsewhere than it seems to.
 fn folder_of(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);

@@ -1,27 +1,30 @@
 //! Explaining a saved tensor, as a model's input or as one of its outputs.
 
+use std::borrow::Borrow;
+
 use super::{Outcome, Preprocessor};
 use crate::diagnose::{Explanation, Intent, explain_input, explain_output};
 use crate::postprocess::guess_layout;
-use crate::preprocess::{Picture, RecipeEdits, RecipeGuess};
+use crate::preprocess::{Picture, RecipeEdits};
 use crate::tensor::{Named, Saved};
+use crate::util::text;
 
 pub struct Explained {
     pub explanation: Explanation,
     /// The output that it is, unless it is the input.
     pub output: Option<String>,
-    /// Their choices in the fields that differ from nothing better than a default.
+    /// The user's choices in those parts of the recipe where ours are only defaults.
     pub perhaps_right: RecipeEdits,
 }
 
 impl Explained {
     /// `run` gives the model's own result, and is called only if the tensor is not plainly an input.
-    /// `None` if it is neither.
-    pub fn new(
+    /// Returns `None` if it is neither an input nor an output.
+    pub fn new<O: Borrow<Outcome>>(
         saved: &Saved,
         picture: &Picture,
         preprocessor: &Preprocessor,
-        run: impl FnOnce() -> Option<Outcome>,
+        run: impl FnOnce() -> Option<O>,
     ) -> Option<Self> {
         let intent = Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input };
         let as_input = explain_input(saved, &intent).map(|mut explanation| Self {
@@ -34,16 +37,14 @@ impl Explained {
         }
         // A generated image is much like its picture, and would pass for a rough input.
         let as_output = run().and_then(|outcome| {
-            outcome
-                .inference
-                .outputs
-                .iter()
-                .find_map(|output| Self::of_output(saved, preprocessor, &outcome, output))
+            let outcome = outcome.borrow();
+            let mut outputs = outcome.inference.outputs.iter();
+            outputs.find_map(|output| Self::of_output(saved, preprocessor, outcome, output))
         });
         as_output.or(as_input)
     }
 
-    /// As the output that was read, and nothing else.
+    /// Explains it as the output that was decoded, and as nothing else.
     pub fn as_output(
         saved: &Saved,
         preprocessor: &Preprocessor,
@@ -59,13 +60,12 @@ impl Explained {
         output: &Named,
     ) -> Option<Self> {
         let layout = if output.name == outcome.output().name {
-            outcome.answer.decoding.layout
+            outcome.postprocessed.layout.value()
         } else {
-            guess_layout(output.tensor.shape(), outcome.preprocessed.input.grid).0
+            guess_layout(output.tensor.shape(), outcome.preprocessed.input.grid).value()
         };
-        let explanation = explain_output(saved, output, layout, &preprocessor.recipe)?;
         Some(Self {
-            explanation,
+            explanation: explain_output(saved, output, layout, &preprocessor.recipe)?,
             output: Some(output.name.clone()),
             perhaps_right: RecipeEdits::default(),
         })
@@ -74,8 +74,9 @@ impl Explained {
     pub fn verdict(found: Option<&Self>, picture: &str) -> String {
         let Some(Self { explanation, output, .. }) = found else {
             return format!(
-                "No match: this is not an input made from {picture}, nor the output for it. Check the picture, and that the buffer was \
-                 filled. If it is an output, your program fed another input or changed the result: save its input too."
+                "No match: this is not an input made from {picture}, nor the output for it. Check \
+                 the picture, and that the buffer was filled. If it is an output, your program fed \
+                 another input or changed the result: save its input too."
             );
         };
         let what =
@@ -83,7 +84,7 @@ impl Explained {
         let found = match explanation.differences.len() {
             0 if output.is_some() => "and it is the same as here".to_owned(),
             0 => "made as intended".to_owned(),
-            count => format!("with {}", crate::util::text::counted(count, "difference")),
+            count => format!("with {}", text::counted(count, "difference")),
         };
         let rough = if explanation.is_exact {
             ""
@@ -94,34 +95,33 @@ impl Explained {
     }
 }
 
-/// No shape tells how a model was trained, so a difference from a default proves nothing, and is made to
-/// say so. Returns their choices in those fields.
-fn doubt_defaults(
-    Explanation { recipe: own, differences, .. }: &mut Explanation,
-    preprocessor: &Preprocessor,
-) -> RecipeEdits {
-    let (meant, RecipeGuess { recipe: usual, why }) =
-        (&preprocessor.recipe, RecipeGuess::by_shape(&preprocessor.input));
+/// A difference from a default proves nothing, so its message is made to say so. Returns the
+/// user's choices in those parts of the recipe.
+fn doubt_defaults(explanation: &mut Explanation, preprocessor: &Preprocessor) -> RecipeEdits {
+    let Explanation { recipe: theirs, differences, .. } = explanation;
+    let Preprocessor { recipe: ours, basis, .. } = preprocessor;
     let mut edits = RecipeEdits::default();
-    // A recipe that the model itself states is no default.
-    for difference in differences.iter_mut().filter(|_| preprocessor.guess.why == why) {
+    for difference in differences {
         match difference.code {
-            "size" if meant.size.is_none() => edits.size = own.size,
-            "fit" if meant.fit == usual.fit => {
-                (edits.fit, edits.crop_fraction) = (Some(own.fit), Some(own.crop_fraction));
-                (edits.pad, edits.pad_align) = (Some(own.pad), Some(own.pad_align));
+            "size" if basis.size.is_default() => edits.size = theirs.size,
+            "fit" if basis.fit.is_default() => {
+                edits.fit = Some(theirs.fit);
+                edits.crop_fraction = Some(theirs.crop_fraction);
+                edits.pad = Some(theirs.pad);
+                edits.pad_align = Some(theirs.pad_align);
             }
-            "resizer" if meant.resizer == usual.resizer => edits.resizer = Some(own.resizer),
+            "resizer" if basis.resizer.is_default() => edits.resizer = Some(theirs.resizer),
             "channels"
-                if meant.channels == usual.channels
-                    && own.channels.count() == usual.channels.count() =>
+                if basis.channels.is_default()
+                    && theirs.channels.count() == ours.channels.count() =>
             {
-                (edits.channels, edits.alpha) = (Some(own.channels), Some(own.alpha));
+                edits.channels = Some(theirs.channels);
+                edits.alpha = Some(theirs.alpha);
             }
-            "normalize"
-                if (meant.normalize, meant.mean, meant.std) == (usual.normalize, None, None) =>
-            {
-                (edits.normalize, edits.mean, edits.std) = (Some(own.normalize), own.mean, own.std);
+            "normalize" if basis.normalize.is_default() => {
+                edits.normalize = Some(theirs.normalize);
+                edits.mean = theirs.mean;
+                edits.std = theirs.std;
             }
             _ => continue,
         }

@@ -1,4 +1,4 @@
-//! The tensors of a model's further inputs, for each picture.
+//! The tensors of a model's extra inputs, which are all but the one that takes the picture.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{Preprocessed, Preprocessor};
+use crate::basis::Basis;
 use crate::error::{Error, ErrorKind, Result};
 use crate::preprocess::{
     Channels, ExtraInput, InputSource, Picture, PictureSource, Recipe, RecipeEdits, RecipeGuess,
@@ -15,14 +16,21 @@ use crate::preprocess::{
 use crate::tensor::{Named, Tensor, npy};
 use crate::util::{Shared, text};
 
-/// Tensors that are the same for every picture of one input size, so that a file is read once.
+/// The last tensor of each extra input, so that a file is read once for many pictures.
 #[derive(Clone, Debug, Default)]
-pub struct Kept(Arc<Mutex<HashMap<String, AtSize>>>);
+pub struct TensorCache(Arc<Mutex<HashMap<String, Cached>>>);
 
-type AtSize = (Size, Shared<Named>);
+/// A tensor, with all that it was made from. Clones of a preprocessor share their cache, and a
+/// second picture follows the first one's recipe, so the recipe is part of the key.
+#[derive(Debug)]
+struct Cached {
+    recipe: Recipe,
+    input_size: Size,
+    tensor: Shared<Named>,
+}
 
-/// It is only a cache.
-impl PartialEq for Kept {
+/// A cache changes no result.
+impl PartialEq for TensorCache {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -34,76 +42,90 @@ impl Preprocessor {
         let is_unset = |input: &&ExtraInput| !self.recipe.input.contains_key(&input.tensor.name);
         let unset: Vec<_> = self.extra_inputs.iter().filter(is_unset).collect();
         let Some(first) = unset.first() else { return Ok(()) };
+        let titles = text::joined(unset.iter().map(|input| input.title()), " and ");
         Err(Error::new(
             ErrorKind::Choice,
+            format!("Besides the picture, the model needs {titles}."),
             format!(
-                "Besides the picture, the model needs {}.",
-                text::joined(unset.iter().map(|input| input.title()), " and ")
-            ),
-            format!(
-                "Give numbers, a .npy file, a picture or a size: with --input {}=VALUE, or under Further inputs in the window.",
+                "Give numbers, a .npy file, a picture or a size: with --input {}=VALUE, or under \
+                 Extra inputs in the window.",
                 first.tensor.name
             ),
         ))
     }
 
-    /// In the order of [`Self::extra_inputs`].
+    /// One picture's tensors, in the order of [`Self::extra_inputs`].
     pub fn extra_tensors(&self, preprocessed: &Preprocessed) -> Result<Vec<Shared<Named>>> {
         self.check_extra_inputs()?;
-        let (placement, fed) =
-            (&preprocessed.fitted.placement, preprocessed.fitted.placement.input);
-        let tensor_of = |input: &ExtraInput| {
-            let (name, mut kept) = (&input.tensor.name, self.kept.0.lock());
-            let named = |tensor| Shared::new(Named { name: name.clone(), tensor });
-            let tensor = match (&self.recipe.input[name], kept.get(name)) {
-                (InputSource::Measure(measure), _) => {
-                    return input.with_numbers(&measure.of(placement), fed).map(named);
-                }
-                (_, Some((size, tensor))) if *size == fed => return Ok(tensor.clone()),
-                (InputSource::Numbers(numbers), _) => input.with_numbers(numbers, fed)?,
-                (InputSource::Noise(seed), _) => input.with_noise(*seed, fed)?,
-                (InputSource::File(path, _), _) if npy::is_meant(path) => {
-                    input.with_array(npy::load(path, name)?.tensor)?
-                }
-                (InputSource::File(path, edits), _) => {
-                    self.second_picture(name, path, edits, fed)?
-                }
-            };
-            Ok(kept.entry(name.clone()).insert_entry((fed, named(tensor))).get().1.clone())
-        };
-        self.extra_inputs.iter().map(tensor_of).collect()
+        self.extra_inputs.iter().map(|input| self.extra_tensor(input, preprocessed)).collect()
     }
 
-    /// How a picture is fed to a further input: as the first picture is, as far as its shape allows.
+    fn extra_tensor(
+        &self,
+        input: &ExtraInput,
+        preprocessed: &Preprocessed,
+    ) -> Result<Shared<Named>> {
+        let name = &input.tensor.name;
+        let placement = &preprocessed.fitted.placement;
+        let input_size = placement.input;
+        let source = &self.recipe.input[name];
+        let is_same_for_each_picture = !matches!(source, InputSource::Measure(_));
+
+        let mut cache = self.cache.0.lock();
+        if let Some(cached) = cache.get(name)
+            && is_same_for_each_picture
+            && cached.input_size == input_size
+            && cached.recipe == self.recipe
+        {
+            return Ok(cached.tensor.clone());
+        }
+        let tensor = match source {
+            InputSource::Measure(measure) => {
+                input.with_numbers(&measure.of(placement), input_size)?
+            }
+            InputSource::Numbers(numbers) => input.with_numbers(numbers, input_size)?,
+            InputSource::Noise(seed) => input.with_noise(*seed, input_size)?,
+            InputSource::File(path, _) if npy::is_meant(path) => {
+                input.with_array(npy::load(path, name)?.tensor)?
+            }
+            InputSource::File(path, edits) => self.second_picture(name, path, edits, input_size)?,
+        };
+        let tensor = Shared::new(Named { name: name.clone(), tensor });
+        let cached = Cached { recipe: self.recipe.clone(), input_size, tensor: tensor.clone() };
+        cache.insert(name.clone(), cached);
+        Ok(tensor)
+    }
+
+    /// A picture for an extra input is preprocessed as the first is, as far as its shape allows.
     pub fn for_second_picture(&self, name: &str, edits: &RecipeEdits) -> Result<Self> {
         let input = self.input.sibling(name)?;
-        let RecipeGuess { recipe: own, mut why } = RecipeGuess::by_shape(&input);
-        let is_alike = input.channels() == self.input.channels()
-            && input.tensor.dtype == self.input.tensor.dtype;
-        let (first, same) = (&self.recipe, "The same as the first picture's.");
-        let placed = Recipe {
-            size: own.size,
-            layout: own.layout,
-            input: own.input.clone(),
-            ..first.clone()
+        let RecipeGuess { recipe: by_shape, mut basis } = RecipeGuess::by_shape(&input);
+        let mut recipe = Recipe {
+            size: by_shape.size,
+            layout: by_shape.layout,
+            input: by_shape.input,
+            ..self.recipe.clone()
         };
-        let recipe = if is_alike && own.channels != Channels::Gray {
-            (why.channels, why.normalize) = (same.into(), same.into());
-            placed
-        } else {
-            Recipe {
-                channels: own.channels,
-                normalize: own.normalize,
-                mean: None,
-                std: None,
-                ..placed
-            }
-        };
-        (why.fit, why.resizer) = (same.into(), same.into());
-        if recipe.size.is_none() {
-            why.size = same.into();
+        let as_first = Basis::Default("The same as the first picture's.".into());
+        for part in [&mut basis.fit, &mut basis.resizer, &mut basis.exif, &mut basis.alpha] {
+            part.clone_from(&as_first);
         }
-        Ok(Self::of(input, RecipeGuess { recipe, why }, Vec::new(), edits))
+        if recipe.size.is_none() {
+            basis.size = as_first.clone();
+        }
+        let is_alike = input.channels() == self.input.channels()
+            && input.tensor.dtype == self.input.tensor.dtype
+            && by_shape.channels != Channels::Gray;
+        if is_alike {
+            basis.channels = as_first.clone();
+            basis.normalize = as_first;
+        } else {
+            recipe.channels = by_shape.channels;
+            recipe.normalize = by_shape.normalize;
+            recipe.mean = None;
+            recipe.std = None;
+        }
+        Ok(Self::guessed(input, RecipeGuess { recipe, basis }).with(edits))
     }
 
     fn second_picture(
@@ -111,11 +133,11 @@ impl Preprocessor {
         name: &str,
         path: &Path,
         edits: &RecipeEdits,
-        fed: Size,
+        first_size: Size,
     ) -> Result<Tensor> {
         let picture = Picture::decode(&PictureSource::named(path))?;
         let mut preprocessor = self.for_second_picture(name, edits)?;
-        preprocessor.recipe.size.get_or_insert(fed);
+        preprocessor.recipe.size.get_or_insert(first_size);
         Ok(preprocessor.preprocess(&picture, None)?.input.tensor.clone())
     }
 }

@@ -19,7 +19,8 @@ pub struct Host {
 impl Host {
     pub fn open(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
         let (worker, loaded) =
-            self.start(source, cancel).map_err(|error| with_way_round(error, source))?;
+            self.start(source, cancel).map_err(|error| offering_onnx_file(error, source))?;
+        tracing::info!(%source, runtime = %loaded.runtime, device = %loaded.device, "opened a model");
         Ok(Model::new(source.clone(), loaded, self.clone(), worker))
     }
 
@@ -30,11 +31,11 @@ impl Host {
 
     /// What a model's file tells without being loaded: all of ONNX, but only an engine's header.
     pub fn read(&self, source: &ModelSource, cancel: &Cancel) -> Result<ModelInfo> {
-        let is_far = match source {
+        let is_elsewhere = match source {
             ModelSource::File(path) => !path.exists(),
             other => matches!(other, ModelSource::Remote(_)),
         };
-        if is_far && self.launcher.remote.is_some() {
+        if is_elsewhere && self.launcher.remote.is_some() {
             self.launcher.start(cancel)?.describe(source, cancel)
         } else {
             ModelFile::read(source).map(ModelFile::into_info)
@@ -54,9 +55,11 @@ impl Host {
     /// Tries each runtime that may suit the model, in a worker of its own. If all fail, the
     /// likeliest one's reason is given.
     pub(super) fn start(&self, source: &ModelSource, cancel: &Cancel) -> Result<(Worker, Loaded)> {
-        let (mut attempt, mut first_error) = (0, None);
+        let mut attempt = 0;
+        let mut first_error = None;
         loop {
-            let (mut worker, mut has_more) = (self.launcher.start(cancel)?, false);
+            let mut worker = self.launcher.start(cancel)?;
+            let mut has_more = false;
             let listener = |event| has_more |= matches!(event, Event::RuntimesLeft(1..));
             match worker.load(source, &self.options, attempt, cancel, listener) {
                 Ok(loaded) => return Ok((worker, loaded)),
@@ -100,14 +103,14 @@ impl Host {
 }
 
 /// An engine that cannot run is no dead end, since its ONNX file can.
-fn with_way_round(mut error: Error, source: &ModelSource) -> Error {
+fn offering_onnx_file(mut error: Error, source: &ModelSource) -> Error {
     if !matches!(ModelFile::read(source), Ok(ModelFile::Engine(_))) {
         return error;
     }
-    let twin = source.onnx_twin();
-    error.next_step += &match &twin {
+    let onnx_file = source.onnx_twin();
+    error.next_step += &match &onnx_file {
         Some(path) => format!(" Meanwhile {} runs with no GPU.", path.display()),
         None => " Meanwhile its ONNX file runs with no GPU.".to_owned(),
     };
-    error.with_remedy(Remedy::OpenOnnx(twin))
+    error.with_remedy(Remedy::OpenOnnx(onnx_file))
 }

@@ -1,7 +1,6 @@
 //! The core that both faces share: open models, pictures on their way through them, and results.
 //!
-//! All of it blocks and serves the command line directly, but for `live`, which runs the rest as jobs
-//! and keeps their results for the window.
+//! All of it blocks. The command line calls it directly, and `app` runs it as jobs for the window.
 
 mod batch;
 mod choices;
@@ -18,9 +17,11 @@ mod preprocessor;
 mod report;
 pub mod save;
 mod settings;
+mod setup;
 pub mod speed;
 pub mod study;
 mod truth;
+mod variants;
 
 pub use batch::{Batch, Tally};
 pub use choices::Choices;
@@ -34,4 +35,6 @@ pub use outcome::Outcome;
 pub use preprocessor::{Preprocessed, Preprocessor};
 pub use report::Report;
 pub use settings::{Settings, Theme};
+pub use setup::{OutputSource, Setup};
 pub use truth::Truth;
+pub use variants::Variant;

@@ -1,16 +1,18 @@
 //! An open model: its worker, and the batching of pictures through it.
 
+use std::time::Duration;
+
 use parking_lot::Mutex;
 
-use super::{Host, Outcome, Preprocessed, Preprocessor};
+use super::{Host, Preprocessed, Preprocessor};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::beside::Beside;
 use crate::model::{Axis, Details, ModelInfo, ModelSource, TensorInfo};
-use crate::postprocess::{DecodingEdits, Hints, Labels, Postprocessor};
-use crate::preprocess::{ExtraInput, InputSource, InputTensor, Picture};
+
+use crate::preprocess::{ExtraInput, InputSource, InputTensor};
 use crate::tensor::{Named, Tensor};
-use crate::util::Shared;
+use crate::util::{Shared, timed};
 use crate::worker::{Cancel, Worker};
 
 pub struct Model {
@@ -18,7 +20,7 @@ pub struct Model {
     pub loaded: Loaded,
     pub host: Host,
     pub beside: Beside,
-    /// Replaced at the next request if it has died or was cancelled.
+    /// It is replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
     /// The job that has the worker now.
     busy_for: Mutex<Option<Cancel>>,
@@ -27,23 +29,26 @@ pub struct Model {
 /// What the model gave for one picture.
 #[derive(Debug)]
 pub struct Inference {
-    /// The further inputs that went with the picture.
+    /// The extra inputs that went with the picture.
     pub extra_inputs: Vec<Shared<Named>>,
     pub outputs: Vec<Named>,
-    /// Of the whole batch.
+    /// The timings are of the whole batch.
     pub timings: RunTimings,
+    /// How long it took from asking the worker until it had answered.
+    pub round_trip: Duration,
     /// The batch that the picture went in, padding included.
     pub batch: usize,
     pub profile: usize,
 }
 
 impl Inference {
-    /// For outputs that no run here gave.
+    /// Wraps outputs that no run here gave.
     pub fn of(outputs: Vec<Named>) -> Self {
         Self {
             extra_inputs: Vec::new(),
             outputs,
             timings: RunTimings::default(),
+            round_trip: Duration::ZERO,
             batch: 1,
             profile: 0,
         }
@@ -79,25 +84,7 @@ impl Model {
         format!("{} · {}{remote}", self.loaded.runtime, self.loaded.device)
     }
 
-    /// The labels are those `given`, else the model's own, else those that lie beside it.
-    pub fn postprocessor(
-        &self,
-        preprocessor: &Preprocessor,
-        edits: &DecodingEdits,
-        given: Option<&Labels>,
-    ) -> Postprocessor {
-        let labels = given
-            .cloned()
-            .or_else(|| Labels::of(self.info()))
-            .or_else(|| self.beside.labels.clone());
-        Postprocessor {
-            edits: edits.clone(),
-            labels: labels.unwrap_or_default(),
-            hints: Hints::new(self.info(), &preprocessor.recipe),
-        }
-    }
-
-    /// With an engine's layers, which are asked for only now.
+    /// The file's details, with an engine's layers, which are asked for only now.
     pub fn details(&self, cancel: &Cancel) -> Result<Details> {
         let mut details = self.info().details.clone();
         if let Some(layers) = self.with_worker(cancel, |worker| worker.layers(cancel))? {
@@ -150,33 +137,13 @@ impl Model {
 
     /// Stops whatever the worker is doing, even for a job that is no longer listened to.
     pub fn interrupt(&self) {
-        self.busy_for.lock().iter().for_each(Cancel::cancel);
-    }
-
-    /// One picture, all the way.
-    pub fn outcome(
-        &self,
-        preprocessor: &Preprocessor,
-        postprocessor: &Postprocessor,
-        picture: &Picture,
-        cancel: &Cancel,
-    ) -> Result<Outcome> {
-        let preprocessed = Shared::new(preprocessor.preprocess(picture, None)?);
-        let inference = Shared::new(self.infer_one(preprocessor, &preprocessed, cancel)?);
-        Outcome::read(preprocessed, inference, postprocessor)
-    }
-
-    pub fn infer_one(
-        &self,
-        preprocessor: &Preprocessor,
-        item: &Preprocessed,
-        cancel: &Cancel,
-    ) -> Result<Inference> {
-        self.infer(preprocessor, &[item], cancel)?.pop().ok_or_else(|| Error::internal("no result"))
+        if let Some(job) = &*self.busy_for.lock() {
+            job.kill();
+        }
     }
 
     /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own result.
-    pub fn infer(
+    pub(super) fn infer(
         &self,
         preprocessor: &Preprocessor,
         items: &[&Preprocessed],
@@ -188,29 +155,41 @@ impl Model {
             return Ok(Vec::new());
         }
         let Bound { inputs, batch, profile } = self.bind(preprocessor, items, &extra_inputs)?;
-        let (outputs, timings) =
-            self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel))?;
-
+        let (ran, round_trip) =
+            timed(|| self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel)));
+        let (outputs, timings) = ran?;
         let is_batched = |output: &Named| output.tensor.shape().first() == Some(&batch);
-        let shares = if batch == 1 {
-            vec![outputs]
-        } else if items.len() == 1 || outputs.iter().all(is_batched) {
-            let share = |item, output: &Named| {
-                let whole = &output.tensor;
-                let tensor =
-                    if is_batched(output) { whole.batch_item(item)? } else { whole.clone() };
-                Ok(Named { name: output.name.clone(), tensor })
-            };
-            let share_of =
-                |item| outputs.iter().map(|output| share(item, output)).collect::<Result<_>>();
-            (0..items.len()).map(share_of).collect::<Result<_>>()?
-        } else {
+        if items.len() > 1 && !outputs.iter().all(is_batched) {
             // A dynamic first axis turned out not to be the batch, so results cannot be told apart.
-            return items.iter().map(|item| self.infer_one(preprocessor, item, cancel)).collect();
+            let mut alone = Vec::new();
+            for item in items {
+                alone.extend(self.infer(preprocessor, &[item], cancel)?);
+            }
+            return Ok(alone);
+        }
+        let part_for = |item, output: &Named| {
+            let whole = &output.tensor;
+            let tensor = if batch > 1 && is_batched(output) {
+                whole.batch_item(item)?
+            } else {
+                whole.clone()
+            };
+            Ok(Named { name: output.name.clone(), tensor })
         };
-        let inference =
-            |(outputs, extra_inputs)| Inference { extra_inputs, outputs, timings, batch, profile };
-        Ok(shares.into_iter().zip(extra_inputs).map(inference).collect())
+        let mut inferences = Vec::new();
+        for (item, extra_inputs) in extra_inputs.into_iter().enumerate() {
+            let outputs =
+                outputs.iter().map(|output| part_for(item, output)).collect::<Result<_>>()?;
+            inferences.push(Inference {
+                extra_inputs,
+                outputs,
+                timings,
+                round_trip,
+                batch,
+                profile,
+            });
+        }
+        Ok(inferences)
     }
 
     pub(super) fn bind(
@@ -272,7 +251,7 @@ impl Model {
         let (worker, loaded) = self.host.start(&self.source, cancel)?;
         if loaded.info != self.loaded.info {
             return Err(Error::new(
-                ErrorKind::Choice,
+                ErrorKind::Model,
                 format!("{} has changed since it was opened.", self.source),
                 "Open it again.",
             ));

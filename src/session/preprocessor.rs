@@ -1,14 +1,16 @@
-//! How pictures are fed to one model.
+//! How pictures become one model's inputs.
 
 use std::time::Duration;
 
-use super::extra_inputs::Kept;
+use super::Choices;
+use super::extra_inputs::TensorCache;
+use crate::basis::Basis;
 use crate::error::Result;
 use crate::import;
 use crate::model::ModelInfo;
 use crate::preprocess::{
-    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeEdits,
-    RecipeGuess,
+    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeBasis,
+    RecipeEdits, RecipeGuess,
 };
 use crate::tensor::DType;
 use crate::util::{Shared, timed};
@@ -16,12 +18,15 @@ use crate::util::{Shared, timed};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Preprocessor {
     pub input: PictureInput,
+    /// The recipe if nothing were chosen.
     pub guess: RecipeGuess,
     pub recipe: Recipe,
+    /// What each part of `recipe` rests on.
+    pub basis: RecipeBasis,
     pub extra_inputs: Vec<ExtraInput>,
-    /// Pictures in a run, if not as many as fit.
+    /// How many pictures go in a run, if not as many as fit.
     pub batch: Option<usize>,
-    pub kept: Kept,
+    pub(super) cache: TensorCache,
 }
 
 /// One picture, ready to run.
@@ -36,7 +41,7 @@ pub struct Preprocessed {
 }
 
 impl Preprocessed {
-    /// With a tensor that was made elsewhere.
+    /// The same, but with a tensor that was made elsewhere.
     pub fn holding(&self, fitted: Shared<Fitted>, input: InputTensor) -> Self {
         Self {
             fitted,
@@ -49,44 +54,45 @@ impl Preprocessed {
 }
 
 impl Preprocessor {
-    /// The guessed way to feed a model, changed by `edits`, in any profile or in the one named.
-    pub fn new(model: &ModelInfo, profile: Option<usize>, edits: &RecipeEdits) -> Result<Self> {
-        edits.input.keys().try_for_each(|name| model.input(name).map(drop))?;
-        let input = PictureInput::of(model, profile, |name| edits.input.contains_key(name))?;
+    /// It needs only a description of the model, so the model need not be loaded.
+    pub fn new(model: &ModelInfo, choices: &Choices) -> Result<Self> {
+        let edits = &choices.recipe;
+        for name in edits.input.keys() {
+            model.input(name)?;
+        }
+        let input =
+            PictureInput::of(model, choices.profile, |name| edits.input.contains_key(name))?;
         let others = model.inputs.iter().filter(|other| other.name != input.tensor.name);
         let extra_inputs = others.map(|other| ExtraInput::beside(&input.tensor, other)).collect();
         let mut guess = RecipeGuess::new(model, &input);
         if let Some(implied) = import::recipe_in_metadata(model) {
-            guess.adopt(&input.allowing(implied), "What its Ultralytics metadata implies.");
+            let basis = Basis::Stated("Its Ultralytics metadata implies it.".into());
+            guess = guess.with(&input.allowing(implied), &basis);
         }
-        Ok(Self::of(input, guess, extra_inputs, edits))
+        Ok(Self { extra_inputs, batch: choices.batch, ..Self::guessed(input, guess) }.with(edits))
     }
 
     pub fn without_model(dtype: DType, edits: &RecipeEdits) -> Self {
         let input = PictureInput::free(dtype);
         let guess = RecipeGuess::by_shape(&input);
-        Self::of(input, guess, Vec::new(), edits)
+        Self::guessed(input, guess).with(edits)
     }
 
-    pub(super) fn of(
-        input: PictureInput,
-        guess: RecipeGuess,
-        extra_inputs: Vec<ExtraInput>,
-        edits: &RecipeEdits,
-    ) -> Self {
-        Self {
-            recipe: guess.recipe.with(edits),
-            input,
-            guess,
-            extra_inputs,
-            batch: None,
-            kept: Kept::default(),
-        }
+    pub(super) fn guessed(input: PictureInput, guess: RecipeGuess) -> Self {
+        let RecipeGuess { recipe, basis } = guess.clone();
+        let cache = TensorCache::default();
+        Self { input, guess, recipe, basis, extra_inputs: Vec::new(), batch: None, cache }
     }
 
+    /// The same, but for the parts of the recipe that `edits` sets.
     #[must_use]
-    pub fn in_batches_of(self, batch: Option<usize>) -> Self {
-        Self { batch, ..self }
+    pub fn with(&self, edits: &RecipeEdits) -> Self {
+        Self {
+            recipe: self.recipe.with(edits),
+            basis: self.basis.clone().with(edits, &Basis::chosen()),
+            cache: TensorCache::default(),
+            ..self.clone()
+        }
     }
 
     /// `earlier` is the same picture by another recipe; what still holds of it is not done again.
@@ -96,15 +102,14 @@ impl Preprocessor {
         earlier: Option<&Preprocessed>,
     ) -> Result<Preprocessed> {
         let fitting = Fitting::new(picture, &self.recipe, &self.input);
-        let earlier = earlier.filter(|earlier| earlier.fitting == fitting);
-        let (fitted, resize_time) = match earlier {
-            Some(earlier) => (Ok(earlier.fitted.clone()), earlier.resize_time),
-            None => timed(|| fitting.apply(picture).map(Shared::new)),
-        };
-        self.encode(fitted?, fitting, resize_time, earlier)
+        if let Some(earlier) = earlier.filter(|earlier| earlier.fitting == fitting) {
+            return self.preprocess_like(earlier);
+        }
+        let (fitted, resize_time) = timed(|| fitting.apply(picture));
+        self.encode(Shared::new(fitted?), fitting, resize_time, None)
     }
 
-    /// The very pixels that another model got.
+    /// Starts from the very pixels that `other` was made of, which may be another model's.
     pub fn preprocess_like(&self, other: &Preprocessed) -> Result<Preprocessed> {
         self.encode(other.fitted.clone(), other.fitting.clone(), other.resize_time, Some(other))
     }

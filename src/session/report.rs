@@ -3,17 +3,19 @@
 use std::io::Write;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::save;
-use super::study::{Row, Variant, add_up};
-use crate::diagnose::Totals;
+use super::study::{Cell, Row, add_up};
+use super::{Variant, save};
+use crate::diagnose::ComparisonTotals;
 use crate::error::{Error, Result};
 use crate::postprocess::sheet::{self, Tile};
 use crate::preprocess::PictureSource;
 use crate::util::{Shared, files, text};
 
-const CSV_NUMBERS: [&str; 15] = [
+/// Every CSV file has these columns of numbers, in this order, because scripts may count on their
+/// places. Any other measure that a task gives is added after them.
+const FIXED_COLUMNS: [&str; 15] = [
     "same_top",
     "rank",
     "rank_changes",
@@ -41,85 +43,77 @@ impl Report<'_> {
     /// A contact sheet holds no more pictures than this.
     pub const SHEET_ROWS: usize = 100;
 
-    pub fn totals(&self) -> Vec<Totals> {
-        let mut totals = vec![Totals::default(); self.variants.len()];
-        self.rows.iter().for_each(|row| add_up(&mut totals, row));
+    pub fn totals(&self) -> Vec<ComparisonTotals> {
+        let mut totals = vec![ComparisonTotals::default(); self.variants.len()];
+        for row in self.rows {
+            add_up(&mut totals, row);
+        }
         totals
     }
 
     pub fn to_json(&self) -> Value {
-        let variants = self.variants.iter().zip(self.totals()).enumerate().map(
-            |(position, (variant, totals))| {
-                let mut summary: Value = totals.measures().collect();
-                if position > 0 {
-                    (summary["relative_error"], summary["non_finite"]) =
-                        (totals.worst_error.into(), totals.non_finite.into());
-                }
-                json!({
-                    "name": variant.name,
-                    "model": variant.model.source.to_string(),
-                    "runtime": variant.model.loaded.runtime,
-                    "recipe": variant.preprocessor.recipe,
-                    "compared_with": (position > 0).then(|| variant.twin_of.unwrap_or(0)),
-                    "summary": summary,
-                })
-            },
-        );
+        let mut variants = Vec::new();
+        for (position, (variant, totals)) in self.variants.iter().zip(self.totals()).enumerate() {
+            let baseline = variant.baseline(position);
+            let mut summary: Value = totals.values().collect();
+            if baseline.is_some() {
+                summary["relative_error"] = totals.worst_error.into();
+                summary["non_finite"] = totals.non_finite.into();
+            }
+            variants.push(json!({
+                "name": variant.name,
+                "model": variant.model.source.to_string(),
+                "runtime": variant.model.loaded.runtime,
+                "recipe": variant.setup.preprocessor.recipe,
+                "compared_with": baseline,
+                "summary": summary,
+            }));
+        }
+        let result = |cell: &Result<Cell>| match cell {
+            Ok(cell) => json!({
+                "summary": cell.summary,
+                "comparison": cell.comparison,
+                "truth": cell.score.map(|score| Value::from_iter([score.to_json()])),
+            }),
+            Err(error) => json!({"error": error.to_string()}),
+        };
         let pictures = self.pictures.iter().zip(self.rows).map(|(picture, row)| {
-            let results = row.iter().map(|cell| match cell {
-                Ok(cell) => json!({"summary": cell.summary, "comparison": cell.comparison, "truth": cell.truth.map(|truth| Value::from_iter([truth]))}),
-                Err(error) => json!({"error": error.to_string()}),
-            });
-            json!({"picture": picture.to_string(), "results": results.collect::<Value>()})
+            json!({"picture": picture.to_string(), "results": row.iter().map(result).collect::<Value>()})
         });
-        json!({"variants": variants.collect::<Value>(), "pictures": pictures.collect::<Value>()})
+        json!({"variants": variants, "pictures": pictures.collect::<Value>()})
     }
 
     pub fn save_json(&self, path: &Path) -> Result<()> {
         files::write_atomically(path, |file| writeln!(file, "{:#}", self.to_json()))
     }
 
-    /// A line for each picture and variant. The tensor numbers are those of the output that differs most.
+    /// Writes a line for each picture and variant.
     pub fn save_csv(&self, path: &Path) -> Result<()> {
+        let mut columns = FIXED_COLUMNS.map(str::to_owned).to_vec();
+        for cell in self.rows.iter().flat_map(|row| row.iter().flatten()) {
+            for (key, _) in numbers_of(cell) {
+                if !columns.contains(&key) {
+                    columns.push(key);
+                }
+            }
+        }
         files::write_atomically(path, |file| {
             let mut csv = csv::Writer::from_writer(file);
-            csv.write_record(["picture", "variant", "result", "error"].iter().chain(&CSV_NUMBERS))?;
+            let headings = ["picture", "variant", "result", "error"].into_iter();
+            csv.write_record(headings.chain(columns.iter().map(String::as_str)))?;
             for (picture, row) in self.pictures.iter().zip(self.rows) {
                 for (variant, cell) in self.variants.iter().zip(row.iter()) {
-                    let (done, error) =
-                        (cell.as_ref().ok(), cell.as_ref().err().map(ToString::to_string));
-                    let comparison = done.and_then(|cell| cell.comparison.as_ref());
-                    let worst = comparison.and_then(|found| {
-                        found
-                            .outputs
-                            .iter()
-                            .max_by(|a, b| a.relative_error.total_cmp(&b.relative_error))
-                    });
-                    let sources = [
-                        json!(comparison.map(|found| found.result)),
-                        done.and_then(|cell| cell.truth).into_iter().collect(),
-                        json!(worst),
-                    ];
-                    let number = |key: &&str| {
-                        sources
-                            .iter()
-                            .map(|source| &source[key])
-                            .find(|value| !value.is_null())
-                            .map(Value::to_string)
+                    let (summary, error, numbers) = match cell {
+                        Ok(cell) => (cell.summary.clone(), String::new(), numbers_of(cell)),
+                        Err(error) => (String::new(), error.to_string(), Map::new()),
                     };
-                    let words = [
-                        Some(picture.to_string()),
-                        Some(variant.name.clone()),
-                        done.map(|cell| cell.summary.clone()),
-                        error,
-                    ];
-                    csv.write_record(
-                        words
-                            .map(|word| word.as_deref().map(text::as_cell))
-                            .into_iter()
-                            .chain(CSV_NUMBERS.iter().map(number))
-                            .map(Option::unwrap_or_default),
-                    )?;
+                    let words = [&picture.to_string(), &variant.name, &summary, &error]
+                        .map(|word| text::as_cell(word));
+                    let number = |column| match numbers.get(column) {
+                        None | Some(Value::Null) => String::new(),
+                        Some(number) => number.to_string(),
+                    };
+                    csv.write_record(words.into_iter().chain(columns.iter().map(number)))?;
                 }
             }
             csv.flush()
@@ -127,26 +121,38 @@ impl Report<'_> {
     }
 
     pub fn save_sheet(&self, path: &Path) -> Result<()> {
-        let rows =
-            self.pictures.iter().zip(self.rows).take(Self::SHEET_ROWS).map(|(picture, row)| {
-                let tiles = row.iter().map(|cell| match cell {
-                    Ok(cell) => {
-                        let last = cell
-                            .comparison
-                            .as_ref()
-                            .map_or_else(|| picture.name(), ToString::to_string);
-                        Tile {
-                            image: cell.thumbnail.as_deref(),
-                            lines: [cell.summary.clone(), last],
-                        }
-                    }
-                    Err(Error { cause, .. }) => {
-                        Tile { image: None, lines: ["Failed".into(), cause.clone()] }
-                    }
-                });
-                tiles.collect()
-            });
+        let mut rows = Vec::new();
+        for (picture, row) in self.pictures.iter().zip(self.rows).take(Self::SHEET_ROWS) {
+            rows.push(row.iter().map(|cell| tile(picture, cell)).collect());
+        }
         let names: Vec<_> = self.variants.iter().map(|variant| variant.name.as_str()).collect();
-        save::rgba(&sheet::contact(&names, &rows.collect::<Vec<_>>())?, path)
+        save::rgba(&sheet::contact(&names, &rows)?, path)
+    }
+}
+
+/// All of a cell's numbers by their keys. The tensor numbers are of the output that differs most.
+fn numbers_of(cell: &Cell) -> Map<String, Value> {
+    let agreement = cell.comparison.as_ref().and_then(|comparison| comparison.result.as_ref());
+    let metrics = agreement.into_iter().flat_map(|agreement| &agreement.metrics).chain(&cell.score);
+    let mut numbers: Vec<_> = metrics.map(|metric| metric.to_json()).collect();
+    if let Some(worst) = cell.comparison.as_ref().and_then(|comparison| comparison.worst_output()) {
+        numbers.extend([
+            ("max_error", worst.max_error.into()),
+            ("relative_error", worst.relative_error.into()),
+            ("cosine", worst.cosine.into()),
+            ("non_finite", worst.non_finite.into()),
+        ]);
+    }
+    numbers.into_iter().map(|(key, number)| (key.to_owned(), number)).collect()
+}
+
+fn tile<'a>(picture: &PictureSource, cell: &'a Result<Cell>) -> Tile<'a> {
+    match cell {
+        Ok(cell) => {
+            let below =
+                cell.comparison.as_ref().map_or_else(|| picture.name(), ToString::to_string);
+            Tile { image: cell.thumbnail.as_deref(), lines: [cell.summary.clone(), below] }
+        }
+        Err(Error { cause, .. }) => Tile { image: None, lines: ["Failed".into(), cause.clone()] },
     }
 }

@@ -5,43 +5,37 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, ExtendedColorType, ImageEncoder, RgbaImage};
+use image::{ExtendedColorType, ImageEncoder, RgbaImage};
 
 use super::Outcome;
 use crate::error::{Error, Result};
-use crate::postprocess::paint::{self, MaskStyle};
-use crate::postprocess::{Content, Generated, Mask, sheet};
+use crate::postprocess::{Base, OverlayStyle, Scene, render, sheet};
 use crate::preprocess::{Picture, PictureSource, Pixels, Size};
 use crate::tensor::{Saved, Tensor, npy};
 use crate::util::files;
 
-/// The picture beside a list of classes is no larger than this.
+/// The picture beside a table is no larger than this.
 const SHEET_SIDE: usize = 512;
 
-/// Writes each raw output, the mask or image if there is one, and the view, as `STEM.*`.
+/// Writes each raw output, the result's own picture if it has one, and the view, as `STEM.*`.
 pub fn everything(
     outcome: &Outcome,
     picture: &Picture,
-    style: MaskStyle,
+    style: OverlayStyle,
     folder: &Path,
     stem: &str,
 ) -> Result<()> {
     let path = |ending: &str| folder.join(format!("{stem}.{ending}"));
     let outputs = &outcome.inference.outputs;
-    for (output, name) in
-        outputs.iter().zip(distinct(outputs.iter().map(|output| fit_for_file(&output.name))))
-    {
+    let names = distinct(outputs.iter().map(|output| fit_for_file(&output.name)));
+    for (output, name) in outputs.iter().zip(names) {
         tensor(&output.tensor, &path(&format!("{name}.npy")))?;
     }
-    match outcome.content()? {
-        Content::Mask(found) => mask(found, picture.size(), &path("mask.png"))?,
-        Content::Image(found) => image(found, &path("image.png"))?,
-        Content::Classes(_) | Content::Boxes(_) | Content::Tensor(_) => {}
-    }
+    bare_picture(outcome, &path(&format!("{}.png", outcome.postprocessed.view.value())))?;
     view(outcome, picture, style, &path("view.png"))
 }
 
-/// As `.npy`, or as bare little-endian bytes if the name ends in `.bin` or the like.
+/// Writes `.npy`, or bare little-endian bytes if the name ends in `.bin` or the like.
 pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
     let is_bare = Saved::is_named_as_bare(path);
     files::write_atomically(path, |file| {
@@ -49,74 +43,70 @@ pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
     })
 }
 
-/// Grey class numbers, 16-bit past 256 classes. Where the model did not look is class 0.
-pub fn mask(mask: &Mask, size: Size, path: &Path) -> Result<()> {
-    let mut classes = mask.over_picture(size).levels;
-    classes.iter_mut().filter(|class| **class == Mask::NO_CLASS).for_each(|class| *class = 0);
-    if mask.class_count.is_some_and(|count| count > 256) || classes.iter().any(|&class| class > 255)
-    {
-        return png(bytemuck::cast_slice(&classes), size, ExtendedColorType::L16, path);
+/// Writes the result's own picture, such as a mask, if it has one.
+pub fn bare_picture(outcome: &Outcome, path: &Path) -> Result<()> {
+    match outcome.prediction()?.bare_picture() {
+        Some(make) => pixels(&make(), path),
+        None => Ok(()),
     }
-    let classes: Vec<u8> = classes.into_iter().map(|class| class as u8).collect();
-    png(&classes, size, ExtendedColorType::L8, path)
 }
 
-pub fn image(image: &Generated, path: &Path) -> Result<()> {
-    let colours = match image.pixels.channels {
-        1 => ExtendedColorType::L8,
-        3 => ExtendedColorType::Rgb8,
-        _ => ExtendedColorType::Rgba8,
+/// Writes a PNG with the pixels' own channels and depth, where PNG has those.
+fn pixels(pixels: &Pixels, path: &Path) -> Result<()> {
+    let (bytes, colours) = match (pixels, pixels.channels()) {
+        (Pixels::U8(raster), 1) => (&raster.levels[..], ExtendedColorType::L8),
+        (Pixels::U8(raster), 3) => (&raster.levels[..], ExtendedColorType::Rgb8),
+        (Pixels::U16(raster), 1) => (bytemuck::cast_slice(&raster.levels), ExtendedColorType::L16),
+        _ => return rgba(&pixels.preview(usize::MAX)?, path),
     };
-    png(&image.pixels.levels, image.pixels.size, colours, path)
+    png(bytes, pixels.size(), colours, path)
 }
 
-pub fn view(outcome: &Outcome, picture: &Picture, style: MaskStyle, path: &Path) -> Result<()> {
-    match outcome.content()? {
-        Content::Image(generated) => image(generated, path),
-        _ => rgba(&view_of(outcome, picture, style)?, path),
+pub fn view(outcome: &Outcome, picture: &Picture, style: OverlayStyle, path: &Path) -> Result<()> {
+    match outcome.prediction()?.scene(picture.size()) {
+        Some(Scene { base: Base::Generated(generated), overlays }) if overlays.is_empty() => {
+            pixels(&generated, path)
+        }
+        scene => rgba(&drawn_in_full(scene, outcome, picture, style)?, path),
     }
 }
 
 /// The result as the window shows it.
-pub fn view_of(outcome: &Outcome, picture: &Picture, style: MaskStyle) -> Result<RgbaImage> {
-    match outcome.content()? {
-        Content::Classes(classes) => {
-            sheet::classes(&picture.pixels.preview(SHEET_SIDE)?, classes, &outcome.answer.labels)
-        }
-        Content::Image(generated) => Pixels::U8(generated.pixels.clone()).preview(usize::MAX),
-        Content::Tensor(plain) => Ok(paint::heat_map(plain)),
-        Content::Mask(_) | Content::Boxes(_) => {
-            drawn_on(picture.pixels.preview(usize::MAX)?, outcome, style)
-        }
-    }
+pub fn view_of(outcome: &Outcome, picture: &Picture, style: OverlayStyle) -> Result<RgbaImage> {
+    drawn_in_full(outcome.prediction()?.scene(picture.size()), outcome, picture, style)
+}
+
+fn drawn_in_full(
+    scene: Option<Scene>,
+    outcome: &Outcome,
+    picture: &Picture,
+    style: OverlayStyle,
+) -> Result<RgbaImage> {
+    let Some(scene) = scene else {
+        return sheet::with_table(
+            &picture.pixels.preview(SHEET_SIDE)?,
+            &outcome.prediction()?.table(),
+        );
+    };
+    let mut view = scene.base.pixels().unwrap_or(&picture.pixels).preview(usize::MAX)?;
+    render::draw(&mut view, &scene.overlays, 1.0, style)?;
+    Ok(view)
 }
 
 /// The result, no larger than `backdrop`, which is a reduced copy of the picture.
-pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage, style: MaskStyle) -> Result<RgbaImage> {
-    let side = backdrop.width().max(backdrop.height()) as usize;
-    match outcome.content()? {
-        // A list of classes has no picture, so this shows what was asked of the model.
-        Content::Classes(_) => outcome.preprocessed.input.as_seen().preview(side),
-        Content::Image(generated) => Pixels::U8(generated.pixels.clone()).preview(side),
-        Content::Tensor(plain) => {
-            Pixels::from(DynamicImage::from(paint::heat_map(plain))).preview(side)
-        }
-        Content::Mask(_) | Content::Boxes(_) => drawn_on(backdrop.clone(), outcome, style),
-    }
-}
-
-fn drawn_on(mut picture: RgbaImage, outcome: &Outcome, style: MaskStyle) -> Result<RgbaImage> {
-    let size = size_of_image(&picture);
-    match outcome.content()? {
-        Content::Mask(mask) => paint::overlay(&mut picture, &mask.over_picture(size), style),
-        Content::Boxes(boxes) => {
-            let scale =
-                size.width as f32 / outcome.preprocessed.fitted.placement.picture.width as f32;
-            sheet::draw_boxes(&mut picture, boxes, &outcome.answer.labels, scale)?;
-        }
-        Content::Classes(_) | Content::Image(_) | Content::Tensor(_) => {}
-    }
-    Ok(picture)
+pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage) -> Result<RgbaImage> {
+    let size = size_of_image(backdrop);
+    let Some(scene) = outcome.prediction()?.scene(size) else {
+        // A table has no picture, so this shows what the model was given.
+        return outcome.preprocessed.input.as_seen().preview(size.longest_side());
+    };
+    let (mut view, full_size) = match scene.base.pixels() {
+        Some(own) => (own.preview(size.longest_side())?, own.size()),
+        None => (backdrop.clone(), outcome.preprocessed.fitted.placement.picture),
+    };
+    let scale = view.width() as f32 / full_size.width as f32;
+    render::draw(&mut view, &scene.overlays, scale, OverlayStyle::default())?;
+    Ok(view)
 }
 
 fn size_of_image(image: &RgbaImage) -> Size {

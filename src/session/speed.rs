@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::model::Bound;
-use super::{Model, Outcome, Preprocessed, Preprocessor};
+use super::{Model, Preprocessed, Setup};
 use crate::backend::{Lap, Laps, LayerTime, Progress, Timed};
 use crate::error::Result;
-use crate::postprocess::Postprocessor;
+
 use crate::preprocess::{Picture, PictureSource};
-use crate::util::{Shared, timed};
+use crate::util::timed;
 use crate::worker::Cancel;
 
 const USUAL_LAPS: Laps = Laps {
@@ -24,12 +24,10 @@ const SLOWEST_BATCH: Duration = Duration::from_millis(500);
 const WHOLE_RUNS: usize = 7;
 
 pub struct Stopwatch<'a> {
-    pub model: &'a Model,
     /// Its batch is the one that is timed closely; if it has none, the least that fits.
-    pub preprocessor: &'a Preprocessor,
-    pub postprocessor: &'a Postprocessor,
+    pub setup: &'a Setup,
     pub picture: &'a PictureSource,
-    /// Exactly so many, however long they take.
+    /// Exactly so many runs are timed, however long they take.
     pub runs: Option<usize>,
     pub cancel: &'a Cancel,
 }
@@ -65,17 +63,19 @@ pub struct Throughput {
 
 impl Stopwatch<'_> {
     pub fn run(&self, mut report: impl FnMut(Progress)) -> Result<Speed> {
-        let (model, cancel) = (self.model, self.cancel);
+        let model = self.model()?;
+        let cancel = self.cancel;
         let mut tell =
             |doing: &str, share| report(Progress { doing: doing.into(), share: Some(share) });
         tell("Timing a whole picture", 0.0);
-        let preprocessed = self.preprocessor.preprocess(&Picture::decode(self.picture)?, None)?;
+        let preprocessed =
+            self.setup.preprocessor.preprocess(&Picture::decode(self.picture)?, None)?;
         // It refuses a batch that is over the limit, in the usual words.
-        model.capacity(self.preprocessor, &preprocessed.input)?;
+        model.capacity(&self.setup.preprocessor, &preprocessed.input)?;
         let stages = self.stages()?;
 
         tell("Timing runs", 0.2);
-        let bound = self.bound(&preprocessed, self.preprocessor.batch.unwrap_or(1))?;
+        let bound = self.bound(&preprocessed, self.setup.preprocessor.batch.unwrap_or(1))?;
         let laps = self.runs.map_or(USUAL_LAPS, |most| Laps {
             most,
             patience: Duration::MAX,
@@ -103,23 +103,28 @@ impl Stopwatch<'_> {
         })
     }
 
+    fn model(&self) -> Result<&Model> {
+        Ok(self.setup.model()?)
+    }
+
     fn bound(&self, preprocessed: &Preprocessed, batch: usize) -> Result<Bound> {
-        let extra_inputs = vec![self.preprocessor.extra_tensors(preprocessed)?; batch];
-        self.model.bind(self.preprocessor, &vec![preprocessed; batch], &extra_inputs)
+        let extra_inputs = vec![self.setup.preprocessor.extra_tensors(preprocessed)?; batch];
+        self.model()?.bind(&self.setup.preprocessor, &vec![preprocessed; batch], &extra_inputs)
     }
 
     fn time(&self, bound: &Bound, laps: Laps) -> Result<Timed> {
-        self.model.with_worker(self.cancel, |worker| {
+        self.model()?.with_worker(self.cancel, |worker| {
             worker.time(&bound.inputs, bound.profile, laps, self.cancel)
         })
     }
 
-    /// From the profile's least, doubling, to its most or to the first that fails.
+    /// Times batches from the profile's least, doubling, to its most or to the first that fails.
     fn batches(&self, preprocessed: &Preprocessed, profile: usize) -> Result<Vec<Throughput>> {
         let limits = self
+            .setup
             .preprocessor
             .input
-            .limits(self.preprocessor.recipe.layout)
+            .limits(self.setup.preprocessor.recipe.layout)
             .into_iter()
             .find(|limits| limits.profile == profile);
         let (least, most) = limits.map_or((1, 1), |limits| limits.batch.into_inner());
@@ -146,13 +151,11 @@ impl Stopwatch<'_> {
     fn stages(&self) -> Result<Vec<(&'static str, Duration)>> {
         let whole_run = || -> Result<Vec<_>> {
             let (picture, decode) = timed(|| Picture::decode(self.picture));
-            let preprocessed = Shared::new(self.preprocessor.preprocess(&picture?, None)?);
-            let (inference, round_trip) =
-                timed(|| self.model.infer_one(self.preprocessor, &preprocessed, self.cancel));
-            let outcome = Outcome::read(preprocessed, Shared::new(inference?), self.postprocessor)?;
-            let mut stages: Vec<_> =
-                [("decode", decode)].into_iter().chain(outcome.stage_times()).collect();
-            stages.push(("worker", round_trip.saturating_sub(outcome.inference.timings.sum())));
+            let outcome = self.setup.run(&picture?, None, self.cancel)?;
+            let mut stages = vec![("decode", decode)];
+            stages.extend(outcome.stage_times());
+            let inference = &outcome.inference;
+            stages.push(("worker", inference.round_trip.saturating_sub(inference.timings.sum())));
             Ok(stages)
         };
         let mut runs = vec![whole_run()?];

@@ -1,87 +1,25 @@
-//! Pictures through several variants, each compared with the first.
-
-use std::ops::ControlFlow;
+//! Pictures through several variants, each compared with its baseline.
 
 use image::RgbaImage;
 use rayon::prelude::*;
 
-use super::{Model, Outcome, Preprocessed, Preprocessor, Truth, save};
-use crate::diagnose::{Comparison, Totals};
+use super::{Outcome, Truth, Variant, save};
+use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::{Result, catching_panics};
-use crate::postprocess::Postprocessor;
-use crate::postprocess::paint::MaskStyle;
-use crate::preprocess::{Picture, PictureSource, Recipe, RecipeEdits};
+use crate::postprocess::Metric;
+use crate::preprocess::{Picture, PictureSource};
 use crate::util::{Shared, ahead};
 use crate::worker::Cancel;
 
-/// Each holds a result by every variant, and they share one worker.
+/// Each picture in hand holds a result by every variant, and they all share one worker.
 const MOST_PICTURES_AT_ONCE: usize = 4;
-
-/// One way to get a result.
-#[derive(Clone, PartialEq)]
-pub struct Variant {
-    pub name: String,
-    pub model: Shared<Model>,
-    pub preprocessor: Preprocessor,
-    pub postprocessor: Postprocessor,
-    /// For another model: the earlier variant whose tensor it gets, and that it is compared with.
-    pub twin_of: Option<usize>,
-}
-
-impl Variant {
-    /// `model` on the very tensors of `variants[position]`.
-    pub fn twin(variants: &[Self], position: usize, model: &Shared<Model>) -> Result<Self> {
-        let original = &variants[position];
-        let inputs = RecipeEdits {
-            input: original.preprocessor.recipe.input.clone(),
-            ..RecipeEdits::default()
-        };
-        let mut preprocessor = Preprocessor::new(model.info(), None, &inputs)?;
-        let layout =
-            if preprocessor.input.declared_layout == original.preprocessor.input.declared_layout {
-                &original.preprocessor
-            } else {
-                &preprocessor
-            }
-            .recipe
-            .layout;
-        // A model that takes only another size cannot get the very tensor, and is named so.
-        let own_size = preprocessor
-            .input
-            .fixed_size()
-            .filter(|&size| original.preprocessor.recipe.size != Some(size));
-        preprocessor.recipe = Recipe {
-            layout,
-            size: own_size.or(original.preprocessor.recipe.size),
-            ..original.preprocessor.recipe.clone()
-        };
-        let which = if model.source == original.model.source {
-            model.loaded.runtime.clone()
-        } else {
-            model.source.name()
-        };
-        let which = which + &own_size.map(|size| format!(" at {size}")).unwrap_or_default();
-        let name = if variants.iter().filter(|variant| variant.twin_of.is_none()).count() > 1 {
-            format!("{which}, {}", original.name)
-        } else {
-            which
-        };
-        Ok(Self {
-            name,
-            model: model.clone(),
-            preprocessor,
-            postprocessor: original.postprocessor.clone(),
-            twin_of: Some(position),
-        })
-    }
-}
 
 pub struct Study<'a> {
     /// The first is the reference.
     pub variants: &'a [Variant],
     pub pictures: &'a [PictureSource],
     pub truth: &'a Truth,
-    /// The longest side of each result's picture, if those are wanted.
+    /// The longest side of each result's thumbnail, if those are wanted.
     pub thumbnails: Option<usize>,
     pub cancel: &'a Cancel,
 }
@@ -91,36 +29,46 @@ pub struct Cell {
     pub summary: String,
     /// `None` for the reference.
     pub comparison: Option<Comparison>,
-    pub truth: Option<(&'static str, f64)>,
+    /// How right it is, if the truth is known.
+    pub score: Option<Metric>,
     pub thumbnail: Option<Shared<RgbaImage>>,
 }
 
-/// A cell for each variant.
+/// One picture's cell for each variant.
 pub type Row = Vec<Result<Cell>>;
 
 /// Adds a row to each variant's totals.
-pub fn add_up(totals: &mut Vec<Totals>, row: &Row) {
-    totals.resize_with(row.len(), Totals::default);
+pub fn add_up(totals: &mut Vec<ComparisonTotals>, row: &Row) {
+    totals.resize_with(row.len(), ComparisonTotals::default);
     for (total, cell) in totals.iter_mut().zip(row) {
-        cell.iter().flat_map(|cell| &cell.comparison).for_each(|comparison| total.add(comparison));
-        cell.iter().flat_map(|cell| cell.truth).for_each(|truth| total.add_truth(truth));
+        let Ok(cell) = cell else { continue };
+        if let Some(comparison) = &cell.comparison {
+            total.add(comparison);
+        }
+        if let Some(score) = cell.score {
+            total.add_score(score);
+        }
+    }
+}
+
+/// Frees a row's thumbnails, and keeps its numbers.
+pub fn drop_thumbnails(row: &mut Row) {
+    for cell in row.iter_mut().flatten() {
+        cell.thumbnail = None;
     }
 }
 
 impl Study<'_> {
-    /// Calls `report` with each picture's row, in order, until it breaks off.
-    pub fn run(&self, mut report: impl FnMut(Row) -> ControlFlow<()>) -> Result<()> {
+    /// Calls `report` with each picture's row, in order.
+    pub fn run(&self, mut report: impl FnMut(Row)) -> Result<()> {
         std::thread::scope(|scope| {
             let threads = rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE);
-            for row in
-                ahead(scope, threads, self.pictures, |source| catching_panics(|| self.row(source)))
-            {
+            let row_of = |source: &_| catching_panics(|| self.row(source));
+            for row in ahead(scope, threads, self.pictures, row_of) {
                 self.cancel.check()?;
-                let failed =
-                    |error| self.variants.iter().map(|_| Err(Clone::clone(&error))).collect();
-                if report(row.unwrap_or_else(failed)).is_break() {
-                    break;
-                }
+                report(row.unwrap_or_else(|error| {
+                    self.variants.iter().map(|_| Err(error.clone())).collect()
+                }));
             }
             Ok(())
         })
@@ -131,17 +79,16 @@ impl Study<'_> {
         let picture = Picture::decode(source)?;
         let outcomes = outcomes(self.variants, &picture, &[], self.cancel);
         let backdrop = self.thumbnails.map(|side| picture.pixels.preview(side)).transpose()?;
+        let truth = self.truth.of(source);
         let cell = |(position, outcome): (usize, &Result<Outcome>)| {
             let outcome = outcome.as_ref().map_err(Clone::clone)?;
-            let thumbnail = backdrop
-                .as_ref()
-                .map(|backdrop| save::thumbnail(outcome, backdrop, MaskStyle::default()));
+            let thumbnail = backdrop.as_ref().map(|backdrop| save::thumbnail(outcome, backdrop));
+            let pair = with_baseline(self.variants, &outcomes, position);
             Ok(Cell {
                 summary: outcome.summary()?,
-                comparison: comparison(self.variants, position, |position| {
-                    outcomes[position].as_ref().ok()
-                }),
-                truth: self.truth.score(source, &outcome.answer)?,
+                comparison: pair
+                    .map(|[baseline, own]| Comparison::new(baseline.side(), own.side())),
+                score: outcome.prediction()?.score(&truth)?,
                 thumbnail: thumbnail.transpose()?.map(Shared::new),
             })
         };
@@ -149,7 +96,7 @@ impl Study<'_> {
     }
 }
 
-/// One picture's result by each variant. All are read as the first is, so that a wrong recipe
+/// One picture's result by each variant. All are decoded as the first is, so that a wrong recipe
 /// cannot turn a mask into an image. `earlier` results for this picture are used again where they hold.
 pub fn outcomes(
     variants: &[Variant],
@@ -159,54 +106,46 @@ pub fn outcomes(
 ) -> Vec<Result<Outcome>> {
     let mut outcomes: Vec<Result<Outcome>> = Vec::new();
     for variant in variants {
-        let Variant { model, preprocessor, postprocessor, twin_of, .. } = variant;
-        let run = || {
-            let last = outcomes.iter().rev().flatten().next().map(|outcome| &*outcome.preprocessed);
-            let preprocessed = match twin_of
-                .filter(|&original| {
-                    variants[original].preprocessor.recipe.size == preprocessor.recipe.size
-                })
-                .map(|original| &outcomes[original])
-            {
-                Some(original) => preprocessor
-                    .preprocess_like(&original.as_ref().map_err(Clone::clone)?.preprocessed)?,
-                None => preprocessor.preprocess(picture, last)?,
-            };
-            let inference = model.infer_one(preprocessor, &preprocessed, cancel)?;
-            Ok::<(Shared<Preprocessed>, _), _>((Shared::new(preprocessed), Shared::new(inference)))
+        let preprocessor = &variant.setup.preprocessor;
+        let setup = match outcomes.iter().flatten().next() {
+            None => variant.setup.clone(),
+            Some(first) if variant.same_input_as.is_none() => variant.setup.pinned_to(first),
+            // Another model may have other names and another layout, so only the view carries over.
+            Some(first) => {
+                let name = first.output().name.as_str();
+                let has_it = variant.model.info().outputs.iter().any(|output| output.name == name);
+                let postprocessor = &variant.setup.postprocessor;
+                variant.setup.with_postprocessor(
+                    postprocessor.showing(&first.postprocessed, has_it.then_some(name)),
+                )
+            }
         };
-        let kept = earlier.iter().find(|(known, _)| {
-            known.model == *model && known.preprocessor == *preprocessor && twin_of.is_none()
-        });
-        let ran = kept.map_or_else(run, |(_, outcome)| {
-            Ok((outcome.preprocessed.clone(), outcome.inference.clone()))
-        });
+        let is_unchanged = |(known, _): &&(&Variant, &Outcome)| {
+            known.model == variant.model && known.setup.preprocessor == *preprocessor
+        };
+        let kept = earlier.iter().find(is_unchanged).map(|(_, outcome)| *outcome);
+        let has_its_size = |&original: &usize| {
+            variants[original].setup.preprocessor.recipe.size == preprocessor.recipe.size
+        };
         let outcome =
-            ran.and_then(|(preprocessed, inference)| match outcomes.iter().flatten().next() {
-                Some(first) => {
-                    let postprocessor = postprocessor.pinned_to(
-                        &first.answer,
-                        &first.output().name,
-                        &inference.outputs,
-                        twin_of.is_none(),
-                    );
-                    Outcome::read(preprocessed, inference, &postprocessor)
-                }
-                None => Outcome::read(preprocessed, inference, postprocessor),
-            });
+            match variant.same_input_as.filter(has_its_size).map(|original| &outcomes[original]) {
+                Some(Ok(original)) => preprocessor
+                    .preprocess_like(&original.preprocessed)
+                    .and_then(|preprocessed| setup.finish(Shared::new(preprocessed), kept, cancel)),
+                Some(Err(error)) => Err(error.clone()),
+                None => setup.run(picture, kept.or(outcomes.iter().flatten().next_back()), cancel),
+            };
         outcomes.push(outcome);
     }
     outcomes
 }
 
-/// Of one variant with the reference, or of another model with its original.
-pub fn comparison<'a>(
+/// The outcome of a variant's baseline and then its own, if it has a baseline and both ran.
+pub fn with_baseline<'a>(
     variants: &[Variant],
+    outcomes: &'a [Result<Outcome>],
     position: usize,
-    outcome: impl Fn(usize) -> Option<&'a Outcome>,
-) -> Option<Comparison> {
-    let (reference, own) = (outcome(variants[position].twin_of.unwrap_or(0))?, outcome(position)?);
-    (position > 0).then(|| {
-        Comparison::new(reference.side(), own.side(), own.preprocessed.fitted.placement.picture)
-    })
+) -> Option<[&'a Outcome; 2]> {
+    let baseline = variants[position].baseline(position)?;
+    Some([outcomes[baseline].as_ref().ok()?, outcomes[position].as_ref().ok()?])
 }

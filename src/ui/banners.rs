@@ -8,33 +8,35 @@ use super::command::Command;
 use super::theme::{self, GAP, palette};
 use super::widgets::{banner, card, error_text, line, log, primary_button, progress, spinner};
 use super::{icons, is_noticeable, remedies};
-use crate::app::Session;
-use crate::import::Imported;
+use crate::app::{Dismissal, Request, Workspace};
 use crate::model::ModelSource;
 use crate::util::files;
 
 const LONG_SILENCE: Duration = Duration::from_secs(10);
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
-    loading(ui, session);
-    building(ui, session);
-    silence(ui, session);
-    let (error_colour, notice_colour) = (palette(ui).error, palette(ui).accent);
-    session.complaints.retain(|error| {
-        !ui.push_id(&error.cause, |ui| {
-            banner(ui, icons::WARNING_CIRCLE, error_colour, |ui| error_text(ui, error))
-        })
-        .inner
-    });
-    offered_recipes(ui, session);
-    saved_tensor(ui, session);
-    session
-        .notices
-        .retain(|notice| !banner(ui, icons::INFO, notice_colour, |ui| _ = ui.label(notice)));
+pub fn show(ui: &mut Ui, workspace: &Workspace) {
+    loading(ui, workspace);
+    building(ui, workspace);
+    silence(ui, workspace);
+    for error in &workspace.messages.errors {
+        let show = |ui: &mut Ui| {
+            banner(ui, icons::WARNING_CIRCLE, palette(ui).error, |ui| error_text(ui, error))
+        };
+        if ui.push_id(&error.cause, show).inner {
+            workspace.ask(Dismissal::Error(error.clone()));
+        }
+    }
+    offered_recipes(ui, workspace);
+    saved_tensor(ui, workspace);
+    for text in &workspace.messages.notices {
+        if notice(ui, text) {
+            workspace.ask(Dismissal::Notice(text.clone()));
+        }
+    }
 }
 
-fn loading(ui: &mut Ui, session: &mut Session) {
-    let Some(loading) = session.loading() else { return };
+fn loading(ui: &mut Ui, workspace: &Workspace) {
+    let Some(loading) = workspace.loader.loading() else { return };
     let is_abandoned = match &loading.error {
         Some(error) => banner(ui, icons::WARNING_CIRCLE, palette(ui).error, |ui| {
             line(ui, theme::title(format!("{} did not load", loading.source.name())));
@@ -48,21 +50,23 @@ fn loading(ui: &mut Ui, session: &mut Session) {
         None => false,
     };
     if is_abandoned {
-        session.abandon_loading();
+        workspace.ask(Dismissal::Loading);
     }
 }
 
-fn building(ui: &mut Ui, session: &mut Session) {
-    let Some(building) = session.building() else { return };
-    let (name, mut is_opened) = (files::name_of(&building.out), false);
-    let is_dismissed = match &building.built {
+fn building(ui: &mut Ui, workspace: &Workspace) {
+    let Some(building) = &workspace.building else { return };
+    let name = files::name_of(&building.out);
+    let is_dismissed = match building.built() {
         Some(built) => banner(ui, icons::CHECK, palette(ui).good, |ui| {
             line(ui, theme::title(format!("{name} is ready")));
             ui.label(format!("{} It is at {}.", built.sentence(), building.out.display()));
             log(ui, &built.warnings);
-            is_opened = primary_button(ui, "Open the engine")
-                .on_hover_text("Open it with these pictures and this recipe")
-                .clicked();
+            let open = primary_button(ui, "Open the engine");
+            if open.on_hover_text("Open it with these pictures and this recipe").clicked() {
+                workspace.ask(Request::OpenModel(ModelSource::File(building.out.clone())));
+                workspace.ask(Dismissal::Building);
+            }
         }),
         None => working(ui, &format!("Building {name}…"), |ui| {
             let now = building.progress();
@@ -72,54 +76,59 @@ fn building(ui: &mut Ui, session: &mut Session) {
             line(ui, theme::note(format!("{} s · {now}", building.since.elapsed().as_secs())));
         }),
     };
-    if is_opened {
-        session.open_model(ModelSource::File(building.out.clone()));
-    }
-    if is_dismissed || is_opened {
-        session.dismiss_building();
+    if is_dismissed {
+        workspace.ask(Dismissal::Building);
     }
 }
 
-fn silence(ui: &mut Ui, session: &mut Session) {
-    let Some(waited) = session.pipeline.waited().filter(|waited| *waited > LONG_SILENCE) else {
+fn silence(ui: &mut Ui, workspace: &Workspace) {
+    let Some(waited) = workspace.pipeline.waited().filter(|waited| *waited > LONG_SILENCE) else {
         return;
     };
-    let said = format!(
+    let text = format!(
         "There has been no answer for {} s. If the model hangs, cancel and retry.",
         waited.as_secs()
     );
-    if working(ui, &said, |_| {}) {
-        session.cancel();
+    if working(ui, &text, |_| {}) {
+        workspace.ask(Request::Cancel);
     }
 }
 
-fn offered_recipes(ui: &mut Ui, session: &mut Session) {
-    if session.offered_recipes.is_empty() {
+fn offered_recipes(ui: &mut Ui, workspace: &Workspace) {
+    let Some(open) = workspace.model.as_ref().filter(|open| !open.offered_recipes.is_empty())
+    else {
         return;
-    }
-    let mut taken = None;
+    };
     let is_dismissed = banner(ui, icons::INFO, palette(ui).accent, |ui| {
         ui.strong("Another tool's recipe lies beside the model.");
         ui.horizontal_wrapped(|ui| {
-            let is_clicked = |recipe: &&Imported| {
-                primary_button(ui, &format!("Use {}", files::name_of(&recipe.path)))
-                    .on_hover_text("Apply its preprocessing")
-                    .clicked()
-            };
-            taken = session.offered_recipes.iter().find(is_clicked).cloned();
+            for recipe in &open.offered_recipes {
+                let button = primary_button(ui, &format!("Use {}", files::name_of(&recipe.path)));
+                if button.on_hover_text("Apply its preprocessing").clicked() {
+                    workspace.ask(Request::UseRecipe(Box::new(recipe.clone())));
+                }
+            }
         });
     });
-    session.offered_recipes.retain(|_| !is_dismissed);
-    session.adopt(taken, None);
+    if is_dismissed {
+        workspace.ask(Dismissal::OfferedRecipes);
+    }
 }
 
-fn saved_tensor(ui: &mut Ui, session: &mut Session) {
-    let Some(theirs) = session.theirs.as_mut().filter(|theirs| theirs.is_on_show) else { return };
-    let said = format!(
-        "The result is your saved {}, not a model's. Dismiss this to go back.",
-        files::name_of(&theirs.saved.path)
-    );
-    theirs.is_on_show = !banner(ui, icons::INFO, palette(ui).accent, |ui| _ = ui.label(said));
+fn saved_tensor(ui: &mut Ui, workspace: &Workspace) {
+    let Some(tensor) = workspace.tensor_on_show() else { return };
+    let name = files::name_of(&tensor.saved.path);
+    if notice(
+        ui,
+        &format!("The result is your saved {name}, not a model's. Dismiss this to go back."),
+    ) {
+        workspace.ask(Request::ShowTensor(false));
+    }
+}
+
+/// Returns whether it was dismissed.
+fn notice(ui: &mut Ui, text: &str) -> bool {
+    banner(ui, icons::INFO, palette(ui).accent, |ui| _ = ui.label(text))
 }
 
 /// Returns whether it was cancelled.
@@ -129,12 +138,8 @@ fn working(ui: &mut Ui, title: &str, more: impl FnOnce(&mut Ui)) -> bool {
         line(ui, RichText::new(title).strong());
         more(ui);
     };
-    let row = card(ui).show(ui, |ui| {
-        Sides::new()
-            .shrink_left()
-            .show(ui, what, |ui| ui.button("Cancel").on_hover_text("Stop it").clicked())
-            .1
-    });
+    let cancel = |ui: &mut Ui| ui.button("Cancel").on_hover_text("Stop it").clicked();
+    let row = card(ui).show(ui, |ui| Sides::new().shrink_left().show(ui, what, cancel).1);
     ui.add_space(GAP / 2.0);
     row.inner
 }

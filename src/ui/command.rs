@@ -5,7 +5,7 @@ use egui::{Button, Context, Event, Id, Key, KeyboardShortcut, Modifiers, Respons
 
 use super::theme::{self, palette};
 use super::widgets::{bare_icon_button, primary_button};
-use crate::app::{Keepsake, Loading, Session};
+use crate::app::{Loading, SaveKind, Workspace};
 use crate::model::Format;
 
 const CTRL: Modifiers = Modifiers::COMMAND;
@@ -46,7 +46,7 @@ commands! {
     /// Close it; its choices come back when it is opened again
     CloseModel = "Close the model" [CTRL W],
     /// Open the ONNX file that lies beside the engine
-    OpenOnnxTwin = "Carry on with the engine's ONNX file" [],
+    OpenOnnxFile = "Carry on with the engine's ONNX file" [],
     /// The code runs with your rights, so trust its maker first
     AllowHostCode = "Let this engine run its CPU code" [],
     /// Build a TensorRT engine from this ONNX file
@@ -81,8 +81,8 @@ commands! {
     AdoptExplained = "Use my recipe" [],
     /// See the output beside what a program gets that only reshapes it
     ShowReshaped = "See it reshaped, not transposed" [],
-    /// Read the output as was guessed
-    ResetDecoding = "Reset the reading to the guess" [],
+    /// Take back every change to how the output is decoded
+    ResetDecoding = "Reset the decoding" [],
     /// Stop explaining it
     CloseTensor = "Close the saved tensor" [],
     /// Save it, with any files that it names
@@ -95,7 +95,7 @@ commands! {
     CompareAgainst = "Another model…" [],
     /// Score masks against grey class maps with the same stems
     OpenTrueMasks = "Open a folder of true masks…" [],
-    /// Leave only the recipe in force
+    /// Leave only the current recipe
     ClearVariants = "Remove all variants" [],
     /// Save the comparison's table as one PNG
     SaveSheet = "Save all pictures as a contact sheet…" [],
@@ -130,7 +130,7 @@ commands! {
     /// Save it as TOML, for --recipe
     SaveRecipe = "Save the recipe…" [],
     /// Take back every change to it
-    ResetRecipe = "Reset the recipe to the guess" [],
+    ResetRecipe = "Reset the recipe" [],
     /// Take back the last change of a choice
     Undo = "Undo" [CTRL Z],
     /// Make it again
@@ -139,8 +139,8 @@ commands! {
     SaveSession = "Save the session…" [CTRL S],
     /// Export it as it is shown
     SaveView = "Save the result as PNG…" [CTRL E],
-    /// Export the mask as grey levels, at the picture's size
-    SaveMask = "Save the class numbers as PNG…" [],
+    /// Export it with nothing drawn on it; a mask as grey class numbers
+    SaveBarePicture = "Save the mask or image alone…" [],
     /// Export the raw values that the model gave
     SaveOutput = "Save the output as .npy…" [],
     /// Export the very tensor that the model got
@@ -176,55 +176,59 @@ commands! {
 }
 
 impl Command {
-    pub fn keepsake(self) -> Option<Keepsake> {
+    pub fn save_kind(self) -> Option<SaveKind> {
         Some(match self {
-            Self::SaveSession => Keepsake::Session,
-            Self::SaveView => Keepsake::View,
-            Self::SaveMask => Keepsake::Mask,
-            Self::SaveOutput => Keepsake::Output,
-            Self::SaveInput => Keepsake::Input,
-            Self::SaveRecipe => Keepsake::Recipe,
-            Self::SaveSheet => Keepsake::ContactSheet,
-            Self::SaveCsv => Keepsake::Csv,
-            Self::SaveJson => Keepsake::Json,
+            Self::SaveSession => SaveKind::Session,
+            Self::SaveView => SaveKind::View,
+            Self::SaveBarePicture => SaveKind::BarePicture,
+            Self::SaveOutput => SaveKind::Output,
+            Self::SaveInput => SaveKind::Input,
+            Self::SaveRecipe => SaveKind::Recipe,
+            Self::SaveSheet => SaveKind::ContactSheet,
+            Self::SaveCsv => SaveKind::Csv,
+            Self::SaveJson => SaveKind::Json,
             _ => return None,
         })
     }
 
-    pub fn is_available(self, session: &Session) -> bool {
-        let (has_model, has_picture) =
-            (session.model().is_some(), session.gallery.selected().is_some());
+    pub fn is_available(self, workspace: &Workspace) -> bool {
+        let has_model = workspace.model().is_some();
+        let has_picture = workspace.gallery.selected().is_some();
+        let loading = workspace.loader.loading();
+        let choices = workspace.choices();
         match self {
-            Self::Reload | Self::CloseModel => has_model || session.loading().is_some(),
+            Self::Reload | Self::CloseModel => has_model || loading.is_some(),
             Self::NextPicture
             | Self::PreviousPicture
             | Self::RemovePicture
             | Self::RemoveAllPictures
             | Self::Retry => has_picture,
-            Self::OpenOnnxTwin => {
-                session.loading().is_some_and(|loading| loading.onnx_twin().is_some())
+            Self::OpenOnnxFile => loading.and_then(Loading::onnx_file).is_some(),
+            Self::AllowHostCode => loading.is_some_and(Loading::needs_trust),
+            Self::Build => {
+                workspace.model().is_some_and(|model| model.info().format == Format::Onnx)
             }
-            Self::AllowHostCode => session.loading().is_some_and(Loading::needs_trust),
-            Self::Build => session.model().is_some_and(|model| model.info().format == Format::Onnx),
-            Self::Disconnect => session.host.launcher.remote.is_some(),
-            Self::Pin | Self::CompareAgainst | Self::Measure => has_model,
-            Self::CopyText | Self::CopyPicture => session.offer(Keepsake::View).is_some(),
-            Self::Undo => session.history.can_undo(),
-            Self::Redo => session.history.can_redo(),
-            Self::SaveSession => !session.is_empty(),
-            Self::ShowTensor | Self::CloseTensor => session.theirs.is_some(),
-            Self::SaveCode => has_model && session.offer(Keepsake::View).is_some(),
+            Self::Disconnect => workspace.machine.host.launcher.remote.is_some(),
+            Self::Pin | Self::CompareAgainst | Self::OpenTrueMasks | Self::Measure => has_model,
+            Self::CopyText | Self::CopyPicture => workspace.current_prediction().is_some(),
+            Self::Undo => workspace.choices.can_undo(),
+            Self::Redo => workspace.choices.can_redo(),
+            Self::SaveSession => !workspace.is_empty(),
+            Self::ShowTensor | Self::CloseTensor => workspace.user_tensor.is_some(),
+            Self::SaveCode => has_model && workspace.current_prediction().is_some(),
             Self::RunAll | Self::FindRecipe => has_model && has_picture,
-            Self::SaveAll => has_model && has_picture && session.saving().is_none(),
-            Self::AdoptExplained => session.their_choices().is_some(),
-            Self::ShowReshaped => has_model && session.pipeline.shown().is_some(),
-            Self::ResetDecoding => session.choices.decoding != Default::default(),
-            Self::ResetRecipe => session.choices.recipe != Default::default(),
-            _ => self.keepsake().is_none_or(|keepsake| session.offer(keepsake).is_some()),
+            Self::SaveAll => has_model && has_picture && workspace.saving.is_none(),
+            Self::AdoptExplained => workspace.explained_choices().is_some(),
+            Self::ShowReshaped => has_model && workspace.pipeline.result().is_some(),
+            Self::ResetDecoding => choices.decoding != Default::default(),
+            Self::ResetRecipe => {
+                choices.recipe != Default::default() || choices.profile.or(choices.batch).is_some()
+            }
+            _ => self.save_kind().is_none_or(|kind| workspace.pending_save(kind).is_some()),
         }
     }
 
-    /// Has the app do it at the end of this frame.
+    /// Has the window do it at the end of this frame.
     pub fn send(self, ctx: &Context) {
         ctx.data_mut(|data| data.get_temp_mut_or_default::<Vec<Self>>(Id::NULL).push(self));
     }
@@ -302,7 +306,7 @@ impl Command {
     }
 
     /// Menu entries, with a line between the groups.
-    pub fn menu(ui: &mut Ui, session: &Session, groups: &[&[Self]]) {
+    pub fn menu(ui: &mut Ui, workspace: &Workspace, groups: &[&[Self]]) {
         ui.spacing_mut().button_padding.x = theme::GAP;
         for (position, group) in groups.iter().enumerate() {
             if position > 0 {
@@ -310,7 +314,7 @@ impl Command {
             }
             for command in *group {
                 let entry = Button::new(command.label()).shortcut_text(command.keys_text(ui.ctx()));
-                let response = ui.add_enabled(command.is_available(session), entry);
+                let response = ui.add_enabled(command.is_available(workspace), entry);
                 if response.accessible_name(command.label()).on_hover_text(command.help()).clicked()
                 {
                     command.send(ui.ctx());

@@ -5,13 +5,14 @@ use egui::{Label, Rect, RichText, ScrollArea, Sides, Ui};
 use super::canvas::{Camera, Canvas, Surface};
 use super::code::listing;
 use super::command::Command;
+use super::result::card as result_card;
 use super::result::pane::{Footer, pane};
-use super::result::{brief, readout};
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, error_text, failure, line, page_placeholder, spinner};
 use super::{icons, is_noticeable};
-use crate::app::{Card, Examined, Seen, Session};
+use crate::app::{Card, Examination, InputPreview, Workspace};
 use crate::error::Result;
+use crate::postprocess::readout;
 use crate::preprocess::Size;
 use crate::session::Explained;
 use crate::util::{files, text};
@@ -28,25 +29,25 @@ pub struct ExplainPage {
 }
 
 impl ExplainPage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
-        session.explain();
-        let Some(theirs) = &session.theirs else { return invite(ui) };
-        let (name, waited) = (files::name_of(&theirs.saved.path), theirs.examined.waited());
-        let has_picture = session.gallery.selected().is_some();
-        let failure = theirs
-            .examined
-            .current()
-            .and_then(Result::err)
-            .or(session.pipeline.error().filter(|_| session.pipeline.staged().is_none()));
-        let examined = theirs.examined.latest().filter(|_| has_picture && failure.is_none());
-
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace) {
+        let Some(tensor) = &workspace.user_tensor else { return invite(ui) };
+        let name = files::name_of(&tensor.saved.path);
+        let has_picture = workspace.gallery.selected().is_some();
+        let snapshot = workspace.pipeline.examination(tensor);
+        let failure = match &snapshot {
+            Some(snapshot) => snapshot.current.as_ref().and_then(|current| current.as_ref().err()),
+            None => workspace.setup().err().or(workspace.pipeline.error()),
+        };
+        let examination = snapshot.as_ref().and_then(|snapshot| snapshot.latest.as_ref());
+        let examination = examination.filter(|_| has_picture && failure.is_none());
+        let waited = snapshot.as_ref().and_then(|snapshot| snapshot.waited);
         card(ui).show(ui, |ui| {
             ui.set_width(ui.available_width());
             header(ui, &name);
-            match (examined, failure) {
-                (Some(examined), _) => {
-                    differences(ui, examined);
-                    if Command::AdoptExplained.is_available(session) {
+            match (examination, failure) {
+                (Some(examination), _) => {
+                    differences(ui, examination);
+                    if Command::AdoptExplained.is_available(workspace) {
                         Command::AdoptExplained.button(ui);
                     }
                 }
@@ -60,46 +61,41 @@ impl ExplainPage {
         });
         ui.add_space(GAP / 2.0);
         ui.multiply_opacity(if is_noticeable(ui, waited) { 0.4 } else { 1.0 });
-        examined.into_iter().for_each(|examined| self.panes(ui, examined));
+        if let Some(examination) = examination {
+            self.panes(ui, examination);
+        }
         self.camera.end_frame(ui);
     }
 
     /// A row for the inputs and one for the results, of those that there are. The difference ends the first.
-    fn panes(&mut self, ui: &mut Ui, examined: &Examined) {
+    fn panes(&mut self, ui: &mut Ui, examination: &Examination) {
         let space = ui.available_rect_before_wrap().expand(GAP / 2.0);
-        let (mut inputs, mut results) = (space, space);
-        if examined.inputs.is_some() && examined.results.is_some() {
-            (inputs, results) = space.split_top_bottom_at_fraction(0.5);
-        }
+        let has_both = examination.inputs.is_some() && examination.results.is_some();
+        let (inputs, results) =
+            if has_both { space.split_top_bottom_at_fraction(0.5) } else { (space, space) };
         let columns = |row: Rect, is_first: bool| {
-            let count = if is_first && examined.difference.is_some() { 3.0 } else { 2.0 };
+            let count = if is_first && examination.difference.is_some() { 3.0 } else { 2.0 };
             let size = egui::vec2(row.width() / count, row.height());
             [0.0, 1.0, 2.0].map(|at| {
                 Rect::from_min_size(row.min + egui::vec2(at * size.x, 0.0), size).shrink(GAP / 2.0)
             })
         };
-        let (inputs, results) =
-            (columns(inputs, true), columns(results, examined.inputs.is_none()));
-        for (seen, (rect, title)) in examined
-            .inputs
-            .iter()
-            .flatten()
-            .zip(inputs.into_iter().zip(["Your tensor", "Intended"]))
-        {
-            self.input(ui, rect, title, seen);
+        let inputs = columns(inputs, true);
+        let results = columns(results, examination.inputs.is_none());
+        if let Some([user, intended]) = &examination.inputs {
+            self.input(ui, inputs[0], "Your tensor", user);
+            self.input(ui, inputs[1], "Intended", intended);
         }
-        for (card, (rect, title)) in examined
-            .results
-            .iter()
-            .flatten()
-            .zip(results.into_iter().zip(["Your result", "Intended result"]))
-        {
-            self.result(ui, rect, title, card, examined);
+        if let Some([user, intended]) = &examination.results {
+            self.result(ui, results[0], "Your result", user, examination);
+            self.result(ui, results[1], "Intended result", intended, examination);
         }
-        if let (Some(difference), Ok(fed)) = (&examined.difference, &examined.staged.fed) {
+        if let (Some(difference), Ok(preview)) =
+            (&examination.difference, &examination.input.preview)
+        {
             pane(ui, inputs[2], "Difference", "", |ui| {
-                let cells = Size::new(difference.grid.width, difference.grid.height);
-                let surface = Surface::of_input(cells, fed.preprocessed.fitted.placement);
+                let surface =
+                    Surface::of_input(difference.cells, preview.preprocessed.fitted.placement);
                 Canvas::new(ui, "The difference", &mut self.camera, surface)
                     .layer(&difference.drawable, 1.0);
                 Footer::Caption(format!(
@@ -115,9 +111,10 @@ impl ExplainPage {
         ui: &mut Ui,
         rect: Rect,
         title: &str,
-        Seen { preprocessed, drawable, stats }: &Seen,
+        InputPreview { preprocessed, drawable, stats, .. }: &InputPreview,
     ) {
-        let (tensor, grid) = (&preprocessed.input.tensor, preprocessed.input.grid);
+        let tensor = &preprocessed.input.tensor;
+        let grid = preprocessed.input.grid;
         pane(ui, rect, title, &text::shape(tensor.shape()), |ui| {
             let surface = Surface::of_input(
                 Size::new(grid.width, grid.height),
@@ -142,14 +139,13 @@ impl ExplainPage {
         rect: Rect,
         title: &str,
         card: &Result<Card>,
-        examined: &Examined,
+        examination: &Examination,
     ) {
         pane(ui, rect, title, "", |ui| match card {
             Ok(card) => {
-                let canvas = brief::canvas(ui, title, &mut self.camera, card);
-                canvas.iter().for_each(|canvas| {
-                    brief::paint(ui, canvas, card, &examined.staged.decoded.drawable)
-                });
+                if let Some(canvas) = result_card::canvas(ui, title, &mut self.camera, card) {
+                    result_card::paint(ui, &canvas, card, &examination.input.picture.drawable);
+                }
                 Footer::Caption(card.outcome.summary().unwrap_or_default())
             }
             Err(error) => {
@@ -172,8 +168,9 @@ fn header(ui: &mut Ui, name: &str) {
     );
 }
 
-fn differences(ui: &mut Ui, examined: &Examined) {
-    let (found, palette) = (examined.explained.as_ref(), palette(ui));
+fn differences(ui: &mut Ui, examination: &Examination) {
+    let found = examination.explained.as_ref();
+    let palette = palette(ui);
     let differences = found.map(|found| &found.explanation.differences[..]);
     let (icon, colour) = match differences {
         None => (icons::WARNING_CIRCLE, palette.error),
@@ -186,7 +183,7 @@ fn differences(ui: &mut Ui, examined: &Examined) {
         ui.label(RichText::new(icon).color(colour));
         ui.add(
             Label::new(
-                RichText::new(Explained::verdict(found, &examined.staged.decoded.source.name()))
+                RichText::new(Explained::verdict(found, &examination.input.picture.source.name()))
                     .strong(),
             )
             .wrap(),
@@ -209,7 +206,10 @@ fn differences(ui: &mut Ui, examined: &Examined) {
 
 fn invite(ui: &mut Ui) {
     page_placeholder(ui, icons::DETECTIVE, "What does your own code do differently?", |ui| {
-        ui.weak("Save what it feeds the engine, or what it gets back. Then drop that file here, with the picture that it came from.");
+        ui.weak(
+"Save what it feeds the engine, or what it gets back. Then drop that file here, with the \
+             picture that it came from.",
+);
         for (language, code) in SAVING_LINES {
             ui.add_space(GAP / 2.0);
             listing::snippet(ui, language, code);

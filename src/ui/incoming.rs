@@ -6,13 +6,13 @@ use egui::{Align2, Context, Event, Id, LayerId, Order, Stroke, StrokeKind, Ui};
 use image::RgbaImage;
 
 use super::theme::{self, GAP, RADIUS, palette};
-use crate::app::Session;
+use crate::app::{GalleryRequest, Request, Workspace};
 
-pub fn receive(ctx: &Context, session: &mut Session) {
+pub fn receive(ctx: &Context, workspace: &Workspace) {
     let dropped: Vec<PathBuf> = ctx
         .input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
     if !dropped.is_empty() {
-        session.open(dropped);
+        workspace.ask(Request::open(dropped));
     }
     if ctx.text_edit_focused() {
         return;
@@ -20,8 +20,9 @@ pub fn receive(ctx: &Context, session: &mut Session) {
     for event in ctx.input(|input| input.events.clone()) {
         match event {
             Event::Paste(text) => match paths_in(&text) {
-                Some(paths) => session.open(paths),
-                None => session.announce("The clipboard holds no picture and no path.".into()),
+                Some(paths) => workspace.ask(Request::open(paths)),
+                None => workspace
+                    .ask(Request::Announce("The clipboard holds no picture and no path.".into())),
             },
             Event::PasteImage(image) => {
                 let levels =
@@ -29,7 +30,7 @@ pub fn receive(ctx: &Context, session: &mut Session) {
                 if let Some(image) =
                     RgbaImage::from_raw(image.width() as u32, image.height() as u32, levels)
                 {
-                    session.gallery.paste(image);
+                    workspace.ask(GalleryRequest::Paste(image));
                 }
             }
             _ => {}
@@ -56,7 +57,8 @@ pub fn invite_drop(ui: &Ui) {
     if ui.input(|input| input.raw.hovered_files.is_empty()) {
         return;
     }
-    let (rect, palette) = (ui.ctx().content_rect(), palette(ui));
+    let rect = ui.ctx().content_rect();
+    let palette = palette(ui);
     let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop")));
     painter.rect_filled(rect, 0.0, palette.backdrop.gamma_multiply(0.88));
     painter.rect_stroke(

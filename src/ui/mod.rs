@@ -1,6 +1,5 @@
-//! The window. Each frame is drawn from [`crate::app::Session`], and never waits for it.
+//! The window. Each frame is drawn from a [`crate::app::Workspace`], and never waits for it.
 
-mod app;
 mod banners;
 mod canvas;
 mod code;
@@ -24,12 +23,13 @@ mod top_bar;
 mod under_test;
 mod welcome;
 mod widgets;
+mod window;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::app::App;
 pub use self::under_test::window_under_test;
+use self::window::Window;
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::{Choices, Host};
 
@@ -39,7 +39,8 @@ const NOTICEABLE: Duration = Duration::from_millis(150);
 /// What the window starts with.
 pub struct Launch {
     pub paths: Vec<PathBuf>,
-    pub choices: Choices,
+    /// The choices of the command line.
+    pub flags: Choices,
     pub host: Host,
     pub settings_folder: Option<PathBuf>,
     pub has_desktop_dialogs: bool,
@@ -58,10 +59,10 @@ pub fn run(launch: Launch) -> Result<()> {
     let event_loop_builder = Some(Box::new(prefer_x11) as _);
     let options = eframe::NativeOptions { viewport, event_loop_builder, ..Default::default() };
     let create: eframe::AppCreator =
-        Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch))));
+        Box::new(|creation| Ok(Box::new(Window::new(&creation.egui_ctx, launch))));
     eframe::run_native("enginescope", options, create).map_err(|error| {
         Error::new(
-            ErrorKind::Choice,
+            ErrorKind::Runtime,
             format!("The window cannot open: {error}."),
             "It needs a display and OpenGL. The commands need neither: see enginescope --help.",
         )
@@ -78,6 +79,8 @@ fn prefer_x11(builder: &mut eframe::EventLoopBuilder<eframe::UserEvent>) {
 
 /// Whether a wait has been long enough to show. If not yet, the window is redrawn when it has.
 fn is_noticeable(ui: &egui::Ui, waited: Option<Duration>) -> bool {
-    let left = waited.map(|waited| NOTICEABLE.saturating_sub(waited));
-    left.inspect(|&left| ui.ctx().request_repaint_after(left)).is_some_and(|left| left.is_zero())
+    let Some(waited) = waited else { return false };
+    let left = NOTICEABLE.saturating_sub(waited);
+    ui.ctx().request_repaint_after(left);
+    left.is_zero()
 }

@@ -5,7 +5,7 @@ use egui::{Align, Label, Layout, Rect, RichText, ScrollArea, Sense, Sides, Ui, v
 use super::command::Command;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, fact, heading, inline_error, line, spinner, text_field, within};
-use crate::app::Session;
+use crate::app::OpenModel;
 use crate::model::{Details, Format, Layer};
 use crate::session::Model;
 use crate::util::choice::Choice;
@@ -30,8 +30,9 @@ pub struct ModelPage {
 }
 
 impl ModelPage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, model: &Model) {
-        let details = session.details();
+    pub fn ui(&mut self, ui: &mut Ui, open: &OpenModel) {
+        let model = &*open.model;
+        let details = open.details();
         let known = details
             .as_ref()
             .and_then(|details| details.as_deref().ok())
@@ -76,7 +77,9 @@ impl ModelPage {
             ("Runs on", Some(model.runs_on())),
         ];
         let first = first.into_iter().filter_map(|(name, value)| Some((name, value?)));
-        first.chain(details.facts()).for_each(|(name, value)| fact(ui, name, &value));
+        for (name, value) in first.chain(details.facts()) {
+            fact(ui, name, &value);
+        }
 
         if !info.metadata.is_empty() {
             heading(ui, "Metadata");
@@ -132,7 +135,10 @@ impl ModelPage {
             text_field(ui, "Search the layers", &mut self.search, "Search");
         });
         if details.kinds().is_empty() {
-            ui.weak("This engine kept no types or precisions. One built here, or with --profilingVerbosity=detailed, does.");
+            ui.weak(
+                "This engine kept no types or precisions. One built here, or with \
+                 --profilingVerbosity=detailed, does.",
+            );
         }
         let columns: Vec<_> = COLUMNS
             .iter()

@@ -22,8 +22,8 @@ choice! {
         Code = ("code", "Code"),
         /// What is in the file, down to its layers
         Model = ("model", "Model"),
-/// How long it takes, and where the time goes
-Speed = ("speed", "Speed"),
+        /// How long it takes, and where the time goes
+        Speed = ("speed", "Speed"),
     }
 }
 

@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
             Remedy::OpenOnnx(None) => ("Open its ONNX file…".to_owned(), Command::Open),
             Remedy::OpenOnnx(Some(path)) => {
                 let button = primary_button(ui, &format!("Carry on with {}", files::name_of(path)));
-                Command::OpenOnnxTwin.send_if_clicked(&button);
+                Command::OpenOnnxFile.send_if_clicked(&button);
                 continue;
             }
             Remedy::FreshWorker => continue,

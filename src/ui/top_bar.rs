@@ -7,7 +7,7 @@ use super::icons;
 use super::page::Page;
 use super::theme::{self, palette};
 use super::widgets::{line, name_line, segmented, within};
-use crate::app::Session;
+use crate::app::{Request, Workspace};
 use crate::model::ModelSource;
 use crate::samples::Sample;
 use crate::util::choice::Choice;
@@ -15,7 +15,7 @@ use crate::util::{files, text};
 
 const TAB_WIDTH: f32 = 64.0;
 
-pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
+pub fn show(ui: &mut Ui, workspace: &Workspace, page: &mut Page) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
     Panel::top("top bar").frame(frame).show(ui, |ui| {
         let (bar, _) =
@@ -25,27 +25,27 @@ pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
             vec2(TAB_WIDTH * Page::ALL.len() as f32, bar.height()),
         );
         let left = bar.with_max_x(tabs.left() - theme::GAP);
-        title(&mut within(ui, left, Layout::left_to_right(Align::Center)), session);
-        if !session.is_empty() {
+        title(&mut within(ui, left, Layout::left_to_right(Align::Center)), workspace);
+        if !workspace.is_empty() {
             segmented(&mut within(ui, tabs, Layout::default()), "Page", page);
         }
         let [open, save, machine] =
             buttons(&mut within(ui, bar, Layout::right_to_left(Align::Center)));
         Popup::menu(&machine).show(|ui| {
             use Command::{Build, Connect, Disconnect, Runtimes};
-            Command::menu(ui, session, &[&[Runtimes, Build], &[Connect, Disconnect]]);
+            Command::menu(ui, workspace, &[&[Runtimes, Build], &[Connect, Disconnect]]);
         });
-        Popup::menu(&open).show(|ui| open_menu(ui, session));
+        Popup::menu(&open).show(|ui| open_menu(ui, workspace));
         Popup::menu(&save).show(|ui| {
             use Command::{
-                SaveAll, SaveInput, SaveMask, SaveOutput, SaveRecipe, SaveSession, SaveView,
+                SaveAll, SaveBarePicture, SaveInput, SaveOutput, SaveRecipe, SaveSession, SaveView,
             };
             Command::menu(
                 ui,
-                session,
+                workspace,
                 &[
                     &[SaveSession],
-                    &[SaveView, SaveMask],
+                    &[SaveView, SaveBarePicture],
                     &[SaveOutput, SaveInput, SaveRecipe],
                     &[SaveAll],
                     &[Command::CopyText, Command::CopyPicture],
@@ -55,8 +55,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, page: &mut Page) {
     });
 }
 
-fn title(ui: &mut Ui, session: &Session) {
-    let Some(model) = session.model() else {
+fn title(ui: &mut Ui, workspace: &Workspace) {
+    let Some(model) = workspace.model() else {
         ui.label(theme::title("enginescope"));
         return;
     };
@@ -64,7 +64,7 @@ fn title(ui: &mut Ui, session: &Session) {
         name_line(ui, &model.source.name(), theme::semibold(theme::body().size))
             .on_hover_text(model.source.to_string())
     });
-    if session.is_gone(model.source.path()) {
+    if workspace.watcher.is_gone(model.source.path()) {
         line(ui, egui::RichText::new("Its file is gone").color(palette(ui).warning))
             .on_hover_text("It stays loaded, and is read again if the file comes back.");
     }
@@ -88,13 +88,13 @@ fn buttons(ui: &mut Ui) -> [Response; 3] {
     [menu(icons::FOLDER_OPEN, "Open", "Open a model, pictures or other files"), save, machine]
 }
 
-fn open_menu(ui: &mut Ui, session: &mut Session) {
+fn open_menu(ui: &mut Ui, workspace: &Workspace) {
     use Command::{
         AddFolder, AddPictures, CloseModel, Open, OpenLabels, OpenRecipe, OpenTensor, Reload,
     };
     Command::menu(
         ui,
-        session,
+        workspace,
         &[
             &[Open, Reload, CloseModel],
             &[AddPictures, AddFolder, OpenLabels, OpenRecipe, OpenTensor],
@@ -103,18 +103,18 @@ fn open_menu(ui: &mut Ui, session: &mut Session) {
     ui.separator();
     for sample in Sample::ALL {
         if ui.button(format!("{} sample", sample.label())).on_hover_text(sample.help()).clicked() {
-            session.open_model((*sample).into());
+            workspace.ask(Request::OpenModel((*sample).into()));
             ui.close();
         }
     }
-    let recent = session.settings().recent_models.clone();
+    let recent = workspace.settings.recent_models.clone();
     if !recent.is_empty() {
         ui.separator();
     }
     for path in recent {
         let name = text::elided(&files::name_of(&path), 48);
         if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
-            session.open_model(ModelSource::File(path));
+            workspace.ask(Request::OpenModel(ModelSource::File(path)));
             ui.close();
         }
     }

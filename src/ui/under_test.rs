@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{App, Launch};
+use super::{Launch, Window};
 
 /// The window that `program arguments…` would open. For this package's own tests only: it is no
 /// part of the public interface.
@@ -15,5 +15,8 @@ pub fn window_under_test(
     let mut launch = crate::cli::window::launch_for(command_line)?;
     program.clone_into(&mut launch.host.launcher.program);
     let settings_folder = Some(settings_folder.to_owned());
-    Some(Box::new(App::new(ctx, Launch { settings_folder, has_desktop_dialogs: false, ..launch })))
+    Some(Box::new(Window::new(
+        ctx,
+        Launch { settings_folder, has_desktop_dialogs: false, ..launch },
+    )))
 }

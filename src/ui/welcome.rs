@@ -9,7 +9,7 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, RADIUS, palette};
 use super::widgets::{line, next_row, placeholder, tile, within};
-use crate::app::Session;
+use crate::app::{Request, Workspace};
 use crate::backend::{Backend, Runtime};
 use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
@@ -22,7 +22,7 @@ const USUAL_HEIGHT: f32 = 620.0;
 const SAMPLE_HEIGHT: f32 = 80.0;
 const SHOWN_RECENT: usize = 5;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, workspace: &Workspace) {
     let margin = ((ui.available_size() - vec2(WIDTH, USUAL_HEIGHT)) / 2.0).max(Vec2::splat(GAP));
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.horizontal_top(|ui| {
@@ -31,9 +31,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                 ui.set_width(ui.available_width() - margin.x);
                 ui.add_space(margin.y * 0.8);
                 drop_target(ui);
-                samples(ui, session);
-                recent(ui, session);
-                machine(ui, session);
+                samples(ui, workspace);
+                recent(ui, workspace);
+                machine(ui, workspace);
             });
         });
     });
@@ -65,7 +65,7 @@ fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(GAP / 2.0);
 }
 
-fn samples(ui: &mut Ui, session: &mut Session) {
+fn samples(ui: &mut Ui, workspace: &Workspace) {
     heading(ui, "Or try a sample");
     let row = next_row(ui, SAMPLE_HEIGHT);
     let step = (row.width() + GAP) / Sample::ALL.len() as f32;
@@ -76,7 +76,7 @@ fn samples(ui: &mut Ui, session: &mut Session) {
         );
         ui.painter().rect_filled(rect, RADIUS, palette(ui).panel);
         let source = PictureSource::Sample(sample.first_picture());
-        let picture = session.gallery.thumbnail(&session.jobs, &source).cloned();
+        let picture = workspace.gallery.thumbnail(&source);
         let response = tile(ui, rect, &format!("{} sample", sample.label()), false, |ui| {
             let (square, _) =
                 ui.allocate_exact_size(Vec2::splat(SAMPLE_HEIGHT - GAP), Sense::hover());
@@ -89,13 +89,13 @@ fn samples(ui: &mut Ui, session: &mut Session) {
             ui.label(theme::note(sample.help()));
         });
         if response.on_hover_text("Open this built-in model with its pictures").clicked() {
-            session.open_model(sample.into());
+            workspace.ask(Request::OpenModel(sample.into()));
         }
     }
 }
 
-fn recent(ui: &mut Ui, session: &mut Session) {
-    let paths = session.settings().recent_models.clone();
+fn recent(ui: &mut Ui, workspace: &Workspace) {
+    let paths = workspace.settings.recent_models.clone();
     if !paths.is_empty() {
         heading(ui, "Recent");
     }
@@ -107,19 +107,24 @@ fn recent(ui: &mut Ui, session: &mut Session) {
             line(ui, theme::note(path.parent().unwrap_or(&path).display().to_string()));
         });
         if response.on_hover_text("Open it with the choices that it last had").clicked() {
-            session.open_model(ModelSource::File(path));
+            workspace.ask(Request::OpenModel(ModelSource::File(path)));
         }
     }
 }
 
-fn machine(ui: &mut Ui, session: &mut Session) {
-    let remote =
-        session.host.launcher.remote.as_ref().map(|command| format!("Connected by `{command}`"));
+fn machine(ui: &mut Ui, workspace: &Workspace) {
+    let remote = workspace
+        .machine
+        .host
+        .launcher
+        .remote
+        .as_ref()
+        .map(|command| format!("Connected by `{command}`"));
     heading(ui, remote.as_deref().unwrap_or("On this machine"));
     // With a model on its way, this page is about to go.
-    let is_opening = session.is_on_an_errand()
-        || session.loading().is_some_and(|loading| loading.error.is_none());
-    let found = match if is_opening { None } else { session.survey(false) } {
+    let is_opening = workspace.files.is_busy()
+        || workspace.loader.loading().is_some_and(|loading| loading.error.is_none());
+    let found = match if is_opening { None } else { workspace.machine.survey() } {
         Some(Ok(survey)) => {
             let gpus =
                 survey.driver.iter().flat_map(|driver| &driver.gpus).map(|gpu| gpu.name.clone());
@@ -136,6 +141,8 @@ fn machine(ui: &mut Ui, session: &mut Session) {
     ui.add_space(GAP);
     ui.visuals_mut().widgets.inactive.weak_bg_fill = palette(ui).panel;
     ui.horizontal(|ui| {
-        [Command::Runtimes, Command::Connect, Command::Keys].map(|command| command.button(ui))
+        for command in [Command::Runtimes, Command::Connect, Command::Keys] {
+            command.button(ui);
+        }
     });
 }

@@ -3,7 +3,7 @@
 mod lines;
 mod structured;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -21,26 +21,35 @@ type Numbered = Vec<(usize, String)>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labels {
-    /// By number. One that is left out is empty.
+    /// The names by number. One that the file leaves out is empty.
     names: Arc<[String]>,
     /// Added to a label's number to give its class.
     #[serde(skip)]
     offset: isize,
-    /// Where they came from, to show.
+    /// Where they came from, in words.
     pub origin: String,
+    /// The file that they were read from, so that they can follow it when it changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
 }
 
 impl Labels {
     pub fn load(path: &Path) -> Result<Self> {
-        Self::parse(&files::read_text(path, "a list of labels")?, files::name_of(path)).map_err(|why| {
-            Error::new(ErrorKind::Format,
+        let text = files::read_text(path, "a list of labels")?;
+        let labels = Self::parse(&text, files::name_of(path)).map_err(|why| {
+            Error::new(
+                ErrorKind::Format,
                 format!("{} cannot be used as labels: {why}.", path.display()),
-                "One label on each line always works; so do CSV, JSON and YAML with class numbers and names.",
+                "One label on each line always works; so do CSV, JSON and YAML with class numbers \
+                 and names.",
             )
-        })
+        })?;
+        // A saved session holds only Unicode, and then keeps just the names.
+        let file = std::path::absolute(path).ok().filter(|file| file.to_str().is_some());
+        Ok(Self { file, ..labels })
     }
 
-    /// Those in a model's metadata.
+    /// The labels in a model's metadata.
     pub fn of(model: &ModelInfo) -> Option<Self> {
         METADATA_KEYS
             .iter()
@@ -76,10 +85,10 @@ impl Labels {
             }
             name.clone_into(&mut names[number]);
         }
-        Ok(Self { names: names.into(), offset: 0, origin })
+        Ok(Self { names: names.into(), offset: 0, origin, file: None })
     }
 
-    /// With label `n` naming class `n + offset`.
+    /// The same labels, with label `n` naming class `n + offset`.
     #[must_use]
     pub fn shifted(&self, offset: isize) -> Self {
         Self { offset, ..self.clone() }

@@ -62,8 +62,10 @@ pub fn snippet(ui: &mut Ui, language: &str, source: &str) {
 }
 
 fn highlighted(ui: &Ui, source: &str) -> LayoutJob {
-    let (palette, font) = (palette(ui), TextStyle::Monospace.resolve(ui.style()));
-    let (mut job, mut rest) = (LayoutJob::default(), source);
+    let palette = palette(ui);
+    let font = TextStyle::Monospace.resolve(ui.style());
+    let mut job = LayoutJob::default();
+    let mut rest = source;
     while let Some(first) = rest.chars().next() {
         let until = |is_end: &dyn Fn(char) -> bool| rest.find(is_end).unwrap_or(rest.len());
         let is_word = |character: char| character.is_alphanumeric() || character == '_';

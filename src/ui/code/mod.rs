@@ -8,7 +8,7 @@ use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, failure, placeholder, primary_button, segmented, spinner};
-use crate::app::Session;
+use crate::app::{OpenModel, Request, Workspace};
 use crate::export::Target;
 
 #[derive(Default)]
@@ -17,8 +17,11 @@ pub struct CodePage {
 }
 
 impl CodePage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
-        let code = session.pipeline.error().cloned().map(Err).or_else(|| session.code(self.target));
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
+        let code = match workspace.setup().err().or(workspace.pipeline.error()) {
+            Some(error) => Some(Err(error.clone())),
+            None => workspace.pipeline.result().and_then(|result| open.code(result, self.target)),
+        };
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
             ui.horizontal(|ui| {
@@ -31,7 +34,7 @@ impl CodePage {
                         .clicked()
                     {
                         ui.ctx().copy_text(export.text.clone());
-                        session.announce("Copied.".into());
+                        workspace.ask(Request::Announce("Copied.".into()));
                     }
                     Command::SaveCode.send_if_clicked(&ui.button("Save…"));
                 });
@@ -39,7 +42,9 @@ impl CodePage {
             ui.add_space(GAP / 2.0);
             match &code {
                 Some(Ok(export)) => {
-                    export.caveats.iter().for_each(|text| caveat(ui, text));
+                    for text in &export.caveats {
+                        caveat(ui, text);
+                    }
                     listing::show(ui, &export.text);
                 }
                 Some(Err(error)) => failure(ui, error, |_| {}),

@@ -1,12 +1,12 @@
 //! The selected picture by each variant, with linked zoom, pan and pointer.
 
-use egui::{Align, Key, Layout, Popup, Rect, RichText, Ui, vec2};
+use egui::{Align, Button, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
-use crate::app::{Card, Compared, Difference, Session};
-use crate::postprocess::Content;
-use crate::preprocess::Size;
+use super::close_other_button;
+use crate::app::{Card, Cards, Difference, Snapshot, Workspace};
+use crate::postprocess::readout;
 use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
-use crate::ui::result::{brief, readout};
+use crate::ui::result::card;
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
     failure, icon_button, line, menu_entry, menu_of, placeholder, segmented, spinner, within,
@@ -17,7 +17,7 @@ use crate::util::text;
 
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 44.0;
-/// In a narrower header, only the name's colour marks the reference and the recipe in force.
+/// In a narrower header, only the name's colour marks the reference and the current recipe.
 const ROOM_FOR_ROLES: f32 = 180.0;
 
 choice! {
@@ -34,50 +34,49 @@ choice! {
 }
 
 #[derive(Default)]
-pub struct Cards {
+pub struct CardsView {
     layer: Layer,
-    /// The variant to wipe against the reference, instead of showing all.
+    /// The variant to wipe against its baseline, instead of showing all.
     wiped: Option<usize>,
     wipe: Wipe,
 }
 
-impl Cards {
+impl CardsView {
     pub fn ui(
         &mut self,
         ui: &mut Ui,
-        session: &mut Session,
+        workspace: &Workspace,
+        snapshot: &Snapshot<Cards>,
         camera: &mut Camera,
         edited_pin: &mut Option<usize>,
     ) {
-        let picture = &session.comparing.picture;
-        if let Some(Err(error)) = picture.current() {
+        if let Some(Err(error)) = &snapshot.current {
             return failure(ui, error, |_| {});
         }
-        let (is_outdated, is_current) =
-            (is_noticeable(ui, picture.waited()), picture.current().is_some());
-        let Some(compared) = picture.latest().cloned() else {
-            return placeholder(ui, "", None, spinner);
-        };
-        self.wiped.take_if(|wiped| *wiped >= compared.cards.len());
-        self.controls(ui, &compared);
-        ui.multiply_opacity(if is_outdated { 0.4 } else { 1.0 });
+        let Some(cards) = &snapshot.latest else { return placeholder(ui, "", None, spinner) };
+        self.wiped.take_if(|wiped| *wiped >= cards.cards.len());
+        self.controls(ui, cards);
+        ui.multiply_opacity(if is_noticeable(ui, snapshot.waited) { 0.4 } else { 1.0 });
         let space = ui.available_rect_before_wrap();
         if let Some(position) = self.wiped {
-            return self.wipe(ui, space, &compared, position, camera);
+            return self.wipe(ui, space, cards, position, camera);
         }
+
         let is_flipped = !ui.ctx().text_edit_focused() && ui.input(|input| input.key_down(Key::R));
-        for (position, rect) in cells(space, compared.cards.len()).enumerate() {
+        for (position, rect) in cells(space, cards.cards.len()).enumerate() {
             let [mut header, mut body, mut footer] = frame(ui, rect, position);
-            // Its buttons name pins by number, which holds only for the present lineup.
-            if is_current {
-                actions(&mut header, session, &compared, position, edited_pin);
+            // The buttons name pins by number, which holds only for the current lineup.
+            if snapshot.current.is_some() {
+                actions(&mut header, workspace, cards, position, edited_pin);
             }
-            title(&mut header, &compared, position);
-            let shown = if is_flipped { 0 } else { position };
-            match &compared.cards[shown] {
+            title(&mut header, cards, position);
+            let shown = if is_flipped { baseline(cards, position) } else { position };
+            match &cards.cards[shown] {
                 Ok(card) => {
-                    let canvas = self.canvas(&mut body, &compared, shown, camera);
-                    canvas.iter().for_each(|canvas| self.paint(&body, canvas, &compared, card));
+                    let canvas = self.canvas(&mut body, cards, shown, camera);
+                    if let Some(canvas) = &canvas {
+                        self.paint(&body, canvas, cards, card);
+                    }
                     self.footer(&mut footer, card, canvas.and_then(|canvas| canvas.pointed));
                 }
                 Err(error) => failure(&mut body, error, |_| {}),
@@ -85,32 +84,24 @@ impl Cards {
         }
     }
 
-    fn controls(&mut self, ui: &mut Ui, compared: &Compared) {
-        let name_of = |wiped: Option<usize>| {
-            wiped.map_or("Side by side".into(), |at| {
-                format!("Wipe: {}", compared.lineup.variants[at].name)
-            })
+    fn controls(&mut self, ui: &mut Ui, cards: &Cards) {
+        let name_of = |wiped: Option<usize>| match wiped {
+            Some(position) => format!("Wipe: {}", cards.lineup.variants[position].name),
+            None => "Side by side".to_owned(),
         };
         ui.horizontal(|ui| {
-            let sized = |ui: &mut Ui, width, contents: &mut dyn FnMut(&mut Ui)| {
-                ui.allocate_ui_with_layout(
-                    vec2(width, ROW),
-                    Layout::left_to_right(Align::Center),
-                    contents,
-                );
-            };
-            sized(ui, (ui.available_width() - 140.0).min(360.0), &mut |ui| {
-                segmented(ui, "Layer", &mut self.layer)
-            });
-            sized(ui, ui.available_width().min(180.0), &mut |ui| {
+            let layout = Layout::left_to_right(Align::Center);
+            let size = vec2((ui.available_width() - 140.0).min(360.0), ROW);
+            ui.allocate_ui_with_layout(size, layout, |ui| segmented(ui, "Layer", &mut self.layer));
+            ui.allocate_ui_with_layout(vec2(ui.available_width().min(180.0), ROW), layout, |ui| {
                 menu_of(ui, "Arrangement", &name_of(self.wiped), |ui| {
-                    for wiped in [None].into_iter().chain((1..compared.cards.len()).map(Some)) {
+                    for wiped in [None].into_iter().chain((1..cards.cards.len()).map(Some)) {
                         menu_entry(ui, &mut self.wiped, wiped, name_of(wiped));
                     }
                 });
             });
             line(ui, theme::note("Hold R to flip"))
-                .on_hover_text("While R is down, every card shows the reference");
+                .on_hover_text("While R is down, every card shows what it is compared with");
         });
         ui.add_space(GAP / 2.0);
     }
@@ -119,122 +110,103 @@ impl Cards {
         &mut self,
         ui: &mut Ui,
         rect: Rect,
-        compared: &Compared,
+        cards: &Cards,
         position: usize,
         camera: &mut Camera,
     ) {
         let [mut header, mut body, mut footer] = frame(ui, rect, position);
-        title(&mut header, compared, position);
-        let (Ok(reference), Ok(card)) = (&compared.cards[0], &compared.cards[position]) else {
-            return;
+        title(&mut header, cards, position);
+        let sides = [baseline(cards, position), position];
+        let [left_card, right_card] = match sides.map(|side| &cards.cards[side]) {
+            [Ok(left), Ok(right)] => [left, right],
+            [Err(error), _] | [_, Err(error)] => return failure(&mut body, error, |_| {}),
         };
-        if let Some(canvas) = self.canvas(&mut body, compared, position, camera) {
+        if let Some(canvas) = self.canvas(&mut body, cards, position, camera) {
             let [left, right] = self.wipe.split(&body, &canvas);
-            self.paint(&body, &left, compared, reference);
-            self.paint(&body, &right, compared, card);
-            self.wipe
-                .draw(&canvas, [0, position].map(|at| compared.lineup.variants[at].name.as_str()));
+            self.paint(&body, &left, cards, left_card);
+            self.paint(&body, &right, cards, right_card);
+            self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].name.as_str()));
         }
-        self.footer(&mut footer, card, None);
+        self.footer(&mut footer, right_card, None);
     }
 
     /// `None` where the layer is no picture, and has been shown here in words.
     fn canvas(
         &self,
         ui: &mut Ui,
-        compared: &Compared,
+        cards: &Cards,
         position: usize,
         camera: &mut Camera,
     ) -> Option<Canvas> {
-        let card = compared.cards[position].as_ref().ok()?;
+        let card = cards.cards[position].as_ref().ok()?;
         let placement = card.outcome.preprocessed.fitted.placement;
-        let name = format!("Canvas of {}", compared.lineup.variants[position].name);
-        let surface = match self.layer {
-            Layer::Result => return brief::canvas(ui, &name, camera, card),
-            Layer::Input => Surface::of_input(placement.input, placement),
-            _ => {
-                let Some(difference) = self.difference(card) else {
-                    let why = if position == 0 {
-                        "The others are set against this one."
-                    } else {
-                        "There is no map: it has no cells like the reference's."
-                    };
-                    placeholder(ui, "", None, |ui| _ = ui.weak(why));
-                    return None;
+        let name = format!("Canvas of {}", cards.lineup.variants[position].name);
+        let cells = match (self.layer, self.difference(card)) {
+            (Layer::Result, _) => return card::canvas(ui, &name, camera, card),
+            (Layer::Input, _) => placement.input,
+            (_, Some(difference)) => difference.cells,
+            (_, None) => {
+                let why = if position == 0 {
+                    "The others are compared with this one."
+                } else {
+                    "There is no map, since the two have no rows and columns in common."
                 };
-                Surface::of_input(
-                    Size::new(difference.grid.width, difference.grid.height),
-                    placement,
-                )
+                placeholder(ui, "", None, |ui| _ = ui.weak(why));
+                return None;
             }
         };
-        Some(Canvas::new(ui, &name, camera, surface))
+        Some(Canvas::new(ui, &name, camera, Surface::of_input(cells, placement)))
     }
 
     fn difference<'a>(&self, card: &'a Card) -> Option<&'a Difference> {
+        let contrast = card.contrast.as_ref()?;
         match self.layer {
-            Layer::OutputDifference => card.output_difference.as_ref(),
-            Layer::InputDifference => card.input_difference.as_ref(),
+            Layer::OutputDifference => contrast.outputs.as_ref(),
+            Layer::InputDifference => contrast.inputs.as_ref(),
             Layer::Result | Layer::Input => None,
         }
     }
 
-    fn paint(&self, ui: &Ui, canvas: &Canvas, compared: &Compared, card: &Card) {
-        match self.layer {
-            Layer::Input => canvas.picture(ui, &card.seen),
-            Layer::Result => brief::paint(ui, canvas, card, &compared.decoded.drawable),
-            _ => self
-                .difference(card)
-                .into_iter()
-                .for_each(|difference| canvas.layer(&difference.drawable, 1.0)),
+    fn paint(&self, ui: &Ui, canvas: &Canvas, cards: &Cards, card: &Card) {
+        match (self.layer, self.difference(card)) {
+            (Layer::Result, _) => card::paint(ui, canvas, card, &cards.picture.drawable),
+            (Layer::Input, _) => canvas.picture(ui, &card.input),
+            (_, Some(difference)) => canvas.layer(&difference.drawable, 1.0),
+            (_, None) => {}
         }
         canvas.annotate(|cell| self.values_at(card, cell));
     }
 
     fn values_at(&self, card: &Card, cell: [usize; 2]) -> Vec<String> {
-        let (outcome, input) = (&card.outcome, &card.outcome.preprocessed.input);
-        match (self.layer, outcome.content()) {
-            (Layer::Input, _) if cell[0] < input.grid.width && cell[1] < input.grid.height => {
-                readout::values_at(&input.tensor, input.grid, cell)
-            }
-            (Layer::Result, Ok(Content::Mask(mask))) => mask
-                .cell_under(cell)
-                .map(|cell| outcome.answer.labels.name(mask.class_at(cell).into()))
-                .into_iter()
-                .collect(),
-            (Layer::Result, Ok(Content::Image(image)))
-                if cell[0] < image.grid.width && cell[1] < image.grid.height =>
-            {
-                readout::values_at(&outcome.output().tensor, image.grid, cell)
-            }
+        let input = &card.outcome.preprocessed.input;
+        match (self.layer, card.outcome.prediction()) {
+            (Layer::Input, _) => readout::values_at(&input.tensor, input.grid, cell),
+            (Layer::Result, Ok(prediction)) => prediction.values_at(cell),
             _ => Vec::new(),
         }
     }
 
     fn footer(&self, ui: &mut Ui, card: &Card, pointed: Option<[usize; 2]>) {
-        let values = pointed
-            .map(|cell| self.values_at(card, cell).join("   "))
-            .filter(|values| !values.is_empty());
+        let under_pointer = pointed.and_then(|cell| match self.layer {
+            Layer::Result => card.outcome.prediction().ok()?.readout(cell),
+            _ => Some(self.values_at(card, cell).join("   ")).filter(|values| !values.is_empty()),
+        });
         let largest = self.difference(card).map(|difference| {
             format!("Black is none, and the brightest {}", text::value(difference.largest.into()))
         });
-        line(
-            ui,
-            RichText::new(
-                values.or(largest).unwrap_or_else(|| card.outcome.summary().unwrap_or_default()),
-            )
-            .small()
-            .strong(),
-        );
-        if let Some(comparison) = &card.comparison {
-            let colour = if comparison.disagreement() > 0.1 {
-                palette(ui).warning
-            } else {
-                palette(ui).weak
-            };
-            line(ui, theme::note(comparison.to_string()).color(colour));
+        let first_line = under_pointer.or(largest).or_else(|| card.outcome.summary().ok());
+        line(ui, RichText::new(first_line.unwrap_or_default()).small().strong());
+        if let Some(contrast) = &card.contrast {
+            let is_notable = contrast.comparison.disagreement() > 0.1;
+            let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
+            line(ui, theme::note(contrast.comparison.to_string()).color(colour));
         }
     }
+}
+
+/// The position of the card that one is compared with. The reference is its own.
+fn baseline(cards: &Cards, position: usize) -> usize {
+    cards.lineup.variants[position].baseline(position).unwrap_or(position)
 }
 
 /// The arrangement that makes cards of a photo's proportions largest. None is much taller than wide.
@@ -268,11 +240,11 @@ fn frame(ui: &mut Ui, rect: Rect, position: usize) -> [Ui; 3] {
     ]
 }
 
-fn title(ui: &mut Ui, compared: &Compared, position: usize) {
-    let roles = [(position == 0, "reference"), (position == compared.lineup.current, "in force")];
+fn title(ui: &mut Ui, cards: &Cards, position: usize) {
+    let roles = [(position == 0, "reference"), (position == cards.lineup.current, "current")];
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
     let roles = text::joined(roles, " · ");
-    let mut name = theme::title(&compared.lineup.variants[position].name);
+    let mut name = theme::title(&cards.lineup.variants[position].name);
     if ui.available_width() > ROOM_FOR_ROLES {
         ui.label(theme::note(&roles).color(palette(ui).accent));
     } else if !roles.is_empty() {
@@ -288,51 +260,50 @@ fn title(ui: &mut Ui, compared: &Compared, position: usize) {
 
 fn actions(
     ui: &mut Ui,
-    session: &mut Session,
-    compared: &Compared,
+    workspace: &Workspace,
+    cards: &Cards,
     position: usize,
     edited_pin: &mut Option<usize>,
 ) {
-    let (lineup, variant) = (&compared.lineup, &compared.lineup.variants[position]);
-    let pin = lineup.pins[position].filter(|&pin| pin < session.choices.pins.len());
+    let lineup = &cards.lineup;
+    let variant = &lineup.variants[position];
     ui.spacing_mut().item_spacing.x = GAP / 2.0;
-    if variant.twin_of.is_some() {
-        session
-            .comparing
-            .against
-            .take_if(|_| icon_button(ui, icons::X, "Stop comparing with this model").clicked());
-        return;
+    if variant.same_input_as.is_some() {
+        return close_other_button(ui, workspace);
     }
+    let pin = lineup.pins[position];
     Popup::menu(&icon_button(ui, icons::DOTS_THREE, &format!("Menu of {}", variant.name))).show(
         |ui| {
             let mut entry = |is_enabled, label, help| {
-                let is_clicked = ui
-                    .add_enabled(is_enabled, egui::Button::new(label))
-                    .on_hover_text(help)
-                    .clicked();
-                is_clicked.then(|| ui.close()).is_some()
+                let is_clicked =
+                    ui.add_enabled(is_enabled, Button::new(label)).on_hover_text(help).clicked();
+                if is_clicked {
+                    ui.close();
+                }
+                is_clicked
             };
-            if entry(position > 0, "Make it the reference", "Set the others against it") {
-                session.choices.reference = pin;
+            if entry(position > 0, "Make it the reference", "Compare the others with it") {
+                workspace.choose(move |choices| choices.reference = pin);
             }
             if entry(true, "Edit", "Change its recipe at the right") {
                 *edited_pin = pin;
             }
-            if let (true, Some(pin)) =
-                (entry(pin.is_some(), "Remove", "Take it out of the comparison"), pin)
+            if entry(pin.is_some(), "Remove", "Take it out of the comparison")
+                && let Some(pin) = pin
             {
-                session.unpin(pin);
+                workspace.choose(move |choices| choices.unpin(pin));
                 *edited_pin = None;
             }
         },
     );
-    if let Some(pin) = pin.filter(|_| position != lineup.current)
-        && ui
+    let pinned = pin.and_then(|pin| workspace.choices().pins.get(pin));
+    if let Some(recipe) = pinned.filter(|_| position != lineup.current) {
+        let adopt = ui
             .button(theme::note("Adopt").strong())
-            .accessible_name(format!("Adopt {}", variant.name))
-            .on_hover_text("Make it the recipe in force")
-            .clicked()
-    {
-        session.adopt_pin(pin);
+            .accessible_name(format!("Adopt {}", variant.name));
+        if adopt.on_hover_text("Make it the current recipe").clicked() {
+            let recipe = recipe.clone();
+            workspace.choose(move |choices| choices.adopt(&recipe));
+        }
     }
 }

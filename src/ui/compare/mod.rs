@@ -6,15 +6,16 @@ mod toolbar;
 
 use egui::{Label, RichText, Ui};
 
-use self::cards::Cards;
+use self::cards::CardsView;
 use self::table::TableView;
-pub use self::toolbar::against_menu;
+pub use self::toolbar::{against_menu, close_other_button};
 use super::canvas::Camera;
 use super::command::Command;
 use super::icons;
 use super::theme::{self, GAP, palette};
-use super::widgets::{banner, page_placeholder, primary_button};
-use crate::app::Session;
+use super::widgets::{banner, failure, page_placeholder, primary_button};
+use crate::app::{CompareRequest, Comparing, GalleryRequest, OpenModel, Workspace};
+use crate::session::Ranking;
 use crate::util::choice::choice;
 
 const CANDIDATES_LISTED: usize = 3;
@@ -31,50 +32,64 @@ choice! {
 #[derive(Default)]
 pub struct ComparePage {
     pub camera: Camera,
-    /// The pinned recipe that the side panel edits, instead of the one in force.
+    /// The pinned recipe that the side panel edits, instead of the current one.
     pub edited_pin: Option<usize>,
     scope: Scope,
-    cards: Cards,
+    cards: CardsView,
     table: TableView,
 }
 
 impl ComparePage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
-        toolbar::show(ui, session, &mut self.scope);
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
+        toolbar::show(ui, workspace, &open.comparing, &mut self.scope);
         ui.add_space(GAP / 2.0);
-        verdict(ui, session);
-        match session.compare(self.scope == Scope::All) {
-            Some(lineup) if lineup.variants.len() > 1 => match self.scope {
-                Scope::One => self.cards.ui(ui, session, &mut self.camera, &mut self.edited_pin),
-                Scope::All => {
-                    if let Some(position) = self.table.ui(ui, session) {
-                        session.gallery.select(position);
-                        self.scope = Scope::One;
-                    }
-                }
-            },
-            lineup => invite(ui, session, lineup.is_some()),
+        if let Some(ranking) = &open.comparing.ranking {
+            verdict(ui, workspace, ranking);
         }
+        self.variants(ui, workspace, &open.comparing);
         self.camera.end_frame(ui);
+    }
+
+    fn variants(&mut self, ui: &mut Ui, workspace: &Workspace, comparing: &Comparing) {
+        let lineup = match comparing.lineup(workspace.choices()) {
+            Ok(lineup) => lineup,
+            Err(error) => return failure(ui, &error, |ui| Command::ClearVariants.button(ui)),
+        };
+        let gallery = &workspace.gallery;
+        if lineup.variants.len() < 2 || gallery.selected().is_none() {
+            return invite(ui, workspace);
+        }
+        match self.scope {
+            Scope::One => {
+                if let Some(cards) = comparing.cards(&lineup, gallery) {
+                    self.cards.ui(ui, workspace, &cards, &mut self.camera, &mut self.edited_pin);
+                }
+            }
+            Scope::All => {
+                if let Some(position) = self.table.ui(ui, &comparing.table(&lineup, gallery)) {
+                    workspace.ask(GalleryRequest::Select(position));
+                    self.scope = Scope::One;
+                }
+            }
+        }
     }
 }
 
-fn verdict(ui: &mut Ui, session: &mut Session) {
-    let Some(ranking) = &session.comparing.ranking else { return };
-    let (best, mut is_adopted) = (&ranking.candidates[0], false);
-    let is_in_force = session.setup().is_ok_and(|setup| setup.preprocessor.recipe == best.recipe);
+fn verdict(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
+    let best = &ranking.candidates[0];
+    let is_current = workspace.setup().is_ok_and(|setup| setup.preprocessor.recipe == best.recipe);
     let is_dismissed = banner(ui, icons::MAGNIFYING_GLASS, palette(ui).accent, |ui| {
         ui.strong(ranking.verdict());
         ui.horizontal_wrapped(|ui| {
-            if is_in_force {
-                ui.label(
-                    RichText::new(format!("{}  The best is in force.", icons::CHECK))
-                        .color(palette(ui).good),
-                );
-            } else {
-                is_adopted = primary_button(ui, "Adopt the best")
-                    .on_hover_text("Make it the recipe in force")
-                    .clicked();
+            if is_current {
+                let text = format!("{}  The best is the current recipe.", icons::CHECK);
+                ui.label(RichText::new(text).color(palette(ui).good));
+            } else if primary_button(ui, "Adopt the best")
+                .on_hover_text("Make it the current recipe")
+                .clicked()
+            {
+                let edits = best.edits.clone();
+                workspace.choose(move |choices| choices.adopt(&choices.recipe.with(&edits)));
             }
             for candidate in ranking.candidates.iter().take(CANDIDATES_LISTED) {
                 let text =
@@ -86,22 +101,22 @@ fn verdict(ui: &mut Ui, session: &mut Session) {
             }
         });
     });
-    if is_adopted {
-        let adopted = session.choices.recipe.with(&best.edits);
-        let old = std::mem::replace(&mut session.choices.recipe, adopted);
-        session.pin(old);
+    if is_dismissed {
+        workspace.ask(CompareRequest::DismissRanking);
     }
-    session.comparing.ranking.take_if(|_| is_dismissed);
 }
 
-fn invite(ui: &mut Ui, session: &mut Session, has_picture: bool) {
+fn invite(ui: &mut Ui, workspace: &Workspace) {
     page_placeholder(ui, icons::COLUMNS, "Set choices side by side", |ui| {
-        if !has_picture {
+        if workspace.gallery.selected().is_none() {
             Command::AddPictures.primary_button(ui);
-        } else if session.choices.pins.is_empty() {
-            ui.weak("Sweep one field in a click, pin the recipe and then change it, or have the likely recipes tried on your pictures.");
+        } else if workspace.choices().pins.is_empty() {
+            ui.weak(
+                "Vary one field in a click, pin the recipe and then change it, or have the likely \
+                 recipes tried on your pictures.",
+            );
             ui.add_space(GAP);
-            toolbar::sweeps(ui, session, 2);
+            toolbar::variations(ui, workspace, 2);
         } else {
             ui.weak("The recipe is pinned. Change it at the right, and both appear here.");
         }

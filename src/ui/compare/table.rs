@@ -2,8 +2,12 @@
 
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
-use crate::app::{Drawable, Session};
+use crate::app::{Drawable, ResultTable};
+use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::Result;
+use crate::postprocess::Metric;
+use crate::preprocess::PictureSource;
+use crate::session::Variant;
 use crate::session::study::{Cell, Row};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
@@ -22,95 +26,54 @@ pub struct TableView {
     is_sorted: bool,
 }
 
+/// The variants' columns, which follow that of the names.
+#[derive(Clone, Copy)]
+struct Columns {
+    count: usize,
+    width: f32,
+}
+
+impl Columns {
+    fn full_width(self) -> f32 {
+        NAME_WIDTH + self.width * self.count as f32
+    }
+
+    fn cell(self, row: Rect, column: usize) -> Rect {
+        let corner = row.min + vec2(NAME_WIDTH + column as f32 * self.width, 0.0);
+        Rect::from_min_size(corner, vec2(self.width, row.height())).shrink(GAP / 2.0)
+    }
+}
+
 impl TableView {
     /// Returns the picture that was clicked.
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session) -> Option<usize> {
-        let table = session.comparing.table()?;
-        let (variants, done, mut clicked) = (&table.lineup.variants, table.rows(), None);
-        let mut order: Vec<_> = done
-            .rows
-            .iter()
-            .map(|row| if self.is_sorted { disagreement(row) } else { 0.0 })
-            .enumerate()
-            .collect();
+    pub fn ui(&mut self, ui: &mut Ui, table: &ResultTable) -> Option<usize> {
+        let variants = &table.lineup.variants;
+        let done = table.rows();
+        let sort_key = |row| if self.is_sorted { disagreement(row) } else { 0.0 };
+        let mut order: Vec<_> = done.rows.iter().map(|row| sort_key(row)).enumerate().collect();
         order.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+        let mut clicked = None;
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
-            ui.horizontal(|ui| {
-                ui.checkbox(&mut self.is_sorted, "Most disagreement first")
-                    .on_hover_text("Sort the pictures by how far the variants differ");
-                ui.label(theme::note(format!(
-                    "{} of {}",
-                    text::grouped(order.len()),
-                    text::counted(table.pictures.len(), "picture")
-                )));
-                if table.is_running() {
-                    progress(ui, 120.0, order.len() as f32 / table.pictures.len() as f32);
-                    Command::Cancel.quiet_button(ui);
-                }
-            });
+            ui.horizontal(|ui| self.toolbar(ui, table, order.len()));
             let width =
                 ((ui.available_width() - NAME_WIDTH) / variants.len() as f32).max(LEAST_CELL_WIDTH);
-            let column = |row: Rect, at: usize| {
-                Rect::from_min_size(
-                    row.min + vec2(NAME_WIDTH + at as f32 * width, 0.0),
-                    vec2(width, row.height()),
-                )
-                .shrink(GAP / 2.0)
-            };
-            let full_width = NAME_WIDTH + width * variants.len() as f32;
-            // A bar that always shows, since nothing else tells of columns beyond the edge.
+            let columns = Columns { count: variants.len(), width };
+            // The bar always shows, since nothing else tells of columns beyond the edge.
             ui.spacing_mut().scroll = egui::style::ScrollStyle::thin();
             ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
-                let (header, _) =
-                    ui.allocate_exact_size(vec2(full_width, HEADER_HEIGHT), Sense::hover());
-                for (at, variant) in variants.iter().enumerate() {
-                    let mut ui = within(ui, column(header, at), Layout::top_down(Align::Center));
-                    ui.spacing_mut().item_spacing.y = 2.0;
-                    line(&mut ui, theme::title(&variant.name));
-                    let words = (at == 0)
-                        .then(|| "the reference".to_owned())
-                        .into_iter()
-                        .chain(done.totals.get(at).into_iter().flat_map(|totals| totals.words()));
-                    words.take(3).for_each(|word| _ = line(&mut ui, theme::note(word)));
-                }
+                header(ui, columns, variants, &done.totals);
                 ui.spacing_mut().item_spacing.y = 0.0;
                 ScrollArea::vertical().auto_shrink(false).show_rows(
                     ui,
                     ROW_HEIGHT,
                     order.len(),
-                    |ui, rows| {
-                        for &(position, _) in &order[rows] {
-                            let (rect, name) = (
-                                Rect::from_min_size(ui.cursor().min, vec2(full_width, ROW_HEIGHT)),
-                                table.pictures[position].name(),
-                            );
-                            let response = tile(ui, rect, &format!("Row of {name}"), false, |ui| {
-                                ui.set_max_width(NAME_WIDTH - GAP);
-                                let folder = table.pictures[position]
-                                    .path()
-                                    .and_then(|path| path.parent())
-                                    .map(files::name_of);
-                                let lines = folder
-                                    .map(|folder| folder + "/")
-                                    .into_iter()
-                                    .chain([name.clone()]);
-                                ui.label(
-                                    RichText::new(text::joined(
-                                        lines.map(|line| text::elided(&line, 15)),
-                                        "\n",
-                                    ))
-                                    .small(),
-                                );
-                            });
-                            clicked = clicked.or(response
-                                .on_hover_text("Show this picture by each variant")
-                                .clicked()
-                                .then_some(position));
-                            done.rows[position]
-                                .iter()
-                                .enumerate()
-                                .for_each(|(at, found)| cell(ui, column(rect, at), found));
+                    |ui, shown| {
+                        for &(position, _) in &order[shown] {
+                            if row(ui, columns, &table.pictures[position], &done.rows[position]) {
+                                clicked = Some(position);
+                            }
                         }
                     },
                 );
@@ -118,16 +81,63 @@ impl TableView {
         });
         clicked
     }
+
+    fn toolbar(&mut self, ui: &mut Ui, table: &ResultTable, done: usize) {
+        ui.checkbox(&mut self.is_sorted, "Most disagreement first")
+            .on_hover_text("Sort the pictures by how far the variants differ");
+        let total = table.pictures.len();
+        ui.label(theme::note(format!(
+            "{} of {}",
+            text::grouped(done),
+            text::counted(total, "picture")
+        )));
+        if table.is_running() {
+            progress(ui, 120.0, done as f32 / total as f32);
+            Command::Cancel.quiet_button(ui);
+        }
+    }
 }
 
 fn disagreement(row: &Row) -> f64 {
-    row.iter()
-        .map(|cell| {
-            cell.as_ref().map_or(1.0, |cell| {
-                cell.comparison.as_ref().map_or(0.0, |found| found.disagreement())
-            })
-        })
-        .sum()
+    let of_cell = |cell: &Result<Cell>| match cell {
+        Ok(cell) => cell.comparison.as_ref().map_or(0.0, Comparison::disagreement),
+        Err(_) => 1.0,
+    };
+    row.iter().map(of_cell).sum()
+}
+
+fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[ComparisonTotals]) {
+    let (rect, _) =
+        ui.allocate_exact_size(vec2(columns.full_width(), HEADER_HEIGHT), Sense::hover());
+    for (column, variant) in variants.iter().enumerate() {
+        let mut ui = within(ui, columns.cell(rect, column), Layout::top_down(Align::Center));
+        ui.spacing_mut().item_spacing.y = 2.0;
+        line(&mut ui, theme::title(&variant.name));
+        let mut lines = totals.get(column).map(ComparisonTotals::words).unwrap_or_default();
+        if column == 0 {
+            lines.insert(0, "the reference".to_owned());
+        }
+        for words in lines.into_iter().take(3) {
+            line(&mut ui, theme::note(words));
+        }
+    }
+}
+
+/// Returns whether it was clicked.
+fn row(ui: &mut Ui, columns: Columns, picture: &PictureSource, cells: &Row) -> bool {
+    let rect = Rect::from_min_size(ui.cursor().min, vec2(columns.full_width(), ROW_HEIGHT));
+    let name = picture.name();
+    let response = tile(ui, rect, &format!("Row of {name}"), false, |ui| {
+        ui.set_max_width(NAME_WIDTH - GAP);
+        let folder = picture.path().and_then(|path| path.parent()).map(files::name_of);
+        let lines = folder.map(|folder| folder + "/").into_iter().chain([name.clone()]);
+        let text = text::joined(lines.map(|line| text::elided(&line, 15)), "\n");
+        ui.label(RichText::new(text).small());
+    });
+    for (column, found) in cells.iter().enumerate() {
+        cell(ui, columns.cell(rect, column), found);
+    }
+    response.on_hover_text("Show this picture by each variant").clicked()
 }
 
 fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>) {
@@ -138,24 +148,24 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>) {
     }
     let mut words = within(ui, words, Layout::top_down(Align::Center));
     words.spacing_mut().item_spacing.y = 2.0;
-    match cell {
-        Ok(cell) => {
-            cell.thumbnail.iter().for_each(|image| {
-                thumbnail(ui, picture.shrink(GAP / 2.0), &Drawable::opaque(image.clone()))
-            });
-            let summary = match cell.truth {
-                Some(("accuracy", 0.0)) => {
-                    RichText::new(format!("{} {}", icons::X, cell.summary)).color(palette(ui).error)
-                }
-                Some(("accuracy", _)) => {
-                    RichText::new(format!("{} {}", icons::CHECK, cell.summary))
-                        .color(palette(ui).good)
-                }
-                _ => RichText::new(&cell.summary).strong(),
-            };
-            line(&mut words, summary.small());
-            comparison.map(|comparison| line(&mut words, theme::note(comparison.to_string())));
+    let cell = match cell {
+        Ok(cell) => cell,
+        Err(error) => {
+            line(&mut words, theme::note(error.to_string()).color(palette(ui).error));
+            return;
         }
-        Err(error) => _ = line(&mut words, theme::note(error.to_string()).color(palette(ui).error)),
+    };
+    if let Some(image) = &cell.thumbnail {
+        thumbnail(ui, picture.shrink(GAP / 2.0), &Drawable::plain(image.clone()));
+    }
+    let marked = |icon, colour| RichText::new(format!("{icon} {}", cell.summary)).color(colour);
+    let summary = match cell.score.and_then(Metric::is_right) {
+        Some(true) => marked(icons::CHECK, palette(ui).good),
+        Some(false) => marked(icons::X, palette(ui).error),
+        None => RichText::new(&cell.summary).strong(),
+    };
+    line(&mut words, summary.small());
+    if let Some(comparison) = comparison {
+        line(&mut words, theme::note(comparison.to_string()));
     }
 }

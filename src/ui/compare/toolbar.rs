@@ -3,7 +3,7 @@
 use egui::{Align, Button, Layout, Popup, Response, Ui};
 
 use super::Scope;
-use crate::app::Session;
+use crate::app::{CompareRequest, Comparing, Workspace};
 use crate::backend::Backend;
 use crate::model::Format;
 use crate::preprocess::{Channels, Exif, Fit, Normalize, RecipeEdits, Resizer, Variation};
@@ -14,7 +14,7 @@ use crate::ui::theme::{GAP, ROW};
 use crate::ui::widgets::{card, icon_button, progress, segmented, spinner};
 use crate::util::choice::Choice;
 
-pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
+pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &mut Scope) {
     card(ui).inner_margin(GAP).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.horizontal_wrapped(|ui| {
@@ -23,22 +23,22 @@ pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
                 Layout::left_to_right(Align::Center),
                 |ui| segmented(ui, "Scope", scope),
             );
-            Popup::menu(&menu_button(ui, "Sweep", "Try every value of one field"))
-                .show(|ui| sweeps(ui, session, usize::MAX));
+            Popup::menu(&menu_button(ui, "Vary", "Try every value of one field"))
+                .show(|ui| variations(ui, workspace, usize::MAX));
             Command::Pin.button(ui);
-            against_menu(ui, session);
+            against_menu(ui, workspace);
             Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {
                 use Command::{ClearVariants, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet};
                 Command::menu(
                     ui,
-                    session,
+                    workspace,
                     &[&[OpenTrueMasks], &[SaveSheet, SaveCsv, SaveJson], &[ClearVariants]],
                 );
             });
-            if let Some(share) = session.comparing.finding_share() {
+            if let Some(share) = comparing.finding_share() {
                 progress(ui, 96.0, share);
                 Command::Cancel.quiet_button(ui);
-            } else if session.comparing.is_loading() {
+            } else if comparing.is_loading() {
                 spinner(ui);
                 Command::Cancel.quiet_button(ui);
             } else {
@@ -48,8 +48,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, scope: &mut Scope) {
     });
 }
 
-/// A button for each of the first `count` fields that can be swept.
-pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
+/// A button for each of the first `count` fields that can be varied.
+pub fn variations(ui: &mut Ui, workspace: &Workspace, count: usize) {
     fn over<C: Copy>(values: &[C], field: fn(&mut RecipeEdits) -> &mut Option<C>) -> Variation {
         let edits = |&value: &C| {
             let mut edits = RecipeEdits::default();
@@ -59,7 +59,7 @@ pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
         Variation(values.iter().map(edits).collect())
     }
     let has_colours =
-        session.setup().is_ok_and(|setup| setup.preprocessor.recipe.channels.count() == 3);
+        workspace.setup().is_ok_and(|setup| setup.preprocessor.recipe.channels.count() == 3);
     let fields = [
         ("Channel orders", over(&[Channels::Rgb, Channels::Bgr], |edits| &mut edits.channels)),
         ("Normalizations", over(Normalize::ALL, |edits| &mut edits.normalize)),
@@ -68,9 +68,9 @@ pub fn sweeps(ui: &mut Ui, session: &mut Session, count: usize) {
         ("Resizers", over(Resizer::ALL, |edits| &mut edits.resizer)),
         ("EXIF applied or ignored", over(Exif::ALL, |edits| &mut edits.exif)),
     ];
-    for (name, variation) in fields.iter().skip(usize::from(!has_colours)).take(count) {
-        if ui.button(*name).on_hover_text("Set each of them side by side").clicked() {
-            session.sweep_field(variation);
+    for (name, variation) in fields.into_iter().skip(usize::from(!has_colours)).take(count) {
+        if ui.button(name).on_hover_text("Set each of them side by side").clicked() {
+            workspace.choose(move |choices| choices.vary(&variation));
             if egui::containers::menu::is_in_menu(ui) {
                 ui.close();
             }
@@ -82,15 +82,20 @@ fn menu_button(ui: &mut Ui, name: &str, help: &str) -> Response {
     ui.add(Button::new((name, icons::CARET_DOWN))).accessible_name(name).on_hover_text(help)
 }
 
-pub fn against_menu(ui: &mut Ui, session: &mut Session) {
+pub fn against_menu(ui: &mut Ui, workspace: &Workspace) {
     Popup::menu(&menu_button(ui, "Against", "Set another model or backend beside this one"))
-        .show(|ui| against(ui, session));
+        .show(|ui| against(ui, workspace));
 }
 
-fn against(ui: &mut Ui, session: &mut Session) {
-    Command::menu(ui, session, &[&[Command::CompareAgainst]]);
-    let Some(model) = session.shared_model().filter(|model| model.info().format == Format::Onnx)
-    else {
+pub fn close_other_button(ui: &mut Ui, workspace: &Workspace) {
+    if icon_button(ui, icons::X, "Stop comparing with this model").clicked() {
+        workspace.ask(CompareRequest::CloseOther);
+    }
+}
+
+fn against(ui: &mut Ui, workspace: &Workspace) {
+    Command::menu(ui, workspace, &[&[Command::CompareAgainst]]);
+    let Some(model) = workspace.model().filter(|model| model.info().format == Format::Onnx) else {
         return;
     };
     let other = if model.loaded.backend == Backend::Builtin {
@@ -103,7 +108,7 @@ fn against(ui: &mut Ui, session: &mut Session) {
         .on_hover_text("Run it with the other ONNX backend too")
         .clicked()
     {
-        session.compare_against(model.source.clone(), other);
+        workspace.ask(CompareRequest::Against(model.source.clone(), other));
         ui.close();
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Context, ScrollArea, Sides, Ui};
 
-use crate::app::Session;
+use crate::app::{Request, Workspace};
 use crate::backend::{Runtime, Survey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, ModelInfo, ModelSource, NamedRange, ShapeRange, TensorInfo};
@@ -38,9 +38,9 @@ struct Row {
 
 impl BuildDialog {
     /// Returns whether it has closed.
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) -> bool {
-        let survey = session.survey(false);
-        let Some(model) = session.shared_model() else { return true };
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) -> bool {
+        let survey = workspace.machine.survey();
+        let Some(model) = workspace.model() else { return true };
         if self.source.as_ref() != Some(&model.source) {
             self.fill_for(&model.source, model.info());
         }
@@ -64,7 +64,8 @@ impl BuildDialog {
             let ready = plan.ok().zip(runtime).filter(|_| !self.out.trim().is_empty());
             let answer = dialog_buttons(ui, "Build", ready.is_some());
             if let Some((plan, runtime)) = ready.filter(|_| answer == Some(true)) {
-                session.build(plan, runtime.path.clone(), files::typed_path(&self.out));
+                let out = files::typed_path(&self.out);
+                workspace.ask(Request::Build { plan, library: runtime.path.clone(), out });
             }
             answer.is_some()
         })
@@ -104,10 +105,11 @@ impl BuildDialog {
             let next_step = "Run `pip install tensorrt` on a machine with a GPU, or `pip install tensorrt-rtx` on any.";
             inline_error(
                 ui,
-                &Error::new(ErrorKind::Choice, "No runtime here can build an engine.", next_step),
+                &Error::new(ErrorKind::Runtime, "No runtime here can build an engine.", next_step),
             );
             ui.horizontal(|ui| {
-                [Command::Runtimes, Command::Connect].map(|command| command.button(ui))
+                Command::Runtimes.button(ui);
+                Command::Connect.button(ui);
             });
             return None;
         };
@@ -149,7 +151,8 @@ impl BuildDialog {
             ui.weak("Every shape is fixed, so it needs no profile.");
             return;
         };
-        let (is_only, mut removed) = (self.profiles.len() == 1, None);
+        let is_only = self.profiles.len() == 1;
+        let mut removed = None;
         ui.spacing_mut().item_spacing.y = GAP / 2.0;
         for (number, rows) in self.profiles.iter_mut().enumerate() {
             let remove = |ui: &mut Ui| {
@@ -184,7 +187,9 @@ impl BuildDialog {
             }
             ui.add_space(GAP / 2.0);
         }
-        removed.map(|number| self.profiles.remove(number));
+        if let Some(number) = removed {
+            self.profiles.remove(number);
+        }
         if ui
             .button((icons::PLUS, "Add a profile"))
             .accessible_name("Add a profile")

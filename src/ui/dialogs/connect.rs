@@ -1,6 +1,6 @@
 use egui::{Context, Ui};
 
-use crate::app::Session;
+use crate::app::{MachineRequest, Workspace};
 use crate::ui::theme;
 use crate::ui::widgets::{dialog, dialog_buttons, entered, inline_error, spinner, text_field};
 
@@ -14,30 +14,34 @@ pub struct ConnectDialog {
 
 impl ConnectDialog {
     /// Returns whether it has closed.
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) -> bool {
-        if !session.machine.is_connecting()
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) -> bool {
+        if !workspace.machine.is_connecting()
             && std::mem::take(&mut self.is_awaiting)
-            && session.machine.connection_error.is_none()
+            && workspace.machine.connection_error.is_none()
         {
             return true;
         }
         let is_closed =
-            dialog(ctx, "Connect to another machine", 520.0, |ui| self.contents(ui, session));
+            dialog(ctx, "Connect to another machine", 520.0, |ui| self.contents(ui, workspace));
         self.is_awaiting &= !is_closed;
         is_closed
     }
 
-    fn contents(&mut self, ui: &mut Ui, session: &mut Session) -> bool {
+    fn contents(&mut self, ui: &mut Ui, workspace: &Workspace) -> bool {
         let last = || {
-            session
+            workspace
+                .machine
                 .host
                 .launcher
                 .remote
                 .clone()
-                .unwrap_or_else(|| session.settings().last_remote_command.clone())
+                .unwrap_or_else(|| workspace.settings.last_remote_command.clone())
         };
         let command = self.command.get_or_insert_with(last);
-        ui.label("The window and your pictures stay here, and the model runs there. That machine needs the same enginescope, and no screen.");
+        ui.label(
+            "The window and your pictures stay here, and the model runs there. That machine needs \
+             the same enginescope, and no screen.",
+        );
         ui.add_space(theme::GAP / 2.0);
         ui.strong("Command that starts a worker");
         let mut is_entered =
@@ -55,19 +59,22 @@ impl ConnectDialog {
         ));
         ui.label(theme::note("Leave it empty to send models from this machine."));
 
-        if session.machine.is_connecting() {
+        if workspace.machine.is_connecting() {
             ui.horizontal(|ui| {
                 spinner(ui);
                 ui.weak("Waiting for the worker to answer…");
             });
-        } else if let Some(error) = &session.machine.connection_error {
+        } else if let Some(error) = &workspace.machine.connection_error {
             inline_error(ui, error);
         }
-        let is_ready = !command.trim().is_empty() && !session.machine.is_connecting();
+        let is_ready = !command.trim().is_empty() && !workspace.machine.is_connecting();
         let answer = dialog_buttons(ui, "Connect", is_ready);
         if is_ready && (is_entered || answer == Some(true)) {
             let model = Some(self.model.trim()).filter(|path| !path.is_empty());
-            session.connect(command.trim().to_owned(), model.map(Into::into));
+            workspace.ask(MachineRequest::Connect {
+                command: command.trim().to_owned(),
+                model: model.map(Into::into),
+            });
             self.is_awaiting = true;
         }
         answer == Some(false)

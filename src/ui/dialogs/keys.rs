@@ -47,10 +47,11 @@ pub fn show(ctx: &Context) -> bool {
         let height = (ctx.content_rect().height() - 140.0).min(480.0);
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
             ui.columns(COLUMNS.len(), |columns| {
-                columns
-                    .iter_mut()
-                    .zip(COLUMNS)
-                    .for_each(|(ui, groups)| groups.into_iter().for_each(|own| group(ui, own)));
+                for (ui, groups) in columns.iter_mut().zip(COLUMNS) {
+                    for own in groups {
+                        group(ui, own);
+                    }
+                }
             });
         });
         ui.input(|input| input.key_pressed(Key::Enter))
@@ -62,10 +63,12 @@ fn group(ui: &mut Ui, (title, commands, others): Group) {
     ui.add_space(1.5 * GAP);
     ui.label(theme::title(title));
     ui.add_space(GAP / 2.0);
-    commands.iter().for_each(|command| {
-        row(ui, command.label().trim_end_matches('…'), &command.keys_text(ui.ctx()))
-    });
-    others.iter().for_each(|(name, keys)| row(ui, name, keys));
+    for command in commands {
+        row(ui, command.label().trim_end_matches('…'), &command.keys_text(ui.ctx()));
+    }
+    for (name, keys) in others {
+        row(ui, name, keys);
+    }
 }
 
 fn row(ui: &mut Ui, name: &str, keys: &str) {

@@ -12,7 +12,7 @@ use self::build::BuildDialog;
 use self::connect::ConnectDialog;
 use self::palette::Palette;
 use self::runtimes::RuntimesDialog;
-use crate::app::Session;
+use crate::app::{MachineRequest, Workspace};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialog {
@@ -34,19 +34,18 @@ pub struct Dialogs {
 }
 
 impl Dialogs {
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) {
         let is_closed = match self.open {
-            Some(Dialog::Build) => self.build.ui(ctx, session),
-            Some(Dialog::Connect) => self.connect.ui(ctx, session),
-            Some(Dialog::Runtimes) => self.runtimes.ui(ctx, session),
+            Some(Dialog::Build) => self.build.ui(ctx, workspace),
+            Some(Dialog::Connect) => self.connect.ui(ctx, workspace),
+            Some(Dialog::Runtimes) => self.runtimes.ui(ctx, workspace),
             Some(Dialog::Keys) => keys::show(ctx),
-            Some(Dialog::Palette) => self.palette.ui(ctx, session),
+            Some(Dialog::Palette) => self.palette.ui(ctx, workspace),
             None => false,
         };
         if is_closed {
             self.open = None;
-            session.machine.cancel();
-            ctx.request_repaint();
+            workspace.ask(MachineRequest::Cancel);
         }
     }
 }

@@ -5,7 +5,7 @@ use egui::{
     vec2,
 };
 
-use crate::app::Session;
+use crate::app::Workspace;
 use crate::ui::command::Command;
 use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{entered, line, next_row, text_field, tile};
@@ -22,15 +22,17 @@ pub struct Palette {
 
 impl Palette {
     /// Returns whether it has closed.
-    pub fn ui(&mut self, ctx: &Context, session: &Session) -> bool {
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) -> bool {
         // It hangs from the top, so that the field stays still as the list shrinks.
         let id = Id::unique("palette");
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 96.0));
         let modal = Modal::new(id)
             .area(area)
             .frame(Frame::window(&ctx.global_style()).inner_margin(GAP))
-            .show(ctx, |ui| self.contents(ui, session));
-        modal.inner.inspect(|command| command.send(ctx));
+            .show(ctx, |ui| self.contents(ui, workspace));
+        if let Some(command) = modal.inner {
+            command.send(ctx);
+        }
         let is_closed = modal.inner.is_some() || modal.should_close();
         if is_closed {
             *self = Self::default();
@@ -39,7 +41,7 @@ impl Palette {
         is_closed
     }
 
-    fn contents(&mut self, ui: &mut Ui, session: &Session) -> Option<Command> {
+    fn contents(&mut self, ui: &mut Ui, workspace: &Workspace) -> Option<Command> {
         ui.set_width(WIDTH);
         let presses =
             |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
@@ -49,7 +51,7 @@ impl Palette {
         field.request_focus();
 
         let mut found = matching(&self.typed);
-        found.retain(|command| *command != Command::Palette && command.is_available(session));
+        found.retain(|command| *command != Command::Palette && command.is_available(workspace));
         self.selected = if field.changed() {
             0
         } else {
@@ -80,10 +82,8 @@ impl Palette {
                 }
                 if found.is_empty() {
                     ui.horizontal_centered(|ui| {
-                        (
-                            ui.add_space(GAP),
-                            ui.weak("No command that can be done now has those words."),
-                        )
+                        ui.add_space(GAP);
+                        ui.weak("No command that can be done now has those words.");
                     });
                 }
             });
@@ -103,12 +103,13 @@ fn row(ui: &mut Ui, command: Command) {
     });
 }
 
-/// Those that have every word: first where the label starts so, then in the label, then in the help.
+/// The commands that have every word: first where the label starts so, then in the label, then in the help.
 fn matching(typed: &str) -> Vec<Command> {
     let typed = typed.trim().to_lowercase();
     let has_all = |text: &str| typed.split_whitespace().all(|word| text.contains(word));
     let rank = |command: &Command| {
-        let (label, help) = (command.label().to_lowercase(), command.help().to_lowercase());
+        let label = command.label().to_lowercase();
+        let help = command.help().to_lowercase();
         [label.starts_with(&typed), has_all(&label), has_all(&(label + " " + &help))]
             .iter()
             .position(|&holds| holds)

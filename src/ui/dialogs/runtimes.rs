@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Context, RichText, ScrollArea, Sides, Ui};
 
-use crate::app::{Machine, Session};
+use crate::app::{Machine, MachineRequest, Workspace};
 use crate::backend::{Backend, Runtime, Survey};
 use crate::session::Verdict;
 use crate::ui::icons;
@@ -22,10 +22,10 @@ pub struct RuntimesDialog {
 
 impl RuntimesDialog {
     /// Returns whether it has closed.
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) -> bool {
-        let survey = session.survey(true);
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) -> bool {
+        let survey = workspace.machine.close_survey();
         dialog(ctx, "Runtimes and GPUs", 600.0, |ui| {
-            if let Some(command) = &session.host.launcher.remote {
+            if let Some(command) = &workspace.machine.host.launcher.remote {
                 line(ui, theme::note(format!("On the machine of `{command}`")));
             }
             let height = (ctx.content_rect().height() - 200.0).min(560.0);
@@ -36,29 +36,29 @@ impl RuntimesDialog {
                 .show(ui, |ui| {
                     ui.spacing_mut().item_spacing.y = GAP / 2.0;
                     match &survey {
-                        Some(Ok(survey)) => choices(ui, session, survey),
+                        Some(Ok(survey)) => choices(ui, workspace, survey),
                         Some(Err(error)) => inline_error(ui, error),
                         None => {
                             _ = ui.horizontal(|ui| (spinner(ui), ui.weak("Loading each runtime…")))
                         }
                     }
-                    self.paths(ui, session);
+                    self.paths(ui, workspace);
                 });
             let test = |ui: &mut Ui| {
-                let survey = survey
-                    .and_then(Result::ok)
-                    .filter(|survey| !survey.runtimes.is_empty() && !session.machine.is_testing());
+                let survey = survey.and_then(Result::ok).filter(|survey| {
+                    !survey.runtimes.is_empty() && !workspace.machine.is_testing()
+                });
                 let button = ui.add_enabled(survey.is_some(), egui::Button::new("Self-test"));
                 let button = button.on_hover_text(
                     "Build a sample with each runtime, run it, and compare it with the CPU",
                 );
                 if let Some(survey) = survey.filter(|_| button.clicked()) {
-                    session.start_self_test(survey);
+                    workspace.ask(MachineRequest::SelfTest(survey));
                 }
                 if ui.button("Look again").on_hover_text("Search for runtimes anew").clicked() {
-                    session.machine.survey_again();
+                    workspace.ask(MachineRequest::SurveyAgain);
                 }
-                if session.machine.is_testing() {
+                if workspace.machine.is_testing() {
                     spinner(ui);
                 }
             };
@@ -72,32 +72,25 @@ impl RuntimesDialog {
         })
     }
 
-    fn paths(&mut self, ui: &mut Ui, session: &mut Session) {
+    fn paths(&mut self, ui: &mut Ui, workspace: &Workspace) {
         heading(ui, "More folders to search");
         let hint = "A folder of libraries, an unpacked TensorRT, or a Python environment";
-        match path_list(ui, "folder", &session.host.options.folders, &mut self.folder, hint) {
-            Some(Change::Add(added)) => {
-                session.change_runtime_folders(move |folders| folders.push(added.clone()))
-            }
-            Some(Change::Remove(gone)) => {
-                session.change_runtime_folders(move |folders| folders.retain(|kept| *kept != gone))
-            }
+        let machine = &workspace.machine;
+        match path_list(ui, "folder", &machine.host.options.folders, &mut self.folder, hint) {
+            Some(Change::Add(folder)) => workspace.ask(MachineRequest::AddFolder(folder)),
+            Some(Change::Remove(folder)) => workspace.ask(MachineRequest::RemoveFolder(folder)),
             None => {}
         }
+
         heading(ui, "TensorRT plugins");
-        let plugins = &mut session.host.options.plugins;
-        match path_list(
-            ui,
-            "plugin",
-            plugins,
-            &mut self.plugin,
-            "A .so file that you trust: it runs with your rights",
-        ) {
-            Some(Change::Add(added)) => plugins.push(added),
-            Some(Change::Remove(gone)) => plugins.retain(|kept| *kept != gone),
+        let mut options = machine.host.options.clone();
+        let hint = "A .so file that you trust: it runs with your rights";
+        match path_list(ui, "plugin", &options.plugins, &mut self.plugin, hint) {
+            Some(Change::Add(plugin)) => options.plugins.push(plugin),
+            Some(Change::Remove(plugin)) => options.plugins.retain(|kept| *kept != plugin),
             None => return,
         }
-        session.reload();
+        workspace.ask(MachineRequest::Configure(options, machine.onnx_backend));
     }
 }
 
@@ -107,9 +100,9 @@ fn heading(ui: &mut Ui, title: &str) {
 }
 
 /// A change takes effect at once: the model is loaded again.
-fn choices(ui: &mut Ui, session: &mut Session, survey: &Survey) {
-    let (mut options, mut onnx_backend) =
-        (session.host.options.clone(), session.machine.onnx_backend);
+fn choices(ui: &mut Ui, workspace: &Workspace, survey: &Survey) {
+    let machine = &workspace.machine;
+    let mut options = machine.host.options.clone();
     ui.label(theme::title("GPU"));
     match &survey.driver {
         Ok(driver) => {
@@ -139,11 +132,11 @@ fn choices(ui: &mut Ui, session: &mut Session, survey: &Survey) {
         None => option(ui, &mut options.tensorrt, None, "The version that built the engine", ""),
     }
     for found in of(Backend::TensorRt) {
-        runtime(ui, &session.machine, found, &mut options.tensorrt, Some(found.path.clone()));
+        runtime(ui, machine, found, &mut options.tensorrt, Some(found.path.clone()));
     }
 
     heading(ui, "For ONNX");
-    let mut onnx = (onnx_backend, options.onnxruntime.clone());
+    let mut onnx = (machine.onnx_backend, options.onnxruntime.clone());
     option(
         ui,
         &mut onnx,
@@ -152,15 +145,14 @@ fn choices(ui: &mut Ui, session: &mut Session, survey: &Survey) {
         survey.advice_on(Backend::OnnxRuntime).unwrap_or_default(),
     );
     for found in of(Backend::OnnxRuntime) {
-        runtime(ui, &session.machine, found, &mut onnx, (Backend::Auto, Some(found.path.clone())));
+        runtime(ui, machine, found, &mut onnx, (Backend::Auto, Some(found.path.clone())));
     }
     option(ui, &mut onnx, (Backend::Builtin, None), "Built-in", "on the CPU");
-    (onnx_backend, options.onnxruntime) = onnx;
-
-    if (&options, onnx_backend) != (&session.host.options, session.machine.onnx_backend) {
+    let (onnx_backend, library) = onnx;
+    options.onnxruntime = library;
+    if options != machine.host.options || onnx_backend != machine.onnx_backend {
         options.backend = Backend::Auto;
-        (session.host.options, session.machine.onnx_backend) = (options, onnx_backend);
-        session.reload();
+        workspace.ask(MachineRequest::Configure(options, onnx_backend));
     }
 }
 

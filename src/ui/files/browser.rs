@@ -41,14 +41,14 @@ pub struct Browser {
 impl Browser {
     pub fn new(title: &'static str, kind: Kind, folder: PathBuf) -> Self {
         let typed = if let Kind::NewFile(name) = &kind { name.clone() } else { String::new() };
-        let (listing, found) = Default::default();
+
         Self {
             title,
             kind,
             folder,
             typed,
-            listing,
-            found,
+            listing: Derived::default(),
+            found: Derived::default(),
             is_confirmed: false,
             may_replace: false,
             filter: String::new(),
@@ -129,7 +129,9 @@ impl Browser {
                     let entries: Vec<_> = entries.iter().filter(is_wanted).collect();
                     let area = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
                     area.show_rows(ui, ROW + 4.0, entries.len(), |ui, rows| {
-                        entries[rows].iter().for_each(|entry| self.row(ui, entry));
+                        for entry in &entries[rows] {
+                            self.row(ui, entry);
+                        }
                     });
                 }
                 Some(Err(error)) => _ = ui.weak(error.to_string()),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
-use crate::app::{Job, Offer, Session};
+use crate::app::{CompareRequest, Job, PendingSave, Request, Workspace};
 use crate::backend::Backend;
 use crate::model::ModelSource;
 use crate::preprocess::InputSource;
@@ -26,9 +26,9 @@ pub enum Purpose {
     TrueMasks,
     Recipe,
     Tensor,
-    /// For the further input of this name.
+    /// For the extra input of this name.
     Input(String),
-    Save(Offer),
+    Save(PendingSave),
     SaveAll,
 }
 
@@ -53,31 +53,34 @@ impl Purpose {
             Self::Recipe => ("Open a recipe", Kind::File),
             Self::Tensor => ("Open a .npy or .npz file, or bare bytes", Kind::File),
             Self::Input(_) => ("Open a .npy file or a picture", Kind::File),
-            Self::Save(offer) => ("Save as", Kind::NewFile(offer.file_name.clone())),
+            Self::Save(save) => ("Save as", Kind::NewFile(save.file_name.clone())),
             Self::SaveAll => ("Save every picture's results in", Kind::Folder),
         }
     }
 
-    fn fulfil(self, session: &mut Session, paths: Vec<PathBuf>) {
-        let Some(first) = paths.first().cloned() else { return };
-        match self {
-            Self::Model | Self::Pictures | Self::PictureFolder => session.open(paths),
-            Self::OtherModel => session.compare_against(ModelSource::File(first), Backend::Auto),
-            Self::TrueMasks => session.open_true_masks(first),
-            Self::Labels => session.open_labels(first),
-            Self::Recipe => session.open_recipe(first),
-            Self::Tensor => session.open_tensor(first),
-            Self::Input(name) => {
-                session.choices.recipe.input.insert(name, InputSource::File(first, Box::default()));
+    /// What to ask for once the files are known. `None` if none was chosen.
+    fn request(self, paths: Vec<PathBuf>) -> Option<Request> {
+        let first = paths.first()?.clone();
+        Some(match self {
+            Self::Model | Self::Pictures | Self::PictureFolder => Request::open(paths),
+            Self::OtherModel => {
+                CompareRequest::Against(ModelSource::File(first), Backend::Auto).into()
             }
-            Self::Save(offer) => session.save(offer, first),
-            Self::SaveAll => session.save_all(first),
-        }
+            Self::TrueMasks => Request::OpenTrueMasks(first),
+            Self::Labels => Request::OpenLabels(first),
+            Self::Recipe => Request::OpenRecipe(first),
+            Self::Tensor => Request::OpenTensor(first),
+            Self::Input(name) => Request::choose(|choices| {
+                choices.recipe.input.insert(name, InputSource::File(first, Box::default()));
+            }),
+            Self::Save(save) => Request::Save(save, first),
+            Self::SaveAll => Request::SaveAll(first),
+        })
     }
 }
 
 enum Dialog {
-    /// Gives `None` if the desktop has no dialog.
+    /// It gives `None` if the desktop has no dialog.
     Desktop(Job<Option<Vec<PathBuf>>>),
     Inside(Box<Browser>),
 }
@@ -94,42 +97,44 @@ impl FileDialogs {
         Self { has_desktop_dialog, folder: std::env::current_dir().unwrap_or_default(), open: None }
     }
 
-    pub fn ask(&mut self, session: &Session, purpose: Purpose) {
-        let ((title, kind), folder) = (purpose.question(), self.folder.clone());
+    pub fn ask(&mut self, workspace: &Workspace, purpose: Purpose) {
+        let (title, kind) = purpose.question();
+        let folder = self.folder.clone();
         let dialog = if self.has_desktop_dialog {
-            Dialog::Desktop(session.jobs.spawn(move |_| Ok(ask_desktop(title, kind, folder))))
+            Dialog::Desktop(workspace.jobs.spawn(move |_| Ok(ask_desktop(title, kind, folder))))
         } else {
             Dialog::Inside(Box::new(Browser::new(title, kind, folder)))
         };
         self.open = Some((purpose, dialog));
     }
 
-    pub fn ui(&mut self, ctx: &Context, session: &mut Session) {
+    pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) {
         let answer = match &mut self.open {
-            Some((_, Dialog::Desktop(job))) => job.take().map(|answer| answer.ok().flatten()),
-            Some((_, Dialog::Inside(browser))) => browser.ui(ctx, &session.jobs).map(Some),
+            Some((_, Dialog::Desktop(job))) => {
+                job.result().map(|answer| answer.clone().ok().flatten())
+            }
+            Some((_, Dialog::Inside(browser))) => browser.ui(ctx, &workspace.jobs).map(Some),
             None => None,
         };
-        let Some((answer, (purpose, _))) =
-            answer.and_then(|answer| Some((answer, self.open.take()?)))
-        else {
-            return;
-        };
+        let Some(answer) = answer else { return };
+        let Some((purpose, _)) = self.open.take() else { return };
         if let Some(paths) = answer {
             self.folder =
                 paths.first().and_then(|path| path.parent()).unwrap_or(&self.folder).to_owned();
-            purpose.fulfil(session, paths);
+            if let Some(request) = purpose.request(paths) {
+                workspace.ask(request);
+            }
         } else {
             self.has_desktop_dialog = false;
-            self.ask(session, purpose);
+            self.ask(workspace, purpose);
         }
         ctx.request_repaint();
     }
 }
 
 fn ask_desktop(title: &str, kind: Kind, folder: PathBuf) -> Option<Vec<PathBuf>> {
-    let (dialog, start) =
-        (rfd::FileDialog::new().set_title(title).set_directory(folder), Instant::now());
+    let dialog = rfd::FileDialog::new().set_title(title).set_directory(folder);
+    let start = Instant::now();
     let paths: Vec<_> = match kind {
         Kind::Files => dialog.pick_files().unwrap_or_default(),
         Kind::File => dialog.pick_file().into_iter().collect(),

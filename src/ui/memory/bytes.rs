@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Label, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 
 use super::Located;
-use crate::postprocess::paint;
+use crate::postprocess::colours;
 use crate::tensor::Layout;
 use crate::ui::theme::{self, GAP, palette};
 use crate::util::text;
@@ -30,9 +30,9 @@ pub(super) fn show(ui: &mut Ui, located: &Located, channel: usize) {
                     ui.label(theme::note(title));
                 }
                 ui.end_row();
-                (first..count)
-                    .take(CHANNELS_LISTED)
-                    .for_each(|channel| formula(ui, located, channel));
+                for channel in (first..count).take(CHANNELS_LISTED) {
+                    formula(ui, located, channel);
+                }
             });
     });
     ui.add_space(GAP);
@@ -47,7 +47,9 @@ impl Located<'_> {
 
     fn index(&self, channel: usize) -> Vec<usize> {
         let mut index = self.tensor.index_of(self.flat(channel));
-        index.iter_mut().zip(self.item).for_each(|(first, item)| *first = item);
+        if let Some(item) = self.item {
+            index[0] = item;
+        }
         index
     }
 
@@ -67,7 +69,7 @@ impl Located<'_> {
         let primary = ["R", "G", "B"].iter().position(|primary| Some(*primary) == name);
 
         let primary = primary.or((self.drawn.grid.channels == 3).then_some(channel));
-        primary.map_or(theme::colour(paint::box_colour(channel)), |primary| {
+        primary.map_or(theme::colour(colours::class_colour(channel)), |primary| {
             palette(ui).red_green_blue[primary]
         })
     }

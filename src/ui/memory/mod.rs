@@ -8,16 +8,17 @@ use egui::{Align, Frame, Layout, Margin, Panel, Rect, ScrollArea, Ui, vec2};
 use super::canvas::{Camera, Canvas, Surface};
 use super::icons;
 use super::result::pane::{Footer, pane};
-use super::result::readout;
+
 use super::theme::GAP;
 use super::widgets::{
     Field, card, error_text, menu_entry, menu_of, page_placeholder, placeholder, slider, spinner,
     within,
 };
-use crate::app::{Drawn, Plane, Session};
+use crate::app::{DrawnTensor, MemoryMap, OpenModel, Workspace};
 use crate::model::TensorInfo;
+use crate::postprocess::readout;
 use crate::preprocess::Size;
-use crate::session::Model;
+
 use crate::tensor::{Addressing, Tensor};
 use crate::util::text;
 
@@ -41,7 +42,7 @@ struct Located<'a> {
     info: &'a TensorInfo,
     /// The selected picture's item.
     tensor: &'a Tensor,
-    drawn: &'a Drawn,
+    drawn: &'a DrawnTensor,
     addressing: Addressing,
     /// The selected picture's place in the batch, if the tensor has one.
     item: Option<usize>,
@@ -54,16 +55,18 @@ impl MemoryPage {
         *self = Self { name: name.to_owned(), shows_reshaped: true, ..Self::default() };
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session, model: &Model) {
-        let info = model.info();
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
+        let info = open.model.info();
         let all = || info.inputs.iter().chain(&info.outputs);
         if all().all(|tensor| tensor.name != self.name) {
-            self.name = session
+            self.name = workspace
                 .setup()
                 .map(|setup| setup.preprocessor.input.tensor.name.clone())
                 .unwrap_or_default();
         }
-        if let Some(error) = session.pipeline.error().filter(|_| session.pipeline.shown().is_none())
+        let pipeline = &workspace.pipeline;
+        if let Some(error) =
+            workspace.setup().err().or(pipeline.error()).filter(|_| pipeline.result().is_none())
         {
             return page_placeholder(
                 ui,
@@ -72,21 +75,22 @@ impl MemoryPage {
                 |ui| error_text(ui, error),
             );
         }
-        let plane = session.plane(&self.name, self.channel);
-        let Some((plane, tensor)) = plane
+        let map =
+            pipeline.result().and_then(|result| open.memory_map(result, &self.name, self.channel));
+        let Some((map, tensor)) = map
             .as_ref()
-            .and_then(|plane| Some((plane, all().find(|tensor| tensor.name == plane.key.1)?)))
+            .and_then(|map| Some((map, all().find(|tensor| tensor.name == map.key.name)?)))
         else {
             return placeholder(ui, "", None, spinner);
         };
-        let batches = batches(plane);
-        let usual = session
-            .choices
+        let batches = batches(map);
+        let usual = workspace
+            .choices()
             .batch
-            .unwrap_or(session.gallery.pictures().len())
+            .unwrap_or(workspace.gallery.pictures().len())
             .clamp(batches[0], batches[1]);
         let batch = self.batch.unwrap_or(usual).clamp(batches[0], batches[1]);
-        let located = self.locate(plane, tensor, batch, session.gallery.position() % batch);
+        let located = self.locate(map, tensor, batch, workspace.gallery.position() % batch);
 
         if let Some(located) = &located {
             let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
@@ -113,7 +117,7 @@ impl MemoryPage {
                 }
                 if let Some(located) = &located {
                     self.options(ui, located);
-                    facts::show(ui, located, info, plane.key.0.outcome.inference.profile);
+                    facts::show(ui, located, info, map.key.result.outcome.inference.profile);
                 }
             });
         });
@@ -123,13 +127,14 @@ impl MemoryPage {
 
     fn locate<'a>(
         &self,
-        plane: &'a Plane,
+        map: &'a MemoryMap,
         info: &'a TensorInfo,
         batch: usize,
         item: usize,
     ) -> Option<Located<'a>> {
-        let (tensor, drawn, preprocessor) =
-            (plane.tensor()?, plane.drawn.as_ref()?, &plane.key.0.staged.preprocessor);
+        let tensor = map.tensor()?;
+        let drawn = map.drawn.as_ref()?;
+        let preprocessor = &map.key.result.setup.preprocessor;
         let first = info
             .shape
             .first()
@@ -138,11 +143,15 @@ impl MemoryPage {
             first.fixed().is_none() || *first == preprocessor.input.tensor.shape[0]
         });
         let mut shape = tensor.shape().to_vec();
-        shape.iter_mut().take(is_batched.into()).for_each(|first| *first = batch);
-        let ([x, y], grid) = (self.cell.unwrap_or([20, 10]), drawn.grid);
-        let channel_names = match info.name == preprocessor.input.tensor.name {
-            true => preprocessor.recipe.channels.names().iter().map(ToString::to_string).collect(),
-            false => (0..grid.channels).map(|channel| channel.to_string()).collect(),
+        if is_batched {
+            shape[0] = batch;
+        }
+        let [x, y] = self.cell.unwrap_or([20, 10]);
+        let grid = drawn.grid;
+        let channel_names = if info.name == preprocessor.input.tensor.name {
+            preprocessor.recipe.channels.names().iter().map(ToString::to_string).collect()
+        } else {
+            (0..grid.channels).map(|channel| channel.to_string()).collect()
         };
         Some(Located {
             info,
@@ -159,13 +168,14 @@ impl MemoryPage {
         let before = self.name.clone();
         Field::new("Tensor", "The input or output to look into").show(ui, false, |ui| {
             menu_of(ui, "Tensor", &before, |ui| {
-                all.for_each(|tensor| {
-                    _ = menu_entry(ui, &mut self.name, tensor.name.clone(), &tensor.name)
-                });
+                for tensor in all {
+                    menu_entry(ui, &mut self.name, tensor.name.clone(), &tensor.name);
+                }
             });
         });
         if self.name != before {
-            (self.camera, self.channel) = Default::default();
+            self.camera = Camera::default();
+            self.channel = 0;
         }
     }
 
@@ -189,8 +199,8 @@ impl MemoryPage {
                 Footer::Caption("It is empty for this picture.".into())
             });
         };
-        let (grid, reshaped) =
-            (drawn.grid, drawn.reshaped.as_ref().filter(|_| self.shows_reshaped));
+        let grid = drawn.grid;
+        let reshaped = drawn.reshaped.as_ref().filter(|_| self.shows_reshaped);
         let surface = Surface::of_picture(Size::new(grid.width, grid.height));
         let (first, second) = match reshaped {
             None => (rect, rect),
@@ -223,14 +233,12 @@ impl MemoryPage {
     }
 }
 
-/// The least and the most.
-fn batches(plane: &Plane) -> [usize; 2] {
-    let shown = &plane.key.0;
-    let (input, inference) = (&shown.staged.preprocessor.input, &shown.outcome.inference);
-    let limits = input
-        .limits(shown.staged.preprocessor.recipe.layout)
-        .into_iter()
-        .find(|limits| limits.profile == inference.profile);
+/// The least and the most pictures in a run, within the profile that was used.
+fn batches(map: &MemoryMap) -> [usize; 2] {
+    let preprocessor = &map.key.result.setup.preprocessor;
+    let inference = &map.key.result.outcome.inference;
+    let profiles = preprocessor.input.limits(preprocessor.recipe.layout);
+    let limits = profiles.into_iter().find(|limits| limits.profile == inference.profile);
     let most = limits.map(|limits| *limits.batch.end()).filter(|&most| most != usize::MAX);
     [inference.batch, most.unwrap_or(USUAL_BATCH_LIMIT).max(inference.batch)]
 }

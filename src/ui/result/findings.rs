@@ -1,6 +1,6 @@
-use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+use egui::{Align, Color32, Label, Layout, RichText, ScrollArea, Ui};
 
-use crate::diagnose::{Finding, Fix};
+use crate::postprocess::{Finding, Fix};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{card, primary_button};
@@ -17,60 +17,54 @@ pub fn show(ui: &mut Ui, findings: Option<&[Finding]>) -> Option<Fix> {
         ui.set_width(ui.available_width());
         ui.spacing_mut().interact_size.y = 0.0;
         ui.spacing_mut().item_spacing.y = GAP;
-        let mut row = |ui: &mut Ui, icon, colour, text: RichText, fix: Option<&Fix>| {
-            ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-                ui.spacing_mut().button_padding.y = 2.0;
-                clicked = fix
-                    .filter(|fix| {
-                        primary_button(ui, &fix.label)
-                            .on_hover_text("Make this change; Ctrl+Z takes it back")
-                            .clicked()
-                    })
-                    .cloned()
-                    .or(clicked.take());
-                ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
-                    ui.label(RichText::new(icon).color(colour));
-                    ui.add(Label::new(text).wrap().selectable(true));
-                });
-            });
-        };
         match findings {
-            None => row(
-                ui,
-                icons::INFO,
-                palette.weak,
-                RichText::new("Findings appear here after a run.").weak(),
-                None,
-            ),
+            None => {
+                _ = row(
+                    ui,
+                    icons::INFO,
+                    palette.weak,
+                    RichText::new("Findings appear here after a run.").weak(),
+                    None,
+                )
+            }
             Some([]) => {
-                row(ui, icons::CHECK, palette.good, RichText::new("No findings.").weak(), None)
+                _ = row(ui, icons::CHECK, palette.good, RichText::new("No findings.").weak(), None)
             }
             Some(findings) => {
-                ScrollArea::vertical()
-                    .max_height(MOST_HEIGHT)
-                    .min_scrolled_height(MOST_HEIGHT)
-                    .show(ui, |ui| {
-                        for Finding { message, is_note, fix, .. } in findings {
-                            match is_note {
-                                true => row(
-                                    ui,
-                                    icons::INFO,
-                                    palette.weak,
-                                    RichText::new(message).weak(),
-                                    fix.as_ref(),
-                                ),
-                                false => row(
-                                    ui,
-                                    icons::WARNING,
-                                    palette.warning,
-                                    RichText::new(message).strong(),
-                                    fix.as_ref(),
-                                ),
-                            }
+                let area =
+                    ScrollArea::vertical().max_height(MOST_HEIGHT).min_scrolled_height(MOST_HEIGHT);
+                area.show(ui, |ui| {
+                    for Finding { message, is_note, fix, .. } in findings {
+                        let text = RichText::new(message);
+                        let is_clicked = if *is_note {
+                            row(ui, icons::INFO, palette.weak, text.weak(), fix.as_ref())
+                        } else {
+                            row(ui, icons::WARNING, palette.warning, text.strong(), fix.as_ref())
+                        };
+                        if is_clicked {
+                            clicked.clone_from(fix);
                         }
-                    });
+                    }
+                });
             }
         }
     });
     clicked
+}
+
+/// Returns whether its fix was clicked.
+fn row(ui: &mut Ui, icon: &str, colour: Color32, text: RichText, fix: Option<&Fix>) -> bool {
+    let mut is_clicked = false;
+    ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+        ui.spacing_mut().button_padding.y = 2.0;
+        if let Some(fix) = fix {
+            let button = primary_button(ui, &fix.label);
+            is_clicked = button.on_hover_text("Make this change; Ctrl+Z takes it back").clicked();
+        }
+        ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
+            ui.label(RichText::new(icon).color(colour));
+            ui.add(Label::new(text).wrap().selectable(true));
+        });
+    });
+    is_clicked
 }

@@ -3,22 +3,23 @@
 use egui::{Rect, Ui};
 
 use super::pane::{Footer, pane};
-use super::readout;
-use crate::app::{Decoded, Fed, Staged};
+
+use crate::app::{DecodedPicture, InputPreview, LiveInput};
+use crate::postprocess::readout;
 use crate::preprocess::{InputTensor, Placement, Size};
 use crate::ui::canvas::{Camera, Canvas, Surface, point};
 use crate::util::choice::Choice;
 use crate::util::text;
 
-pub fn picture(ui: &mut Ui, rect: Rect, camera: &mut Camera, staged: Option<&Staged>) {
-    let size = staged.map(|staged| staged.decoded.picture.size().to_string());
+pub fn picture(ui: &mut Ui, rect: Rect, camera: &mut Camera, input: Option<&LiveInput>) {
+    let size = input.map(|input| input.picture.picture.size().to_string());
     pane(ui, rect, "Picture", &size.unwrap_or_default(), |ui| {
-        let Some(Staged { decoded, fed, .. }) = staged else { return Footer::None };
-        let Decoded { picture, drawable, .. } = &**decoded;
+        let Some(LiveInput { picture: decoded, preview, .. }) = input else { return Footer::None };
+        let DecodedPicture { picture, drawable, .. } = &**decoded;
         let canvas = Canvas::new(ui, "The picture", camera, Surface::of_picture(picture.size()));
         canvas.picture(ui, drawable);
-        if let Ok(fed) = fed {
-            mark_crop(&canvas, &fed.preprocessed.fitted.placement);
+        if let Ok(preview) = preview {
+            mark_crop(&canvas, &preview.preprocessed.fitted.placement);
         }
         let levels_at = |pixel| {
             let levels = picture.pixels.levels_at(pixel).into_iter();
@@ -46,15 +47,17 @@ fn mark_crop(canvas: &Canvas, placement: &Placement) {
     }
 }
 
-pub fn input(ui: &mut Ui, rect: Rect, camera: &mut Camera, fed: Option<&Fed>) {
-    let shape = fed.map(|fed| format!("{:?}", fed.preprocessed.input.tensor));
+pub fn input(ui: &mut Ui, rect: Rect, camera: &mut Camera, preview: Option<&InputPreview>) {
+    let shape = preview.map(|preview| format!("{:?}", preview.preprocessed.input.tensor));
     pane(ui, rect, "As the model sees it", &shape.unwrap_or_default(), |ui| {
-        let Some(Fed { preprocessed, seen, .. }) = fed else { return Footer::None };
-        let (InputTensor { tensor, grid, written, channels, .. }, placement) =
-            (&*preprocessed.input, preprocessed.fitted.placement);
+        let Some(InputPreview { preprocessed, drawable, .. }) = preview else {
+            return Footer::None;
+        };
+        let InputTensor { tensor, grid, written, channels, .. } = &*preprocessed.input;
+        let placement = preprocessed.fitted.placement;
         let surface = Surface::of_input(Size::new(grid.width, grid.height), placement);
         let canvas = Canvas::new(ui, "The input tensor", camera, surface);
-        canvas.picture(ui, seen);
+        canvas.picture(ui, drawable);
         canvas.annotate(|cell| readout::values_at(tensor, *grid, cell));
         let named = |cell| {
             let names = channels.names().iter().copied();

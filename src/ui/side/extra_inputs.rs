@@ -3,8 +3,9 @@
 use egui::{Button, RichText, Ui};
 
 use super::recipe;
-use crate::app::Session;
-use crate::preprocess::{ExtraInput, InputSource, Measure};
+use crate::app::Workspace;
+use crate::basis::Basis;
+use crate::preprocess::{ExtraInput, InputSource, Measure, RecipeEdits};
 use crate::session::Preprocessor;
 use crate::ui::files::{FileDialogs, Purpose};
 use crate::ui::theme::{self, GAP, palette};
@@ -18,31 +19,30 @@ const NUMBERS: &str = "Numbers";
 const FILE: &str = "A .npy file or a picture";
 const NOISE: &str = "Noise";
 
-pub fn show(ui: &mut Ui, session: &mut Session, files: &mut FileDialogs) {
-    let Some(preprocessor) = session
-        .setup()
-        .ok()
-        .map(|setup| setup.preprocessor.clone())
-        .filter(|preprocessor| !preprocessor.extra_inputs.is_empty())
-    else {
+pub fn show(ui: &mut Ui, workspace: &Workspace, edits: &mut RecipeEdits, files: &mut FileDialogs) {
+    let Ok(setup) = workspace.setup() else { return };
+    let preprocessor = &setup.preprocessor;
+    if preprocessor.extra_inputs.is_empty() {
         return;
-    };
-    section(ui, "Further inputs", |_| {});
+    }
+    section(ui, "Extra inputs", |_| {});
     for input in &preprocessor.extra_inputs {
         let name = &input.tensor.name;
-        let (before, guess) =
-            (preprocessor.recipe.input.get(name), preprocessor.guess.recipe.input.get(name));
+        let before = preprocessor.recipe.input.get(name);
+        let guess = preprocessor.guess.recipe.input.get(name);
         let mut source = before.cloned();
         ui.push_id(name, |ui| {
-            if kind(ui, input, &mut source, guess) | value(ui, &preprocessor, input, &mut source) {
-                files.ask(session, Purpose::Input(name.clone()));
+            let wants_file = kind(ui, input, &mut source, guess);
+            let wants_another_file = value(ui, preprocessor, input, &mut source);
+            if wants_file || wants_another_file {
+                files.ask(workspace, Purpose::Input(name.clone()));
             }
-            fed_values(ui, session, name, source.as_ref());
+            fed_values(ui, workspace, name, source.as_ref());
         });
         if source.as_ref() != before {
             match source.filter(|source| Some(source) != guess) {
-                Some(source) => session.choices.recipe.input.insert(name.clone(), source),
-                None => session.choices.recipe.input.remove(name),
+                Some(source) => edits.input.insert(name.clone(), source),
+                None => edits.input.remove(name),
             };
         }
     }
@@ -62,14 +62,17 @@ fn kind(
         Some(InputSource::Noise(_)) => NOISE,
         Some(InputSource::Measure(measure)) => measure.label(),
     };
-    let (name, title, mut wants_file) = (&input.tensor.name, input.title(), false);
+    let name = &input.tensor.name;
+    let title = input.title();
+    let basis = match InputSource::well_known(name) {
+        Some((usual, why)) if guess == Some(&usual) => Basis::Inferred(why.into()),
+        _ => Basis::Stated("The model's metadata says so.".into()),
+    };
     let mut field = Field::new(name, &title);
     if let Some(guess) = guess {
-        field = field.guessed(
-            guess.to_string(),
-            InputSource::well_known(name).map_or("From the model's metadata.", |(_, why)| why),
-        );
+        field = field.based_on(guess.to_string(), &basis);
     }
+    let mut wants_file = false;
     let is_reset = field.show(ui, source.as_ref() != guess, |ui| {
         menu_of(ui, &format!("Source of {name}"), shown, |ui| {
             let mut entry = |label: &str, help: &str| {
@@ -102,7 +105,8 @@ fn value(
     input: &ExtraInput,
     source: &mut Option<InputSource>,
 ) -> bool {
-    let (name, mut wants_file) = (&input.tensor.name, false);
+    let name = &input.tensor.name;
+    let mut wants_file = false;
     match source {
         None | Some(InputSource::Numbers(_)) => numbers(ui, input, source),
         Some(InputSource::Noise(seed)) => {
@@ -131,7 +135,8 @@ fn value(
 
 fn numbers(ui: &mut Ui, input: &ExtraInput, source: &mut Option<InputSource>) {
     // Half-typed text is no value yet, so it is kept apart for as long as the value is unchanged.
-    let (id, count) = (ui.make_persistent_id("typed"), input.fixed_count());
+    let id = ui.make_persistent_id("typed");
+    let count = input.fixed_count();
     let kept = ui
         .data(|data| data.get_temp::<(String, Option<InputSource>)>(id))
         .filter(|(_, of)| of == source);
@@ -143,7 +148,10 @@ fn numbers(ui: &mut Ui, input: &ExtraInput, source: &mut Option<InputSource>) {
         .filter(|&count| count > 1)
         .map_or("Numbers, with commas".into(), |count| format!("{count} numbers, or one for all"));
     let parsed = |typed: &str| {
-        typed.parse().ok().filter(|parsed| matches!(parsed, InputSource::Numbers(numbers) if numbers.len() == 1 || count.is_none_or(|count| count == numbers.len())))
+        let Ok(InputSource::Numbers(numbers)) = typed.parse() else { return None };
+        let has_right_count =
+            numbers.len() == 1 || count.is_none_or(|count| count == numbers.len());
+        has_right_count.then_some(InputSource::Numbers(numbers))
     };
     Field::new("Values", "With commas between them").show(ui, false, |ui| {
         if text_field(ui, &format!("Values of {}", input.tensor.name), &mut typed, &hint).changed()
@@ -185,11 +193,10 @@ fn numbers(ui: &mut Ui, input: &ExtraInput, source: &mut Option<InputSource>) {
 }
 
 /// What the input really got, where that is not plain from its editor.
-fn fed_values(ui: &mut Ui, session: &Session, name: &str, source: Option<&InputSource>) {
-    let fed = session
-        .pipeline
-        .shown()
-        .and_then(|shown| shown.outcome.inference.extra_inputs.iter().find(|fed| fed.name == name));
+fn fed_values(ui: &mut Ui, workspace: &Workspace, name: &str, source: Option<&InputSource>) {
+    let fed = workspace.pipeline.result().and_then(|result| {
+        result.outcome.inference.extra_inputs.iter().find(|fed| fed.name == name)
+    });
     match (source, fed) {
         (None, _) => {
             _ = ui.label(

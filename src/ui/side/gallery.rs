@@ -2,7 +2,7 @@
 
 use egui::{Align, Align2, Layout, Popup, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use crate::app::Session;
+use crate::app::{GalleryRequest, Request, Workspace};
 use crate::error::Error;
 use crate::preprocess::PictureSource;
 use crate::ui::canvas::thumbnail;
@@ -18,12 +18,12 @@ const TALLY_HEIGHT: f32 = 30.0;
 
 #[derive(Default)]
 pub struct GalleryList {
-    /// To scroll only when the selection has moved.
+    /// The list scrolls only when the selection has moved from this.
     scrolled_to: Option<PictureSource>,
 }
 
 impl GalleryList {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace) {
         section(ui, "Pictures", |ui| {
             Popup::menu(&icon_button(ui, icons::PLUS, "Add or remove pictures")).show(|ui| {
                 use Command::{
@@ -31,7 +31,7 @@ impl GalleryList {
                 };
                 Command::menu(
                     ui,
-                    session,
+                    workspace,
                     &[
                         &[AddPictures, AddFolder, AddSamplePhotos],
                         &[RemovePicture, RemoveAllPictures],
@@ -39,28 +39,30 @@ impl GalleryList {
                 );
             });
         });
-        let pictures = session.gallery.pictures().clone();
+        let pictures = workspace.gallery.pictures().clone();
         if pictures.len() != 1 {
-            tally(ui, session);
+            tally(ui, workspace);
         }
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.add_space(GAP / 2.0);
         let area = ScrollArea::vertical().id_salt("pictures").auto_shrink(false);
         area.show_rows(ui, ROW_HEIGHT, pictures.len(), |ui, rows| {
-            if self.scrolled_to.as_ref() != session.gallery.selected() {
-                self.scrolled_to = session.gallery.selected().cloned();
-                let below = (session.gallery.position() as f32 - rows.start as f32) * ROW_HEIGHT;
+            if self.scrolled_to.as_ref() != workspace.gallery.selected() {
+                self.scrolled_to = workspace.gallery.selected().cloned();
+                let below = (workspace.gallery.position() as f32 - rows.start as f32) * ROW_HEIGHT;
                 ui.scroll_to_rect(next_row(ui, ROW_HEIGHT).translate(vec2(0.0, below)), None);
             }
-            rows.for_each(|position| row(ui, session, position, &pictures[position]));
+            for position in rows {
+                row(ui, workspace, position, &pictures[position]);
+            }
         });
     }
 }
 
 /// One line or two on how far all the pictures have been run.
-fn tally(ui: &mut Ui, session: &Session) {
-    let count = session.gallery.pictures().len();
-    let Some(sweep) = session.sweep().filter(|sweep| !matches!(sweep.ending(), Some(Err(_))))
+fn tally(ui: &mut Ui, workspace: &Workspace) {
+    let count = workspace.gallery.pictures().len();
+    let Some(run) = workspace.batch_run().filter(|run| !matches!(run.ending(), Some(Err(_))))
     else {
         ui.horizontal(|ui| {
             ui.set_min_height(TALLY_HEIGHT);
@@ -69,7 +71,7 @@ fn tally(ui: &mut Ui, session: &Session) {
             } else {
                 text::counted(count, "picture")
             }));
-            if Command::RunAll.is_available(session) && session.pipeline.waited().is_none() {
+            if Command::RunAll.is_available(workspace) && workspace.pipeline.waited().is_none() {
                 Command::RunAll.quiet_button(ui);
             }
         });
@@ -77,33 +79,35 @@ fn tally(ui: &mut Ui, session: &Session) {
     };
     ui.horizontal(|ui| {
         ui.set_min_height(TALLY_HEIGHT);
-        if let Some(Ok(tally)) = sweep.ending() {
+        if let Some(Ok(tally)) = run.ending() {
             ui.add(egui::Label::new(theme::note(tally.sentence())).wrap());
         } else {
-            let [done, total] = sweep.progress().map(text::grouped);
+            let [done, total] = run.progress().map(text::grouped);
             ui.label(theme::note(format!("{done} of {total}")));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if icon_button(ui, icons::X, "Stop running all").clicked() {
-                    sweep.cancel();
+                    workspace.ask(Request::StopRunningAll);
                 }
-                progress(ui, ui.available_width(), sweep.share());
+                progress(ui, ui.available_width(), run.share());
             });
         }
     });
 }
 
-fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSource) {
-    let (name, is_selected) = (source.name(), position == session.gallery.position());
-    let shown = session.pipeline.shown().filter(|shown| shown.staged.decoded.source == *source);
-    let live = shown
-        .filter(|_| is_selected && session.pipeline.error().is_none())
-        .map(|shown| shown.outcome.summary());
-    let summary = live.or_else(|| session.sweep()?.summary(position));
-    let picture = session.gallery.thumbnail(&session.jobs, source).cloned();
+fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSource) {
+    let name = source.name();
+    let is_selected = position == workspace.gallery.position();
+    let pipeline = &workspace.pipeline;
+    let result = pipeline.result().filter(|result| result.input.picture.source == *source);
+    let live = result.filter(|_| is_selected && pipeline.error().is_none());
+    let summary = live
+        .map(|result| result.outcome.summary())
+        .or_else(|| workspace.batch_run()?.summary(position));
+    let picture = workspace.gallery.thumbnail(source);
     let failure: Option<&Error> = picture.as_ref().and_then(|picture| picture.as_ref().err());
     let failure = failure.or(summary.as_ref().and_then(|summary| summary.as_ref().err()));
 
-    let is_gone = session.is_gone(source.path());
+    let is_gone = workspace.watcher.is_gone(source.path());
     let response = tile(ui, next_row(ui, ROW_HEIGHT), &name, is_selected, |ui| {
         let (rect, _) = ui.allocate_exact_size(Vec2::splat(ROW_HEIGHT - GAP), Sense::hover());
         if let Some(Ok(picture)) = &picture {
@@ -130,13 +134,15 @@ fn row(ui: &mut Ui, session: &mut Session, position: usize, source: &PictureSour
         );
         let mut ui = within(ui, words, Layout::top_down(Align::Min));
         name_line(&mut ui, &name, theme::body());
-        second_line.map(|text| line(&mut ui, text));
+        if let Some(text) = second_line {
+            line(&mut ui, text);
+        }
     });
     if response.clicked() || response.secondary_clicked() {
-        session.gallery.select(position);
+        workspace.ask(GalleryRequest::Select(position));
     }
     response.context_menu(|ui| {
-        Command::menu(ui, session, &[&[Command::RemovePicture, Command::RemoveAllPictures]])
+        Command::menu(ui, workspace, &[&[Command::RemovePicture, Command::RemoveAllPictures]])
     });
     response.on_hover_text(failure.map_or_else(|| source.to_string(), ToString::to_string));
 }

@@ -2,18 +2,18 @@
 
 use egui::{Mesh, Pos2, Sense, Shape, Sides, Stroke, Ui, vec2};
 
-use crate::app::Fed;
+use crate::app::InputPreview;
 use crate::ui::theme::{self, RADIUS, palette};
 use crate::util::text;
 
 const HEIGHT: f32 = 48.0;
 
-pub fn show(ui: &mut Ui, fed: Option<&Fed>) {
+pub fn show(ui: &mut Ui, preview: Option<&InputPreview>) {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     let palette = palette(ui);
     ui.painter().rect_filled(rect, RADIUS, palette.backdrop);
-    let Some(Fed { preprocessed, stats, histograms, .. }) = fed else {
+    let Some(InputPreview { preprocessed, stats, histograms, .. }) = preview else {
         ui.label(theme::note(" "));
         return;
     };

@@ -3,9 +3,10 @@
 use egui::{Popup, Ui};
 
 use super::histogram;
-use crate::app::Session;
+use crate::app::Workspace;
+use crate::basis::Setting;
 use crate::preprocess::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
-use crate::session::Preprocessor;
+use crate::session::{Choices, Preprocessor};
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::widgets::{
@@ -15,12 +16,12 @@ use crate::util::choice::Choice;
 
 const LONGEST_SIDE: usize = 16_384;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     section(ui, "Recipe", |ui| {
         Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Recipe menu")).show(|ui| {
             Command::menu(
                 ui,
-                session,
+                workspace,
                 &[
                     &[Command::OpenRecipe, Command::SaveRecipe],
                     &[Command::Undo, Command::Redo, Command::ResetRecipe],
@@ -28,36 +29,47 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             );
         });
     });
-    let Ok(preprocessor) = session.setup().map(|setup| setup.preprocessor.clone()) else { return };
-    let staged = session.pipeline.staged().cloned();
-    let fed = staged.as_ref().and_then(|staged| staged.fed.as_ref().ok());
-    let full_scale =
-        staged.as_ref().map_or(255.0, |staged| staged.decoded.picture.pixels.full_scale());
+    let Ok(setup) = workspace.setup() else { return };
+    let preprocessor = &setup.preprocessor;
+    let input = workspace.pipeline.input();
+    let preview = input.and_then(|input| input.preview.as_ref().ok());
+    let full_scale = input.map_or(255.0, |input| input.picture.picture.pixels.full_scale());
+    let edits = &mut choices.recipe;
+    essentials(
+        ui,
+        edits,
+        preprocessor,
+        preview.map(|preview| preview.preprocessed.fitted.placement.input),
+    );
+    histogram::show(ui, preview);
 
-    let edits = &mut session.choices.recipe;
-    essentials(ui, edits, &preprocessor, fed.map(|fed| fed.preprocessed.fitted.placement.input));
-    histogram::show(ui, fed);
     let has_rare_edits = edits.mean.or(edits.std).is_some()
         || edits.multiple.is_some()
         || edits.exif.is_some()
         || edits.alpha.is_some();
     fold(ui, "More options", has_rare_edits, |ui| {
-        constants(ui, &mut session.choices.recipe, &preprocessor, full_scale);
-        rare(ui, &mut session.choices.recipe, &preprocessor.guess.recipe);
-        batching(ui, session, &preprocessor);
+        constants(ui, &mut choices.recipe, preprocessor, full_scale);
+        rare(ui, &mut choices.recipe, &preprocessor.guess.recipe);
+        let profiles = workspace.model().map_or(0, |model| model.info().profiles.len());
+        batching(ui, choices, preprocessor, profiles);
     });
 }
 
-/// The controls of a pinned recipe, until Done.
-pub fn pinned(ui: &mut Ui, session: &mut Session, edited_pin: &mut Option<usize>) {
-    let (Some(pin), Ok(setup)) = (*edited_pin, session.setup()) else { return };
-    let mut preprocessor = setup.preprocessor.clone();
+/// The controls of a pinned recipe, until Done is clicked.
+pub fn pinned(
+    ui: &mut Ui,
+    workspace: &Workspace,
+    choices: &mut Choices,
+    edited_pin: &mut Option<usize>,
+) {
+    let (Some(pin), Ok(setup)) = (*edited_pin, workspace.setup()) else { return };
     section(ui, "Variant", |ui| {
-        _ = edited_pin.take_if(|_| {
-            ui.button("Done").on_hover_text("Go back to the recipe in force").clicked()
-        })
+        if ui.button("Done").on_hover_text("Go back to the current recipe").clicked() {
+            *edited_pin = None;
+        }
     });
-    let edits = &mut session.choices.pins[pin];
+    let edits = &mut choices.pins[pin];
+    let mut preprocessor = setup.preprocessor.clone();
     preprocessor.recipe = preprocessor.guess.recipe.with(edits);
     essentials(ui, edits, &preprocessor, None);
     constants(ui, edits, &preprocessor, 255.0);
@@ -76,11 +88,14 @@ pub fn essentials(
 }
 
 fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, fed: Option<Size>) {
-    let RecipeGuess { recipe: guess, why } = &preprocessor.guess;
+    let RecipeGuess { recipe: guess, basis } = &preprocessor.guess;
     let before = preprocessor.recipe.size.or(fed).unwrap_or(Size::new(224, 224));
     let mut size = before;
     let is_reset = Field::new("Size", "The input's width and height")
-        .guessed(guess.size.map_or("each picture's own".into(), |size| size.to_string()), &why.size)
+        .based_on(
+            guess.size.map_or("each picture's own".into(), |size| size.to_string()),
+            &basis.size,
+        )
         .show(ui, preprocessor.recipe.size != guess.size, |ui| {
             number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2);
             number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1);
@@ -92,8 +107,7 @@ fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, fed
     Field::new("Fit", "How the picture gets the input's proportions").choose(
         ui,
         &mut edits.fit,
-        guess.fit,
-        &why.fit,
+        &Setting::new(guess.fit, basis.fit.clone()),
     );
     match preprocessor.recipe.fit {
         Fit::Stretch => {}
@@ -119,36 +133,34 @@ fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, fed
         }
     }
     Field::new("Resizer", "Whose resizing to reproduce")
-        .guessed(guess.resizer.label(), &why.resizer)
+        .based_on(guess.resizer.label(), &basis.resizer)
         .edit(ui, &mut edits.resizer, guess.resizer, dropdown);
 }
 
 fn encoding(
     ui: &mut Ui,
     edits: &mut RecipeEdits,
-    RecipeGuess { recipe: guess, why }: &RecipeGuess,
+    RecipeGuess { recipe: guess, basis }: &RecipeGuess,
 ) {
     Field::new("Channels", "The colour channels and their order").choose(
         ui,
         &mut edits.channels,
-        guess.channels,
-        &why.channels,
+        &Setting::new(guess.channels, basis.channels.clone()),
     );
     Field::new("Layout", "The order of the bytes").choose(
         ui,
         &mut edits.layout,
-        guess.layout,
-        &why.layout,
+        &Setting::new(guess.layout, basis.layout.clone()),
     );
     let before = edits.normalize;
     Field::new("Normalize", "The range of the values").choose(
         ui,
         &mut edits.normalize,
-        guess.normalize,
-        &why.normalize,
+        &Setting::new(guess.normalize, basis.normalize.clone()),
     );
     if edits.normalize != before {
-        (edits.mean, edits.std) = (None, None);
+        edits.mean = None;
+        edits.std = None;
     }
 }
 
@@ -179,8 +191,16 @@ fn constants(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, 
 }
 
 fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
-    Field::new("Multiple", "A size taken from the picture is rounded to a multiple of this; letterbox pads only that far")
-        .edit(ui, &mut edits.multiple, guess.multiple, |ui, name, value| _ = number(ui, name, value, 1..=4096, 1));
+    let help = "A size taken from the picture is rounded to a multiple of this; letterbox pads only \
+                that far";
+    Field::new("Multiple", help).edit(
+        ui,
+        &mut edits.multiple,
+        guess.multiple,
+        |ui, name, value| {
+            number(ui, name, value, 1..=4096, 1);
+        },
+    );
     Field::new("EXIF", "What to do with a camera's orientation tag").edit(
         ui,
         &mut edits.exif,
@@ -195,9 +215,7 @@ fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
     );
 }
 
-fn batching(ui: &mut Ui, session: &mut Session, preprocessor: &Preprocessor) {
-    let profiles = session.model().map_or(0, |model| model.info().profiles.len());
-    let choices = &mut session.choices;
+fn batching(ui: &mut Ui, choices: &mut Choices, preprocessor: &Preprocessor, profiles: usize) {
     if profiles > 1 {
         let name_of = |profile: Option<usize>| {
             profile.map_or("One that fits".into(), |n| format!("Profile {n}"))
@@ -210,7 +228,9 @@ fn batching(ui: &mut Ui, session: &mut Session, preprocessor: &Preprocessor) {
                 }
             });
         });
-        choices.profile.take_if(|_| is_reset);
+        if is_reset {
+            choices.profile = None;
+        }
     }
     if let Some(limit @ 2..) = preprocessor.input.batch_limit() {
         Field::new("Batch", "Pictures in one run, when all are run").edit(

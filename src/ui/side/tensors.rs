@@ -3,7 +3,7 @@
 use egui::text::LayoutJob;
 use egui::{RichText, Sides, TextFormat, Ui};
 
-use crate::app::Session;
+use crate::app::Workspace;
 use crate::model::{Axis, ModelInfo, TensorInfo};
 use crate::session::{Model, Outcome};
 use crate::tensor::Tensor;
@@ -12,8 +12,8 @@ use crate::ui::widgets::{line, name_line, section};
 use crate::util::choice::Choice;
 use crate::util::text;
 
-pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
-    let (info, outcome) = (model.info(), session.pipeline.shown().map(|shown| &shown.outcome));
+pub fn show(ui: &mut Ui, workspace: &Workspace, model: &Model) {
+    let (info, outcome) = (model.info(), workspace.pipeline.result().map(|result| &result.outcome));
     ui.spacing_mut().item_spacing.y = 2.0;
     ui.spacing_mut().interact_size.y = 0.0;
     for (title, tensors) in [("Inputs", &info.inputs), ("Outputs", &info.outputs)] {
@@ -22,10 +22,10 @@ pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
             entry(
                 ui,
                 tensor,
-                session
+                workspace
                     .pipeline
-                    .shown()
-                    .and_then(|shown| shown.tensor(&tensor.name))
+                    .result()
+                    .and_then(|result| result.tensor(&tensor.name))
                     .map(Tensor::shape),
             );
             ui.add_space(GAP);

@@ -10,15 +10,13 @@ use egui::{Align, Color32, Layout, Rect, RichText, Sides, Ui, vec2};
 
 use self::layers::LayerTable;
 use super::command::Command;
-use super::compare::against_menu;
+use super::compare::{against_menu, close_other_button};
 use super::result::pane::{Footer, pane, swatch};
 use super::theme::{self, GAP, ROW, palette};
-use super::widgets::{
-    bar, card, error_text, icon_button, line, page_placeholder, progress, within,
-};
+use super::widgets::{bar, card, error_text, line, page_placeholder, progress, within};
 use super::{icons, remedies};
 
-use crate::app::Session;
+use crate::app::{OpenModel, Request, Workspace};
 use crate::session::speed::Speed;
 use crate::util::text;
 
@@ -29,21 +27,20 @@ pub struct SpeedPage {
 }
 
 impl SpeedPage {
-    pub fn ui(&mut self, ui: &mut Ui, session: &mut Session) {
-        if let Err(error) = session.setup() {
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
+        if let Err(error) = workspace.setup() {
             return page_placeholder(ui, icons::WARNING_CIRCLE, "There is nothing to time", |ui| {
                 error_text(ui, error)
             });
         }
-        if !session.is_timing_current() {
-            session.start_timing();
-        }
-        toolbar(ui, session);
+        toolbar(ui, workspace, open);
         ui.add_space(GAP / 2.0);
-
-        let Some(timing) = session.timing() else { return };
-        match &timing.speeds {
-            Some(Ok(speeds)) => self.panes(ui, speeds, &timing.picture.name()),
+        let is_current = open.is_timing_current(workspace.choices(), &workspace.gallery);
+        let Some(timing) = open.timing.as_ref().filter(|_| is_current) else {
+            return workspace.ask(Request::Measure);
+        };
+        match timing.speeds() {
+            Some(Ok(speeds)) => self.panes(ui, speeds, &timing.subject.picture.name()),
             Some(Err(error)) => {
                 page_placeholder(ui, icons::WARNING_CIRCLE, "It was not timed", |ui| {
                     error_text(ui, error);
@@ -67,7 +64,8 @@ impl SpeedPage {
             <[Rect; 2]>::from(row.split_left_right_at_fraction(0.5))
                 .map(|half| half.shrink(GAP / 2.0))
         };
-        let ([runs, batches], [stages, layers]) = (halves(top), halves(bottom));
+        let [runs, batches] = halves(top);
+        let [stages, layers] = halves(bottom);
         let mut shapes: Vec<_> = speeds.iter().map(|speed| text::shape(&speed.shape)).collect();
         shapes.dedup();
         pane(ui, runs, "One run", &shapes.join(" and "), |ui| self.runs.ui(ui, speeds));
@@ -77,13 +75,14 @@ impl SpeedPage {
     }
 }
 
-/// The open model's, and the other's.
+/// The colours of the open model and of the other.
 fn colours(ui: &Ui) -> [Color32; 2] {
     [palette(ui).accent, palette(ui).warning]
 }
 
-fn toolbar(ui: &mut Ui, session: &mut Session) {
-    let models = [session.shared_model(), session.comparing.against.clone()];
+fn toolbar(ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
+    let other = open.comparing.other_model();
+    let models = [Some(&open.model), other];
     let legend = |ui: &mut Ui| {
         let width = ui.available_width() / models.iter().flatten().count() as f32;
         for (position, model) in models.iter().flatten().enumerate() {
@@ -97,11 +96,10 @@ fn toolbar(ui: &mut Ui, session: &mut Session) {
     };
     let buttons = |ui: &mut Ui| {
         Command::Measure.button(ui);
-        against_menu(ui, session);
-        session
-            .comparing
-            .against
-            .take_if(|_| icon_button(ui, icons::X, "Stop comparing with this model").clicked());
+        against_menu(ui, workspace);
+        if other.is_some() {
+            close_other_button(ui, workspace);
+        }
     };
     card(ui)
         .inner_margin(GAP)
@@ -134,7 +132,10 @@ fn whole_way(ui: &mut Ui, speeds: &[Speed]) -> Footer {
         let (label, mut rest) = row.split_left_right_at_x(row.left() + 76.0);
         let said = within(ui, label, Layout::left_to_right(Align::Center)).label(name);
         if name == "worker" {
-            said.on_hover_text("Handing tensors to the process that runs the model, and back. Your own program has no such cost.");
+            said.on_hover_text(
+"Handing tensors to the process that runs the model, and back. Your own program has \
+                 no such cost.",
+);
         }
         let width = rest.width() / speeds.len() as f32;
         for (model, speed) in speeds.iter().enumerate() {

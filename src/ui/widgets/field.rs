@@ -1,4 +1,4 @@
-//! A labelled control whose value starts as a guess.
+//! A labelled control, with a line on what its value rests on.
 
 use std::ops::RangeInclusive;
 
@@ -9,6 +9,7 @@ use egui::{
 };
 
 use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
+use crate::basis::{Basis, Setting};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, ROW, palette};
 use crate::util::choice::Choice;
@@ -21,39 +22,54 @@ const HELP: &str = "help";
 pub struct Field<'a> {
     label: &'a str,
     help: &'a str,
-    /// The guess in words, and the reason for it.
-    guess: Option<(String, &'a str)>,
+    /// The value that it has when nothing is chosen, in words, and what that rests on.
+    automatic: Option<(String, Basis)>,
 }
 
 impl<'a> Field<'a> {
     pub fn new(label: &'a str, help: &'a str) -> Self {
-        Self { label, help, guess: None }
+        Self { label, help, automatic: None }
     }
 
     #[must_use]
-    pub fn guessed(self, guess: impl Into<String>, why: &'a str) -> Self {
-        Self { guess: Some((guess.into(), why)), ..self }
+    pub fn based_on(self, automatic: impl Into<String>, basis: &Basis) -> Self {
+        Self { automatic: Some((automatic.into(), basis.clone())), ..self }
     }
 
-    /// `control` gets the field's name and the value in force. `edit` is `None` while that is `guess`.
+    /// `control` gets the field's name and its current value, which is `automatic` while `edit` is
+    /// `None`.
     pub fn edit<T: Clone + PartialEq>(
-        self,
+        mut self,
         ui: &mut Ui,
         edit: &mut Option<T>,
-        guess: T,
+        automatic: T,
         control: impl FnOnce(&mut Ui, &str, &mut T),
     ) {
-        let before = edit.clone().unwrap_or_else(|| guess.clone());
-        let (mut value, name) = (before.clone(), self.label);
-        if self.show(ui, before != guess, |ui| control(ui, name, &mut value)) {
+        let before = edit.clone().unwrap_or_else(|| automatic.clone());
+        // Choosing what is only the default says something, so that choice is kept, and shown.
+        let mut is_only_default = false;
+        if let Some((_, basis)) = self.automatic.as_mut().filter(|(_, basis)| basis.is_default()) {
+            is_only_default = true;
+            if edit.as_ref() == Some(&automatic) {
+                *basis = Basis::chosen();
+            }
+        }
+        let mut value = before.clone();
+        let name = self.label;
+        if self.show(ui, before != automatic, |ui| control(ui, name, &mut value)) {
             *edit = None;
         } else if value != before {
-            *edit = (value != guess).then_some(value);
+            *edit = (is_only_default || value != automatic).then_some(value);
         }
     }
 
-    pub fn choose<C: Choice>(self, ui: &mut Ui, edit: &mut Option<C>, guess: C, why: &'a str) {
-        self.guessed(guess.label(), why).edit(ui, edit, guess, segmented);
+    pub fn choose<C: Choice>(self, ui: &mut Ui, edit: &mut Option<C>, setting: &Setting<C>) {
+        self.based_on(setting.automatic.label(), &setting.basis).edit(
+            ui,
+            edit,
+            setting.automatic,
+            segmented,
+        );
     }
 
     /// Returns whether it is to be reset.
@@ -81,16 +97,22 @@ impl<'a> Field<'a> {
                 control,
             );
         });
-        if let Some((guess, why)) = self.guess {
-            let said = if is_changed {
-                format!("The guess was {guess}.")
-            } else {
-                format!("Guess: {}", text::uncapitalized(why))
-            };
-            line(ui, theme::note(said));
+        if let Some((automatic, basis)) = &self.automatic {
+            line(ui, theme::note(basis_in_words(automatic, basis, is_changed)));
         }
         ui.add_space(GAP / 2.0);
         is_reset
+    }
+}
+
+fn basis_in_words(automatic: &str, basis: &Basis, is_changed: bool) -> String {
+    match basis {
+        Basis::Stated(_) if is_changed => format!("The model says {automatic}."),
+        Basis::Inferred(_) if is_changed => format!("The guess was {automatic}."),
+        Basis::Default(_) if is_changed => format!("The default is {automatic}."),
+        Basis::Stated(reason) => reason.clone(),
+        Basis::Inferred(evidence) => format!("Guess: {}", text::uncapitalized(evidence)),
+        Basis::Default(reason) => format!("Default: {}", text::uncapitalized(reason)),
     }
 }
 

@@ -82,7 +82,7 @@ fn results_and_the_recipe_are_saved_through_the_picker() {
     window.see("float32 1×3×16×32").click("Open a model…").pick(BRIGHTNESS, "Open it");
     window.click("Fit: Stretch").see("25.0% class 1").click("Channels: BGR").rest();
     for (command, file) in [
-        ("Save the class numbers as PNG…", "mask.png"),
+        ("Save the mask or image alone…", "mask.png"),
         ("Save the output as .npy…", "output.npy"),
         ("Save the recipe…", "recipe.toml"),
     ] {

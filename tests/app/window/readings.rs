@@ -15,9 +15,7 @@ fn desk() -> Desk {
 fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing() {
     let desk = desk();
     let mut window = Window::open(&desk, DETECTOR);
-    window
-        .see("20 rows · 3 above 0.25 · 2 after NMS")
-        .see("Guess: what its Ultralytics metadata implies.");
+    window.see("20 rows · 3 above 0.25 · 2 after NMS").see("Its Ultralytics metadata implies it.");
     window.point("Box 1", [0.5, 0.5]).see("pea (class 0)     corners 8, 20, 16, 28");
     window.point("The boxes", [0.5, 0.5]).see("cat's toy (class 1)     corners 16, 24, 48, 40");
     assert!(window.is_chosen("Box 0"));

@@ -1,0 +1,227 @@
+//! The recipes and the model that are set beside the open one, and the search for the best recipe.
+
+mod cards;
+mod lineup;
+mod other_model;
+mod table;
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub use self::cards::{Card, Cards};
+use self::lineup::Lineup;
+use self::other_model::OtherModel;
+pub use self::table::ResultTable;
+use super::derived::{Lazy, Snapshot};
+use super::{Gallery, Job, Jobs, Request};
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::model::ModelSource;
+use crate::preprocess::PictureSource;
+use crate::session::{Choices, Finder, Host, Model, Ranking, Setup, Truth};
+use crate::util::Shared;
+
+/// After a search, at least this many of its candidates are shown.
+const CANDIDATES_SHOWN: usize = 3;
+
+pub enum CompareRequest {
+    Against(ModelSource, Backend),
+    /// Loads the other model anew, because its file has changed.
+    ReloadOther,
+    CloseOther,
+    UseTruth(Truth),
+    FindRecipe,
+    DismissRanking,
+}
+
+pub struct Comparing {
+    jobs: Jobs,
+    model: Shared<Model>,
+    other: Option<OtherModel>,
+    truth: Shared<Truth>,
+    pub ranking: Option<Ranking>,
+    finding: Option<Job<Ranking>>,
+    /// The last lineup that a page has asked for, with the choices that it was made from.
+    lineup: RefCell<Option<(Choices, Result<Shared<Lineup>>)>>,
+    cards: Lazy<(PictureSource, Shared<Lineup>), Cards>,
+    table: RefCell<Option<Rc<ResultTable>>>,
+}
+
+impl Comparing {
+    pub(super) fn new(jobs: &Jobs, model: &Shared<Model>) -> Self {
+        Self {
+            jobs: jobs.clone(),
+            model: model.clone(),
+            other: None,
+            truth: Shared::default(),
+            ranking: None,
+            finding: None,
+            lineup: RefCell::default(),
+            cards: Lazy::default(),
+            table: RefCell::default(),
+        }
+    }
+
+    pub fn other_model(&self) -> Option<&Shared<Model>> {
+        self.other.as_ref()?.model.as_ref()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.other.as_ref().is_some_and(OtherModel::is_loading)
+    }
+
+    /// How far the search for a recipe has come, while there is one.
+    pub fn finding_share(&self) -> Option<f32> {
+        self.finding.as_ref().map(|job| job.progress().share.unwrap_or_default())
+    }
+
+    pub fn lineup(&self, choices: &Choices) -> Result<Shared<Lineup>> {
+        let make = || {
+            (
+                choices.clone(),
+                Lineup::new(&self.model, choices, self.other_model()).map(Shared::new),
+            )
+        };
+        self.lineup.borrow_mut().get_or_insert_with(make).1.clone()
+    }
+
+    /// The selected picture by each variant. `None` if there is no picture.
+    pub fn cards(&self, lineup: &Shared<Lineup>, gallery: &Gallery) -> Option<Snapshot<Cards>> {
+        let key = (gallery.selected()?.clone(), lineup.clone());
+        let pictures = gallery.decoded.clone();
+        Some(self.cards.get(&self.jobs, key, move |(source, lineup), earlier, cancel| {
+            Ok(Cards::new(pictures.get(&source)?, lineup, earlier, cancel))
+        }))
+    }
+
+    /// Every picture by every variant, filling in.
+    pub fn table(&self, lineup: &Shared<Lineup>, gallery: &Gallery) -> Rc<ResultTable> {
+        let start =
+            || Rc::new(ResultTable::start(&self.jobs, lineup, gallery.pictures(), &self.truth));
+        Rc::clone(self.table.borrow_mut().get_or_insert_with(start))
+    }
+
+    /// The table, if a page has asked for it and it has all its rows.
+    pub(super) fn finished_table(&self) -> Option<Rc<ResultTable>> {
+        self.table.borrow().clone().filter(|table| table.is_complete())
+    }
+
+    /// The other model and what runs it, even while it loads.
+    pub(super) fn other_source(&self) -> Option<(&ModelSource, Backend)> {
+        self.other.as_ref().map(|other| (&other.source, other.backend))
+    }
+
+    pub(super) fn truth_folder(&self) -> Option<PathBuf> {
+        self.truth.folder.clone()
+    }
+
+    pub(super) fn handle(
+        &mut self,
+        request: CompareRequest,
+        host: &Host,
+        setup: Option<&Setup>,
+        pictures: &Shared<Vec<PictureSource>>,
+    ) {
+        match request {
+            CompareRequest::Against(source, backend) => {
+                self.other = Some(OtherModel::open(&self.jobs, host, source, backend));
+                self.forget_lineup();
+            }
+            CompareRequest::ReloadOther => {
+                if let Some(other) = &mut self.other {
+                    other.reload(&self.jobs, host);
+                    self.forget_lineup();
+                }
+            }
+            CompareRequest::CloseOther => {
+                self.other = None;
+                self.forget_lineup();
+                // The last cards hold the other model, and so its worker and its GPU memory.
+                self.cards = Lazy::default();
+            }
+            CompareRequest::UseTruth(truth) => {
+                self.truth = Shared::new(truth);
+                self.table.take();
+            }
+            CompareRequest::FindRecipe => {
+                let Some(setup) = setup.cloned() else { return };
+                let pictures = pictures.clone();
+                let truth = self.truth.clone();
+                self.ranking = None;
+                self.finding = Some(self.jobs.spawn_with_progress(move |cancel, tell| {
+                    Finder { setup: &setup, pictures: &pictures, truth: &truth, cancel }.run(tell)
+                }));
+            }
+            CompareRequest::DismissRanking => self.ranking = None,
+        }
+    }
+
+    /// Keeps what the user had opened beside the model before it was reloaded.
+    pub(super) fn take_over(&mut self, earlier: Self, host: &Host) {
+        self.truth = earlier.truth;
+        self.other = earlier.other;
+        if let Some(other) = self.other.as_mut().filter(|other| !other.runs_on(host)) {
+            other.reload(&self.jobs, host);
+        }
+    }
+
+    /// What a job that has finished asks for, or why it failed.
+    pub(super) fn collect(&mut self) -> Option<Result<Request>> {
+        if let Some(loaded) = OtherModel::collect(&mut self.other) {
+            self.forget_lineup();
+            return Some(loaded.map(|()| Request::Nothing));
+        }
+        let found = Job::take_finished(&mut self.finding)?;
+        Some(found.map(|ranking| self.show(ranking)))
+    }
+
+    /// Asks for the best candidates to be the variants.
+    fn show(&mut self, ranking: Ranking) -> Request {
+        let count = ranking.plausible().count().max(CANDIDATES_SHOWN);
+        let best: Vec<_> = ranking
+            .candidates
+            .iter()
+            .take(count)
+            .map(|candidate| candidate.edits.clone())
+            .collect();
+        self.ranking = Some(ranking);
+        Request::choose(move |choices| {
+            choices.pins = best.iter().map(|edits| choices.recipe.with(edits)).collect();
+            choices.reference = Some(0);
+        })
+    }
+
+    pub(super) fn drop_outdated(
+        &mut self,
+        choices: &Choices,
+        pictures: &Shared<Vec<PictureSource>>,
+    ) {
+        if self.lineup.get_mut().as_ref().is_some_and(|(made_from, _)| made_from != choices) {
+            self.forget_lineup();
+        }
+        self.table.get_mut().take_if(|table| table.pictures != *pictures);
+    }
+
+    /// For when a picture's file has changed.
+    pub(super) fn forget_results(&mut self) {
+        self.forget_lineup();
+        self.cards.retry();
+    }
+
+    fn forget_lineup(&mut self) {
+        self.lineup.take();
+        self.table.take();
+    }
+
+    pub(super) fn kill_jobs(&mut self) {
+        if let Some(job) = self.finding.take() {
+            job.kill();
+        }
+        OtherModel::kill(&mut self.other);
+        if let Some(table) = self.table.get_mut() {
+            table.kill();
+        }
+        self.cards.kill();
+    }
+}

@@ -1,0 +1,94 @@
+//! Inputs and predictions made ready for the screen, which is too slow to do while drawing a frame.
+
+use ndarray::{Axis, s};
+
+use super::Drawable;
+use crate::error::Result;
+use crate::postprocess::{Base, ColourScale, Overlay, Table};
+use crate::preprocess::Size;
+use crate::session::{Outcome, Preprocessed};
+use crate::tensor::{Stats, histogram};
+use crate::util::Shared;
+
+const HISTOGRAM_BINS: usize = 64;
+/// About so many cells are counted, since more would draw the same curve.
+const HISTOGRAM_CELLS: usize = 50_000;
+/// Overlays are painted this fine whatever the picture's size, so that outlines are even.
+const OVERLAY_SIDE: usize = 1280;
+
+/// An input tensor, to be looked at.
+pub struct InputPreview {
+    pub preprocessed: Shared<Preprocessed>,
+    /// The tensor as the model reads it.
+    pub drawable: Drawable,
+    pub stats: Stats,
+    /// One for each channel, over the values that any picture could get.
+    pub histograms: Vec<Vec<u32>>,
+}
+
+impl InputPreview {
+    pub(super) fn new(preprocessed: Shared<Preprocessed>) -> Result<Self> {
+        let input = &preprocessed.input;
+        let values = input.tensor.to_f32();
+        let step = ((input.grid.cells() / HISTOGRAM_CELLS).isqrt() | 1) as isize;
+        let sampled = input.grid.view(&values).slice_move(s![.., ..;step, ..;step]);
+        let histograms = || {
+            let planes = sampled.axis_iter(Axis(0));
+            planes
+                .map(|plane| histogram(plane.iter().copied(), input.possible, HISTOGRAM_BINS))
+                .collect()
+        };
+        let (drawable, (stats, histograms)) = rayon::join(
+            || Drawable::of(&Shared::new(input.as_seen())),
+            || (Stats::of(&values), histograms()),
+        );
+        Ok(Self { drawable: drawable?, stats, histograms, preprocessed: preprocessed.clone() })
+    }
+}
+
+/// A prediction's table and scene.
+pub struct Drawing {
+    pub table: Table,
+    pub scene: Option<DrawnScene>,
+}
+
+pub struct DrawnScene {
+    pub base: DrawnBase,
+    /// The size of the base, in the cells that the overlays and the read-outs count in.
+    pub cells: Size,
+    pub overlays: Vec<Overlay>,
+}
+
+/// A [`Base`], with its pixels in the form that a screen can take.
+pub enum DrawnBase {
+    Picture,
+    Generated { before: Drawable, after: Drawable },
+    Heat { drawable: Drawable, scale: ColourScale, covers_input: bool },
+}
+
+impl Drawing {
+    /// It fails if the view does not suit the output.
+    pub(super) fn of(outcome: &Outcome) -> Result<Self> {
+        let prediction = outcome.prediction()?;
+        let table = prediction.table();
+        let fitted = &outcome.preprocessed.fitted;
+        let picture = fitted.placement.picture;
+        let Some(scene) =
+            prediction.scene(picture.with_longest_side_in(OVERLAY_SIDE, OVERLAY_SIDE))
+        else {
+            return Ok(Self { table, scene: None });
+        };
+        let cells = scene.base.pixels().map_or(picture, |pixels| pixels.size());
+        let base = match scene.base {
+            Base::Picture => DrawnBase::Picture,
+            Base::Generated(pixels) => DrawnBase::Generated {
+                before: Drawable::of(&fitted.pixels)?,
+                after: Drawable::of(&pixels)?,
+            },
+            Base::Heat { pixels, scale, covers_input } => {
+                DrawnBase::Heat { drawable: Drawable::of(&pixels)?, scale, covers_input }
+            }
+        };
+        Ok(Self { table, scene: Some(DrawnScene { base, cells, overlays: scene.overlays }) })
+    }
+}

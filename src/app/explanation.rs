@@ -1,0 +1,179 @@
+//! The user's own tensor beside the intended one, and what the model makes of each.
+
+use super::{Card, Difference, InputPreview, LiveInput};
+use crate::diagnose::Explanation;
+use crate::error::{Error, ErrorKind, Result};
+use crate::preprocess::{Fitting, InputTensor, RecipeEdits, Size};
+use crate::session::{Explained, Outcome, OutputSource, Preprocessed, Setup};
+use crate::tensor::{Grid, Named, Saved, Stats, Tensor};
+use crate::util::{Shared, text};
+use crate::worker::Cancel;
+
+/// Each pair has the user's side first, and then the intended one.
+pub struct Examination {
+    pub input: Shared<LiveInput>,
+    pub explained: Option<Explained>,
+    /// The two tensors, if the user's is an input.
+    pub inputs: Option<[InputPreview; 2]>,
+    /// The two results, if there is a model.
+    pub results: Option<[Result<Card>; 2]>,
+    pub difference: Option<Difference>,
+}
+
+impl Examination {
+    /// The choices that made the user's tensor, where ours are only defaults.
+    pub fn user_choices(&self) -> Option<&RecipeEdits> {
+        let edits = &self.explained.as_ref()?.perhaps_right;
+        (*edits != RecipeEdits::default()).then_some(edits)
+    }
+
+    pub(super) fn new(
+        saved: &Saved,
+        input: Shared<LiveInput>,
+        setup: &Setup,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let setup = &Setup { preprocessor: input.preprocessor.clone(), ..setup.clone() };
+        let intended_input = input.preview.as_ref().map_err(Clone::clone)?.preprocessed.clone();
+        let intended =
+            setup.model().is_ok().then(|| setup.finish(intended_input.clone(), None, cancel));
+        let explained = Explained::new(saved, &input.picture.picture, &setup.preprocessor, || {
+            intended.as_ref()?.as_ref().ok()
+        });
+
+        let mut examination =
+            Self { input, explained: None, inputs: None, results: None, difference: None };
+        match (&explained, intended) {
+            (Some(Explained { explanation, output: None, .. }), intended) => {
+                examination.compare_inputs(explanation, intended_input, intended, setup, cancel)?;
+            }
+            (Some(Explained { explanation, output: Some(name), .. }), Some(Ok(intended))) => {
+                examination.compare_outputs(name, &explanation.item, &intended, setup, cancel)?;
+            }
+            // Even an output that cannot be explained is worth seeing beside the right one.
+            (None, Some(Ok(intended))) => {
+                let Named { name, tensor } = intended.output();
+                if let Some(values) = saved.readings(name, tensor.dtype()).next()
+                    && values.len() == tensor.len()
+                    && values.len() != intended_input.input.tensor.len()
+                {
+                    let output = values.reshaped(tensor.shape().to_vec())?;
+                    examination.compare_outputs(name, &output, &intended, setup, cancel)?;
+                }
+            }
+            (_, Some(Err(_)) | None) => {}
+        }
+        Ok(Self { explained, ..examination })
+    }
+
+    fn compare_inputs(
+        &mut self,
+        explanation: &Explanation,
+        intended_input: Shared<Preprocessed>,
+        intended: Option<Result<Outcome>>,
+        setup: &Setup,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let user_input = Shared::new(as_model_gets_it(explanation, &self.input, &intended_input)?);
+        if let Some(intended) = intended {
+            let setup =
+                intended.as_ref().map_or(setup.clone(), |intended| setup.pinned_to(intended));
+            let user_outcome = check_type(&explanation.item, &intended_input.input)
+                .and_then(|()| check_fits(&user_input.input, &intended_input.input, &setup))
+                .and_then(|()| setup.finish(user_input.clone(), None, cancel));
+            self.results = Some([user_outcome, intended].map(|outcome| Card::of(outcome?)));
+        }
+        self.difference = Difference::of_inputs([&user_input.input, &intended_input.input]);
+        self.inputs = Some([InputPreview::new(user_input)?, InputPreview::new(intended_input)?]);
+        Ok(())
+    }
+
+    fn compare_outputs(
+        &mut self,
+        name: &str,
+        user_output: &Tensor,
+        intended: &Outcome,
+        setup: &Setup,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let mut setup = setup.clone();
+        setup.postprocessor.edits.common.output = Some(name.to_owned());
+        let intended = setup.finish(intended.preprocessed.clone(), Some(intended), cancel)?;
+
+        let mut outputs = intended.inference.outputs.clone();
+        outputs[intended.postprocessed.output].tensor = user_output.clone();
+        let mut setup = Setup {
+            source: OutputSource::Saved(Shared::new(outputs)),
+            ..setup.pinned_to(&intended)
+        };
+        if user_output.shape() != intended.output().tensor.shape() {
+            setup.postprocessor.edits.common.output_layout =
+                Some(intended.postprocessed.layout.value().other());
+        }
+        let user_outcome = setup.finish(intended.preprocessed.clone(), None, cancel)?;
+        self.difference = Difference::of_outputs([&user_outcome, &intended]);
+        self.results = Some([user_outcome, intended].map(Card::of));
+        Ok(())
+    }
+}
+
+/// The user's values in the intended shape if they are as many, and else in their own.
+fn as_model_gets_it(
+    explanation: &Explanation,
+    live: &LiveInput,
+    intended: &Preprocessed,
+) -> Result<Preprocessed> {
+    let Explanation { recipe, item, .. } = explanation;
+    let input = &live.preprocessor.input;
+    let picture = &live.picture.picture;
+    let own_fit = Fitting::new(picture, recipe, input).apply(picture)?;
+    let size = own_fit.placement.input;
+    let channels = recipe.channels.count();
+    let (grid, shape) = if item.len() == intended.input.tensor.len() {
+        (intended.input.grid, intended.input.tensor.shape().to_vec())
+    } else {
+        let grid = Grid { layout: recipe.layout, channels, height: size.height, width: size.width };
+        (grid, input.shape(size, channels, recipe.layout))
+    };
+    let has_own_size = size == Size::new(grid.width, grid.height);
+    let fitted = if has_own_size { Shared::new(own_fit) } else { intended.fitted.clone() };
+
+    // It is drawn on the intended one's scale, unless it would then be too dim or too bright to see.
+    let Stats { min, max, .. } = Stats::of(&item.to_f32());
+    let [low, high] = intended.input.possible;
+    let slack = (high - low) / 50.0;
+    let is_alike = min >= low - slack && max <= high + slack && max - min > (high - low) / 4.0;
+    let tensor = InputTensor {
+        tensor: item.clone().reshaped(shape)?.into_type(input.tensor.dtype)?,
+        grid,
+        written: recipe.layout,
+        channels: recipe.channels,
+        possible: if is_alike { [low, high] } else { [min, max] },
+    };
+    Ok(intended.holding(fitted, tensor))
+}
+
+fn check_fits(user: &InputTensor, intended: &InputTensor, setup: &Setup) -> Result<()> {
+    if setup.preprocessor.input.profiles_for(user.tensor.shape(), user.written).is_ok() {
+        return Ok(());
+    }
+    let [values, room] = [user, intended].map(|side| text::grouped(side.tensor.len()));
+    Err(Error::new(
+        ErrorKind::Format,
+        format!("{values} values will not go into {room}."),
+        "Your program fails here, or copies only part of them.",
+    ))
+}
+
+fn check_type(user: &Tensor, intended: &InputTensor) -> Result<()> {
+    let [own, wanted] = [user, &intended.tensor].map(Tensor::dtype);
+    if own == wanted {
+        return Ok(());
+    }
+    let [bytes, room] = [user, &intended.tensor].map(|tensor| text::grouped(tensor.bytes().len()));
+    Err(Error::new(
+        ErrorKind::Format,
+        format!("{bytes} bytes of {own} go into {room} bytes of {wanted}."),
+        "Your program fails here, or the model reads noise.",
+    ))
+}

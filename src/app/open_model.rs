@@ -1,0 +1,173 @@
+//! All that belongs to one open model, and goes when it is closed.
+
+use std::time::Duration;
+
+use super::derived::Lazy;
+use super::memory::{MemoryKey, MemoryMap};
+use super::remembered::Remembered;
+use super::timing::{Subject, Timing};
+use super::{BatchRun, Comparing, Gallery, Jobs, LiveResult, Pipeline};
+use crate::error::Result;
+use crate::export::{Export, Target};
+use crate::import::Imported;
+use crate::model::Details;
+use crate::preprocess::PictureSource;
+use crate::session::{Choices, Host, Model, Setup};
+use crate::util::{Shared, files};
+
+/// The other pictures are run unasked if that should take no longer than this.
+const UNASKED_RUN: Duration = Duration::from_secs(8);
+
+pub struct OpenModel {
+    jobs: Jobs,
+    pub model: Shared<Model>,
+    /// Recipes that lie beside the model, until they are taken or turned down.
+    pub offered_recipes: Vec<Imported>,
+    pub comparing: Comparing,
+    pub batch_run: Option<BatchRun>,
+    pub timing: Option<Timing>,
+    /// `None` if the model's choices are not to be saved.
+    pub(super) remembered: Option<Remembered>,
+    details: Lazy<(), Details>,
+    memory_map: Lazy<MemoryKey, MemoryMap>,
+    code: Lazy<(Shared<LiveResult>, Target), Export>,
+}
+
+impl OpenModel {
+    pub(super) fn new(jobs: &Jobs, model: Model, remembered: Option<Remembered>) -> Self {
+        let model = Shared::new(model);
+        Self {
+            jobs: jobs.clone(),
+            comparing: Comparing::new(jobs, &model),
+            model,
+            offered_recipes: Vec::new(),
+            batch_run: None,
+            timing: None,
+            remembered,
+            details: Lazy::default(),
+            memory_map: Lazy::default(),
+            code: Lazy::default(),
+        }
+    }
+
+    /// The same file, loaded anew. What the user has opened beside it stays, and no result does.
+    pub(super) fn reloaded(self, model: Model, host: &Host) -> Self {
+        let mut open = Self::new(&self.jobs, model, self.remembered);
+        open.comparing.take_over(self.comparing, host);
+        open
+    }
+
+    /// The model's layers, which an engine is asked for only now.
+    pub fn details(&self) -> Option<Result<Shared<Details>>> {
+        let model = self.model.clone();
+        self.details.get(&self.jobs, (), move |(), _, cancel| model.details(cancel)).current
+    }
+
+    /// The newest export, which may still be for an earlier result.
+    pub fn code(
+        &self,
+        result: &Shared<LiveResult>,
+        target: Target,
+    ) -> Option<Result<Shared<Export>>> {
+        let code = self.code.get(&self.jobs, (result.clone(), target), |(result, target), _, _| {
+            result.export(target, &files::stem_of(target.file_name().as_ref()))
+        });
+        code.current.or(code.latest.map(Ok))
+    }
+
+    /// The newest map that has been drawn, which may still be of another tensor.
+    pub fn memory_map(
+        &self,
+        result: &Shared<LiveResult>,
+        name: &str,
+        channel: usize,
+    ) -> Option<Shared<MemoryMap>> {
+        let key = MemoryKey { result: result.clone(), name: name.to_owned(), channel };
+        self.memory_map.get(&self.jobs, key, |key, _, _| MemoryMap::new(key)).latest
+    }
+
+    /// Whether the last timing was of the current models, recipe and picture.
+    pub fn is_timing_current(&self, choices: &Choices, gallery: &Gallery) -> bool {
+        self.timing
+            .as_ref()
+            .is_some_and(|timing| timing.subject == self.timing_subject(choices, gallery))
+    }
+
+    pub(super) fn measure(&mut self, choices: &Choices, gallery: &Gallery) {
+        let timing = Timing::start(&self.jobs, self.timing_subject(choices, gallery));
+        if let Some(earlier) = self.timing.replace(timing) {
+            earlier.kill();
+        }
+    }
+
+    fn timing_subject(&self, choices: &Choices, gallery: &Gallery) -> Subject {
+        let Choices { recipe, profile, batch, .. } = choices;
+        let usual_picture = || PictureSource::usual_for(&self.model.source);
+        Subject {
+            model: self.model.clone(),
+            other: self.comparing.other_model().cloned(),
+            choices: Choices {
+                recipe: recipe.clone(),
+                profile: *profile,
+                batch: *batch,
+                ..Choices::default()
+            },
+            picture: gallery.selected().cloned().unwrap_or_else(usual_picture),
+        }
+    }
+
+    /// Call this every frame. It fails if the choices could not be saved.
+    pub(super) fn follow(
+        &mut self,
+        choices: &Choices,
+        pipeline: &Pipeline,
+        gallery: &Gallery,
+    ) -> Result<()> {
+        self.comparing.drop_outdated(choices, gallery.pictures());
+        self.follow_batch_run(pipeline, gallery);
+        match &mut self.remembered {
+            Some(remembered) => remembered.follow(&self.jobs, choices),
+            None => Ok(()),
+        }
+    }
+
+    fn follow_batch_run(&mut self, pipeline: &Pipeline, gallery: &Gallery) {
+        let pictures = gallery.pictures();
+        let Ok(setup) = pipeline.setup() else {
+            self.batch_run = None;
+            return;
+        };
+        self.batch_run.take_if(|run| !run.is_of(setup, pictures));
+        let is_idle = pipeline.waited().is_none() && pipeline.error().is_none();
+        if self.batch_run.is_none()
+            && is_idle
+            && pictures.len() > 1
+            && let Some(result) = pipeline.result()
+        {
+            let each = result.input.picture.time + result.outcome.time();
+            if each.saturating_mul(pictures.len() as u32) < UNASKED_RUN {
+                self.run_all(setup, gallery);
+            }
+        }
+    }
+
+    pub(super) fn run_all(&mut self, setup: &Setup, gallery: &Gallery) {
+        self.batch_run = Some(BatchRun::start(&self.jobs, setup, gallery.pictures(), None));
+    }
+
+    /// For when a picture's file has changed.
+    pub(super) fn forget_results(&mut self) {
+        self.comparing.forget_results();
+        self.batch_run = None;
+    }
+
+    pub(super) fn kill_jobs(&mut self) {
+        self.comparing.kill_jobs();
+        if let Some(timing) = &self.timing {
+            timing.kill();
+        }
+        if let Some(run) = &self.batch_run {
+            run.kill();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Sorting files that were dropped, picked or named by what is in them.
+
+use std::path::{Path, PathBuf};
+
+use super::UserTensor;
+use crate::error::{Error, ErrorKind, Result};
+use crate::import::Imported;
+use crate::model::{ModelFile, ModelSource};
+use crate::postprocess::Labels;
+use crate::preprocess::{Picture, PicturesFound};
+use crate::samples::{Sample, SamplePicture};
+use crate::session::{Choices, Document};
+use crate::tensor::{Saved, npy};
+use crate::util::files;
+
+/// A broken model with such an ending is explained as one, and not taken for a list of labels.
+const MODEL_ENDINGS: [&str; 4] = ["onnx", "engine", "plan", "trt"];
+
+/// Everything that came in one go.
+#[derive(Default)]
+pub struct OpenedFiles {
+    pub model: Option<ModelSource>,
+    pub pictures: PicturesFound,
+    pub recipe: Option<Imported>,
+    pub labels: Option<Labels>,
+    pub tensor: Option<UserTensor>,
+    pub document: Option<Document>,
+    pub errors: Vec<Error>,
+    /// The choices of the command line that named the files.
+    pub flags: Choices,
+}
+
+impl OpenedFiles {
+    /// With a remote worker, a first path that is not on this machine names a model on that one.
+    pub fn sort(mut paths: &[PathBuf], is_connected: bool) -> Self {
+        let mut opened = Self::default();
+        if let [first, rest @ ..] = paths {
+            opened.model = match ModelSource::from(first.as_os_str().to_owned()) {
+                ModelSource::File(path) if is_connected && !path.exists() => {
+                    Some(ModelSource::Remote(path))
+                }
+                remote @ ModelSource::Remote(_) => Some(remote),
+                _ => None,
+            };
+            paths = if opened.model.is_some() { rest } else { paths };
+        }
+        for path in paths {
+            if let Err(error) = opened.add(path) {
+                opened.errors.push(error);
+            }
+        }
+        opened
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
+        let is_sample = Sample::named(path.as_os_str()).is_some();
+        let is_sample_picture = SamplePicture::named(path.as_os_str()).is_some();
+        if is_sample_picture || path.is_dir() || is_sample && self.model.is_some() {
+            self.pictures.add(path)
+        } else if is_sample {
+            self.add_model(path)
+        } else if Document::is_meant(path) {
+            self.document = Some(Document::load(path)?);
+            Ok(())
+        } else if npy::is_meant(path) || Saved::is_named_as_bare(path) && !ModelFile::is_meant(path)
+        {
+            self.tensor = Some(UserTensor::new(Saved::load(path)?)?);
+            Ok(())
+        } else if Picture::is_meant(path) {
+            self.pictures.add(path)
+        } else if ModelFile::is_meant(path) || files::has_ending(path, &MODEL_ENDINGS) {
+            self.add_model(path)
+        } else {
+            match files::read_text(path, "text") {
+                Ok(text) if Imported::is_meant(&text) => self.recipe = Some(Imported::load(path)?),
+                Ok(_) => self.labels = Some(Labels::load(path)?),
+                // Trying it as a model gives the best account of what it is instead.
+                Err(_) => _ = ModelFile::read(&ModelSource::File(path.to_owned()))?,
+            }
+            Ok(())
+        }
+    }
+
+    fn add_model(&mut self, path: &Path) -> Result<()> {
+        if let Some(first) = &self.model {
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!(
+                    "{} was not opened, because {} came with it.",
+                    path.display(),
+                    first.name()
+                ),
+                "Open one model at a time.",
+            ));
+        }
+        self.model = Some(ModelSource::from(path.as_os_str().to_owned()).absolute());
+        Ok(())
+    }
+}

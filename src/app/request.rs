@@ -1,0 +1,286 @@
+//! Every change that a page or a finished job can ask for, and who carries it out.
+
+use std::path::PathBuf;
+
+use image::RgbaImage;
+
+use super::building::Building;
+use super::loading::Attachments;
+use super::opened_files::OpenedFiles;
+use super::{CompareRequest, GalleryRequest, MachineRequest, PendingSave, UserTensor, Workspace};
+use crate::error::Error;
+use crate::import::Imported;
+use crate::model::{BuildPlan, ModelSource};
+use crate::postprocess::{Labels, OverlayStyle};
+use crate::preprocess::PictureSource;
+use crate::session::{Choices, Settings, Truth};
+use crate::tensor::Saved;
+
+pub enum Request {
+    /// Opens any mix of a model, a session, pictures, folders, labels, a recipe and a saved tensor.
+    /// The choices are those of the command line, and override what any of the files says.
+    Open(Vec<PathBuf>, Box<Choices>),
+    OpenModel(ModelSource),
+    /// Tries again the model that failed, or else loads the open one anew.
+    Reload,
+    CloseModel,
+    /// Opens the ONNX file of the engine that failed, with whatever came with the engine.
+    OpenOnnxFile,
+    AllowHostCode,
+    OpenLabels(PathBuf),
+    OpenRecipe(PathBuf),
+    OpenTensor(PathBuf),
+    OpenTrueMasks(PathBuf),
+
+    /// What was read for one of the requests above.
+    UseFiles(Box<OpenedFiles>),
+    UseLabels(Labels),
+    UseRecipe(Box<Imported>),
+    UseTensor(UserTensor),
+
+    Choose(Box<dyn FnOnce(&mut Choices) + Send>),
+    Undo,
+    Redo,
+    SetOverlayStyle(OverlayStyle),
+    /// The change is made to the saved file too, which another window may have changed.
+    ChangeSettings(Box<dyn Fn(&mut Settings) + Send>),
+    /// Whether the Result page shows the saved tensor in place of the model's output.
+    ShowTensor(bool),
+    CloseTensor,
+
+    Gallery(GalleryRequest),
+    Machine(MachineRequest),
+    Compare(CompareRequest),
+
+    RunAll,
+    StopRunningAll,
+    /// Reads the selected picture anew, and runs it again.
+    Retry,
+    /// Stops the saving of all results, or else every run.
+    Cancel,
+    Measure,
+    Build {
+        plan: BuildPlan,
+        library: PathBuf,
+        out: PathBuf,
+    },
+
+    Save(PendingSave, PathBuf),
+    /// Saves every picture's results in a folder, as `run --out` does.
+    SaveAll(PathBuf),
+    /// Draws the result, and hands it to this clipboard.
+    CopyView(Box<dyn FnOnce(RgbaImage) + Send>),
+
+    Announce(String),
+    Dismiss(Dismissal),
+    /// From a job that has nothing to ask for.
+    Nothing,
+}
+
+/// Something on show that the user has had enough of. Work that is still going on is cancelled.
+pub enum Dismissal {
+    Error(Error),
+    Notice(String),
+    OfferedRecipes,
+    Loading,
+    Building,
+}
+
+impl Request {
+    pub fn open(paths: Vec<PathBuf>) -> Self {
+        Self::Open(paths, Box::default())
+    }
+
+    pub fn choose(change: impl FnOnce(&mut Choices) + Send + 'static) -> Self {
+        Self::Choose(Box::new(change))
+    }
+}
+
+impl From<GalleryRequest> for Request {
+    fn from(request: GalleryRequest) -> Self {
+        Self::Gallery(request)
+    }
+}
+
+impl From<MachineRequest> for Request {
+    fn from(request: MachineRequest) -> Self {
+        Self::Machine(request)
+    }
+}
+
+impl From<CompareRequest> for Request {
+    fn from(request: CompareRequest) -> Self {
+        Self::Compare(request)
+    }
+}
+
+impl From<Dismissal> for Request {
+    fn from(dismissal: Dismissal) -> Self {
+        Self::Dismiss(dismissal)
+    }
+}
+
+impl Workspace {
+    pub(super) fn handle(&mut self, request: Request) {
+        match request {
+            Request::Open(paths, flags) => self.open(paths, *flags),
+            Request::OpenModel(source) => self.load(source, Attachments::default()),
+            Request::Reload => self.reload(),
+            Request::CloseModel => self.close_model(),
+            Request::OpenOnnxFile => self.open_onnx_file(),
+            Request::AllowHostCode => {
+                self.loader.trust_failed_model();
+                self.reload();
+            }
+            Request::OpenLabels(path) => {
+                self.files.read(move || Labels::load(&path).map(Request::UseLabels))
+            }
+            Request::OpenRecipe(path) => {
+                self.files.read(move || Ok(Request::UseRecipe(Imported::load(&path)?.into())));
+            }
+            Request::OpenTensor(path) => {
+                self.files
+                    .read(move || UserTensor::new(Saved::load(&path)?).map(Request::UseTensor));
+            }
+            Request::OpenTrueMasks(folder) => {
+                self.files
+                    .read(move || Ok(CompareRequest::UseTruth(Truth::with_masks(&folder)?).into()));
+            }
+
+            Request::UseFiles(files) => self.use_files(*files),
+            Request::UseLabels(labels) => {
+                self.attach(Attachments { labels: Some(labels), ..Attachments::default() })
+            }
+            Request::UseRecipe(recipe) => {
+                self.attach(Attachments { recipe: Some(*recipe), ..Attachments::default() })
+            }
+            Request::UseTensor(tensor) => self.use_tensor(tensor),
+
+            Request::Choose(change) => change(self.choices.current_mut()),
+            Request::Undo => self.choices.undo(),
+            Request::Redo => self.choices.redo(),
+            Request::SetOverlayStyle(style) => self.overlay_style = style,
+            Request::ChangeSettings(change) => self.change_settings(change),
+            Request::ShowTensor(is_on_show) => {
+                if let Some(tensor) = &mut self.user_tensor {
+                    tensor.is_on_show = is_on_show;
+                }
+            }
+            Request::CloseTensor => self.user_tensor = None,
+
+            Request::Gallery(request) => self.gallery.handle(request),
+            Request::Machine(request) => self.change_machine(request),
+            Request::Compare(request) => {
+                if let Some(open) = &mut self.model {
+                    let setup = self.pipeline.setup().ok();
+                    open.comparing.handle(
+                        request,
+                        &self.machine.host,
+                        setup,
+                        self.gallery.pictures(),
+                    );
+                }
+            }
+
+            Request::RunAll => {
+                if let (Some(open), Ok(setup)) = (&mut self.model, self.pipeline.setup()) {
+                    open.run_all(setup, &self.gallery);
+                }
+            }
+            Request::StopRunningAll => {
+                if let Some(run) = self.batch_run() {
+                    run.kill();
+                }
+            }
+            Request::Retry => self.retry(),
+            Request::Cancel => self.cancel(),
+            Request::Measure => {
+                if let Some(open) = &mut self.model {
+                    open.measure(self.choices.current(), &self.gallery);
+                }
+            }
+            Request::Build { plan, library, out } => self.build(plan, library, out),
+
+            Request::Save(save, path) => {
+                self.messages.clear_errors();
+                self.files.write(move || save.write(&path));
+            }
+            Request::SaveAll(folder) => self.save_all(folder),
+            Request::CopyView(clipboard) => self.copy_view(clipboard),
+
+            Request::Announce(news) => self.messages.announce(news),
+            Request::Dismiss(dismissal) => self.dismiss(dismissal),
+            Request::Nothing => {}
+        }
+    }
+
+    pub(super) fn change_settings(&mut self, change: impl Fn(&mut Settings) + Send + 'static) {
+        change(&mut self.settings);
+        if let Some(folder) = self.settings_folder.clone() {
+            self.files
+                .write(move || Settings::change_saved(&folder, change).map(|()| Request::Nothing));
+        }
+    }
+
+    fn change_machine(&mut self, request: MachineRequest) {
+        let model = self.model_source().cloned();
+        for follow_up in self.machine.handle(request, model.as_ref()) {
+            self.handle(follow_up);
+        }
+    }
+
+    fn build(&mut self, plan: BuildPlan, library: PathBuf, out: PathBuf) {
+        let Some(source) = self.model().map(|model| model.source.clone()) else { return };
+        self.dismiss(Dismissal::Building);
+        let mut host = self.machine.host.clone();
+        host.options.tensorrt = Some(library);
+        self.building = Some(Building::start(&self.jobs, host, source, plan, out));
+    }
+
+    fn dismiss(&mut self, dismissal: Dismissal) {
+        match dismissal {
+            Dismissal::Error(error) => self.messages.dismiss_error(&error),
+            Dismissal::Notice(notice) => self.messages.dismiss_notice(&notice),
+            Dismissal::OfferedRecipes => {
+                if let Some(open) = &mut self.model {
+                    open.offered_recipes.clear();
+                }
+            }
+            Dismissal::Loading => _ = self.loader.abandon(),
+            Dismissal::Building => {
+                if let Some(building) = self.building.take() {
+                    building.kill();
+                }
+            }
+        }
+    }
+
+    fn cancel(&mut self) {
+        if let Some(saving) = &self.saving {
+            return saving.kill();
+        }
+        self.pipeline.kill();
+        if let Some(open) = &mut self.model {
+            open.kill_jobs();
+            open.model.interrupt();
+        }
+    }
+
+    fn retry(&mut self) {
+        if let Some(source) = self.gallery.selected().cloned() {
+            self.forget_picture(&source);
+        }
+        self.pipeline.read_extra_inputs_again();
+    }
+
+    /// Drops all that was made from a picture's file, so that it is read again.
+    pub(super) fn forget_picture(&mut self, source: &PictureSource) {
+        self.gallery.forget(source);
+        if let Some(open) = &mut self.model {
+            open.forget_results();
+        }
+        if self.gallery.selected() == Some(source) {
+            self.pipeline.retry();
+        }
+    }
+}

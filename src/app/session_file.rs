@@ -1,0 +1,76 @@
+//! The workspace as a saved session, and back.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::{CompareRequest, Comparing, GalleryRequest, Request, Workspace};
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::model::ModelSource;
+use crate::preprocess::PictureSource;
+use crate::session::{Document, save};
+use crate::util::files;
+
+impl Workspace {
+    /// What writes the session as it is now. Pasted pictures are saved beside it.
+    pub(super) fn session_writer(&self) -> impl FnOnce(&Path) -> Result<()> + use<> {
+        let as_argument = |source: &ModelSource| PathBuf::from(OsString::from(source.clone()));
+        let other = self.comparing().and_then(Comparing::other_source);
+        let mut document = Document {
+            model: self.model_source().map(as_argument),
+            against: other.map(|(source, _)| as_argument(source)),
+            against_backend: other
+                .map(|(_, backend)| backend)
+                .filter(|&backend| backend != Backend::Auto),
+            true_masks: self.comparing().and_then(Comparing::truth_folder),
+            tensor: self.user_tensor.as_ref().map(|tensor| tensor.saved.path.clone()),
+            selected: self.gallery.position(),
+            mask: self.overlay_style,
+            choices: self.choices().clone(),
+            ..Document::default()
+        };
+        let pictures = self.gallery.pictures().clone();
+        move |path| {
+            let path_of = |picture: &PictureSource| match picture {
+                PictureSource::File(file) => Ok(file.clone()),
+                PictureSource::Sample(_) => Ok(picture.to_string().into()),
+                PictureSource::Pasted { image, .. } => {
+                    let name = format!("{}.{}.png", files::stem_of(path), picture.name());
+                    let file = path.with_file_name(name);
+                    save::rgba(image, &file).map(|()| file)
+                }
+            };
+            document.pictures = pictures.iter().map(path_of).collect::<Result<_>>()?;
+            document.save(path)
+        }
+    }
+
+    /// Restores the part of a session that needs no model.
+    pub(super) fn restore(&mut self, document: &Document) {
+        self.close_model();
+        self.gallery.handle(GalleryRequest::RemoveAll);
+        self.gallery.add(document.pictures.iter().map(|path| PictureSource::named(path)).collect());
+        self.gallery.select(document.selected);
+        self.overlay_style = document.mask;
+        // The choices hold even if the model is missing, for whichever is opened in its place.
+        self.choices.current_mut().clone_from(&document.choices);
+        if let Some(error) = document.label_error.clone() {
+            self.messages.add_error(error);
+        }
+        self.user_tensor = None;
+        if let Some(path) = document.tensor.clone() {
+            self.handle(Request::OpenTensor(path));
+        }
+    }
+
+    /// Restores the part of a session that waits for its model.
+    pub(super) fn restore_comparison(&mut self, document: &Document) {
+        if let Some(folder) = document.true_masks.clone() {
+            self.handle(Request::OpenTrueMasks(folder));
+        }
+        if let Some(other) = document.against.clone() {
+            let backend = document.against_backend.unwrap_or_default();
+            self.handle(CompareRequest::Against(other.into_os_string().into(), backend).into());
+        }
+    }
+}

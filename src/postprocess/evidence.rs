@@ -1,0 +1,52 @@
+//! What a prediction tells the recipe finder. `diagnose::ranking` weighs it.
+
+use std::sync::Arc;
+
+use super::{PictureTruth, Prediction};
+use crate::error::Result;
+
+/// How far a kind of result can judge recipes.
+#[derive(Clone, Copy)]
+pub enum Judging {
+    /// It gives nothing to judge by.
+    Impossible,
+    /// It can rule recipes out, but cannot rank the rest. `verdict` says so, given how many recipes
+    /// are left and how many were tried.
+    RulesOut { verdict: fn(usize, usize) -> String },
+    /// It can rank them.
+    Ranks {
+        /// A lower threshold to use, so that weak results count too.
+        threshold: Option<f32>,
+        /// What to add to a verdict that no truth went into, given whether the best has rivals.
+        advice: fn(bool) -> Option<&'static str>,
+    },
+}
+
+/// What a prediction may draw on in judging its recipe.
+pub struct Trial<'a> {
+    pub truth: &'a PictureTruth,
+    /// Runs the picture's mirror image with the same recipe. `None` if that cannot be decoded.
+    pub mirrored: &'a dyn Fn() -> Result<Option<Arc<dyn Prediction>>>,
+}
+
+/// What one recipe gave for one picture.
+#[derive(Clone, Debug)]
+pub enum RecipeEvidence {
+    /// Each class's probability, and the true class if it is known.
+    Distribution { shares: Vec<f32>, truth: Option<usize> },
+    /// At each of many places, the classes' probabilities for the picture and for its mirror image.
+    Mirrored(Vec<[Vec<f32>; 2]>),
+    /// Higher is better, and 0 is no use at all.
+    Score(f64),
+}
+
+impl RecipeEvidence {
+    pub const NONE: Self = Self::Score(0.0);
+}
+
+/// The scores as shares that add up to 1.
+pub(super) fn as_distribution(scores: &[f32]) -> Vec<f32> {
+    let positive = || scores.iter().map(|score| score.max(0.0));
+    let sum = positive().sum::<f32>().max(f32::MIN_POSITIVE);
+    positive().map(|score| score / sum).collect()
+}

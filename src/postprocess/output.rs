@@ -1,0 +1,200 @@
+//! One output as the tasks see it, with the measurements that several of them judge it by.
+
+use std::borrow::Cow;
+
+use ndarray::{ArrayView2, Axis};
+
+use super::{Activation, Hints, Labels};
+use crate::basis::Setting;
+use crate::preprocess::{InputTensor, Placement};
+use crate::tensor::{Grid, Layout, Named, Stats, Tensor};
+use crate::util::text;
+
+/// Room for float16 and quantized outputs to overshoot an exact bound.
+const SLACK: f32 = 0.002;
+/// So many cells along each side are enough to judge by, whatever the output's size.
+const SAMPLES_PER_SIDE: usize = 32;
+
+/// All that there is to go by in working out what an output is.
+pub struct Output<'a> {
+    /// All of the model's outputs, since a detector may spread one result over several.
+    pub all: &'a [Named],
+    pub position: usize,
+    pub values: Cow<'a, [f32]>,
+    pub stats: Stats,
+    pub layout: Setting<Layout>,
+    pub input: &'a InputTensor,
+    pub hints: &'a Hints,
+}
+
+/// All that decoding needs once its choices are settled. It has neither a picture nor an input,
+/// because saved outputs come with none.
+pub struct Decodable<'a> {
+    pub all: &'a [Named],
+    pub position: usize,
+    pub values: &'a [f32],
+    pub stats: Stats,
+    pub placement: &'a Placement,
+    pub labels: &'a Labels,
+}
+
+impl Decodable<'_> {
+    pub fn tensor(&self) -> &Tensor {
+        &self.all[self.position].tensor
+    }
+}
+
+impl<'a> Output<'a> {
+    pub fn new(
+        all: &'a [Named],
+        position: usize,
+        input: &'a InputTensor,
+        hints: &'a Hints,
+    ) -> Self {
+        let tensor = &all[position].tensor;
+        let values = tensor.to_f32();
+        let stats = Stats::of(&values);
+        let layout = guess_layout(tensor.shape(), input.grid);
+        Self { all, position, values, stats, layout, input, hints }
+    }
+
+    #[must_use]
+    pub fn in_layout(self, chosen: Option<Layout>) -> Self {
+        Self { layout: self.layout.unless_chosen(chosen), ..self }
+    }
+
+    pub fn decodable(&'a self, placement: &'a Placement, labels: &'a Labels) -> Decodable<'a> {
+        let Self { all, position, stats, .. } = *self;
+        Decodable { all, position, values: &self.values, stats, placement, labels }
+    }
+
+    pub fn tensor(&self) -> &'a Tensor {
+        &self.all[self.position].tensor
+    }
+
+    /// Whether it has at most one axis that is longer than 1.
+    pub fn is_list(&self) -> bool {
+        self.tensor().shape().iter().filter(|&&axis| axis != 1).count() <= 1
+    }
+
+    /// Its rows, columns and channels, for a task that cannot do without them.
+    pub fn grid(&self) -> Result<Grid, String> {
+        let shape = self.tensor().shape();
+        Grid::of(shape, self.layout.value())
+            .filter(|_| !matches!(shape, [1, _]))
+            .ok_or_else(|| "it has no rows and columns".to_owned())
+    }
+
+    /// Its grid, if that has the input's proportions and is finer than a feature map.
+    pub fn grid_over_input(&self) -> Option<Grid> {
+        let input = self.input.grid;
+        let grid = Grid::of(self.tensor().shape(), self.layout.value())?;
+        let is_fine = grid.width * 16 >= input.width;
+        (covers(grid, input) && is_fine && !self.is_list()).then_some(grid)
+    }
+
+    /// Some exporters cast a class map to float. All zeros and ones reads the same either way.
+    pub fn holds_class_numbers(&self) -> bool {
+        if !self.tensor().dtype().is_float() {
+            return true;
+        }
+        let is_whole = |value: &f32| value.fract() == 0.0;
+        self.stats.min >= 0.0 && self.stats.max > 1.0 && self.values.iter().all(is_whole)
+    }
+
+    /// Whether its values are neither probabilities nor logits, which would be negative in places.
+    pub fn holds_magnitudes(&self) -> bool {
+        self.stats.min >= 0.0 && self.stats.max > 1.0 + SLACK && !self.holds_class_numbers()
+    }
+
+    /// What turns its values into probabilities, if each place has `classes` scores.
+    pub fn activation(&self, classes: usize) -> Setting<Activation> {
+        let range = self.value_range();
+        if self.stats.within(-SLACK, 1.0 + SLACK) {
+            return Setting::inferred(Activation::None, format!("{range}, as probabilities do."));
+        }
+        let activation = if classes == 1 { Activation::Sigmoid } else { Activation::Softmax };
+        Setting::inferred(activation, format!("{range}, as logits do."))
+    }
+
+    /// `Values run from -2.1 to 7`
+    pub fn value_range(&self) -> String {
+        let [min, max] = [self.stats.min, self.stats.max].map(|end| text::value(end.into()));
+        format!("Values run from {min} to {max}")
+    }
+
+    /// Whether the channels add up to 1 in each cell, as the probabilities of classes do.
+    pub fn sums_to_one(&self, grid: Grid) -> bool {
+        let planes = grid.view(&self.values);
+        let is_one =
+            |[x, y]: [usize; 2]| (planes.slice(ndarray::s![.., y, x]).sum() - 1.0).abs() < 0.02;
+        self.stats.min >= 0.0 && lattice(grid.width, grid.height).all(is_one)
+    }
+
+    /// How well the colour channel that is least like the input correlates with it.
+    pub fn likeness_to_input(&self, grid: Grid) -> f64 {
+        let input_values = self.input.tensor.to_f32();
+        let input_planes = self.input.grid.view(&input_values);
+        let planes = grid.view(&self.values);
+        let likeness_of = |channel: usize| {
+            let input_channel = channel.min(self.input.grid.channels - 1);
+            correlation(
+                input_planes.index_axis(Axis(0), input_channel),
+                planes.index_axis(Axis(0), channel),
+            )
+        };
+        (0..grid.channels.min(3)).map(likeness_of).fold(1.0, f64::min)
+    }
+}
+
+/// Where the channels of an output of this shape are.
+pub fn guess_layout(shape: &[usize], input: Grid) -> Setting<Layout> {
+    let misfit = |layout| {
+        let grid = Grid::of(shape, layout).filter(|&grid| covers(grid, input));
+        grid.map_or(f32::INFINITY, |grid| distortion(grid, input))
+    };
+    let channels_first_if = |holds| if holds { Layout::Nchw } else { Layout::Nhwc };
+    let [as_nchw, as_nhwc] = [Layout::Nchw, Layout::Nhwc].map(misfit);
+    if as_nchw != as_nhwc {
+        let layout = channels_first_if(as_nchw < as_nhwc);
+        return Setting::inferred(layout, "This way it has the input's proportions.");
+    }
+    match *shape {
+        [.., first, _, last] if first.min(last) <= 4 && first != last => Setting::inferred(
+            channels_first_if(first < last),
+            "The shortest axis is likely the channels.",
+        ),
+        _ => Setting::by_default(input.layout, "The same as the input's."),
+    }
+}
+
+/// Whether a grid has the input's proportions, give or take a stride's rounding or a thin border.
+fn covers(grid: Grid, input: Grid) -> bool {
+    let rounding = 1.0 / grid.width as f32 + 1.0 / grid.height as f32;
+    distortion(grid, input) <= rounding.min(0.25) + 0.02
+}
+
+fn distortion(grid: Grid, input: Grid) -> f32 {
+    ((grid.width * input.height) as f32 / (grid.height * input.width) as f32).ln().abs()
+}
+
+/// The column and row of the same evenly spread places, in a plane of any size.
+fn lattice(width: usize, height: usize) -> impl Iterator<Item = [usize; 2]> {
+    let along = |side: usize| {
+        (0..SAMPLES_PER_SIDE).map(move |step| (2 * step + 1) * side / (2 * SAMPLES_PER_SIDE))
+    };
+    along(height).flat_map(move |y| along(width).map(move |x| [x, y]))
+}
+
+/// Pearson's correlation between two planes of any sizes, and 0 where it is not defined.
+fn correlation(first: ArrayView2<f32>, second: ArrayView2<f32>) -> f64 {
+    let centred_samples = |plane: ArrayView2<f32>| {
+        let places = lattice(plane.ncols(), plane.nrows());
+        let samples: ndarray::Array1<f64> = places.map(|[x, y]| f64::from(plane[[y, x]])).collect();
+        &samples - samples.mean().unwrap_or_default()
+    };
+    let a = centred_samples(first);
+    let b = centred_samples(second);
+    let correlation = a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt();
+    if correlation.is_finite() { correlation } else { 0.0 }
+}

@@ -1,0 +1,54 @@
+//! A task's part in an exported program or configuration. `export` adds the rest.
+
+use serde_json::{Value, json};
+
+use crate::tensor::{Grid, Layout};
+
+pub struct Program {
+    /// What the program gets from a picture, such as `its mask`.
+    pub result: &'static str,
+    /// The templates that define `show`, which decodes one picture's outputs.
+    pub python: &'static str,
+    pub cpp: &'static str,
+    /// An object whose keys those templates can use, beside those that `export` gives all.
+    pub facts: Value,
+    /// Whether `show` calls `label`.
+    pub uses_labels: bool,
+    /// Whether the Python saves a file, and so needs `Path`.
+    pub saves_files: bool,
+    /// Whether the result has places in the picture's pixels.
+    pub is_placed: bool,
+    /// `None` if DeepStream has no parser of its own for this output.
+    pub deepstream: Option<DeepstreamParser>,
+    /// What DeepStream wants between the labels in their file.
+    pub label_separator: &'static str,
+}
+
+/// The keys and values that have nvinfer parse an output itself.
+pub type DeepstreamParser = Vec<(&'static str, String)>;
+
+impl Program {
+    pub(super) fn new(
+        result: &'static str,
+        [python, cpp]: [&'static str; 2],
+        facts: Value,
+    ) -> Self {
+        Self {
+            result,
+            python,
+            cpp,
+            facts,
+            uses_labels: false,
+            saves_files: false,
+            is_placed: false,
+            deepstream: None,
+            label_separator: "\n",
+        }
+    }
+}
+
+/// What the shared templates `cells.py` and `cells.cpp` need to find a cell's values in an output.
+pub(super) fn grid_facts(grid: Grid, shape: &[usize]) -> Value {
+    let has_channels_last = grid.layout == Layout::Nhwc && shape.ends_with(&grid.shape());
+    json!({"output_channels": grid.channels, "has_channels_last": has_channels_last})
+}

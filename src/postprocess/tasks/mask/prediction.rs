@@ -1,0 +1,305 @@
+//! A mask in the terms that all tasks share.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::class_map::{CellClasses, NO_CLASS, mean_iou};
+use super::{MaskDecoding, Rule, paint};
+use crate::error::{Error, ErrorKind, Result};
+use crate::postprocess::evidence::as_distribution;
+use crate::postprocess::metric::{Form, Total};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::program::grid_facts;
+use crate::postprocess::tasks::Task;
+use crate::postprocess::{
+    Activation, Agreement, Base, Cell, DecodingEdits, Finding, Labels, Measure, Metric, Overlay,
+    PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Table, Trial, json_number,
+    readout,
+};
+use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
+use crate::tensor::{Grid, Layout, Tensor};
+use crate::util::{Shared, text};
+
+const TEMPLATES: [&str; 2] = [include_str!("show.py.jinja"), include_str!("show.cpp.jinja")];
+/// Two masks are compared over the picture at this size, whatever their own.
+const COMPARED_SIDE: usize = 384;
+/// A recipe is judged at this many places along each side.
+const JUDGED_PLACES: usize = 24;
+/// How many classes' values are read out under the pointer.
+const CLASSES_READ_OUT: usize = 3;
+/// Marks the pixels of a true mask that do not count, in the usual data sets.
+const VOID: u8 = 255;
+
+const IOU: Measure = Measure {
+    key: "iou",
+    form: Form::Real,
+    total: Some(Total { key: "iou", is_mean: true, words: |iou| format!("IoU {iou:.3}") }),
+};
+const IOU_WITH_TRUTH: Measure = Measure {
+    key: "mean_iou",
+    form: Form::Real,
+    total: Some(Total {
+        key: "mean_iou",
+        is_mean: true,
+        words: |iou| format!("mean IoU {iou:.3} with the truth"),
+    }),
+};
+
+#[derive(Debug)]
+pub struct Mask {
+    decoding: MaskDecoding,
+    classes: CellClasses,
+    /// Each class's share of the picture, the largest first.
+    shares: Vec<(usize, f64)>,
+    labels: Labels,
+    output: Tensor,
+    highest_value: f32,
+}
+
+impl Mask {
+    pub fn new(decoding: MaskDecoding, classes: CellClasses, output: &Decodable) -> Self {
+        Self {
+            decoding,
+            shares: classes.shares(),
+            classes,
+            labels: output.labels.clone(),
+            output: output.tensor().clone(),
+            highest_value: output.stats.max,
+        }
+    }
+
+    /// The probability of each of `class_count` classes at one pixel of the picture.
+    fn distribution_at(&self, pixel: [usize; 2], class_count: usize) -> Option<Vec<f32>> {
+        let cell = self.classes.cell_under(pixel)?;
+        let raw = self.output.cell(self.decoding.grid, cell);
+        let mut scores: Vec<f32> = raw.into_iter().map(|value| value as f32).collect();
+        self.decoding.activation.value().apply(&mut scores);
+        Some(match self.decoding.rule() {
+            Rule::Numbers => {
+                let own = usize::from(self.classes.class_at(cell));
+                (0..class_count).map(|class| f32::from(class == own)).collect()
+            }
+            Rule::Threshold => as_distribution(&[1.0 - scores[0], scores[0]]),
+            Rule::Argmax => as_distribution(&scores),
+        })
+    }
+
+    fn iou_with_file(&self, path: &Path) -> Result<f64> {
+        let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
+        let has_two_classes = self.decoding.class_count() == Some(2);
+        let class_of = |&level: &u8| match level {
+            // A mask of one object is usually saved as black and white.
+            _ if has_two_classes => u16::from(level > 0),
+            VOID => NO_CLASS,
+            _ => level.into(),
+        };
+        let truth: Vec<u16> = match &*picture.pixels {
+            Pixels::U16(map) if map.channels == 1 => map.levels.clone(),
+            Pixels::U8(map) if map.channels == 1 => map.levels.iter().map(class_of).collect(),
+            _ => {
+                return Err(Error::new(
+                    ErrorKind::Format,
+                    format!("{} is in colour.", path.display()),
+                    "Save true masks as grey class numbers.",
+                ));
+            }
+        };
+        Ok(mean_iou(&truth, &self.classes.over_picture(picture.size()).levels))
+    }
+
+    /// Grey class numbers, 16-bit past 256 classes. Where the model did not look is class 0.
+    fn class_numbers(&self) -> Pixels {
+        let mut map = self.classes.over_picture(self.classes.picture_size());
+        for class in map.levels.iter_mut().filter(|class| **class == NO_CLASS) {
+            *class = 0;
+        }
+        let has_many_classes = self.decoding.class_count().is_some_and(|count| count > 256);
+        if has_many_classes || map.levels.iter().any(|&class| class > 255) {
+            return Pixels::U16(map);
+        }
+        let levels = map.levels.into_iter().map(|class| class as u8).collect();
+        Pixels::U8(Raster { size: map.size, channels: 1, levels })
+    }
+}
+
+impl Prediction for Mask {
+    fn summary(&self) -> String {
+        match self.shares.iter().find(|&&(class, _)| class != 0) {
+            Some(&(class, share)) => {
+                format!("{} {}", text::percent(share), self.labels.name(class))
+            }
+            None => "Nothing found".to_owned(),
+        }
+    }
+
+    fn caption(&self) -> String {
+        let Grid { channels, height, width, .. } = self.decoding.grid;
+        let rule = match self.decoding.rule() {
+            Rule::Numbers => "class numbers".to_owned(),
+            Rule::Threshold => format!("class 1 above {}", self.decoding.threshold.value()),
+            Rule::Argmax => format!("the highest of {channels} scores"),
+        };
+        format!("{width}×{height} cells · {rule}")
+    }
+
+    fn table(&self) -> Table {
+        let row = |&(class, share): &(usize, f64)| Row {
+            cells: vec![Cell::Class(class), Cell::label(&self.labels, class), Cell::Share(share)],
+            swatch: paint::swatch(class),
+            detail: format!(
+                "{} covers {} of the picture",
+                self.labels.name(class),
+                text::percent(share)
+            ),
+        };
+        Table::List {
+            key: "classes",
+            noun: "Area",
+            columns: &["index", "label", "share"],
+            rows: self.shares.iter().map(row).collect(),
+            if_empty: "No pixel has a class.".into(),
+        }
+    }
+
+    fn scene(&self, size: Size) -> Option<Scene> {
+        let map = self.classes.over_picture(size);
+        let (fill, outline) = rayon::join(|| paint::fill(&map), || paint::outline(&map));
+        let overlays =
+            vec![Overlay::Fill(Shared::new(fill)), Overlay::Outline(Shared::new(outline))];
+        Some(Scene { base: Base::Picture, overlays })
+    }
+
+    fn values_at(&self, pixel: [usize; 2]) -> Vec<String> {
+        let class = self.classes.cell_under(pixel).map(|cell| self.classes.class_at(cell));
+        Vec::from_iter(class.filter(|&class| class != NO_CLASS).map(|class| class.to_string()))
+    }
+
+    /// The class at the output's cell, and the raw values that decided it.
+    fn readout(&self, pixel: [usize; 2]) -> Option<String> {
+        let cell = self.classes.cell_under(pixel)?;
+        let values = self.output.cell(self.decoding.grid, cell);
+        if let [value] = values[..] {
+            let class = match self.classes.class_at(cell) {
+                NO_CLASS => "no class".to_owned(),
+                class => self.labels.name(class.into()),
+            };
+            return Some(readout::sentence(cell, [(format!("{class}, from"), text::value(value))]));
+        }
+        let mut ranked: Vec<_> = values.into_iter().enumerate().collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let named = |(class, value)| (self.labels.name(class), text::value(value));
+        Some(readout::sentence(cell, ranked.into_iter().take(CLASSES_READ_OUT).map(named)))
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let found = self.shares.iter().map(|&(class, _)| class);
+        let labels = Finding::label_count(&self.labels, self.decoding.class_count(), found);
+        labels.into_iter().chain(self.decoding.activation.applied_twice()).collect()
+    }
+
+    fn blankness(&self, _: &InputTensor) -> Option<Finding> {
+        let [(class, _)] = self.shares[..] else { return None };
+        let message = format!(
+            "Every pixel is {}. Unless that is true of this picture, check the normalization and \
+             the channel order.",
+            self.labels.name(class)
+        );
+        let finding = Finding::warning("one-class", message);
+        let usual = self.decoding.threshold.automatic;
+        if self.decoding.grid.channels > 1 || self.decoding.threshold.value() == usual {
+            return Some(finding);
+        }
+        let label = format!("Set the threshold to {usual}");
+        Some(finding.fixed_by_decoding(label, |edits| edits.common.threshold = Some(usual)))
+    }
+
+    /// A class map of one class has a finding of its own.
+    fn may_be_constant(&self) -> bool {
+        !self.output.dtype().is_float()
+    }
+
+    fn grid(&self) -> Option<Grid> {
+        Some(self.decoding.grid)
+    }
+
+    fn compare(&self, reference: &dyn Prediction) -> Option<Agreement> {
+        let reference = reference.of_kind::<Self>()?;
+        let size = self.classes.picture_size().with_longest_side_in(1, COMPARED_SIDE);
+        let [theirs, own] = [reference, self].map(|mask| mask.classes.over_picture(size));
+        let iou = mean_iou(&theirs.levels, &own.levels);
+        Some(Agreement {
+            metrics: vec![IOU.of(iou)],
+            words: format!("IoU {iou:.3}"),
+            disagreement: 1.0 - iou,
+        })
+    }
+
+    fn score(&self, truth: &PictureTruth) -> Result<Option<Metric>> {
+        let Some(path) = &truth.mask_file else { return Ok(None) };
+        Ok(Some(IOU_WITH_TRUTH.of(self.iou_with_file(path)?)))
+    }
+
+    /// With no true mask, a recipe is judged by how well the mirror image's mask agrees.
+    fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {
+        if let Some(metric) = self.score(trial.truth)? {
+            return Ok(RecipeEvidence::Score(metric.value));
+        }
+        let mirrored = (trial.mirrored)()?;
+        let Some(mirrored) = mirrored.as_deref().and_then(<dyn Prediction>::of_kind::<Self>) else {
+            return Ok(RecipeEvidence::NONE);
+        };
+        let [own_count, mirrored_count] =
+            [self, mirrored].map(|mask| mask.decoding.class_count().unwrap_or(256));
+        let class_count = own_count.max(mirrored_count);
+        let Size { width, height } = self.classes.picture_size();
+        let along = |side: usize| {
+            (0..JUDGED_PLACES).map(move |step| (2 * step + 1) * side / (2 * JUDGED_PLACES))
+        };
+        let pair_at = |[x, y]: [usize; 2]| {
+            let own = self.distribution_at([x, y], class_count)?;
+            Some([own, mirrored.distribution_at([width - 1 - x, y], class_count)?])
+        };
+        let places = along(height).flat_map(|y| along(width).map(move |x| [x, y]));
+        Ok(RecipeEvidence::Mirrored(places.filter_map(pair_at).collect()))
+    }
+
+    fn pin(&self, edits: &mut DecodingEdits) {
+        if self.decoding.rule() != Rule::Numbers {
+            self.decoding.activation.pin(edits);
+        }
+    }
+
+    fn bare_picture(&self) -> Option<Box<dyn FnOnce() -> Pixels + '_>> {
+        Some(Box::new(|| self.class_numbers()))
+    }
+
+    fn program(&self) -> Program {
+        let MaskDecoding { grid, activation, threshold, .. } = &self.decoding;
+        let rule = self.decoding.rule();
+        let holds_probabilities = activation.value() == Activation::None;
+        let seen_classes = self.labels.count().max((self.highest_value as usize).saturating_add(1));
+        let mut facts = grid_facts(*grid, self.output.shape());
+        facts["rule"] = json!(rule);
+        facts["threshold"] = json_number(threshold.value());
+        facts["is_deep"] = json!(self.decoding.class_count().unwrap_or(seen_classes) > 256);
+        // No activation changes which score is the highest.
+        let needs_sigmoid = rule == Rule::Threshold && !holds_probabilities;
+        facts["activation"] =
+            json!(if needs_sigmoid { Activation::Sigmoid } else { Activation::None });
+
+        let least_score = if rule == Rule::Threshold { threshold.value() } else { 0.0 };
+        let parser = vec![
+            ("network-type", "2".into()),
+            ("segmentation-threshold", least_score.to_string()),
+            ("segmentation-output-order", u8::from(grid.layout == Layout::Nhwc).to_string()),
+        ];
+        Program {
+            uses_labels: true,
+            saves_files: true,
+            is_placed: true,
+            deepstream: (holds_probabilities && rule != Rule::Numbers).then_some(parser),
+            ..Program::new("its mask", TEMPLATES, facts)
+        }
+    }
+}

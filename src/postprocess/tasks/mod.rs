@@ -1,0 +1,180 @@
+//! The kinds of result. Each has a folder here, with all that is particular to it, and one entry
+//! in the list below.
+
+pub mod classes;
+pub mod detections;
+pub mod image;
+pub mod mask;
+pub mod tensor;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::choices::{Edits, NoEdits};
+use super::output::{Decodable, Output};
+use super::{Activation, CommonEdits, Judging, Prediction};
+use crate::basis::Basis;
+use crate::util::choice::{Choice, choice};
+
+/// Declares the tasks, each as `Variant = ("flag-value", "Label") module: Decoding, Edits`.
+macro_rules! tasks {
+    ($(
+        #[doc = $help:literal]
+        $variant:ident = ($flag:literal, $label:literal) $module:ident: $decoding:ty, $edits:ty;
+    )+) => {
+        choice! {
+            /// The name of a task, as flags and saved files have it.
+            View { $(#[doc = $help] $variant = ($flag, $label),)+ }
+        }
+
+        /// How an output is decoded: a task, with each of its choices settled.
+        #[derive(Clone, Debug)]
+        pub enum Decoding { $($variant($decoding),)+ }
+
+        /// The choices in decoding that someone has made. Flags and saved keys are all on one level.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+        #[serde(deny_unknown_fields)]
+        pub struct DecodingEdits {
+            #[command(flatten)] #[serde(flatten)] pub common: CommonEdits,
+            $(#[command(flatten)] #[serde(flatten)] pub $module: $edits,)+
+        }
+
+        impl View {
+            fn recognizes(self, output: &Output) -> Option<Recognition> {
+                match self { $(Self::$variant => <$decoding>::recognize(output),)+ }
+            }
+        }
+
+        impl Decoding {
+            pub(super) fn settle(
+                view: View,
+                output: &Output,
+                edits: &DecodingEdits,
+            ) -> Result<Self, String> {
+                match view { $(View::$variant => <$decoding>::settle(output, edits).map(Self::$variant),)+ }
+            }
+
+            pub fn task(&self) -> &dyn Task {
+                match self { $(Self::$variant(decoding) => decoding,)+ }
+            }
+        }
+
+        impl DecodingEdits {
+            /// These choices, overridden by `later` ones.
+            #[must_use]
+            pub fn with(&self, later: &Self) -> Self {
+                Self { common: self.common.with(&later.common), $($module: self.$module.with(&later.$module),)+ }
+            }
+
+            /// Refuses, in a file that anyone may have edited, what the flags' parsers would.
+            pub fn check(&self) -> Result<(), &'static str> {
+                $(self.$module.check()?;)+
+                self.common.check()
+            }
+        }
+    };
+}
+
+tasks! {
+    /// The highest scores of a list
+    Classes = ("classes", "Classes") classes: classes::ClassesDecoding, classes::ClassesEdits;
+    /// A class for each pixel, laid over the picture
+    Mask = ("mask", "Mask") mask: mask::MaskDecoding, NoEdits;
+    /// A picture that the model made
+    Image = ("image", "Image") image: image::ImageDecoding, image::ImageEdits;
+    /// Objects, drawn on the picture
+    Boxes = ("boxes", "Boxes") detections: detections::BoxDecoding, detections::DetectionEdits;
+    /// The values as they are
+    Tensor = ("tensor", "Tensor") tensor: tensor::TensorDecoding, tensor::TensorEdits;
+}
+
+/// One kind of result. It is implemented by the settled choices for decoding that kind, and an
+/// error from it finishes the sentence "The view cannot show this output: …".
+pub trait Task {
+    /// Says whether an output is of this kind, by its shape, its values and the model's metadata,
+    /// but never by a name.
+    fn recognize(output: &Output) -> Option<Recognition>
+    where
+        Self: Sized;
+
+    /// Works out each choice that `edits` leaves open.
+    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String>
+    where
+        Self: Sized;
+
+    fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String>;
+
+    /// How the recipe finder can judge this kind of result.
+    fn judging(&self) -> Judging;
+
+    /// Whether its results have class numbers, which labels can name.
+    fn has_classes(&self) -> bool {
+        false
+    }
+
+    /// Whether it matters which axis of the output is taken for the channels.
+    fn has_channel_axis(&self) -> bool {
+        false
+    }
+
+    /// How many classes the model has, where its shape tells.
+    fn class_count(&self) -> Option<usize> {
+        None
+    }
+
+    /// What turns the values into scores, if they are scores.
+    fn activation(&self) -> Activation {
+        Activation::None
+    }
+}
+
+/// A task's claim to an output.
+pub struct Recognition {
+    pub support: Support,
+    pub detail: Detail,
+    pub basis: Basis,
+    /// Whether another output with the same claim should be preferred.
+    pub is_doubtful: bool,
+}
+
+/// What speaks for a claim. When several tasks claim one output, the later here wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Support {
+    Nothing,
+    /// The number of axes fits.
+    Shape,
+    /// The shape fits, and the values bear it out.
+    Values,
+    /// It has the input's proportions, which an output hardly has by chance.
+    Proportions,
+    /// It has those proportions, or follows the picture, and its size or values say how.
+    Likeness,
+}
+
+/// How much a result tells. Of a model's several outputs, the later here is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    RawValues,
+    WholePicture,
+    EachPixel,
+    EachObject,
+}
+
+impl Recognition {
+    fn inferred(support: Support, detail: Detail, evidence: impl Into<String>) -> Self {
+        Self { support, detail, basis: Basis::Inferred(evidence.into()), is_doubtful: false }
+    }
+}
+
+impl View {
+    /// The task with the best claim to an output.
+    pub(super) fn recognize(output: &Output) -> (Self, Recognition) {
+        let claims = Self::ALL.iter().filter_map(|&view| Some((view, view.recognizes(output)?)));
+        claims
+            .max_by_key(|(_, recognition)| recognition.support)
+            .expect("the plain tensor claims every output")
+    }
+}

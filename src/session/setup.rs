@@ -1,0 +1,173 @@
+//! The one way from choices to a set-up, and the one way from a picture to its result.
+
+use rayon::prelude::*;
+
+use super::{Choices, Inference, Model, Outcome, Preprocessed, Preprocessor};
+use crate::diagnose;
+use crate::error::{Error, ErrorKind, Result, catching_panics};
+use crate::postprocess::{Hints, Labels, Postprocessor};
+use crate::preprocess::{Picture, RecipeEdits};
+use crate::tensor::{DType, Named};
+use crate::util::{Shared, timed};
+use crate::worker::Cancel;
+
+/// Where outputs come from.
+#[derive(Clone, PartialEq)]
+pub enum OutputSource {
+    Model(Shared<Model>),
+    /// Tensors that the user saved, which stand for the outputs of every picture.
+    Saved(Shared<Vec<Named>>),
+    /// Pictures can only be preprocessed.
+    None,
+}
+
+/// All that turns a picture into a result.
+#[derive(Clone, PartialEq)]
+pub struct Setup {
+    pub preprocessor: Preprocessor,
+    pub source: OutputSource,
+    pub postprocessor: Postprocessor,
+}
+
+impl Setup {
+    /// The labels are the chosen ones, else the model's own, else those that lie beside it.
+    pub fn new(model: &Shared<Model>, choices: &Choices) -> Result<Self> {
+        let preprocessor = Preprocessor::new(model.info(), choices)?;
+        let labels = choices.labels.clone().or_else(|| Labels::of(model.info()));
+        let postprocessor = Postprocessor {
+            edits: choices.decoding.clone(),
+            labels: labels.or_else(|| model.beside.labels.clone()).unwrap_or_default(),
+            hints: Hints::new(model.info(), &preprocessor.recipe),
+        };
+        Ok(Self { preprocessor, source: OutputSource::Model(model.clone()), postprocessor })
+    }
+
+    pub fn without_model(choices: &Choices) -> Self {
+        Self {
+            preprocessor: Preprocessor::without_model(DType::default(), &choices.recipe),
+            source: OutputSource::None,
+            postprocessor: Postprocessor {
+                edits: choices.decoding.clone(),
+                labels: choices.labels.clone().unwrap_or_default(),
+                hints: Hints::default(),
+            },
+        }
+    }
+
+    /// The same, but for the parts of the recipe that `edits` sets.
+    #[must_use]
+    pub fn with_recipe_edits(&self, edits: &RecipeEdits) -> Self {
+        Self { preprocessor: self.preprocessor.with(edits), ..self.clone() }
+    }
+
+    #[must_use]
+    pub fn with_postprocessor(&self, postprocessor: Postprocessor) -> Self {
+        Self { postprocessor, ..self.clone() }
+    }
+
+    /// The same, but it decodes every result as `outcome` was decoded.
+    #[must_use]
+    pub fn pinned_to(&self, outcome: &Outcome) -> Self {
+        self.with_postprocessor(
+            self.postprocessor.pinned_to(&outcome.postprocessed, &outcome.output().name),
+        )
+    }
+
+    pub fn model(&self) -> Result<&Shared<Model>> {
+        match &self.source {
+            OutputSource::Model(model) => Ok(model),
+            OutputSource::Saved(_) | OutputSource::None => Err(Error::new(
+                ErrorKind::Choice,
+                "This needs a model's own result, and there is none.",
+                "Open a model, and show its result in place of any saved tensor.",
+            )),
+        }
+    }
+
+    /// Takes one picture all the way. `earlier` is a result for the same picture, perhaps by
+    /// another set-up, and whatever still holds of it is not done again.
+    pub fn run(
+        &self,
+        picture: &Picture,
+        earlier: Option<&Outcome>,
+        cancel: &Cancel,
+    ) -> Result<Outcome> {
+        let reusable = earlier.map(|earlier| &*earlier.preprocessed);
+        let preprocessed = self.preprocessor.preprocess(picture, reusable)?;
+        self.finish(Shared::new(preprocessed), earlier, cancel)
+    }
+
+    /// Infers and postprocesses. The model does not run if it got the very same inputs for `earlier`.
+    pub fn finish(
+        &self,
+        preprocessed: Shared<Preprocessed>,
+        earlier: Option<&Outcome>,
+        cancel: &Cancel,
+    ) -> Result<Outcome> {
+        let inference = match earlier {
+            Some(earlier) if self.would_infer_as(earlier, &preprocessed)? => {
+                earlier.inference.clone()
+            }
+            _ => {
+                let mut inferences = self.infer(&[&preprocessed], cancel)?;
+                Shared::new(inferences.pop().ok_or_else(|| Error::internal("no result"))?)
+            }
+        };
+        self.postprocess(preprocessed, inference)
+    }
+
+    /// Infers pictures of one shape as a batch, and postprocesses each on its own.
+    pub fn finish_batch(
+        &self,
+        batch: &[Shared<Preprocessed>],
+        cancel: &Cancel,
+    ) -> Result<Vec<Result<Outcome>>> {
+        let inferences = self.infer(&Vec::from_iter(batch.iter().map(|item| &**item)), cancel)?;
+        let postprocess = |(item, inference): (&Shared<Preprocessed>, Inference)| {
+            catching_panics(|| self.postprocess(item.clone(), Shared::new(inference)))
+        };
+        Ok(batch.par_iter().zip(inferences).map(postprocess).collect())
+    }
+
+    fn would_infer_as(&self, earlier: &Outcome, preprocessed: &Preprocessed) -> Result<bool> {
+        if earlier.source != self.source || earlier.preprocessed.input != preprocessed.input {
+            return Ok(false);
+        }
+        let extra_inputs = match self.source {
+            OutputSource::Model(_) => self.preprocessor.extra_tensors(preprocessed)?,
+            OutputSource::Saved(_) | OutputSource::None => Vec::new(),
+        };
+        let earlier_inputs = earlier.inference.extra_inputs.iter().map(|input| &**input);
+        Ok(earlier_inputs.eq(extra_inputs.iter().map(|input| &**input)))
+    }
+
+    fn infer(&self, batch: &[&Preprocessed], cancel: &Cancel) -> Result<Vec<Inference>> {
+        if let OutputSource::Saved(outputs) = &self.source {
+            return Ok(batch.iter().map(|_| Inference::of(outputs.to_vec())).collect());
+        }
+        self.model()?.infer(&self.preprocessor, batch, cancel)
+    }
+
+    fn postprocess(
+        &self,
+        preprocessed: Shared<Preprocessed>,
+        inference: Shared<Inference>,
+    ) -> Result<Outcome> {
+        let input = &preprocessed.input;
+        let placement = &preprocessed.fitted.placement;
+        let (postprocessed, postprocess_time) =
+            timed(|| self.postprocessor.apply(&inference.outputs, input, placement));
+        let postprocessed = postprocessed?;
+        let findings = diagnose::findings(input, &inference.outputs, &postprocessed);
+        tracing::debug!(
+            input = ?input.tensor,
+            output = ?inference.outputs[postprocessed.output].tensor,
+            view = %postprocessed.view.value(),
+            basis = ?postprocessed.view.basis,
+            findings = findings.len(),
+            "postprocessed"
+        );
+        let source = self.source.clone();
+        Ok(Outcome { source, preprocessed, inference, postprocessed, findings, postprocess_time })
+    }
+}

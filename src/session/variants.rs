@@ -1,0 +1,83 @@
+//! The one list of variants that a comparison runs, in the window and on the command line.
+
+use super::{Choices, Model, Setup};
+use crate::error::Result;
+use crate::preprocess::{Recipe, RecipeEdits};
+use crate::util::Shared;
+
+/// One way to get a result.
+#[derive(Clone, PartialEq)]
+pub struct Variant {
+    pub name: String,
+    pub model: Shared<Model>,
+    pub setup: Setup,
+    /// For the other model, the position of the variant whose tensors it gets.
+    pub same_input_as: Option<usize>,
+}
+
+impl Variant {
+    /// `model` with each of `recipes` in place of the chosen one, the reference first. Then, if
+    /// there is one, the `other` model on the tensors of each of those.
+    pub fn list(
+        model: &Shared<Model>,
+        choices: &Choices,
+        recipes: &[RecipeEdits],
+        other: Option<&Shared<Model>>,
+    ) -> Result<Vec<Self>> {
+        let setup_for = |recipe: &RecipeEdits| {
+            Setup::new(model, &Choices { recipe: recipe.clone(), ..choices.clone() })
+        };
+        let setups = recipes.iter().map(setup_for).collect::<Result<Vec<_>>>()?;
+        let names = match &setups[..] {
+            [_] => vec![model.source.name()],
+            _ => Recipe::names(&Vec::from_iter(
+                setups.iter().map(|setup| &setup.preprocessor.recipe),
+            )),
+        };
+        let own = |(setup, name)| Self { name, model: model.clone(), setup, same_input_as: None };
+        let mut variants: Vec<_> = setups.into_iter().zip(names).map(own).collect();
+        if let Some(other) = other {
+            for position in 0..recipes.len() {
+                let mut variant = variants[position].on_other_model(other, position)?;
+                if recipes.len() > 1 {
+                    variant.name += &format!(", {}", variants[position].name);
+                }
+                variants.push(variant);
+            }
+        }
+        Ok(variants)
+    }
+
+    /// The position of the variant that this one, at `position`, is compared with. The reference
+    /// has none.
+    pub fn baseline(&self, position: usize) -> Option<usize> {
+        self.same_input_as.or((position > 0).then_some(0))
+    }
+
+    fn on_other_model(&self, other: &Shared<Model>, position: usize) -> Result<Self> {
+        let original = &self.setup.preprocessor;
+        let inputs = RecipeEdits { input: original.recipe.input.clone(), ..RecipeEdits::default() };
+        let mut setup = Setup::new(other, &Choices { recipe: inputs, ..Choices::default() })?;
+
+        let own = &mut setup.preprocessor;
+        let has_same_layout = own.input.declared_layout == original.input.declared_layout;
+        // A model that takes only another size cannot get the very tensor, and its name says so.
+        let own_size = own.input.fixed_size().filter(|&size| original.recipe.size != Some(size));
+        own.basis = original.basis.clone();
+        own.recipe = Recipe {
+            layout: if has_same_layout { original.recipe.layout } else { own.recipe.layout },
+            size: own_size.or(original.recipe.size),
+            ..original.recipe.clone()
+        };
+        // An engine has lost the metadata that its ONNX file is decoded by.
+        setup.postprocessor = self.setup.postprocessor.clone();
+
+        let is_same_file = other.source == self.model.source;
+        let mut name =
+            if is_same_file { other.loaded.runtime.clone() } else { other.source.name() };
+        if let Some(size) = own_size {
+            name += &format!(" at {size}");
+        }
+        Ok(Self { name, model: other.clone(), setup, same_input_as: Some(position) })
+    }
+}
