@@ -48,7 +48,7 @@ class Case:
     sizes: tuple[tuple[int, int, int], ...] = ()
     tolerance: tuple[float, float] = FLOAT32
     runtime: str = "trt-8.6"
-    # The values of further inputs, by name.
+    # The values of extra inputs, by name.
     inputs: tuple[tuple[str, tuple[int, ...]], ...] = ()
     # The flags to build the engine with first, if it is not one of engines/.
     build: str | None = None
@@ -179,8 +179,8 @@ class Bench:
         if case.build is not None:
             engine = work / "built.engine"
             self.json_lines("build", onnx_file, "-o", engine, *case.build.split(), *runtime)
-        further = [f"--input={name}={','.join(map(str, values))}" for name, values in case.inputs]
-        flags = [*recipe, *further, *runtime, "--out", work]
+        extra = [f"--input={name}={','.join(map(str, values))}" for name, values in case.inputs]
+        flags = [*recipe, *extra, *runtime, "--out", work]
         lines = self.json_lines("run", engine, *pictures, *flags)
         require({(x["backend"], x["view"]) for x in lines} == {("tensorrt", case.view)}, lines[0])
         batches = tuple(line["batch"] for line in lines)

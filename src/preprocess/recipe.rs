@@ -228,7 +228,7 @@ pub struct Recipe {
     pub std: Option<PerColour>,
     pub exif: Exif,
     pub alpha: Alpha,
-    /// For each further input, by name.
+    /// For each extra input, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub input: BTreeMap<String, InputSource>,
 }

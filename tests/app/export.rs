@@ -8,7 +8,7 @@ use crate::support::{Called, Desk, assert_close, number, required};
 
 const COFFEE: &str = "@photos/coffee.png";
 
-/// Each has its own way of fitting, feeding and reading. C++ runs those with OpenCV's resizers.
+/// Each has its own way of fitting, feeding and decoding. C++ runs those with OpenCV's resizers.
 const CASES: [(&str, &str, &str); 14] = [
     (
         "@models/resnet18.onnx",

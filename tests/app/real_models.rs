@@ -1,4 +1,4 @@
-//! Trained models give what ONNX Runtime gives with their true recipes, with no reading flags.
+//! Trained models give what ONNX Runtime gives with their true recipes, with no decoding flags.
 
 use serde_json::Value;
 

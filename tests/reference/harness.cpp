@@ -1,4 +1,4 @@
-// Runs an exported program's preprocessing and reading with no GPU.
+// Runs an exported program's preprocessing and decoding with no GPU.
 // Usage: harness PICTURE INPUT_FILE [OUTPUT_NAME SHAPE FLOAT32_FILE]...
 #include <sstream>
 

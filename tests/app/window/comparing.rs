@@ -24,7 +24,7 @@ fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
 }
 
 #[test]
-fn a_sweep_is_compared_wiped_mapped_and_adopted() {
+fn every_normalization_is_compared_wiped_mapped_and_adopted() {
     let desk = Desk::new();
     desk.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
     let mut window =
@@ -48,7 +48,9 @@ fn a_pinned_recipe_and_a_changed_one_fill_a_table_that_sorts_and_saves() {
         .see("50.0% same top class")
         .click("Most disagreement first")
         .rest();
-    assert!(window.text().find("Row of b-red.png") < window.text().find("Row of a-green.png"));
+    let text = window.text();
+    let place_of = |row| text.find(row).unwrap();
+    assert!(place_of("Row of b-red.png") < place_of("Row of a-green.png"));
     window
         .click("Comparison menu")
         .click("Save their numbers as CSV…")

@@ -97,7 +97,7 @@ fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
 }
 
 #[test]
-fn a_generated_image_is_one_click_from_its_reshaped_twin() {
+fn a_generated_image_can_be_seen_reshaped_in_one_click() {
     let desk = Desk::new();
     Window::open(&desk, "sample:image")
         .click("See it reshaped, not transposed")

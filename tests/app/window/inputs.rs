@@ -1,4 +1,4 @@
-//! The editors for further inputs.
+//! The editors for extra inputs.
 
 use super::driver::Window;
 use crate::support::Desk;

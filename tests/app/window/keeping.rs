@@ -91,6 +91,21 @@ fn files_of_format_version_1_open() {
 }
 
 #[test]
+#[ignore = "needs the test data"]
+fn the_session_and_the_recipe_that_release_0_1_0_saved_open() {
+    let desk = Desk::new();
+    let mut window = Window::open(&desk, "@released/0.1.0/yolox_nano.enginescope");
+    window.see("above 0.40").see("80 from coco80.txt").see("cup").see("\nastronaut.png");
+    assert!(window.is_chosen("Align: Top left"));
+    window.click("Page: Compare").see("Canvas of ");
+
+    let run = "run @models/yolox_nano.onnx @photos/astronaut.png";
+    let flags = "--channels bgr --normalize raw --fit letterbox --pad-align top-left";
+    let by_file = desk.json(&format!("{run} --recipe @released/0.1.0/yolox.toml"));
+    assert_eq!(by_file, desk.json(&format!("{run} {flags} --resizer opencv-linear")));
+}
+
+#[test]
 fn edits_are_undone_and_redone_and_hundreds_end_on_the_last() {
     let desk = desk_with_red();
     let mut window = Window::open(&desk, &format!("{MEANS} ~red.png --mean 0"));
@@ -122,8 +137,8 @@ fn rewritten_files_are_read_again_once_whole_and_vanished_ones_are_marked() {
     desk.write("model.onnx", rebuilt);
     assert!(window.see("The mask").see_no("cut off").is_chosen("Channels: BGR"));
 
-    ["model.onnx", "red.png"]
-        .iter()
-        .for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
+    for name in ["model.onnx", "red.png"] {
+        std::fs::remove_file(desk.path(name)).unwrap();
+    }
     window.see("Its file is gone").see("The file is gone").see("The mask");
 }

@@ -1,7 +1,9 @@
 //! The window, driven through its accessible names.
 
+mod both_faces;
 mod commands;
 mod comparing;
+mod decoding;
 mod driver;
 mod explaining;
 mod faults;
@@ -9,5 +11,5 @@ mod inputs;
 mod keeping;
 mod machines;
 mod main_job;
-mod readings;
+
 mod speed;

@@ -34,7 +34,7 @@ fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing()
 }
 
 #[test]
-fn each_output_keeps_its_own_reading() {
+fn each_output_keeps_its_own_decoding() {
     let desk = desk();
     let mut window = Window::open(&desk, DETECTOR);
     window
@@ -91,7 +91,7 @@ fn a_recipe_beside_the_model_is_offered_and_its_unused_keys_are_listed() {
 
 #[test]
 #[ignore = "needs the test data"]
-fn every_graph_and_model_shows_its_view_with_no_reading_flags() {
+fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
     let desk = Desk::new();
     let style = format!("--multiple 4 --input style_weights=1{}", ",0".repeat(25));
     for (model, recipe, view) in [
