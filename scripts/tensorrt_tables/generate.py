@@ -1,6 +1,6 @@
 """Write the Rust tables of TensorRT's vtable slots and enumerators.
 
-Usage: generate.py INCLUDE_FOLDER... > src/backend/tensorrt/tables.rs
+Usage: generate.py INCLUDE_FOLDER... > src/backend/tensorrt/sys/tables.rs
 
 Name one include folder for each release. The result covers exactly those releases.
 """
@@ -22,8 +22,15 @@ HEADER = """\
 //! Written by `scripts/tensorrt_tables/generate.py`; do not edit. An entry
 //! `(family, version, value)` holds from that version until the family's next entry.
 
+use std::ffi::{c_char, c_void};
+
+use cudarc::driver::sys::CUstream;
+
 use super::abi::Family::{self, Rtx, RtxEarly, V8, V10, V11};
-use super::abi::{Dims32, InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
+use super::abi::{Method, Number};
+use super::callback::InterfaceInfo;
+use super::classes::*;
+use super::dims::{Dims, Dims32};
 """
 
 
@@ -31,11 +38,11 @@ def family_of(version: Version) -> str:
     if version[0] == 1:
         return "Rtx" if version >= (1, 5, 0) else "RtxEarly"
     if f"V{version[0]}" not in FAMILY_ORDER:
-        sys.exit(f"TensorRT {version} is of no known family: add it here and in abi.rs")
+        sys.exit(f"TensorRT {version} is of no known family: add it here and in sys/abi.rs")
     return f"V{version[0]}"
 
 
-def tells_of(release: Release, key: str) -> bool:
+def has_header_for(release: Release, key: str) -> bool:
     return release.has_parser or key.partition("::")[0] not in PARSER_MODULES
 
 
@@ -45,7 +52,7 @@ def check_complete(release: Release) -> None:
     for module, rows in MODULES.items():
         for row in rows:
             key = f"{module}::{row.constant}"
-            if not row.optional and tells_of(release, key):
+            if not row.optional and has_header_for(release, key):
                 need = row.need if isinstance(row, Method) and row.need else key
                 needs[need] |= key in release.values
     if missing := [need for need, met in needs.items() if not met]:
@@ -56,7 +63,7 @@ def entries(key: str, families: Families) -> str:
     found: list[str] = []
     for family, releases in families.items():
         current = None
-        for release in (release for release in releases if tells_of(release, key)):
+        for release in (release for release in releases if has_header_for(release, key)):
             value = release.values.get(key)
             if value is None and current is not None:
                 sys.exit(f"{key} is gone in {release.version}, which needs a family of its own")
@@ -72,9 +79,14 @@ def rust_type(cpp: str) -> str:
         return RUST_TYPES[cpp]
     if cpp in ENUMS:
         return "i32"
-    if cpp.endswith(("*", "&")):
-        return "Pointer"
+    if pointer := re.fullmatch(r"(I[A-Z]\w+)( const)?[*&]", cpp):
+        return f"*mut {pointer[1]}"
     sys.exit(f"no Rust type is known for {cpp}: add it to wanted.py")
+
+
+def public_class(method: Method) -> str:
+    """The class of sys/classes.rs that has the method: IRuntime for VRuntime's, for example."""
+    return "I" + method.member.partition("::")[0][1:]
 
 
 def declaration(module: str, row: Method | Number, families: Families) -> str:
@@ -84,7 +96,8 @@ def declaration(module: str, row: Method | Number, families: Families) -> str:
     result, parameters, _ = re.split(r"[()]", row.signature)
     types = [rust_type(parameter) for parameter in parameters.split(", ") if parameter]
     arguments = f"({types[0]},)" if len(types) == 1 else f"({', '.join(types)})"
-    kind = f"Method<{arguments}, {'ReturnedDims' if result == 'Dims' else rust_type(result)}>"
+    returned = "Dims" if result == "Dims" else rust_type(result)
+    kind = f"Method<{public_class(row)}, {arguments}, {returned}>"
     return f"pub const {row.constant}: {kind} =\n        Method::new({table});"
 
 

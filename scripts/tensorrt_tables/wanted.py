@@ -35,16 +35,19 @@ RUST_TYPES = {
     "uint32_t": "u32",
     "uint64_t": "u64",
     "size_t": "usize",
-    "char const*": "Text",
+    "void*": "*mut c_void",
+    "void const*": "*const c_void",
+    "char const*": "*const c_char",
     "int32_t const*": "*const i32",
     "int64_t const*": "*const i64",
     "int": "i32",
     "Dims": "Dims32",
-    "cudaStream_t": "Pointer",
+    "Dims const&": "*const Dims",
+    "cudaStream_t": "CUstream",
     "InterfaceInfo": "InterfaceInfo",
 }
 
-# Passed as i32, which the probe asserts.
+# These are passed as i32. The probe asserts their size.
 ENUMS = [
     "BuilderFlag",
     "ComputeCapability",
@@ -60,13 +63,13 @@ ENUMS = [
     "TensorLocation",
 ]
 
-# Public classes that must be a vtable pointer and then a pointer to their implementation.
+# The probe asserts that these are a vtable pointer and then a pointer to their implementation.
 WRAPPERS = [
     *("IRuntime", "ICudaEngine", "IExecutionContext", "IEngineInspector"),
     *("IBuilder", "IBuilderConfig", "IOptimizationProfile", "IHostMemory"),
 ]
 
-# From NvOnnxParser.h. A release whose folder lacks that header is taken to be as the one before.
+# These come from NvOnnxParser.h. A release without that header is taken to be as the one before.
 PARSER_MODULES = ["parser", "parser_error", "parser_constant"]
 
 NAME = "char const*"

@@ -1,6 +1,6 @@
 //! ONNX on the CPU through `rten`, which is compiled in.
 
-use rten::{DataType, Value, ValueType, ValueView};
+use rten::{DataType, NodeId, Value, ValueType, ValueView};
 
 use super::{Backend, Loaded, RunTimings, Runner, run_failed};
 use crate::error::{Error, ErrorKind, Result};
@@ -8,7 +8,7 @@ use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
 
-/// `rten` takes weights only from files named so.
+/// `rten` takes weights only from files whose names have this ending.
 const WEIGHTS_ENDING: &str = ".data";
 
 struct Builtin {
@@ -17,57 +17,72 @@ struct Builtin {
 }
 
 pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
-    let (mut options, mut bytes) =
-        (rten::ModelOptions::with_all_ops(), source.read()?.into_owned());
+    let mut bytes = source.read()?.into_owned();
+    let mut options = rten::ModelOptions::with_all_ops();
     for name in &info.details.external_data {
-        options.external_data(
-            &format!("{name}{WEIGHTS_ENDING}"),
-            files::read(&source.weight_file(name)?)?,
-        );
+        let weights = files::read(&source.weight_file(name)?)?;
+        options.external_data(&format!("{name}{WEIGHTS_ENDING}"), weights);
     }
     if !info.details.external_data.is_empty() {
         bytes = model::with_weight_files_ending(&bytes, WEIGHTS_ENDING).unwrap_or(bytes);
     }
     let model = options.load(model::with_kernel_shapes(&bytes).unwrap_or(bytes));
     let model = model.map_err(|error| {
-        Error::new(ErrorKind::Runtime,
+        Error::new(
+            ErrorKind::Model,
             format!("The built-in backend cannot load {source}: {error}."),
-            "ONNX Runtime has more operators: run `pip install onnxruntime` in the active environment.",
+            "ONNX Runtime has more operators: run `pip install onnxruntime` in the active \
+             environment.",
         )
     })?;
     let runner = Builtin { model, outputs: info.outputs.clone() };
-    let (runtime, device) = ("Built-in".into(), "CPU".into());
-    Ok((
-        Box::new(runner),
-        Loaded { info, backend: Backend::Builtin, runtime, device, notices: Vec::new() },
-    ))
+    let loaded = Loaded {
+        info,
+        backend: Backend::Builtin,
+        runtime: "Built-in".into(),
+        device: "CPU".into(),
+        notices: Vec::new(),
+    };
+    Ok((Box::new(runner), loaded))
+}
+
+impl Builtin {
+    fn node(&self, name: &str) -> Result<NodeId> {
+        self.model.node_id(name).map_err(run_failed)
+    }
+
+    /// `rten` narrows int64, bool and float16, so tensors are cast on the way in and out.
+    fn narrowed_type(&self, node: NodeId) -> DType {
+        match self.model.node_info(node).and_then(|info| info.dtype()) {
+            Some(ValueType::Tensor(DataType::Int32)) => DType::Int32,
+            Some(ValueType::Tensor(DataType::Int8)) => DType::Int8,
+            Some(ValueType::Tensor(DataType::UInt8)) => DType::Uint8,
+            _ => DType::Float32,
+        }
+    }
 }
 
 impl Runner for Builtin {
     fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
-        let node = |name: &str| self.model.node_id(name).map_err(run_failed);
-        // `rten` narrows int64, bool and float16, so tensors are cast on the way in and out.
-        let narrowed = inputs.iter().map(|Named { name, tensor }| {
-            let id = node(name)?;
-            let dtype = match self.model.node_info(id).and_then(|node| node.dtype()) {
-                Some(ValueType::Tensor(DataType::Int32)) => DType::Int32,
-                Some(ValueType::Tensor(DataType::Int8)) => DType::Int8,
-                Some(ValueType::Tensor(DataType::UInt8)) => DType::Uint8,
-                _ => DType::Float32,
-            };
-            Ok((id, tensor.cast(dtype)?))
-        });
-        let narrowed = narrowed.collect::<Result<Vec<_>>>()?;
-        let views = narrowed.iter().map(|(id, tensor)| Ok((*id, view_of(tensor)?.into())));
-        let views = views.collect::<Result<Vec<_>>>()?;
-        let wanted =
-            self.outputs.iter().map(|output| node(&output.name)).collect::<Result<Vec<_>>>()?;
+        let mut narrowed = Vec::new();
+        for Named { name, tensor } in inputs {
+            let node = self.node(name)?;
+            narrowed.push((node, tensor.cast(self.narrowed_type(node))?));
+        }
+        let mut views = Vec::new();
+        for (node, tensor) in &narrowed {
+            views.push((*node, view_of(tensor)?.into()));
+        }
+        let output_nodes = self.outputs.iter().map(|output| self.node(&output.name));
+        let output_nodes = output_nodes.collect::<Result<Vec<_>>>()?;
 
-        let (values, infer) = timed(|| self.model.run(views, &wanted, None));
-        let outputs = self.outputs.iter().zip(values.map_err(run_failed)?).map(|(info, value)| {
-            Ok(Named { name: info.name.clone(), tensor: tensor_of(value)?.into_type(info.dtype)? })
-        });
-        Ok((outputs.collect::<Result<_>>()?, RunTimings { infer, ..RunTimings::default() }))
+        let (values, infer) = timed(|| self.model.run(views, &output_nodes, None));
+        let mut outputs = Vec::new();
+        for (info, value) in self.outputs.iter().zip(values.map_err(run_failed)?) {
+            let tensor = tensor_of(value)?.into_type(info.dtype)?;
+            outputs.push(Named { name: info.name.clone(), tensor });
+        }
+        Ok((outputs, RunTimings { infer, ..RunTimings::default() }))
     }
 }
 
@@ -93,6 +108,6 @@ fn tensor_of(value: Value) -> Result<Tensor> {
         Value::Int32Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
         Value::Int8Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
         Value::UInt8Tensor(found) => Tensor::from_values(found.shape().to_vec(), &found.to_slice()),
-        _ => Err(Error::internal("an output that is no tensor")),
+        _ => Err(Error::internal("an output that is not a tensor")),
     }
 }

@@ -1,5 +1,7 @@
-//! Things that run models. They live in the worker's process, and trust the shapes they are given
-//! to have been checked against the model's.
+//! The runtimes that run models. They live in the worker's process, and trust the shapes they are
+//! given to have been checked against the model's.
+
+#![warn(clippy::undocumented_unsafe_blocks)]
 
 mod builtin;
 mod onnxruntime;
@@ -13,6 +15,7 @@ mod timing;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use tracing::warn;
 
 pub use self::options::{Backend, BackendOptions};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
@@ -27,7 +30,7 @@ pub trait Runner {
     /// Returns every output, in the model's order.
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)>;
 
-    /// The layers, if only the runtime knows them.
+    /// Returns the layers, if only the runtime knows them.
     fn layers(&self) -> Option<Vec<Layer>> {
         None
     }
@@ -35,13 +38,14 @@ pub trait Runner {
     /// Runs the same inputs again and again.
     fn time(&mut self, inputs: &[Named], profile: usize, laps: Laps) -> Result<Timed> {
         let plain = laps.run(|| {
-            let (ran, total) = timed(|| self.run(inputs, profile));
-            Ok(Lap { stages: ran?.1, total })
+            let (result, total) = timed(|| self.run(inputs, profile));
+            let (_, stages) = result?;
+            Ok(Lap { stages, total })
         })?;
         Ok(Timed { plain, graph: None })
     }
 
-    /// None, if the runtime has no profiler.
+    /// Returns no layers if the runtime has no profiler.
     fn time_layers(&mut self, _inputs: &[Named], _profile: usize) -> Result<Vec<LayerTime>> {
         Ok(Vec::new())
     }
@@ -51,21 +55,21 @@ pub trait Runner {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loaded {
     pub info: ModelInfo,
-    /// Never `Auto`.
+    /// This is never `Auto`.
     pub backend: Backend,
-    /// `TensorRT 10.7.0`
+    /// For example, `TensorRT 10.7.0`.
     pub runtime: String,
-    /// `NVIDIA GeForce RTX 4090`
+    /// For example, `NVIDIA GeForce RTX 4090`.
     pub device: String,
-    /// Worth telling, though nothing failed.
+    /// The user should know these, though nothing failed.
     pub notices: Vec<String>,
 }
 
-/// What made an engine, and for which GPU.
+/// Says which runtime built an engine, and for which GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Built {
     pub runtime: String,
-    /// `None` if TensorRT-RTX built it with no GPU, for all those that it supports.
+    /// This is `None` if TensorRT-RTX had no GPU, and built for all those that it supports.
     pub device: Option<String>,
     pub warnings: Vec<String>,
 }
@@ -77,25 +81,28 @@ impl Built {
     }
 }
 
-/// News from work that is still going on.
+/// A report from a request that is still being worked on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
     Progress(Progress),
-    /// How many more runtimes may load the engine, should this one refuse or crash.
+    /// Says how many more runtimes can be tried if this one refuses the engine or crashes.
     RuntimesLeft(usize),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub doing: String,
-    /// From 0 to 1, if it is known.
+    /// The finished share of the work, from 0 to 1, if it is known.
     pub share: Option<f32>,
 }
 
 impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.doing)?;
-        self.share.map_or(Ok(()), |share| write!(f, " · {:.0}%", share * 100.0))
+        if let Some(share) = self.share {
+            write!(f, " · {:.0}%", share * 100.0)?;
+        }
+        Ok(())
     }
 }
 
@@ -113,12 +120,12 @@ pub fn load(
             tensorrt::load(source, &header, options, attempt, listener)
         }
         (ModelFile::Engine(_), backend) => Err(Error::new(
-            ErrorKind::Runtime,
+            ErrorKind::Choice,
             format!("{source} is a TensorRT engine, which the {backend} backend cannot run."),
             "Open the ONNX file that it was built from, or leave the backend on auto.",
         )),
         (ModelFile::Onnx(_), Backend::TensorRt) => Err(Error::new(
-            ErrorKind::Runtime,
+            ErrorKind::Choice,
             format!("{source} is an ONNX model, and TensorRT runs only engines."),
             "Build an engine from it first (enginescope build), or leave the backend on auto.",
         )),
@@ -134,17 +141,18 @@ fn load_onnx(
     info: ModelInfo,
     options: &BackendOptions,
 ) -> Result<(Box<dyn Runner>, Loaded)> {
-    let is_asked_for = options.backend == Backend::OnnxRuntime || options.onnxruntime.is_some();
+    let is_required = options.backend == Backend::OnnxRuntime || options.onnxruntime.is_some();
     let Some(runtime) = onnxruntime::runtimes(options)?.into_iter().next() else {
-        return if is_asked_for {
+        return if is_required {
             Err(onnxruntime::not_found())
         } else {
             builtin::load(source, info)
         };
     };
     match onnxruntime::load(source, info.clone(), &runtime.path, options.device) {
-        Err(error) if !is_asked_for => {
-            let (runner, mut loaded) = builtin::load(source, info).map_err(|_| error.clone())?;
+        Err(error) if !is_required => {
+            warn!("Trying the built-in backend instead: {}", error.cause);
+            let Ok((runner, mut loaded)) = builtin::load(source, info) else { return Err(error) };
             loaded.notices.push(format!("{} The built-in backend runs it instead.", error.cause));
             Ok((runner, loaded))
         }
@@ -153,12 +161,10 @@ fn load_onnx(
 }
 
 fn run_failed(error: impl fmt::Display) -> Error {
+    let reason = error.to_string();
     Error::new(
-        ErrorKind::Runtime,
-        format!(
-            "The model failed on this input: {}.",
-            error.to_string().trim_end_matches(['.', '\n'])
-        ),
+        ErrorKind::Model,
+        format!("The model failed on this input: {}.", reason.trim_end_matches(['.', '\n'])),
         "Many models need sides that are a multiple of 4, 8 or 32: try that, or another size.",
     )
 }

@@ -7,6 +7,7 @@ use ort::environment::Environment;
 use ort::session::builder::SessionBuilder;
 use ort::session::{Session, SessionInputValue};
 use ort::value::{DynValue, TensorRef};
+use tracing::{info, warn};
 
 use super::{
     Backend, BackendOptions, Loaded, RunTimings, Runner, Runtime, run_failed, search, tensorrt,
@@ -14,19 +15,24 @@ use super::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
-use crate::util::{files, timed};
+use crate::util::timed;
 
 const LIBRARY: &str = "libonnxruntime.so";
 const CUDA_PROVIDER: &str = "libonnxruntime_providers_cuda.so";
-const INSTALL: &str = "Run `pip install --upgrade onnxruntime` in the active environment, or name its library with --onnxruntime.";
+const INSTALL: &str = "Run `pip install --upgrade onnxruntime` in the active environment, or name \
+                       its library with --onnxruntime.";
 
 /// Evaluates `$body` with `$element` naming ONNX Runtime's type for `$dtype`, or `$boolean`.
 macro_rules! with_ort_element {
     ($dtype:expr, $element:ident => $body:expr, bool => $boolean:expr) => {
         with_ort_element!(@arms $dtype, $element, $body, $boolean, Float32 f32, Float16 half::f16,
-            Bfloat16 half::bf16, Float64 f64, Uint8 u8, Int8 i8, Uint16 u16, Int16 i16, Int32 i32, Int64 i64)
+            Bfloat16 half::bf16, Float64 f64, Uint8 u8, Int8 i8, Uint16 u16, Int16 i16,
+            Int32 i32, Int64 i64)
     };
-    (@arms $dtype:expr, $element:ident, $body:expr, $boolean:expr, $($variant:ident $type:ty),+) => {
+    (
+        @arms $dtype:expr, $element:ident, $body:expr, $boolean:expr,
+        $($variant:ident $type:ty),+
+    ) => {
         match $dtype {
             $(DType::$variant => {
                 type $element = $type;
@@ -38,24 +44,16 @@ macro_rules! with_ort_element {
 }
 
 pub fn runtimes(options: &BackendOptions) -> Result<Vec<Runtime>> {
-    let runtime = |path: PathBuf| {
-        let name = files::name_of(&path.canonicalize().unwrap_or_else(|_| path.clone()));
-        let version = name.split_once(".so.").map_or("", |(_, version)| version).to_owned();
-        Runtime {
-            backend: Backend::OnnxRuntime,
-            name: "ONNX Runtime".into(),
-            version,
-            path,
-            can_build: false,
-            problem: None,
-        }
+    let runtime = |path: PathBuf| Runtime {
+        backend: Backend::OnnxRuntime,
+        name: "ONNX Runtime".into(),
+        version: search::version_in_name(&search::real_name(&path)).to_owned(),
+        path,
+        can_build: false,
+        problem: None,
     };
-    let paths = search::libraries(
-        "ONNX Runtime",
-        &[LIBRARY],
-        options.onnxruntime.as_deref(),
-        &options.folders,
-    )?;
+    let named = options.onnxruntime.as_deref();
+    let paths = search::find_libraries("ONNX Runtime", &[LIBRARY], named, &options.folders)?;
     Ok(paths.into_iter().map(runtime).collect())
 }
 
@@ -63,23 +61,26 @@ pub fn not_found() -> Error {
     Error::new(ErrorKind::Runtime, "ONNX Runtime was not found.", INSTALL)
 }
 
-/// Makes this the process's ONNX Runtime. Returns its version too.
+/// Makes this library the process's ONNX Runtime, and also returns its version.
 pub fn open(path: &Path) -> Result<(Environment, String)> {
-    let unusable = |why: String| {
-        Error::new(ErrorKind::Runtime, format!("Cannot use {}: {why}.", path.display()), INSTALL)
+    type GetApiBase = unsafe extern "system" fn() -> *const ort::sys::OrtApiBase;
+
+    let unusable = |reason: String| {
+        Error::new(ErrorKind::Runtime, format!("Cannot use {}: {reason}.", path.display()), INSTALL)
     };
     let library = search::load_library(path).map_err(unusable)?;
-    // SAFETY: every ONNX Runtime declares this symbol so, and what it returns lives for good.
-    let version = unsafe {
-        let get = library
-            .get::<unsafe extern "system" fn() -> *const ort::sys::OrtApiBase>(c"OrtGetApiBase");
-        let base = get.map_err(|_| unusable("it is not ONNX Runtime".into()))?();
-        CStr::from_ptr(((*base).GetVersionString)())
-    };
-    let environment = ort::init_from(path).map_err(|error| unusable(error.to_string()))?;
-    let environment =
-        environment.with_telemetry(false).build().map_err(|error| unusable(error.to_string()))?;
-    Ok((environment, version.to_string_lossy().into_owned()))
+    // SAFETY: every ONNX Runtime declares this function with this signature.
+    let get_api_base = unsafe { library.get::<GetApiBase>(c"OrtGetApiBase") };
+    let get_api_base = get_api_base.map_err(|_| unusable("it is not ONNX Runtime".into()))?;
+    // SAFETY: the table of functions and the version's C string are static data of the library.
+    let version = unsafe { CStr::from_ptr(((*get_api_base()).GetVersionString)()) };
+    let version = version.to_string_lossy().into_owned();
+
+    let builder = ort::init_from(path).map_err(|error| unusable(error.to_string()))?;
+    let environment = builder.with_telemetry(false).build();
+    let environment = environment.map_err(|error| unusable(error.to_string()))?;
+    info!(path = %path.display(), "Loaded ONNX Runtime {version}");
+    Ok((environment, version))
 }
 
 struct OrtRunner {
@@ -95,29 +96,31 @@ pub fn load(
 ) -> Result<(Box<dyn Runner>, Loaded)> {
     let (environment, version) = open(library)?;
     let runtime = format!("ONNX Runtime {version}");
-    let refused = |why: String| {
+    let refused = |reason: String| {
         Error::new(
-            ErrorKind::Runtime,
-            format!("{runtime} cannot load {source}: {}.", why.trim_end_matches(['.', '\n'])),
+            ErrorKind::Model,
+            format!("{runtime} cannot load {source}: {}.", reason.trim_end_matches(['.', '\n'])),
             "Keep any weight files beside it. For a newer opset, upgrade ONNX Runtime.",
         )
     };
     let mut notices = Vec::new();
-    let on_gpu = library
-        .with_file_name(CUDA_PROVIDER)
-        .exists()
-        .then(|| with_cuda(&environment, library, device));
+    let mut on_gpu = None;
+    if library.with_file_name(CUDA_PROVIDER).exists() {
+        match builder_with_cuda(&environment, library, device) {
+            Ok(builder_and_gpu) => on_gpu = Some(builder_and_gpu),
+            Err(reason) => {
+                warn!("The CUDA provider did not start: {reason}");
+                notices.push(format!(
+                    "{runtime} runs on the CPU, because its CUDA provider did not start: {reason}"
+                ));
+            }
+        }
+    }
     let (builder, device) = match on_gpu {
-        Some(Ok(on_gpu)) => on_gpu,
-        other => {
-            let why = other.and_then(Result::err);
-            notices.extend(why.map(|why| {
-                format!("{runtime} runs on the CPU, because its CUDA provider did not start: {why}")
-            }));
-            (
-                Session::builder(&environment).map_err(|error| refused(error.to_string()))?,
-                "CPU".to_owned(),
-            )
+        Some(builder_and_gpu) => builder_and_gpu,
+        None => {
+            let builder = Session::builder(&environment);
+            (builder.map_err(|error| refused(error.to_string()))?, "CPU".to_owned())
         }
     };
     // Threads that spin between runs would take the cores from the pictures that are being decoded.
@@ -133,16 +136,16 @@ pub fn load(
     Ok((Box::new(runner), Loaded { info, backend: Backend::OnnxRuntime, runtime, device, notices }))
 }
 
-/// With the GPU's name.
-fn with_cuda(
+/// Also returns the GPU's name.
+fn builder_with_cuda(
     environment: &Environment,
     library: &Path,
     device: usize,
 ) -> Result<(SessionBuilder, String), String> {
     let gpus = tensorrt::driver().map_err(|error| error.cause)?.gpus;
     let gpu = gpus.into_iter().nth(device).ok_or(format!("There is no GPU {device}."))?;
-    let builder = search::supplying_libraries(library, || {
-        // TF32 would cost the three digits that make this a reference.
+    let builder = search::retry_with_dependencies(library, || {
+        // TF32 would lose three digits, and engines are compared against this backend.
         let cuda = ort::ep::CUDA::default().with_device_id(device as i32).with_tf32(false);
         let builder = Session::builder(environment).map_err(|error| error.to_string())?;
         builder
@@ -154,17 +157,20 @@ fn with_cuda(
 
 impl Runner for OrtRunner {
     fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
-        let values =
-            inputs.iter().map(|Named { name, tensor }| Ok((name.as_str(), value_of(tensor)?)));
-        let values = values.collect::<ort::Result<Vec<_>>>().map_err(Error::internal)?;
+        let mut values = Vec::new();
+        for Named { name, tensor } in inputs {
+            values.push((name.as_str(), value_of(tensor).map_err(Error::internal)?));
+        }
         let (values, infer) = timed(|| self.session.run(values));
         let values = values.map_err(run_failed)?;
-        let outputs = self.outputs.iter().map(|TensorInfo { name, dtype, .. }| {
-            let value =
-                values.get(name).ok_or_else(|| Error::internal(format!("no output \"{name}\"")))?;
-            Ok(Named { name: name.clone(), tensor: tensor_of(value, *dtype)? })
-        });
-        Ok((outputs.collect::<Result<_>>()?, RunTimings { infer, ..RunTimings::default() }))
+        let mut outputs = Vec::new();
+        for TensorInfo { name, dtype, .. } in &self.outputs {
+            let Some(value) = values.get(name) else {
+                return Err(Error::internal(format!("no output \"{name}\"")));
+            };
+            outputs.push(Named { name: name.clone(), tensor: tensor_of(value, *dtype)? });
+        }
+        Ok((outputs, RunTimings { infer, ..RunTimings::default() }))
     }
 }
 

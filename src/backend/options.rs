@@ -38,16 +38,16 @@ pub struct BackendOptions {
     /// Let an engine run the CPU code inside it. Only for engines that you trust
     #[arg(long)]
     pub allow_host_code: bool,
-    /// Searched for runtimes before the usual places.
+    /// These are searched for runtimes before the usual places.
     #[arg(skip)]
     pub folders: Vec<PathBuf>,
-    /// Whether a slow first run is a fair price for later ones at full speed.
+    /// Accepts a slow first run, so that later ones are at full speed.
     #[arg(skip)]
     pub is_for_timing: bool,
 }
 
 impl BackendOptions {
-    /// The same options, for use from any working folder.
+    /// Makes every path absolute, so that the options hold in any working folder.
     #[must_use]
     pub fn absolute(mut self) -> Self {
         let lists = self.plugins.iter_mut().chain(&mut self.folders);

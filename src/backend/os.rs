@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
@@ -11,44 +11,83 @@ use libloading::os::unix;
 
 /// Tells a worker which of its descriptors is the memory that it shares with the app.
 const MEMORY_VARIABLE: &str = "ENGINESCOPE_SHARED_MEMORY";
+/// Tells a worker which of its descriptors is the app's standard error.
+const STDERR_VARIABLE: &str = "ENGINESCOPE_PARENT_STDERR";
 
-/// With its symbols open to the plugins that are loaded after it.
+/// The library's symbols become visible to the plugins that are loaded after it.
 pub fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
     // SAFETY: loading runs the library's initializers. It is one that the user installed or
     // named, and this is the worker's process, which is expendable.
     unsafe { unix::Library::open(Some(path), unix::RTLD_LAZY | unix::RTLD_GLOBAL) }.map(Into::into)
 }
 
-/// So that Ctrl-C reaches only the app, which then stops its worker in order.
+/// Keeps Ctrl-C from the command's process, so that the app can stop its worker in order.
 pub fn shield_from_terminal(command: &mut Command) {
     command.process_group(0);
 }
 
-/// A file in memory that the command's process inherits, and that neither side can shorten.
+/// Creates a file in memory that the command's process inherits, and that neither side can shorten.
 pub fn share_memory_with(command: &mut Command) -> Option<File> {
-    // SAFETY: the descriptor is new and has no other owner. Between fork and exec there is only
-    // `fcntl`, which is safe there.
+    let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"tensors".as_ptr(), flags) };
+    if descriptor < 0 {
+        return None;
+    }
+    // SAFETY: the descriptor is new, and has no other owner.
+    let file = unsafe { File::from_raw_fd(descriptor) };
+    // SAFETY: the descriptor is open, and the call takes no pointer.
+    if unsafe { libc::fcntl(descriptor, libc::F_ADD_SEALS, libc::F_SEAL_SHRINK) } != 0 {
+        return None;
+    }
+    pass_descriptor(command, MEMORY_VARIABLE, file.try_clone().ok()?.into());
+    Some(file)
+}
+
+/// Takes the file that [`share_memory_with`] gave this process.
+pub fn inherited_memory() -> Option<File> {
+    let file = take_descriptor(MEMORY_VARIABLE)?;
+    // SAFETY: the descriptor is open, and the call takes no pointer.
+    let seals = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GET_SEALS) };
+    (seals >= 0 && seals & libc::F_SEAL_SHRINK != 0).then_some(file)
+}
+
+/// Lets the command's process write to this process's standard error, besides its own.
+pub fn share_stderr_with(command: &mut Command) -> io::Result<()> {
+    pass_descriptor(command, STDERR_VARIABLE, io::stderr().as_fd().try_clone_to_owned()?);
+    Ok(())
+}
+
+/// Takes the stream that [`share_stderr_with`] gave this process.
+pub fn inherited_stderr() -> Option<File> {
+    take_descriptor(STDERR_VARIABLE)
+}
+
+/// Has the command's process inherit a descriptor, and find its number in a variable.
+fn pass_descriptor(command: &mut Command, variable: &str, descriptor: OwnedFd) {
+    command.env(variable, descriptor.as_raw_fd().to_string());
+    // SAFETY: the closure runs between fork and exec, where `fcntl` is allowed. It owns the
+    // descriptor, which is therefore open.
     unsafe {
-        let descriptor =
-            libc::memfd_create(c"tensors".as_ptr(), libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING);
-        let file = (descriptor >= 0).then(|| File::from_raw_fd(descriptor))?;
-        (libc::fcntl(descriptor, libc::F_ADD_SEALS, libc::F_SEAL_SHRINK) == 0).then(|| {
-            command.env(MEMORY_VARIABLE, descriptor.to_string()).pre_exec(move || {
-                libc::fcntl(descriptor, libc::F_SETFD, 0);
-                Ok(())
-            });
-            file
-        })
+        command.pre_exec(move || {
+            libc::fcntl(descriptor.as_raw_fd(), libc::F_SETFD, 0);
+            Ok(())
+        });
     }
 }
 
-/// The other end of [`share_memory_with`]. Call it once.
-pub fn inherited_memory() -> Option<File> {
-    let descriptor = std::env::var(MEMORY_VARIABLE).ok()?.parse().ok()?;
-    // SAFETY: the seal shows that it is the app's file, which nothing in this process owns yet.
+/// Takes a descriptor that [`pass_descriptor`] passed. A second call returns `None`.
+fn take_descriptor(variable: &str) -> Option<File> {
+    let descriptor: RawFd = std::env::var(variable).ok()?.parse().ok()?;
+    // SAFETY: `fcntl` accepts any number. Rust sets close-on-exec on all that it opens, so an open
+    // descriptor without that flag was inherited and has no owner here. Setting it marks it as
+    // taken.
     unsafe {
-        (libc::fcntl(descriptor, libc::F_GET_SEALS).max(0) & libc::F_SEAL_SHRINK != 0)
-            .then(|| File::from_raw_fd(descriptor))
+        if descriptor <= libc::STDERR_FILENO || libc::fcntl(descriptor, libc::F_GETFD) != 0 {
+            return None;
+        }
+        libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+        Some(File::from_raw_fd(descriptor))
     }
 }
 
@@ -69,15 +108,16 @@ pub fn exit_at_once() -> ! {
     unsafe { libc::_exit(0) }
 }
 
-/// A line that the user typed, for their shell.
+/// Makes a command that runs a line which the user typed.
 pub fn shell(line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    // Cancel kills this process, so where it can, the command takes the shell's place.
     let sets_variable = line.split_whitespace().next().is_some_and(|word| word.contains('='));
     let unquoted: String = line.split(['\'', '"']).step_by(2).collect();
     let is_simple = !sets_variable
         && !unquoted.contains([';', '&', '|', '(', '\n'])
         && !line.starts_with("exec ");
-    command.arg("-c").arg(if is_simple { format!("exec {line}") } else { line.to_owned() });
+    // Cancel kills only this process, so a simple command replaces the shell.
+    let script = if is_simple { format!("exec {line}") } else { line.to_owned() };
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script);
     command
 }

@@ -1,16 +1,18 @@
-//! Where users keep shared libraries, and loading one together with those it needs.
+//! Finding shared libraries where users keep them, and loading one together with those it needs.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use libloading::Library;
+use tracing::{debug, trace};
 
 use super::os;
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::util::files;
 
-/// Folders that hold libraries, or `*` patterns of them, most deliberate first.
+/// These folders are searched in order. A part of a path may end in `*`.
 const SYSTEM_FOLDERS: [&str; 12] = [
     "/usr/lib/x86_64-linux-gnu",
     "/usr/lib/aarch64-linux-gnu",
@@ -26,159 +28,209 @@ const SYSTEM_FOLDERS: [&str; 12] = [
     "/opt/TensorRT*/lib",
 ];
 
-/// Below a Python environment's root.
+/// A Python environment keeps its packages in these folders below its root.
 const PACKAGE_FOLDERS: [&str; 2] = ["lib/python3*/site-packages", "lib/python3*/dist-packages"];
 const WHEEL_FOLDERS: [&str; 2] = ["tensorrt*", "onnxruntime/capi"];
 
-/// Beside a library that was found: the other wheels of its environment.
+/// From a library's folder, these lead to the other wheels of its environment.
 const SIBLING_FOLDERS: [&str; 5] =
     [".", "../nvidia/*/lib", "../../nvidia/*/lib", "../tensorrt*", "../../.."];
 
-/// The libraries whose names start as one of `names` does: at the path that the user `named`, or
-/// else in the `added` folders and the usual ones.
-pub fn libraries(
+/// Finds the libraries whose file names start with one of `names`. It looks only at the path that
+/// the user `named`, if there is one, and otherwise in the `added` folders and the usual ones.
+pub fn find_libraries(
     product: &str,
     names: &[&str],
     named: Option<&Path>,
     added: &[PathBuf],
 ) -> Result<Vec<PathBuf>> {
-    let inside = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
-        folders
-            .iter()
-            .flat_map(|folder| names.iter().flat_map(|name| starting_with(folder, name)))
-            .collect()
-    };
-    let mut found = match named {
-        Some(path) if path.is_file() => vec![path.to_owned()],
-        Some(path) => inside(folders_at(path)),
+    let mut found = Vec::new();
+    let mut folders = Vec::new();
+    match named {
+        Some(path) if path.is_file() => found.push(path.to_owned()),
+        Some(path) => folders.extend(library_folders_in(path)),
         None => {
-            inside(added.iter().flat_map(|root| folders_at(root)).chain(usual_folders()).collect())
+            folders.extend(added.iter().flat_map(|root| library_folders_in(root)));
+            folders.extend(usual_folders());
         }
-    };
-    drop_repeats(&mut found, |path| path);
-    match named.filter(|_| found.is_empty()) {
-        Some(path) => Err(Error::new(
-            ErrorKind::Runtime,
-            format!("There is no {product} library at {}.", path.display()),
-            format!("Name the library ({}), or the folder that holds it.", names.join(", ")),
-        )
-        .with_remedy(Remedy::ChooseRuntime)),
-        None => Ok(found),
     }
+    if !folders.is_empty() {
+        debug!(?folders, "Searching for {product}");
+    }
+    for folder in &folders {
+        for name in names {
+            found.extend(entries_with_prefix(folder, name));
+        }
+    }
+    deduplicate_by_path(&mut found, |path| path);
+    for path in &found {
+        debug!(path = %path.display(), "Found {product}");
+    }
+
+    if found.is_empty() {
+        debug!("Found no {product}");
+        if let Some(path) = named {
+            let error = Error::new(
+                ErrorKind::Runtime,
+                format!("There is no {product} library at {}.", path.display()),
+                format!("Name the library ({}), or the folder that holds it.", names.join(", ")),
+            );
+            return Err(error.with_remedy(Remedy::ChooseRuntime));
+        }
+    }
+    Ok(found)
 }
 
-/// Where libraries may be, at a folder of them, an unpacked archive or a Python environment.
-fn folders_at(root: &Path) -> Vec<PathBuf> {
-    let packages =
-        PACKAGE_FOLDERS.iter().flat_map(|below| matching(root, below)).chain([root.to_owned()]);
-    let wheels = packages
-        .flat_map(|packages| WHEEL_FOLDERS.map(|below| matching(&packages, below)))
-        .flatten();
-    [root.to_owned(), root.join("capi")]
-        .into_iter()
-        .chain(wheels)
-        .chain([root.join("lib")])
-        .collect()
-}
+/// `root` may be a folder of libraries, an unpacked archive or a Python environment.
+fn library_folders_in(root: &Path) -> Vec<PathBuf> {
+    let mut package_folders = matching_any(root, &PACKAGE_FOLDERS);
+    package_folders.push(root.to_owned());
 
-/// Every folder that may hold a runtime: the active Python environment's, the loader's, the system's.
-fn usual_folders() -> Vec<PathBuf> {
-    let paths = |name| env::var_os(name).iter().flat_map(env::split_paths).collect::<Vec<_>>();
-    let is_environment =
-        |root: &PathBuf| root.join("pyvenv.cfg").exists() || root.join("conda-meta").exists();
-    let on_path = paths("PATH")
-        .into_iter()
-        .filter_map(|bin| Some(bin.parent()?.to_owned()))
-        .filter(is_environment);
-    let environments = [paths("VIRTUAL_ENV"), paths("CONDA_PREFIX"), on_path.collect()].concat();
-    let home = env::home_dir().unwrap_or_default();
-
-    let mut folders: Vec<_> = environments.iter().flat_map(|root| folders_at(root)).collect();
-    folders.extend(paths("LD_LIBRARY_PATH"));
-    folders.extend(loader_cache_folders());
-    folders.extend(SYSTEM_FOLDERS.iter().flat_map(|pattern| matching(Path::new("/"), pattern)));
-    folders.extend(matching(&home, "TensorRT*/lib"));
-    folders.extend(
-        [home.join(".local"), "/usr/local".into(), "/usr".into()]
-            .iter()
-            .flat_map(|root| folders_at(root)),
-    );
-    // An empty entry in a search path means the current folder, where anyone's files may lie.
-    folders.retain(|folder| folder.is_absolute());
-    drop_repeats(&mut folders, |folder| folder);
+    let mut folders = vec![root.to_owned(), root.join("capi")];
+    for packages in package_folders {
+        folders.extend(matching_any(&packages, &WHEEL_FOLDERS));
+    }
+    folders.push(root.join("lib"));
     folders
 }
 
+/// Lists the folders of the active Python environments, then the loader's, then the system's.
+fn usual_folders() -> Vec<PathBuf> {
+    let home = env::home_dir().unwrap_or_default();
+    let mut folders = Vec::new();
+    for root in python_environments() {
+        folders.extend(library_folders_in(&root));
+    }
+    folders.extend(paths_in_variable("LD_LIBRARY_PATH"));
+    folders.extend(loader_cache_folders());
+    folders.extend(matching_any(Path::new("/"), &SYSTEM_FOLDERS));
+    folders.extend(matching(&home, "TensorRT*/lib"));
+    for root in [home.join(".local"), "/usr/local".into(), "/usr".into()] {
+        folders.extend(library_folders_in(&root));
+    }
+    // An empty entry in a search path means the current folder, where anyone's files may lie.
+    folders.retain(|folder| folder.is_absolute());
+    deduplicate_by_path(&mut folders, |folder| folder);
+    folders
+}
+
+fn python_environments() -> Vec<PathBuf> {
+    let mut roots = paths_in_variable("VIRTUAL_ENV");
+    roots.extend(paths_in_variable("CONDA_PREFIX"));
+    for bin in paths_in_variable("PATH") {
+        if let Some(root) = bin.parent()
+            && (root.join("pyvenv.cfg").exists() || root.join("conda-meta").exists())
+        {
+            roots.push(root.to_owned());
+        }
+    }
+    roots
+}
+
+fn paths_in_variable(name: &str) -> Vec<PathBuf> {
+    env::var_os(name).map(|paths| env::split_paths(&paths).collect()).unwrap_or_default()
+}
+
 /// Keeps the first of any items whose paths lead to the same place, and none that leads nowhere.
-pub fn drop_repeats<T>(items: &mut Vec<T>, path: impl Fn(&T) -> &PathBuf) {
-    let mut seen = std::collections::HashSet::new();
+pub fn deduplicate_by_path<T>(items: &mut Vec<T>, path: impl Fn(&T) -> &PathBuf) {
+    let mut seen = HashSet::new();
     items.retain(|item| path(item).canonicalize().is_ok_and(|real| seen.insert(real)));
 }
 
 fn loader_cache_folders() -> Vec<PathBuf> {
-    let listing = Command::new("/sbin/ldconfig").arg("-p").output().map(|output| output.stdout);
-    let listing = String::from_utf8_lossy(listing.as_deref().unwrap_or_default()).into_owned();
-    let libraries = listing.lines().filter_map(|line| line.split_once(" => "));
-    let mut folders: Vec<_> =
-        libraries.filter_map(|(_, path)| Some(Path::new(path).parent()?.to_owned())).collect();
+    let Ok(output) = Command::new("/sbin/ldconfig").arg("-p").output() else { return Vec::new() };
+    let mut folders = Vec::new();
+    for line in String::from_utf8_lossy(&output.stdout).lines() {
+        if let Some((_, path)) = line.split_once(" => ") {
+            folders.extend(Path::new(path).parent().map(Path::to_owned));
+        }
+    }
     folders.dedup();
     folders
 }
 
-/// The folders below `root` that match a pattern whose parts may end in `*`.
-fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
-    let step = |folders: Vec<PathBuf>, part: &str| -> Vec<PathBuf> {
-        let below = |folder: &PathBuf| match part.strip_suffix('*') {
-            Some(start) => starting_with(folder, start),
-            None => vec![folder.join(part)],
-        };
-        folders.iter().flat_map(below).filter(|path| path.is_dir()).collect()
-    };
-    pattern.split('/').filter(|part| !part.is_empty()).fold(vec![root.to_owned()], step)
+fn matching_any(root: &Path, patterns: &[&str]) -> Vec<PathBuf> {
+    patterns.iter().flat_map(|pattern| matching(root, pattern)).collect()
 }
 
-/// The entries of a folder whose names start so; none if it cannot be read.
-pub fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
-    let entries =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut found: Vec<_> =
-        entries.filter(|path| files::name_of(path).starts_with(start)).collect();
+/// Finds the folders below `root` that match a pattern whose parts may end in `*`.
+fn matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
+    let mut folders = vec![root.to_owned()];
+    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        let children = |folder: &PathBuf| match part.strip_suffix('*') {
+            Some(prefix) => entries_with_prefix(folder, prefix),
+            None => vec![folder.join(part)],
+        };
+        folders = folders.iter().flat_map(children).filter(|path| path.is_dir()).collect();
+    }
+    folders
+}
+
+/// A folder that cannot be read has no entries.
+pub fn entries_with_prefix(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else { return Vec::new() };
+    let paths = entries.flatten().map(|entry| entry.path());
+    let mut found: Vec<_> = paths.filter(|path| files::name_of(path).starts_with(prefix)).collect();
     found.sort();
     found
 }
 
-/// It is never unloaded, because these libraries keep threads and exit handlers.
-pub fn load_library(path: &Path) -> Result<&'static Library, String> {
-    supplying_libraries(path, || match os::open_library(path) {
-        Ok(library) => Ok(&*Box::leak(Box::new(library))),
-        Err(error) => {
-            Err(std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
-        }
-    })
+/// Follows links, because `libnvinfer.so.10` is often a link to `libnvinfer.so.10.7.0`.
+pub fn real_name(library: &Path) -> String {
+    files::name_of(library.canonicalize().as_deref().unwrap_or(library))
 }
 
-/// Repeats `attempt` while it fails for want of a library that lies near the library at `path`,
-/// loading each in turn. That spares the user `LD_LIBRARY_PATH`.
-pub fn supplying_libraries<T>(
-    path: &Path,
+/// Returns `10.7.0` for `libnvinfer.so.10.7.0`.
+pub fn version_in_name(name: &str) -> &str {
+    name.split_once(".so.").map_or("", |(_, version)| version)
+}
+
+/// The library is never unloaded, because these libraries keep threads and exit handlers.
+pub fn load_library(path: &Path) -> Result<&'static Library, String> {
+    let open = || {
+        os::open_library(path).map_err(|error| match std::error::Error::source(&error) {
+            Some(loader_message) => loader_message.to_string(),
+            None => error.to_string(),
+        })
+    };
+    match retry_with_dependencies(path, open) {
+        Ok(library) => {
+            debug!(path = %path.display(), "Opened a library");
+            Ok(Box::leak(Box::new(library)))
+        }
+        Err(reason) => {
+            debug!(path = %path.display(), "Cannot open a library: {reason}");
+            Err(reason)
+        }
+    }
+}
+
+/// Repeats `attempt` while it fails for lack of a library that can be found near `library`, and
+/// loads each such library in turn. That spares the user from setting `LD_LIBRARY_PATH`.
+pub fn retry_with_dependencies<T>(
+    library: &Path,
     attempt: impl Fn() -> Result<T, String>,
 ) -> Result<T, String> {
-    let mut supplied: Vec<String> = Vec::new();
+    let mut loaded = HashSet::new();
     loop {
-        let why = match attempt() {
-            Err(why) => why,
-            done => return done,
+        let reason = match attempt() {
+            Ok(value) => return Ok(value),
+            Err(reason) => reason,
         };
-        let missing = why
-            .split_once(": cannot open shared object file")
-            .and_then(|(before, _)| before.rsplit(' ').next());
-        let is_new = |name: &String| !name.contains('/') && !supplied.contains(name);
-        let Some(missing) = missing.map(str::to_owned).filter(is_new) else { return Err(why) };
-        let folder = path.parent().unwrap_or(path);
-        let folders =
-            SIBLING_FOLDERS.iter().flat_map(|below| matching(folder, below)).chain(usual_folders());
-        let found = folders.map(|folder| folder.join(&missing)).find(|path| path.is_file());
-        load_library(&found.ok_or(why)?)?;
-        supplied.push(missing);
+        let Some(name) = missing_dependency(&reason) else { return Err(reason) };
+        if !loaded.insert(name.to_owned()) {
+            return Err(reason);
+        }
+        trace!(path = %library.display(), "The library needs {name}");
+        let mut folders = matching_any(library.parent().unwrap_or(library), &SIBLING_FOLDERS);
+        folders.extend(usual_folders());
+        let found = folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
+        load_library(&found.ok_or(reason)?)?;
     }
+}
+
+/// The system's loader names a missing library only in the text of its message.
+fn missing_dependency(loader_message: &str) -> Option<&str> {
+    let (before, _) = loader_message.split_once(": cannot open shared object file")?;
+    before.rsplit(' ').next().filter(|name| !name.contains('/'))
 }

@@ -1,4 +1,4 @@
-//! What a machine has to run models with.
+//! The driver, GPUs and runtimes that a machine has.
 
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ pub struct Survey {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Driver {
     pub version: Option<String>,
-    /// The newest CUDA that it runs.
+    /// The newest version of CUDA that the driver supports.
     pub cuda: String,
     pub gpus: Vec<GpuInfo>,
 }
@@ -34,25 +34,27 @@ pub struct GpuInfo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Runtime {
     pub backend: Backend,
-    /// `TensorRT lean`
+    /// For example, `TensorRT lean`.
     pub name: String,
-    /// As much as file names tell, until it has been probed.
+    /// Until the library has been probed, this holds only what its file names say.
     pub version: String,
     pub path: PathBuf,
     pub can_build: bool,
-    /// Why it cannot be used, once it has been probed.
+    /// Says why the library cannot be used, once it has been probed.
     pub problem: Option<Error>,
 }
 
 impl Survey {
     /// Loads no runtime, since a process can hold only one.
     pub fn take(options: &BackendOptions) -> Result<Self> {
-        let searched = BackendOptions { tensorrt: None, onnxruntime: None, ..options.clone() };
+        let unnamed = BackendOptions { tensorrt: None, onnxruntime: None, ..options.clone() };
         let mut runtimes = Vec::new();
         for list in [tensorrt::runtimes, onnxruntime::runtimes] {
-            runtimes.extend(list(options)?.into_iter().chain(list(&searched)?));
+            // A library that the user named comes first, and the usual places are searched too.
+            runtimes.extend(list(options)?);
+            runtimes.extend(list(&unnamed)?);
         }
-        search::drop_repeats(&mut runtimes, |runtime| &runtime.path);
+        search::deduplicate_by_path(&mut runtimes, |runtime| &runtime.path);
         Ok(Self { driver: tensorrt::driver(), runtimes })
     }
 
@@ -60,16 +62,20 @@ impl Survey {
         self.driver.as_ref().is_ok_and(|driver| !driver.gpus.is_empty())
     }
 
-    /// How to get a backend's runtime, if there is none.
+    /// Says how to get a backend's runtime, if there is none.
     pub fn advice_on(&self, backend: Backend) -> Option<&'static str> {
+        if self.runtimes.iter().any(|runtime| runtime.backend == backend) {
+            return None;
+        }
         match backend {
-            _ if self.runtimes.iter().any(|runtime| runtime.backend == backend) => None,
             Backend::TensorRt => Some(
-                "No TensorRT was found. Run `pip install tensorrt` or `pip install tensorrt-rtx` in the active \
-                 environment; an engine that fails to load names the version that it needs.",
+                "No TensorRT was found. Run `pip install tensorrt` or `pip install tensorrt-rtx` \
+                 in the active environment; an engine that fails to load names the version that \
+                 it needs.",
             ),
             Backend::OnnxRuntime => Some(
-                "No ONNX Runtime was found. For more operators and speed, run `pip install onnxruntime`.",
+                "No ONNX Runtime was found. For more operators and speed, run \
+                 `pip install onnxruntime`.",
             ),
             Backend::Auto | Backend::Builtin => None,
         }
@@ -77,7 +83,7 @@ impl Survey {
 }
 
 impl Driver {
-    /// `580.65.06, up to CUDA 13.0`
+    /// Returns a title such as `580.65.06, up to CUDA 13.0`.
     pub fn title(&self) -> String {
         format!("{}, up to CUDA {}", self.version.as_deref().unwrap_or("Installed"), self.cuda)
     }
@@ -105,14 +111,14 @@ impl Runtime {
         }
     }
 
-    /// Options that have this runtime used, and no other.
+    /// Returns options under which this runtime is used, and no other.
     pub fn chosen_in(&self, options: &BackendOptions) -> BackendOptions {
-        let (path, options) = (Some(self.path.clone()), options.clone());
-        match self.backend {
-            Backend::OnnxRuntime => {
-                BackendOptions { backend: self.backend, onnxruntime: path, ..options }
-            }
-            backend => BackendOptions { backend, tensorrt: path, ..options },
+        let mut options = BackendOptions { backend: self.backend, ..options.clone() };
+        if self.backend == Backend::OnnxRuntime {
+            options.onnxruntime = Some(self.path.clone());
+        } else {
+            options.tensorrt = Some(self.path.clone());
         }
+        options
     }
 }

@@ -1,4 +1,4 @@
-//! How long runs take, as measured beside the runtime.
+//! How long runs take, as measured inside the worker.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
-/// By the GPU's clock, where there is one.
+/// The stages of one run, timed by the GPU's clock where there is one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunTimings {
     pub upload: Option<Duration>,
@@ -16,21 +16,21 @@ pub struct RunTimings {
 
 impl RunTimings {
     pub fn sum(self) -> Duration {
-        self.upload.into_iter().chain(self.download).sum::<Duration>() + self.infer
+        self.upload.unwrap_or_default() + self.infer + self.download.unwrap_or_default()
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lap {
     pub stages: RunTimings,
-    /// By the host's clock, with the copies.
+    /// The whole run with its copies, timed by the host's clock.
     pub total: Duration,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timed {
     pub plain: Vec<Lap>,
-    /// The same as a CUDA graph, if that was asked for and the backend has them.
+    /// The same runs as a CUDA graph, if that was asked for and the backend has them.
     pub graph: Option<Result<Vec<Lap>>>,
 }
 
@@ -40,12 +40,12 @@ pub struct LayerTime {
     pub mean: Duration,
 }
 
-/// How often to repeat a run.
+/// Says how often to repeat a run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Laps {
     pub warm_up: Duration,
     pub most: usize,
-    /// After so long, fewer will do.
+    /// After this long, fewer than `most` runs are enough.
     pub patience: Duration,
     pub with_graph: bool,
 }
@@ -53,7 +53,7 @@ pub struct Laps {
 impl Laps {
     const FEWEST: usize = 3;
 
-    /// Enough for a median.
+    /// These are just enough runs for a median.
     pub const BRIEF: Self = Self {
         warm_up: Duration::from_millis(30),
         most: 50,
@@ -68,7 +68,8 @@ impl Laps {
         while start.elapsed() < self.warm_up {
             lap()?;
         }
-        let (start, mut laps) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut laps = Vec::new();
         while laps.len() < self.most
             && (laps.len() < Self::FEWEST || start.elapsed() < self.patience)
         {

@@ -7,10 +7,10 @@ use crate::util::text;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Details {
     pub file_bytes: usize,
-    /// For an engine: the scratch memory that one execution context takes on the GPU.
+    /// The scratch memory that one execution context of an engine takes on the GPU.
     pub device_bytes: Option<usize>,
     pub producer: Option<String>,
-    /// Such as `ai.onnx 17`.
+    /// For example, `ai.onnx 17`.
     pub opsets: Vec<String>,
     /// Weight files, relative to the model's folder.
     pub external_data: Vec<String>,
@@ -28,7 +28,7 @@ pub struct Layer {
 }
 
 impl Details {
-    /// Those that are known, each with its name.
+    /// Returns the details that are known, each with its label.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let listed = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
         let facts = [
@@ -42,7 +42,7 @@ impl Details {
         facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
-    /// Each kind of layer and how many there are, most first.
+    /// Counts the layers of each kind, and lists the most frequent kind first.
     pub fn kinds(&self) -> Vec<(&str, usize)> {
         let mut counts = std::collections::BTreeMap::<&str, usize>::new();
         for kind in self.layers.iter().filter_map(|layer| layer.kind.as_deref()) {

@@ -1,4 +1,4 @@
-//! What the first bytes of an engine file tell, with no GPU.
+//! What the first bytes of an engine file say. Reading them needs no GPU.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +13,9 @@ pub struct EngineHeader {
     pub format: Format,
     /// Files from before TensorRT 8.6 do not say.
     pub built_with: Option<Version>,
-    /// Where TensorRT's own bytes begin: after the JSON that Ultralytics puts in front, if any.
+    /// TensorRT's own bytes begin here, after any JSON that Ultralytics has put in front.
     pub start: usize,
-    /// The engine's length from `start`, by its own account.
+    /// The engine's length from `start`, as its header states it.
     pub length: Option<u64>,
     pub metadata: BTreeMap<String, String>,
 }
@@ -42,41 +42,39 @@ impl EngineHeader {
         Some(Self { format, built_with, start, length: length.map(u64::from_le_bytes), metadata })
     }
 
-    /// TensorRT's own part of the whole file, unless it is shorter than its header says.
+    /// Returns TensorRT's own part of the whole file. Fails if that is shorter than its header
+    /// says.
     pub fn engine_in<'a>(&self, file: &'a [u8], source: &ModelSource) -> Result<&'a [u8]> {
-        let engine = file.get(self.start..).unwrap_or_default();
-        match self.length.map(|length| length as usize).filter(|&length| engine.len() < length) {
-            Some(length) => Err(Error::new(
-                ErrorKind::Model,
-                format!(
-                    "{source} is cut off: it has {} of its {} bytes.",
-                    text::grouped(file.len()),
-                    text::grouped(length.saturating_add(self.start))
-                ),
+        if let Some(expected) = self.file_bytes()
+            && file.len() < expected
+        {
+            let [found, expected] = [file.len(), expected].map(text::grouped);
+            return Err(Error::new(
+                ErrorKind::Format,
+                format!("{source} is cut off: it has {found} of its {expected} bytes."),
                 "Download or copy it again, or wait until it has been written.",
-            )),
-            None => Ok(engine),
+            ));
         }
+        Ok(file.get(self.start..).unwrap_or_default())
     }
 
-    /// All that is known until TensorRT has loaded the engine.
+    fn file_bytes(&self) -> Option<usize> {
+        self.length.map(|length| self.start.saturating_add(length as usize))
+    }
+
+    /// Returns all that is known until TensorRT has loaded the engine.
     pub fn info(&self) -> ModelInfo {
         ModelInfo {
             format: self.format,
             built_with: self.built_with,
             metadata: self.metadata.clone(),
-            details: Details {
-                file_bytes: self
-                    .length
-                    .map_or(0, |length| self.start.saturating_add(length as usize)),
-                ..Details::default()
-            },
+            details: Details { file_bytes: self.file_bytes().unwrap_or(0), ..Details::default() },
             ..ModelInfo::default()
         }
     }
 }
 
-/// A little-endian length and then that much JSON: where it ends, and its keys.
+/// Parses a little-endian length and then that much JSON. Returns where it ends, and its entries.
 fn json_prefix(bytes: &[u8]) -> Option<(usize, BTreeMap<String, String>)> {
     let (length, rest) = bytes.split_first_chunk()?;
     let json = rest.get(..u32::from_le_bytes(*length) as usize)?;
@@ -117,7 +115,9 @@ mod tests {
         #![proptest_config(crate::util::seeded())]
 
         #[test]
-        fn any_bytes_after_the_magic_are_an_engine(rest in prop::collection::vec(any::<u8>(), 0..40)) {
+        fn any_bytes_after_the_magic_are_an_engine(
+            rest in prop::collection::vec(any::<u8>(), 0..40),
+        ) {
             prop_assert!(EngineHeader::parse(&[b"ftrt", &rest[..]].concat()).is_some());
         }
     }

@@ -1,4 +1,4 @@
-//! Telling what a model file is by its content, and what it is instead when it is none.
+//! Recognizing a model file by its content, and saying what a file is if it is not a model.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,7 @@ use super::{EngineHeader, ModelInfo, ModelSource, onnx};
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{files, text};
 
-/// Enough for any metadata prefix and the header after it.
+/// This is enough for any metadata prefix and the header after it.
 const HEAD_BYTES: usize = 4 << 20;
 /// Protocol buffers end at 2 GiB; larger models keep their weights in other files.
 const MAX_ONNX_BYTES: usize = 2 << 30;
@@ -22,13 +22,12 @@ impl ModelFile {
     pub fn read(source: &ModelSource) -> Result<Self> {
         let ModelSource::File(path) = source else {
             let info = onnx::describe(&source.read()?);
-            return info
-                .unwrap_or_else(|| Err(Error::internal("a broken sample")))
-                .map(|info| Self::Onnx(info.into()));
+            let info = info.ok_or_else(|| Error::internal("a broken sample"))?;
+            return Ok(Self::Onnx(Box::new(info?)));
         };
         if path.to_string_lossy().starts_with("sample:") && !path.exists() {
             return Err(Error::new(
-                ErrorKind::Model,
+                ErrorKind::Io,
                 format!("There is no {source}."),
                 "The samples are sample:classes, sample:mask and sample:image.",
             ));
@@ -42,17 +41,17 @@ impl ModelFile {
             return Err(not_a_model(path, &head));
         }
         check_length(path, MAX_ONNX_BYTES, "Export it with its weights as external data.")?;
-        let info = onnx::describe(&source.read()?).unwrap_or_else(|| {
-            Err(Error::new(
-                ErrorKind::Model,
+        let Some(info) = onnx::describe(&source.read()?) else {
+            return Err(Error::new(
+                ErrorKind::Format,
                 format!("{source} begins like an ONNX model, but is cut off or damaged."),
                 "Download or export it again.",
-            ))
-        });
-        info.map(|info| Self::Onnx(info.into()))
+            ));
+        };
+        Ok(Self::Onnx(Box::new(info?)))
     }
 
-    /// All that the file tells without being loaded.
+    /// Returns all that the file says without being loaded into a runtime.
     pub fn into_info(self) -> ModelInfo {
         match self {
             Self::Onnx(info) => *info,
@@ -60,12 +59,12 @@ impl ModelFile {
         }
     }
 
-    /// Whether a file that begins so is a model, or is best explained as a failed one.
+    /// Whether a file is a model, or is something that people mistake for one.
     pub fn is_meant(path: &Path) -> bool {
         files::read_start(path, HEAD_BYTES).is_ok_and(|head| {
             EngineHeader::parse(&head).is_some()
                 || onnx::starts_like_onnx(&head)
-                || impostor(&head).is_some()
+                || recognize_lookalike(&head).is_some()
         })
     }
 }
@@ -76,31 +75,24 @@ fn check_length(path: &Path, limit: usize, next_step: &str) -> Result<()> {
     if length <= limit {
         return Ok(());
     }
-    Err(Error::new(
-        ErrorKind::Model,
-        format!(
-            "{} is {}, over the limit of {}.",
-            path.display(),
-            text::bytes(length),
-            text::bytes(limit)
-        ),
-        next_step,
-    ))
+    let [length, limit] = [length, limit].map(text::bytes);
+    let cause = format!("{} is {length}, over the limit of {limit}.", path.display());
+    Err(Error::new(ErrorKind::Format, cause, next_step))
 }
 
 fn not_a_model(path: &Path, head: &[u8]) -> Error {
-    let (what, next_step) = impostor(head).unwrap_or_else(|| {
+    let (what, next_step) = recognize_lookalike(head).unwrap_or_else(|| {
         if image::guess_format(head).is_ok() {
             ("a picture, not a model", "Name the model first, and the pictures after it.")
         } else {
             ("neither a TensorRT engine nor an ONNX model", "Check that it is the right file.")
         }
     });
-    Error::new(ErrorKind::Model, format!("{} is {what}.", path.display()), next_step)
+    Error::new(ErrorKind::Format, format!("{} is {what}.", path.display()), next_step)
 }
 
-/// Files that people take for models: what each is, and the way out.
-fn impostor(head: &[u8]) -> Option<(&'static str, &'static str)> {
+/// Recognizes a file that people mistake for a model. Returns what it is, and the next step.
+fn recognize_lookalike(head: &[u8]) -> Option<(&'static str, &'static str)> {
     const EXPORT: &str = "Export it to ONNX first, for example with torch.onnx.export.";
     let opening = head[..head.len().min(512)].to_ascii_lowercase();
     let opening = opening.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&opening).trim_ascii_start();

@@ -48,7 +48,7 @@ pub struct ModelInfo {
     pub metadata: BTreeMap<String, String>,
     pub inputs: Vec<TensorInfo>,
     pub outputs: Vec<TensorInfo>,
-    /// Empty for ONNX, whose dynamic axes have no limits.
+    /// An ONNX model has none, since its dynamic axes have no limits.
     pub profiles: Vec<Profile>,
     pub details: Details,
 }
@@ -59,14 +59,14 @@ impl ModelInfo {
             let names =
                 text::joined(self.inputs.iter().map(|input| format!("\"{}\"", input.name)), ", ");
             Error::new(
-                ErrorKind::Model,
+                ErrorKind::Choice,
                 format!("The model has no input \"{name}\"."),
                 format!("Choose from {names}."),
             )
         })
     }
 
-    /// One entry of the metadata, whether it is JSON, a Python literal or plain text.
+    /// Parses one entry of the metadata, whether it is JSON, a Python literal or plain text.
     pub fn metadata_value(&self, key: &str) -> Option<serde_json::Value> {
         let text = self.metadata.get(key)?;
         Some(match text.as_str() {
@@ -75,12 +75,12 @@ impl ModelInfo {
         })
     }
 
-    /// For work that only an ONNX model can be put to.
+    /// Fails for an engine, because building needs an ONNX model.
     pub fn onnx_only(self, source: &ModelSource) -> Result<Self> {
         match self.format {
             Format::Onnx => Ok(self),
             _ => Err(Error::new(
-                ErrorKind::Model,
+                ErrorKind::Choice,
                 format!("{source} is an engine already."),
                 "Name the ONNX file to build from.",
             )),
@@ -92,15 +92,14 @@ impl ModelInfo {
         let axes_agree =
             |(a, b): (&Axis, &Axis)| a.fixed().zip(b.fixed()).is_none_or(|(a, b)| a == b);
         let agree = |a: &TensorInfo, b: &TensorInfo| {
-            (&a.name, a.shape.len()) == (&b.name, b.shape.len())
+            a.name == b.name
+                && a.shape.len() == b.shape.len()
                 && a.shape.iter().zip(&b.shape).all(axes_agree)
         };
-        [(&self.inputs, &other.inputs), (&self.outputs, &other.outputs)].iter().all(
-            |(ours, theirs)| {
-                ours.len() == theirs.len()
-                    && ours.iter().all(|a| theirs.iter().any(|b| agree(a, b)))
-            },
-        )
+        let all_agree = |own: &[TensorInfo], others: &[TensorInfo]| {
+            own.len() == others.len() && own.iter().all(|a| others.iter().any(|b| agree(a, b)))
+        };
+        all_agree(&self.inputs, &other.inputs) && all_agree(&self.outputs, &other.outputs)
     }
 }
 
@@ -110,7 +109,7 @@ pub struct TensorInfo {
     pub dtype: DType,
     pub shape: Vec<Axis>,
     pub format: MemoryFormat,
-    /// Its values are sizes, and it is those that a profile bounds.
+    /// A shape tensor's values are sizes. A profile bounds those values, not the tensor's shape.
     pub is_shape_tensor: bool,
 }
 
@@ -129,12 +128,12 @@ impl TensorInfo {
         self.shape.iter().any(|axis| axis.fixed().is_none())
     }
 
-    /// Bytes in memory at one shape, padding included.
+    /// Returns the bytes in memory at one shape, padding included.
     pub fn bytes_at(&self, shape: &[usize]) -> usize {
         self.format.padded_len(shape).saturating_mul(self.dtype.size())
     }
 
-    /// Bytes in memory, unless an axis is dynamic.
+    /// Returns the bytes in memory, unless an axis is dynamic.
     pub fn bytes(&self) -> Option<usize> {
         let shape: Option<Vec<usize>> = self.shape.iter().map(Axis::fixed).collect();
         shape.map(|shape| self.bytes_at(&shape))
@@ -148,7 +147,7 @@ impl TensorInfo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Axis {
     Fixed(usize),
-    /// With its name, where the file gives one.
+    /// Holds the axis's name, if the file gives one.
     Dynamic(Option<String>),
 }
 
@@ -164,7 +163,10 @@ impl Axis {
 
     /// Whether both have names, and not the same one.
     pub fn is_named_unlike(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Dynamic(Some(ours)), Self::Dynamic(Some(theirs))) if ours != theirs)
+        match (self, other) {
+            (Self::Dynamic(Some(name)), Self::Dynamic(Some(other_name))) => name != other_name,
+            _ => false,
+        }
     }
 
     pub fn fixed(&self) -> Option<usize> {

@@ -20,10 +20,12 @@ impl BuildPlan {
     pub fn new(model: &ModelInfo, ranges: &[NamedRange], fp16: bool) -> Result<Self> {
         let mut profiles = vec![Profile::new()];
         for (position, NamedRange { name, range }) in ranges.iter().enumerate() {
-            model.input(name)?.check_range(range).map_err(|why| {
-                Error::new(ErrorKind::Model,
-                    format!("The profile for \"{name}\" {why}."),
-                    "Give its least, usual and largest shape, such as 1x3x64x64, 1x3x512x512 and 4x3x1024x1024.",
+            model.input(name)?.check_range(range).map_err(|reason| {
+                Error::new(
+                    ErrorKind::Choice,
+                    format!("The profile for \"{name}\" {reason}."),
+                    "Give its min, opt and max shape, such as 1x3x64x64, 1x3x512x512 and \
+                     4x3x1024x1024.",
                 )
             })?;
             let number = ranges[..position].iter().filter(|earlier| earlier.name == *name).count();
@@ -46,7 +48,7 @@ impl TensorInfo {
         !self.dtype.is_float() && matches!(self.shape[..], [] | [Axis::Fixed(..=8)])
     }
 
-    /// A batch of one, three channels, and sides from 64 to 1024.
+    /// Suggests a batch of one, three channels, and sides from 64 to 1024.
     pub fn suggested_range(&self) -> ShapeRange {
         let rank = self.shape.len();
         let has_channels = self.shape.iter().skip(1).any(|axis| axis.fixed().is_some());
@@ -64,30 +66,31 @@ impl TensorInfo {
     fn check_range(&self, range: &ShapeRange) -> Result<(), String> {
         let values = self.shape.first().and_then(Axis::fixed).unwrap_or(1);
         let length = if self.may_hold_a_shape() { values } else { self.shape.len() };
-        if let Some((which, shape)) = range.named().iter().find(|(_, shape)| shape.len() != length)
-        {
-            return Err(format!(
-                "has {} for {which}, but the input is {}",
-                text::shape(shape),
-                self.shape_text()
-            ));
-        }
-        (0..length).try_for_each(|axis| {
-            let [min, opt, max] = range.named().map(|(_, shape)| shape[axis]);
-            match self.shape.get(axis).and_then(Axis::fixed).filter(|_| !self.may_hold_a_shape()) {
-                Some(size) if [min, opt, max] != [size; 3] => {
-                    Err(format!("changes axis {axis}, which is fixed at {size}"))
-                }
-                _ if min > opt || opt > max => Err(format!(
-                    "has {min}, {opt} and {max} on axis {axis}, which are not in order"
-                )),
-                _ => Ok(()),
+        for (selector, shape) in range.named() {
+            if shape.len() != length {
+                let given = text::shape(shape);
+                let wanted = self.shape_text();
+                return Err(format!("has {given} for {selector}, but the input is {wanted}"));
             }
-        })
+        }
+        for axis in 0..length {
+            let [min, opt, max] = range.named().map(|(_, shape)| shape[axis]);
+            if !self.may_hold_a_shape()
+                && let Some(size) = self.shape[axis].fixed()
+                && [min, opt, max] != [size; 3]
+            {
+                return Err(format!("changes axis {axis}, which is fixed at {size}"));
+            }
+            if min > opt || opt > max {
+                let sizes = format!("{min}, {opt} and {max}");
+                return Err(format!("has {sizes} on axis {axis}, which are not in order"));
+            }
+        }
+        Ok(())
     }
 }
 
-/// `NAME:MIN:OPT:MAX`
+/// One input's range, which is written `NAME:MIN:OPT:MAX`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedRange {
     pub name: String,
@@ -97,7 +100,7 @@ pub struct NamedRange {
 impl FromStr for NamedRange {
     type Err = String;
 
-    /// From the right, because names may hold colons.
+    /// The text is split from the right, because names may hold colons.
     fn from_str(text: &str) -> Result<Self, String> {
         let [max, opt, min, name] = text.rsplitn(4, ':').collect::<Vec<_>>()[..] else {
             return Err(
@@ -117,7 +120,7 @@ impl ShapeRange {
             let sizes: Option<Vec<_>> = shape.split(['x', 'X', '×']).map(size).collect();
             sizes
                 .filter(|sizes| sizes.len() <= 8)
-                .ok_or(format!("\"{shape}\" is no shape such as 1x3x224x224"))
+                .ok_or(format!("\"{shape}\" is not a shape such as 1x3x224x224"))
         });
         Ok(Self { min: min?, opt: opt?, max: max? })
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Axis, ModelInfo, TensorInfo};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tensor::Named;
+use crate::tensor::{Named, Tensor};
 use crate::util::text;
 
 /// The shapes that each input may take, by name.
@@ -27,14 +27,15 @@ impl ShapeRange {
 }
 
 impl ModelInfo {
-    /// The profiles to consider: the one asked for, or all. ONNX counts as one without limits.
+    /// Returns the profile that was asked for, or else all. An ONNX model counts as having one
+    /// profile without limits.
     pub fn candidate_profiles(&self, wanted: Option<usize>) -> Result<Vec<usize>> {
         let count = self.profiles.len().max(1);
         match wanted {
             None => Ok((0..count).collect()),
             Some(profile) if profile < count => Ok(vec![profile]),
             Some(profile) => Err(Error::new(
-                ErrorKind::Model,
+                ErrorKind::Choice,
                 format!(
                     "There is no profile {profile}: the model has {}.",
                     text::counted(self.profiles.len(), "profile")
@@ -44,29 +45,32 @@ impl ModelInfo {
         }
     }
 
-    /// TensorRT 8 gives outputs' shapes as they are in profile 0, even where another profile differs.
-    pub fn open_axes_that_other_profiles_vary(&mut self) {
+    /// TensorRT 8 gives outputs' shapes as they are in profile 0, even where another profile
+    /// differs. This marks such axes as dynamic.
+    pub fn mark_output_axes_that_vary_by_profile(&mut self) {
         let [first, others @ ..] = &self.profiles[..] else { return };
         for input in self.inputs.iter().filter(|input| !input.is_shape_tensor) {
-            let ends = |profile: &Profile, axis| {
+            let bounds = |profile: &Profile, axis| {
                 let range = profile.get(&input.name)?;
                 Some([*range.min.get(axis)?, *range.max.get(axis)?])
             };
-            let is_pinned_in_first_only = |axis| {
-                ends(first, axis).is_some_and(|[min, max]| min == max)
-                    && others.iter().any(|other| ends(other, axis) != ends(first, axis))
+            let is_fixed_in_first_only = |axis| {
+                bounds(first, axis).is_some_and(|[min, max]| min == max)
+                    && others.iter().any(|other| bounds(other, axis) != bounds(first, axis))
             };
             for output in &mut self.outputs {
-                let alike_axes =
+                let corresponding_axes =
                     if output.shape.len() == input.shape.len() { input.shape.len() } else { 1 };
-                let axes = output.shape.iter_mut().take(alike_axes).enumerate();
-                axes.filter(|(axis, _)| is_pinned_in_first_only(*axis))
-                    .for_each(|(_, size)| *size = Axis::Dynamic(None));
+                for (axis, size) in output.shape.iter_mut().take(corresponding_axes).enumerate() {
+                    if is_fixed_in_first_only(axis) {
+                        *size = Axis::Dynamic(None);
+                    }
+                }
             }
         }
     }
 
-    /// The sizes that one axis of an input may take in a profile.
+    /// Returns the sizes that one axis of an input may take in a profile.
     pub fn limits(&self, input: &TensorInfo, axis: usize, profile: usize) -> RangeInclusive<usize> {
         let range = self.profiles.get(profile).and_then(|profile| profile.get(&input.name));
         let bounds = range.and_then(|range| range.min.get(axis).zip(range.max.get(axis)));
@@ -77,37 +81,46 @@ impl ModelInfo {
         }
     }
 
-    /// Whether a tensor's shape, or a shape tensor's values, fit its input in a profile.
+    /// Checks that a tensor's shape, and a shape tensor's values, fit its input in a profile.
     pub fn check_fit(&self, Named { name, tensor }: &Named, profile: usize) -> Result<()> {
         let input = self.input(name)?;
-        let range = self
-            .profiles
-            .get(profile)
-            .and_then(|ranges| ranges.get(name))
-            .filter(|_| input.is_shape_tensor);
-        let bounds =
-            range.iter().flat_map(|range| range.min.iter().zip(&range.max)).take(tensor.len());
-        let beyond = |(position, (&min, &max)): (usize, (&usize, &usize))| {
-            let value = tensor.get(position);
-            (!(min as f64..=max as f64).contains(&value)).then(|| {
-                format!("value {position} is {value}, but profile {profile} takes {min} to {max}")
-            })
-        };
-        let misfit = self
-            .misfit(input, tensor.shape(), profile, |_| None)
-            .or_else(|| bounds.enumerate().find_map(beyond));
-        misfit.map_or(Ok(()), |why| {
-            Err(Error::new(
-                ErrorKind::Model,
-                format!("{} does not fit \"{name}\": {why}.", text::shape(tensor.shape())),
-                "Give it other values, or build the model for these.",
-            ))
-        })
+        let reason = self
+            .shape_mismatch(input, tensor.shape(), profile, |_| None)
+            .or_else(|| self.value_mismatch(input, tensor, profile));
+        let Some(reason) = reason else { return Ok(()) };
+        Err(Error::new(
+            ErrorKind::Choice,
+            format!("{} does not fit \"{name}\": {reason}.", text::shape(tensor.shape())),
+            "Give it other values, or build the model for these.",
+        ))
     }
 
-    /// Why `shape` does not fit `input` in a profile, naming the first axis that is out of bounds.
-    /// `role` gives an axis its everyday name.
-    pub fn misfit(
+    /// Names the first value of a shape tensor that is outside a profile's bounds.
+    fn value_mismatch(
+        &self,
+        input: &TensorInfo,
+        tensor: &Tensor,
+        profile: usize,
+    ) -> Option<String> {
+        if !input.is_shape_tensor {
+            return None;
+        }
+        let range = self.profiles.get(profile)?.get(&input.name)?;
+        let bounds = range.min.iter().zip(&range.max).take(tensor.len());
+        for (position, (&min, &max)) in bounds.enumerate() {
+            let value = tensor.get(position);
+            if !(min as f64..=max as f64).contains(&value) {
+                return Some(format!(
+                    "value {position} is {value}, but profile {profile} takes {min} to {max}"
+                ));
+            }
+        }
+        None
+    }
+
+    /// Names the first axis of `shape` that is outside a profile's bounds for `input`. `role` gives
+    /// an axis its everyday name.
+    pub fn shape_mismatch(
         &self,
         input: &TensorInfo,
         shape: &[usize],
@@ -140,7 +153,7 @@ mod tests {
         let profiles = [[[1, 3, 16, 16], [1, 3, 256, 512]], [[1, 3, 16, 16], [2, 3, 512, 256]]];
         let mut model = ModelInfo::with_input(&[-1, 3, -1, -1], &profiles);
         model.outputs = ModelInfo::with_input(&[1, 3, -1, -1], &[]).inputs;
-        model.open_axes_that_other_profiles_vary();
+        model.mark_output_axes_that_vary_by_profile();
         assert_eq!(model.outputs[0].shape_text(), "?×3×?×?");
     }
 }

@@ -30,12 +30,12 @@ impl ModelSource {
         }
     }
 
-    /// If it is a file on this machine.
+    /// Returns the path, if the model is a file on this machine.
     pub fn path(&self) -> Option<&PathBuf> {
         if let Self::File(path) = self { Some(path) } else { None }
     }
 
-    /// The same file, named so that it is found from any folder.
+    /// Makes the path absolute, so that the file is found from any folder.
     #[must_use]
     pub fn absolute(self) -> Self {
         match self {
@@ -44,36 +44,38 @@ impl ModelSource {
         }
     }
 
-    /// The path of a weight file. ONNX allows those only in the model's folder or below it.
+    /// Finds a weight file. ONNX allows those only in the model's folder or below it.
     pub fn weight_file(&self, name: &str) -> Result<PathBuf> {
-        let cause = match self {
-            Self::File(path) if files::stays_inside(name) => match path.with_file_name(name) {
-                path if path.is_file() => return Ok(path),
-                path => {
-                    format!("{self} keeps its weights in {}, which is not there.", path.display())
-                }
-            },
-            _ => format!("{self} wants weights from outside its folder: {name}."),
+        const NEXT_STEP: &str = "Put the weight files beside the model, under the names that they \
+                                 were exported with.";
+
+        let Some(model) = self.path().filter(|_| files::stays_inside(name)) else {
+            let cause = format!("{self} wants weights from outside its folder: {name}.");
+            return Err(Error::new(ErrorKind::Model, cause, NEXT_STEP));
         };
-        Err(Error::new(
-            ErrorKind::Model,
-            cause,
-            "Put the weight files beside the model, under the names that they were exported with.",
-        ))
+        let path = model.with_file_name(name);
+        if !path.is_file() {
+            let cause =
+                format!("{self} keeps its weights in {}, which is not there.", path.display());
+            return Err(Error::new(ErrorKind::Io, cause, NEXT_STEP));
+        }
+        Ok(path)
     }
 
-    /// The ONNX file beside an engine whose name the engine's begins with, as in
-    /// `model.onnx_b1_gpu0_fp16.engine` or `model_fp16.plan`.
+    /// Finds the ONNX file that an engine was probably built from. It lies beside the engine, whose
+    /// name begins with its stem, as in `model.onnx_b1_gpu0_fp16.engine` or `model_fp16.plan`.
     pub fn onnx_twin(&self) -> Option<PathBuf> {
         let Self::File(engine) = self.clone().absolute() else { return None };
-        let shared = |path: &PathBuf| {
+        let matched_length = |path: &PathBuf| {
             files::name_of(path)
                 .strip_suffix(".onnx")
                 .filter(|stem| self.name().starts_with(stem))
                 .map(str::len)
         };
         let beside = files::list_folder(engine.parent()?).ok()?.into_iter();
-        beside.filter(|path| *path != engine && shared(path).is_some()).max_by_key(shared)
+        beside
+            .filter(|path| *path != engine && matched_length(path).is_some())
+            .max_by_key(matched_length)
     }
 
     pub fn read(&self) -> Result<Cow<'static, [u8]>> {
@@ -81,7 +83,7 @@ impl ModelSource {
             Self::File(path) => files::read(path).map(Cow::Owned),
             Self::Sample(sample) => Ok(Cow::Borrowed(sample.model())),
             Self::Remote(_) => Err(Error::new(
-                ErrorKind::Model,
+                ErrorKind::Worker,
                 format!("{self} is on another machine, and there is no connection."),
                 "Connect to it first, with --remote.",
             )

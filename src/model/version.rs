@@ -20,6 +20,9 @@ impl Version {
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)?;
-        self.build.map_or(Ok(()), |build| write!(f, ".{build}"))
+        if let Some(build) = self.build {
+            write!(f, ".{build}")?;
+        }
+        Ok(())
     }
 }

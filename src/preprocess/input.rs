@@ -16,7 +16,7 @@ enum Role {
     Width,
 }
 
-/// What one profile allows.
+/// The batch sizes, widths and heights that one profile allows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     pub profile: usize,
@@ -36,7 +36,7 @@ pub struct PictureInput {
 }
 
 impl PictureInput {
-    /// Takes any picture, for when there is no model.
+    /// Makes an input that takes any picture, for when there is no model.
     pub fn free(dtype: DType) -> Self {
         let dynamic = Axis::Dynamic(None);
         let shape = vec![Axis::Fixed(1), dynamic.clone(), dynamic.clone(), dynamic];
@@ -73,7 +73,8 @@ impl PictureInput {
             return Err(Error::new(
                 ErrorKind::Choice,
                 format!("No input can take the picture: {}.", text::joined(inputs, ", ")),
-                "It takes one shaped such as 1×3×H×W or 1×H×W×3, with no other value given.",
+                "A picture needs an input with a shape such as 1×3×H×W or 1×H×W×3, and no other \
+                 value given for it.",
             ));
         };
         let model = ModelInfo {
@@ -89,7 +90,7 @@ impl PictureInput {
         })
     }
 
-    /// Another input of the same model, for a second picture.
+    /// Returns another input of the same model, for a second picture.
     pub fn sibling(&self, name: &str) -> Result<Self> {
         let tensor = self.model.input(name)?.clone();
         if !is_picture_shaped(&tensor.shape) {
@@ -102,7 +103,8 @@ impl PictureInput {
         Ok(Self { declared_layout: declared_layout(&tensor.shape), tensor, ..self.clone() })
     }
 
-    /// Of choices that were made for the original model, those that this export of it leaves open.
+    /// Takes choices that were made for the original model, and keeps those that this export
+    /// allows.
     pub fn allowing(&self, edits: RecipeEdits) -> RecipeEdits {
         RecipeEdits {
             size: edits.size.filter(|_| self.fixed_size().is_none()),
@@ -122,7 +124,8 @@ impl PictureInput {
         !self.model.profiles.is_empty()
     }
 
-    /// How the model reads a tensor whose bytes were written in `written` order.
+    /// Returns the layout in which the model reads a tensor whose bytes were written in `written`
+    /// order.
     pub fn layout(&self, written: Layout) -> Layout {
         self.declared_layout.unwrap_or(written)
     }
@@ -147,7 +150,7 @@ impl PictureInput {
         self.axis(Role::Batch, Layout::default()).is_some()
     }
 
-    /// How many channels the model takes, unless it leaves that open.
+    /// Returns how many channels the model takes, unless that is dynamic.
     pub fn channels(&self) -> Option<usize> {
         match self.axis(Role::Channels, Layout::default()) {
             Some(axis) => self.declared_layout.and(self.tensor.shape[axis].fixed()),
@@ -155,12 +158,14 @@ impl PictureInput {
         }
     }
 
-    /// The only size that the model takes, if there is only one.
+    /// Returns the only size that the model takes, if there is only one.
     pub fn fixed_size(&self) -> Option<Size> {
         let limits = self.limits(Layout::default());
         let size = Size::new(*limits[0].width.start(), *limits[0].height.start());
         let only = |side: usize| side..=side;
-        let is_fixed = |l: &Limits| l.width == only(size.width) && l.height == only(size.height);
+        let is_fixed = |limits: &Limits| {
+            limits.width == only(size.width) && limits.height == only(size.height)
+        };
         limits.iter().all(is_fixed).then_some(size)
     }
 
@@ -180,13 +185,13 @@ impl PictureInput {
         self.profiles.iter().map(limits_in).collect()
     }
 
-    /// The most pictures that any profile takes at once. `None` if there is no limit.
+    /// Returns the most pictures that any profile takes at once, or `None` if there is no limit.
     pub fn batch_limit(&self) -> Option<usize> {
         let most = self.limits(Layout::default()).iter().map(|limits| *limits.batch.end()).max();
         most.filter(|&most| most != usize::MAX)
     }
 
-    /// The shape of one picture's tensor.
+    /// Returns the shape of one picture's tensor.
     pub fn shape(&self, size: Size, channels: usize, written: Layout) -> Vec<usize> {
         let length = |role: &Role| match role {
             Role::Batch => 1,
@@ -197,8 +202,8 @@ impl PictureInput {
         self.roles(written).iter().map(length).collect()
     }
 
-    /// The profiles that take pictures of this shape, at some batch size. If none does, the error
-    /// names the axis and limit in each.
+    /// Returns the profiles that take pictures of this shape, at some batch size. If none does, the
+    /// error names the axis and limit in each.
     pub fn profiles_for(&self, shape: &[usize], written: Layout) -> Result<Vec<Limits>> {
         let roles = self.roles(written);
         let role_name = |axis: usize| match roles[axis] {
@@ -207,28 +212,28 @@ impl PictureInput {
             Role::Height => "height",
             Role::Width => "width",
         };
-        let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
+        let mut fitting = Vec::new();
+        let mut mismatches = Vec::new();
         for limits in self.limits(written) {
             let mut shape = shape.to_vec();
             if self.has_batch_axis() {
                 shape[0] = *limits.batch.start();
             }
-            match self
-                .model
-                .misfit(&self.tensor, &shape, limits.profile, |axis| Some(role_name(axis)))
-            {
+            let role = |axis| Some(role_name(axis));
+            match self.model.shape_mismatch(&self.tensor, &shape, limits.profile, role) {
                 None => fitting.push(limits),
-                Some(misfit) if misfits.contains(&misfit) => {}
-                Some(misfit) => misfits.push(misfit),
+                Some(mismatch) if mismatches.contains(&mismatch) => {}
+                Some(mismatch) => mismatches.push(mismatch),
             }
         }
         if !fitting.is_empty() {
             return Ok(fitting);
         }
-        let (shape, name) = (text::shape(shape), &self.tensor.name);
+        let shape = text::shape(shape);
+        let name = &self.tensor.name;
         Err(Error::new(
             ErrorKind::Choice,
-            format!("{shape} does not fit \"{name}\": {}.", misfits.join("; ")),
+            format!("{shape} does not fit \"{name}\": {}.", mismatches.join("; ")),
             "Leave the size unset to get one that fits, or build the model for this one.",
         ))
     }
@@ -250,7 +255,7 @@ fn declared_layout(shape: &[Axis]) -> Option<Layout> {
     let channels = |axis: &Axis| axis.fixed().filter(|size| (1..=4).contains(size));
     match (channels(first), channels(last)) {
         (Some(1), Some(3)) | (None, Some(_)) => Some(Layout::Nhwc),
-        // 1×H×W is as well a batch of one without channels, and is fed the same.
+        // 1×H×W may as well be a batch of one without channels, whose values lie the same way.
         (Some(1), None) if shape.len() == 3 => None,
         (Some(_), _) => Some(Layout::Nchw),
         (None, None) => (shape.len() == 4 && first.fixed().is_some()).then_some(Layout::Nchw),
@@ -268,7 +273,7 @@ mod tests {
     #[test]
     fn axes_are_told_from_the_shape() {
         let size = Size::new(40, 30);
-        for (shape, channels, fed) in [
+        for (shape, channels, expected) in [
             (&[1, 3, -1, -1][..], 3, &[1, 3, 30, 40][..]),
             (&[-1, -1, -1, 3], 3, &[1, 30, 40, 3]),
             (&[3, 30, 40], 3, &[3, 30, 40]),
@@ -278,7 +283,7 @@ mod tests {
         ] {
             let input = input(shape, &[]);
             assert_eq!(input.channels(), Some(channels), "{shape:?}");
-            assert_eq!(input.shape(size, channels, Layout::Nchw), fed, "{shape:?}");
+            assert_eq!(input.shape(size, channels, Layout::Nchw), expected, "{shape:?}");
         }
         assert!(
             PictureInput::of(&ModelInfo::with_input(&[-1, 128], &[]), None, |_| false).is_err()
@@ -287,7 +292,8 @@ mod tests {
 
     #[test]
     fn landscape_runs_and_portrait_does_not_since_limits_are_per_axis() {
-        let (wide, tall) = ([[1, 3, 16, 16], [1, 3, 256, 512]], [[1, 3, 16, 16], [2, 3, 512, 256]]);
+        let wide = [[1, 3, 16, 16], [1, 3, 256, 512]];
+        let tall = [[1, 3, 16, 16], [2, 3, 512, 256]];
         let profile = |input: &PictureInput, height, width| {
             input.profiles_for(&[1, 3, height, width], Layout::Nchw).map(|found| found[0].profile)
         };
@@ -295,7 +301,8 @@ mod tests {
         assert_eq!([profile(&both, 200, 400), profile(&both, 400, 200)], [Ok(0), Ok(1)]);
         assert_eq!(
             profile(&input(&[-1, 3, -1, -1], &[wide]), 400, 200).unwrap_err().cause,
-            "1×3×400×200 does not fit \"input\": axis 2 (height) is 400, but profile 0 takes at most 256."
+            "1×3×400×200 does not fit \"input\": axis 2 (height) is 400, but profile 0 takes at \
+             most 256."
         );
     }
 }

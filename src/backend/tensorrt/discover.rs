@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use tracing::debug;
+
 use crate::backend::{Backend, BackendOptions, Runtime, search};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{EngineHeader, Format};
@@ -10,32 +12,49 @@ use crate::util::{files, text};
 
 const LIBRARIES: [&str; 3] = ["libnvinfer.so", "libnvinfer_lean.so", "libtensorrt_rtx.so"];
 
-/// A library, and what its name and its wheel say of it.
+/// A library on disk, with what its file name and its wheel say of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Installed {
     pub path: PathBuf,
     pub product: Format,
-    /// As much of major, minor and patch as is told.
+    /// The major, minor and patch number, as far as they are known.
     pub version: Vec<u32>,
     pub is_lean: bool,
 }
 
+/// How well a library's version matches an engine's. A lesser value is a better match.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum VersionMatch {
+    /// The known parts of the version agree.
+    Possible { unknown_parts: usize },
+    /// A version that differs only in its patch is nearer than one that differs in its major.
+    Different { parts_from_first_difference: usize },
+}
+
 impl Installed {
     pub fn at(path: PathBuf) -> Self {
-        // `libnvinfer.so.10` is often a link to `libnvinfer.so.10.7.0`.
-        let name = files::name_of(&path.canonicalize().unwrap_or_else(|_| path.clone()));
-        let named = numbers(name.split_once(".so.").map_or("", |(_, version)| version));
-        let version =
-            wheel_version(&path).filter(|wheel| wheel.starts_with(&named)).unwrap_or(named);
+        let name = search::real_name(&path);
+        let from_name = parse_version(search::version_in_name(&name));
+        let from_wheel = wheel_version(&path).filter(|wheel| wheel.starts_with(&from_name));
         let product =
             if name.contains("tensorrt_rtx") { Format::TensorRtRtx } else { Format::TensorRt };
+        let version = from_wheel.unwrap_or(from_name);
         Self { path, product, version, is_lean: name.contains("_lean") }
+    }
+
+    /// Returns a name such as `TensorRT lean`.
+    pub fn name(&self) -> String {
+        format!("{}{}", self.product.label(), if self.is_lean { " lean" } else { "" })
+    }
+
+    pub fn title(&self) -> String {
+        self.runtime().title()
     }
 
     pub fn runtime(&self) -> Runtime {
         Runtime {
             backend: Backend::TensorRt,
-            name: format!("{}{}", self.product.label(), if self.is_lean { " lean" } else { "" }),
+            name: self.name(),
             version: text::joined(&self.version, "."),
             path: self.path.clone(),
             can_build: self.parser().is_some(),
@@ -43,77 +62,114 @@ impl Installed {
         }
     }
 
-    /// Another library of the same major version, in the same folder.
+    /// Finds another library of the same major version in the same folder.
     pub fn sibling(&self, name: &str) -> Option<PathBuf> {
         let major = self.version.first().map(|major| format!(".{major}")).unwrap_or_default();
-        search::starting_with(self.path.parent()?, &format!("{name}.so{major}")).into_iter().next()
+        let prefix = format!("{name}.so{major}");
+        search::entries_with_prefix(self.path.parent()?, &prefix).into_iter().next()
     }
 
+    /// Finds the ONNX parser's library. A lean runtime cannot build, so it has none.
     pub fn parser(&self) -> Option<PathBuf> {
+        if self.is_lean {
+            return None;
+        }
         let is_rtx = self.product == Format::TensorRtRtx;
         self.sibling(if is_rtx { "libtensorrt_onnxparser_rtx" } else { "libnvonnxparser" })
-            .filter(|_| !self.is_lean)
     }
 
     /// Whether all that is known of its version agrees with the engine's.
     pub fn may_have_built(&self, header: &EngineHeader) -> bool {
-        self.distance(header).0 <= 3
+        matches!(self.version_match(header), VersionMatch::Possible { .. })
     }
 
-    /// Lower is likelier to load the engine.
-    fn distance(&self, header: &EngineHeader) -> (usize, bool) {
+    fn version_match(&self, header: &EngineHeader) -> VersionMatch {
+        // A file that names no version is from before 8.6, and only 8.5 of those is supported.
         let wanted = header.built_with.map_or(vec![8], |version| version.release().to_vec());
-        let differs = self.version.iter().zip(&wanted).position(|(found, wanted)| found != wanted);
-        let known = self.version.len().min(wanted.len());
-        // One that differs in the patch is worse than any that may still be the very version.
-        (differs.map_or(wanted.len() - known, |part| 10 - part), self.is_lean)
+        match self.version.iter().zip(&wanted).position(|(found, wanted)| found != wanted) {
+            Some(part) => {
+                VersionMatch::Different { parts_from_first_difference: wanted.len() - part }
+            }
+            None => {
+                let unknown_parts = wanted.len().saturating_sub(self.version.len());
+                VersionMatch::Possible { unknown_parts }
+            }
+        }
     }
 }
 
-fn numbers(version: &str) -> Vec<u32> {
+fn parse_version(version: &str) -> Vec<u32> {
     version.split('.').map_while(|part| part.parse().ok()).take(3).collect()
 }
 
-/// From the `tensorrt_cu12_libs-10.7.0.dist-info` that lies beside `tensorrt_libs`.
+/// Reads the version from the folder, such as `tensorrt_cu12_libs-10.7.0.dist-info`, that pip puts
+/// beside the library's package.
 fn wheel_version(library: &Path) -> Option<Vec<u32>> {
     let package = library.parent()?;
-    let record = format!("{}/{}", files::name_of(package), files::name_of(library));
-    let wheels = search::starting_with(package.parent()?, "tensorrt");
-    let holds_it = |wheel: &&PathBuf| {
-        std::fs::read_to_string(wheel.join("RECORD")).is_ok_and(|r| r.contains(&record))
+    let entry = format!("{}/{}", files::name_of(package), files::name_of(library));
+    let lists_library = |wheel: &PathBuf| {
+        std::fs::read_to_string(wheel.join("RECORD")).is_ok_and(|record| record.contains(&entry))
     };
-    Some(numbers(files::name_of(wheels.iter().find(holds_it)?).split_once('-')?.1))
+    let wheels = search::entries_with_prefix(package.parent()?, "tensorrt");
+    let name = files::name_of(&wheels.into_iter().find(lists_library)?);
+    let (_, version) = name.split_once('-')?;
+    Some(parse_version(version))
 }
 
-/// The libraries at the path that the user named, or else in all the usual places.
+/// Finds the libraries at the path that the user named, or else in all the usual places.
 pub fn installed(options: &BackendOptions) -> Result<Vec<Installed>> {
-    let paths =
-        search::libraries("TensorRT", &LIBRARIES, options.tensorrt.as_deref(), &options.folders)?;
+    let named = options.tensorrt.as_deref();
+    let paths = search::find_libraries("TensorRT", &LIBRARIES, named, &options.folders)?;
     Ok(paths.into_iter().map(Installed::at).collect())
 }
 
-/// Each library that may have built this engine, likeliest first. If there is none, the nearest:
-/// it may load a version-compatible engine, and otherwise tells why not.
+/// Returns each library that may have built this engine, likeliest first. If there is none, it
+/// returns the nearest, which may load a version-compatible engine and otherwise says why not.
 pub fn candidates(header: &EngineHeader, installed: &[Installed]) -> Vec<Installed> {
-    let mut all: Vec<_> =
-        installed.iter().filter(|library| library.product == header.format).cloned().collect();
-    all.sort_by_key(|library| library.distance(header));
-    all.truncate(all.iter().filter(|library| library.may_have_built(header)).count().max(1));
-    all
+    let mut candidates = installed.to_vec();
+    candidates.retain(|library| library.product == header.format);
+    candidates.sort_by_key(|library| (library.version_match(header), library.is_lean));
+    let matching = candidates.iter().filter(|library| library.may_have_built(header)).count();
+    candidates.truncate(matching.max(1));
+
+    let version = header.built_with.map_or("8.5 or older".into(), |version| version.to_string());
+    let builder = format!("{} {version}", header.format.label());
+    for library in installed {
+        let path = library.path.display();
+        if candidates.contains(library) {
+            debug!(%path, "{} is a candidate for an engine from {builder}", library.title());
+        } else {
+            debug!(%path, "{} is passed over: the engine is from {builder}", library.title());
+        }
+    }
+    candidates
 }
 
-/// The first that can build: TensorRT proper where there is a GPU, and otherwise RTX.
-pub fn builder(installed: &[Installed], has_gpu: bool) -> Result<Installed> {
-    let able = installed.iter().filter(|library| library.parser().is_some());
-    able.min_by_key(|library| (library.product == Format::TensorRtRtx) == has_gpu).cloned().ok_or_else(|| {
-        let found = text::joined(installed.iter().map(|library| library.runtime().title()), ", ");
-        let cause = match installed {
-            [] => "Building needs TensorRT or TensorRT-RTX, and neither was found.".to_owned(),
-            _ => format!("Building needs a full runtime with its ONNX parser, but only {found} was found, without one."),
-        };
-        let next_step = "Run `pip install tensorrt` in the active environment, or `pip install tensorrt-rtx` to build with no GPU.";
-        Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime)
-    })
+/// Returns the first library that can build, preferring TensorRT where there is a GPU, and
+/// TensorRT-RTX where there is none.
+pub fn choose_builder(installed: &[Installed], has_gpu: bool) -> Result<Installed> {
+    let preferred = if has_gpu { Format::TensorRt } else { Format::TensorRtRtx };
+    let (able, unable): (Vec<_>, Vec<_>) =
+        installed.iter().partition(|library| library.parser().is_some());
+    for library in unable {
+        let path = library.path.display();
+        debug!(%path, "{} is passed over: it has no ONNX parser", library.title());
+    }
+    if let Some(library) = able.into_iter().min_by_key(|library| library.product != preferred) {
+        return Ok(library.clone());
+    }
+    let cause = if installed.is_empty() {
+        "Building needs TensorRT or TensorRT-RTX, and neither was found.".to_owned()
+    } else {
+        let found = text::joined(installed.iter().map(Installed::title), ", ");
+        format!(
+            "Building needs a full runtime with its ONNX parser, but only {found} was found, \
+             without one."
+        )
+    };
+    let next_step = "Run `pip install tensorrt` in the active environment, or \
+                     `pip install tensorrt-rtx` to build with no GPU.";
+    Err(Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime))
 }
 
 #[cfg(test)]
@@ -160,16 +216,17 @@ mod tests {
         assert_eq!(for_version([8, 6, 0]), [names[0]]);
         assert!(tried(&header(Format::TensorRtRtx, [1, 6, 1])).is_empty());
 
-        let nameless = EngineHeader { built_with: None, ..header(Format::TensorRt, [0; 3]) };
-        assert_eq!(tried(&nameless), ["libnvinfer.so.8.5.3", names[0]]);
+        let unversioned = EngineHeader { built_with: None, ..header(Format::TensorRt, [0; 3]) };
+        assert_eq!(tried(&unversioned), ["libnvinfer.so.8.5.3", names[0]]);
     }
 
     #[test]
     fn a_wheel_tells_the_version_that_its_file_names_lack() {
         let packages = tempfile::tempdir().unwrap();
-        let [libs, wheel] = ["tensorrt_libs", "tensorrt_cu12_libs-10.7.0.post1.dist-info"]
-            .map(|n| packages.path().join(n));
-        [&libs, &wheel].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        let libs = packages.path().join("tensorrt_libs");
+        let wheel = packages.path().join("tensorrt_cu12_libs-10.7.0.post1.dist-info");
+        fs::create_dir(&libs).unwrap();
+        fs::create_dir(&wheel).unwrap();
         fs::write(libs.join("libnvinfer.so.10"), "").unwrap();
         fs::write(wheel.join("RECORD"), "tensorrt_libs/libnvinfer.so.10,,\n").unwrap();
         assert_eq!(installed_in(&libs)[0].version, [10, 7, 0]);

@@ -20,7 +20,7 @@ pub fn starts_like_onnx(start: &[u8]) -> bool {
     matches!(start, [0x08, 1..=0x7f, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42 | 0x72, ..])
 }
 
-/// `None` if the bytes are no ONNX model.
+/// Returns `None` if the bytes are not an ONNX model.
 pub fn describe(bytes: &[u8]) -> Option<Result<ModelInfo>> {
     let mut model = Model::decode(bytes).ok()?;
     let graph = model.graph.take().filter(|graph| !graph.outputs.is_empty())?;
@@ -71,12 +71,13 @@ fn details(model: &Model, graph: &Graph) -> Details {
 
 fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
     let tensor = value.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
-    let Some((tensor, dtype)) = tensor.and_then(|tensor| Some((tensor, dtype(tensor.element)?)))
-    else {
+    let dtype = tensor.and_then(|tensor| dtype(tensor.element));
+    let (Some(tensor), Some(dtype)) = (tensor, dtype) else {
         return Err(Error::new(
             ErrorKind::Model,
             format!("\"{}\" is not a tensor of a numeric type that enginescope reads.", value.name),
-            "Export the model with plain tensors as inputs and outputs, not sequences, maps or strings.",
+            "Export the model with plain tensors as inputs and outputs, not sequences, maps or \
+             strings.",
         ));
     };
     let axes = tensor.shape.iter().flat_map(|shape| &shape.axes);

@@ -1,4 +1,4 @@
-//! Saying the same thing another way, where the built-in backend is stricter than ONNX.
+//! Rewriting a model into an equivalent one, where the built-in backend is stricter than ONNX.
 
 use std::borrow::Cow;
 
@@ -12,20 +12,24 @@ const WEIGHT_IN_GRAPH: usize = 5;
 const EXTERNAL_IN_WEIGHT: usize = 13;
 const LIST_OF_INTEGERS: i32 = 7;
 
-/// The same model with `ending` added to the name of each weight file.
+/// Adds `ending` to the name of each weight file.
 pub fn with_weight_files_ending(bytes: &[u8], ending: &str) -> Option<Vec<u8>> {
     let renamed = |entry: &[u8]| {
         let mut entry = Entry::decode(entry).ok()?;
-        entry.value.extend((entry.key == "location").then_some(ending));
+        if entry.key == "location" {
+            entry.value.push_str(ending);
+        }
         Some(entry.encode_to_vec())
     };
-    replacing(bytes, GRAPH_IN_MODEL, &|graph| {
-        replacing(graph, WEIGHT_IN_GRAPH, &|weight| replacing(weight, EXTERNAL_IN_WEIGHT, &renamed))
+    replace_field(bytes, GRAPH_IN_MODEL, &|graph| {
+        replace_field(graph, WEIGHT_IN_GRAPH, &|weight| {
+            replace_field(weight, EXTERNAL_IN_WEIGHT, &renamed)
+        })
     })
 }
 
-/// The same model with each convolution's `kernel_shape` spelled out, rather than left to its
-/// weights; `None` if it is so already.
+/// Spells out the `kernel_shape` of each convolution that leaves it to its weights. Returns `None`
+/// if there is no such convolution.
 pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
     let graph = Model::decode(bytes).ok()?.graph?;
     let addition = |node: &Node| {
@@ -44,11 +48,11 @@ pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
     let extended = |node: &[u8]| {
         Some([node, &addition(&Node::decode(node).ok()?).unwrap_or_default()].concat())
     };
-    replacing(bytes, GRAPH_IN_MODEL, &|graph| replacing(graph, NODE_IN_GRAPH, &extended))
+    replace_field(bytes, GRAPH_IN_MODEL, &|graph| replace_field(graph, NODE_IN_GRAPH, &extended))
 }
 
-/// A message with each nested message in field `number` replaced, and all else kept byte for byte.
-fn replacing(
+/// Replaces each nested message in field `number`, and keeps all else byte for byte.
+fn replace_field(
     mut message: &[u8],
     number: usize,
     replace: &dyn Fn(&[u8]) -> Option<Vec<u8>>,

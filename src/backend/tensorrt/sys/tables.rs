@@ -3,8 +3,15 @@
 //! Written by `scripts/tensorrt_tables/generate.py`; do not edit. An entry
 //! `(family, version, value)` holds from that version until the family's next entry.
 
+use std::ffi::{c_char, c_void};
+
+use cudarc::driver::sys::CUstream;
+
 use super::abi::Family::{self, Rtx, RtxEarly, V8, V10, V11};
-use super::abi::{Dims32, InterfaceInfo, Method, Number, Pointer, ReturnedDims, Text};
+use super::abi::{Method, Number};
+use super::callback::InterfaceInfo;
+use super::classes::*;
+use super::dims::{Dims, Dims32};
 
 const ANY: [u32; 3] = [0, 0, 0];
 
@@ -21,13 +28,13 @@ pub mod runtime {
     use super::*;
 
     /// `VRuntime::deserializeCudaEngine`
-    pub const DESERIALIZE: Method<(Pointer, usize), Pointer> =
+    pub const DESERIALIZE: Method<IRuntime, (*const c_void, usize), *mut ICudaEngine> =
         Method::new(&[(V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
     /// `VRuntime::deserializeCudaEngine`
-    pub const DESERIALIZE_V8: Method<(Pointer, usize, Pointer), Pointer> =
+    pub const DESERIALIZE_V8: Method<IRuntime, (*const c_void, usize, *mut IPluginFactory), *mut ICudaEngine> =
         Method::new(&[(V8, ANY, 2)]);
     /// `VRuntime::setEngineHostCodeAllowed`
-    pub const ALLOW_HOST_CODE: Method<(bool,), ()> =
+    pub const ALLOW_HOST_CODE: Method<IRuntime, (bool,), ()> =
         Method::new(&[(V8, [8, 6, 0], 20), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
 }
 
@@ -35,7 +42,7 @@ pub mod registry {
     use super::*;
 
     /// `IPluginRegistry::loadLibrary`
-    pub const LOAD_LIBRARY: Method<(Text,), Pointer> =
+    pub const LOAD_LIBRARY: Method<IPluginRegistry, (*const c_char,), *mut c_void> =
         Method::new(&[(V8, [8, 6, 0], 5), (V8, [8, 6, 1], 10), (V10, ANY, 10), (V11, ANY, 6), (RtxEarly, ANY, 10), (Rtx, ANY, 6)]);
 }
 
@@ -43,70 +50,70 @@ pub mod engine {
     use super::*;
 
     /// `VCudaEngine::getNbIOTensors`
-    pub const TENSOR_COUNT: Method<(), i32> =
+    pub const TENSOR_COUNT: Method<ICudaEngine, (), i32> =
         Method::new(&[(V8, ANY, 45), (V10, ANY, 30), (V11, ANY, 26), (RtxEarly, ANY, 28), (Rtx, ANY, 26)]);
     /// `VCudaEngine::getIOTensorName`
-    pub const TENSOR_NAME: Method<(i32,), Text> =
+    pub const TENSOR_NAME: Method<ICudaEngine, (i32,), *const c_char> =
         Method::new(&[(V8, ANY, 46), (V10, ANY, 31), (V11, ANY, 27), (RtxEarly, ANY, 29), (Rtx, ANY, 27)]);
     /// `VCudaEngine::getTensorIOMode`
-    pub const TENSOR_MODE: Method<(Text,), i32> =
+    pub const TENSOR_MODE: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 38), (V10, ANY, 23), (V11, ANY, 19), (RtxEarly, ANY, 21), (Rtx, ANY, 19)]);
     /// `VCudaEngine::getTensorDataType`
-    pub const TENSOR_TYPE: Method<(Text,), i32> =
+    pub const TENSOR_TYPE: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 35), (V10, ANY, 20), (V11, ANY, 16), (RtxEarly, ANY, 18), (Rtx, ANY, 16)]);
     /// `VCudaEngine::getTensorShape`
-    pub const TENSOR_SHAPE: Method<(Text,), ReturnedDims> =
+    pub const TENSOR_SHAPE: Method<ICudaEngine, (*const c_char,), Dims> =
         Method::new(&[(V8, ANY, 34), (V10, ANY, 19), (V11, ANY, 15), (RtxEarly, ANY, 17), (Rtx, ANY, 15)]);
     /// `VCudaEngine::getTensorFormat`
-    pub const TENSOR_FORMAT: Method<(Text,), i32> =
+    pub const TENSOR_FORMAT: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 41), (V10, ANY, 26), (V11, ANY, 22), (RtxEarly, ANY, 24), (Rtx, ANY, 22)]);
     /// `VCudaEngine::getTensorFormatV2`
-    pub const TENSOR_FORMAT_IN_PROFILE: Method<(Text, i32), i32> =
+    pub const TENSOR_FORMAT_IN_PROFILE: Method<ICudaEngine, (*const c_char, i32), i32> =
         Method::new(&[(V8, [8, 6, 1], 52), (V10, ANY, 36), (V11, ANY, 32), (RtxEarly, ANY, 34), (Rtx, ANY, 32)]);
     /// `VCudaEngine::getTensorLocation`
-    pub const TENSOR_LOCATION: Method<(Text,), i32> =
+    pub const TENSOR_LOCATION: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 36), (V10, ANY, 21), (V11, ANY, 17), (RtxEarly, ANY, 19), (Rtx, ANY, 17)]);
     /// `VCudaEngine::getNbOptimizationProfiles`
-    pub const PROFILE_COUNT: Method<(), i32> =
+    pub const PROFILE_COUNT: Method<ICudaEngine, (), i32> =
         Method::new(&[(V8, ANY, 22), (V10, ANY, 10), (V11, ANY, 8), (RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
     /// `VCudaEngine::getProfileShape`
-    pub const PROFILE_SHAPE: Method<(Text, i32, i32), ReturnedDims> =
+    pub const PROFILE_SHAPE: Method<ICudaEngine, (*const c_char, i32, i32), Dims> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 29), (V11, ANY, 25), (RtxEarly, ANY, 27), (Rtx, ANY, 25)]);
     /// `VCudaEngine::createExecutionContext`
-    pub const CREATE_CONTEXT: Method<(i32,), Pointer> =
+    pub const CREATE_CONTEXT: Method<ICudaEngine, (i32,), *mut IExecutionContext> =
         Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
     /// `VCudaEngine::createExecutionContext`
-    pub const CREATE_CONTEXT_V8: Method<(), Pointer> =
+    pub const CREATE_CONTEXT_V8: Method<ICudaEngine, (), *mut IExecutionContext> =
         Method::new(&[(V8, ANY, 11)]);
     /// `VCudaEngine::createRuntimeConfig`
-    pub const CREATE_CONFIG: Method<(), Pointer> =
+    pub const CREATE_CONFIG: Method<ICudaEngine, (), *mut IRuntimeConfig> =
         Method::new(&[(V10, [10, 11, 0], 56), (V11, ANY, 48), (RtxEarly, ANY, 54), (Rtx, ANY, 48)]);
     /// `VCudaEngine::createExecutionContextWithRuntimeConfig`
-    pub const CREATE_CONTEXT_WITH: Method<(Pointer,), Pointer> =
+    pub const CREATE_CONTEXT_WITH: Method<ICudaEngine, (*mut IRuntimeConfig,), *mut IExecutionContext> =
         Method::new(&[(V10, [10, 11, 0], 55), (V11, ANY, 47), (RtxEarly, ANY, 53), (Rtx, ANY, 47)]);
     /// `VCudaEngine::isShapeInferenceIO`
-    pub const IS_SHAPE_TENSOR: Method<(Text,), bool> =
+    pub const IS_SHAPE_TENSOR: Method<ICudaEngine, (*const c_char,), bool> =
         Method::new(&[(V8, ANY, 37), (V10, ANY, 22), (V11, ANY, 18), (RtxEarly, ANY, 20), (Rtx, ANY, 18)]);
     /// `VCudaEngine::getProfileTensorValuesV2`
-    pub const PROFILE_VALUES: Method<(Text, i32, i32), *const i64> =
+    pub const PROFILE_VALUES: Method<ICudaEngine, (*const c_char, i32, i32), *const i64> =
         Method::new(&[(V10, [10, 11, 0], 54), (V11, ANY, 46), (RtxEarly, ANY, 52), (Rtx, ANY, 46)]);
     /// `VCudaEngine::getProfileTensorValues`
-    pub const PROFILE_VALUES_V10: Method<(Text, i32, i32), *const i32> =
+    pub const PROFILE_VALUES_V10: Method<ICudaEngine, (*const c_char, i32, i32), *const i32> =
         Method::new(&[(V10, ANY, 11), (RtxEarly, ANY, 9)]);
     /// `VCudaEngine::getProfileShapeValues`
-    pub const PROFILE_VALUES_V8: Method<(i32, i32, i32), *const i32> =
+    pub const PROFILE_VALUES_V8: Method<ICudaEngine, (i32, i32, i32), *const i32> =
         Method::new(&[(V8, ANY, 24)]);
     /// `VCudaEngine::getBindingIndex`
-    pub const BINDING_INDEX_V8: Method<(Text,), i32> =
+    pub const BINDING_INDEX_V8: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 3)]);
     /// `VCudaEngine::getDeviceMemorySizeV2`
-    pub const MEMORY: Method<(), i64> =
+    pub const MEMORY: Method<ICudaEngine, (), i64> =
         Method::new(&[(V10, [10, 1, 0], 52), (V11, ANY, 44), (RtxEarly, ANY, 50), (Rtx, ANY, 44)]);
     /// `VCudaEngine::getDeviceMemorySize`
-    pub const MEMORY_V8: Method<(), usize> =
+    pub const MEMORY_V8: Method<ICudaEngine, (), usize> =
         Method::new(&[(V8, ANY, 14), (V10, ANY, 7)]);
     /// `VCudaEngine::createEngineInspector`
-    pub const CREATE_INSPECTOR: Method<(), Pointer> =
+    pub const CREATE_INSPECTOR: Method<ICudaEngine, (), *mut IEngineInspector> =
         Method::new(&[(V8, ANY, 33), (V10, ANY, 18), (V11, ANY, 14), (RtxEarly, ANY, 16), (Rtx, ANY, 14)]);
 }
 
@@ -114,10 +121,10 @@ pub mod inspector {
     use super::*;
 
     /// `VEngineInspector::setExecutionContext`
-    pub const SET_CONTEXT: Method<(Pointer,), bool> =
+    pub const SET_CONTEXT: Method<IEngineInspector, (*mut IExecutionContext,), bool> =
         Method::new(&[(V8, ANY, 2), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
     /// `VEngineInspector::getEngineInformation`
-    pub const INFORMATION: Method<(i32,), Text> =
+    pub const INFORMATION: Method<IEngineInspector, (i32,), *const c_char> =
         Method::new(&[(V8, ANY, 5), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);
 }
 
@@ -125,16 +132,16 @@ pub mod builder {
     use super::*;
 
     /// `VBuilder::createNetworkV2`
-    pub const CREATE_NETWORK: Method<(u32,), Pointer> =
+    pub const CREATE_NETWORK: Method<IBuilder, (u32,), *mut INetworkDefinition> =
         Method::new(&[(V8, ANY, 11), (V10, ANY, 8), (V11, ANY, 6), (RtxEarly, ANY, 8), (Rtx, ANY, 6)]);
     /// `VBuilder::createBuilderConfig`
-    pub const CREATE_CONFIG: Method<(), Pointer> =
+    pub const CREATE_CONFIG: Method<IBuilder, (), *mut IBuilderConfig> =
         Method::new(&[(V8, ANY, 9), (V10, ANY, 7), (V11, ANY, 5), (RtxEarly, ANY, 7), (Rtx, ANY, 5)]);
     /// `VBuilder::createOptimizationProfile`
-    pub const CREATE_PROFILE: Method<(), Pointer> =
+    pub const CREATE_PROFILE: Method<IBuilder, (), *mut IOptimizationProfile> =
         Method::new(&[(V8, ANY, 12), (V10, ANY, 9), (V11, ANY, 7), (RtxEarly, ANY, 9), (Rtx, ANY, 7)]);
     /// `VBuilder::buildSerializedNetwork`
-    pub const BUILD: Method<(Pointer, Pointer), Pointer> =
+    pub const BUILD: Method<IBuilder, (*mut INetworkDefinition, *mut IBuilderConfig), *mut IHostMemory> =
         Method::new(&[(V8, ANY, 17), (V10, ANY, 14), (V11, ANY, 11), (RtxEarly, ANY, 14), (Rtx, ANY, 11)]);
 }
 
@@ -142,22 +149,22 @@ pub mod config {
     use super::*;
 
     /// `VBuilderConfig::setFlag`
-    pub const SET_FLAG: Method<(i32,), ()> =
+    pub const SET_FLAG: Method<IBuilderConfig, (i32,), ()> =
         Method::new(&[(V8, ANY, 15), (V10, ANY, 11), (V11, ANY, 9), (RtxEarly, ANY, 9), (Rtx, ANY, 9)]);
     /// `VBuilderConfig::setProfilingVerbosity`
-    pub const SET_VERBOSITY: Method<(i32,), ()> =
+    pub const SET_VERBOSITY: Method<IBuilderConfig, (i32,), ()> =
         Method::new(&[(V8, ANY, 31), (V10, ANY, 27), (V11, ANY, 25), (RtxEarly, ANY, 25), (Rtx, ANY, 25)]);
     /// `VBuilderConfig::addOptimizationProfile`
-    pub const ADD_PROFILE: Method<(Pointer,), i32> =
+    pub const ADD_PROFILE: Method<IBuilderConfig, (*mut IOptimizationProfile,), i32> =
         Method::new(&[(V8, ANY, 29), (V10, ANY, 25), (V11, ANY, 23), (RtxEarly, ANY, 23), (Rtx, ANY, 23)]);
     /// `VBuilderConfig::setProgressMonitor`
-    pub const SET_MONITOR: Method<(Pointer,), ()> =
+    pub const SET_MONITOR: Method<IBuilderConfig, (*mut IProgressMonitor,), ()> =
         Method::new(&[(V10, ANY, 56), (V11, ANY, 45), (RtxEarly, ANY, 45), (Rtx, ANY, 45)]);
     /// `VBuilderConfig::setNbComputeCapabilities`
-    pub const SET_TARGET_COUNT: Method<(i32,), bool> =
+    pub const SET_TARGET_COUNT: Method<IBuilderConfig, (i32,), bool> =
         Method::new(&[(RtxEarly, ANY, 55), (Rtx, ANY, 55)]);
     /// `VBuilderConfig::setComputeCapability`
-    pub const SET_TARGET: Method<(i32, i32), bool> =
+    pub const SET_TARGET: Method<IBuilderConfig, (i32, i32), bool> =
         Method::new(&[(RtxEarly, ANY, 57), (Rtx, ANY, 57)]);
 }
 
@@ -165,16 +172,16 @@ pub mod profile {
     use super::*;
 
     /// `VOptimizationProfile::setDimensions`
-    pub const SET_SHAPE: Method<(Text, i32, Pointer), bool> =
+    pub const SET_SHAPE: Method<IOptimizationProfile, (*const c_char, i32, *const Dims), bool> =
         Method::new(&[(V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
     /// `VOptimizationProfile::setDimensions`
-    pub const SET_SHAPE_V8: Method<(Text, i32, Dims32), bool> =
+    pub const SET_SHAPE_V8: Method<IOptimizationProfile, (*const c_char, i32, Dims32), bool> =
         Method::new(&[(V8, ANY, 2)]);
     /// `VOptimizationProfile::setShapeValuesV2`
-    pub const SET_VALUES: Method<(Text, i32, *const i64, i32), bool> =
+    pub const SET_VALUES: Method<IOptimizationProfile, (*const c_char, i32, *const i64, i32), bool> =
         Method::new(&[(V10, [10, 11, 0], 10), (V11, ANY, 8), (RtxEarly, ANY, 10), (Rtx, ANY, 8)]);
     /// `VOptimizationProfile::setShapeValues`
-    pub const SET_VALUES_V8: Method<(Text, i32, *const i32, i32), bool> =
+    pub const SET_VALUES_V8: Method<IOptimizationProfile, (*const c_char, i32, *const i32, i32), bool> =
         Method::new(&[(V8, ANY, 4), (V10, ANY, 4), (RtxEarly, ANY, 4)]);
 }
 
@@ -182,10 +189,10 @@ pub mod host_memory {
     use super::*;
 
     /// `VHostMemory::data`
-    pub const DATA: Method<(), Pointer> =
+    pub const DATA: Method<IHostMemory, (), *mut c_void> =
         Method::new(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
     /// `VHostMemory::size`
-    pub const SIZE: Method<(), usize> =
+    pub const SIZE: Method<IHostMemory, (), usize> =
         Method::new(&[(V8, ANY, 3), (V10, ANY, 3), (V11, ANY, 3), (RtxEarly, ANY, 3), (Rtx, ANY, 3)]);
 }
 
@@ -193,16 +200,16 @@ pub mod monitor {
     use super::*;
 
     /// `IProgressMonitor::getInterfaceInfo`
-    pub const INFO: Method<(), InterfaceInfo> =
+    pub const INFO: Method<IProgressMonitor, (), InterfaceInfo> =
         Method::new(&[(V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `IProgressMonitor::phaseStart`
-    pub const PHASE_START: Method<(Text, Text, i32), ()> =
+    pub const PHASE_START: Method<IProgressMonitor, (*const c_char, *const c_char, i32), ()> =
         Method::new(&[(V10, ANY, 4), (V11, ANY, 4), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
     /// `IProgressMonitor::stepComplete`
-    pub const STEP_COMPLETE: Method<(Text, i32), bool> =
+    pub const STEP_COMPLETE: Method<IProgressMonitor, (*const c_char, i32), bool> =
         Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
     /// `IProgressMonitor::phaseFinish`
-    pub const PHASE_FINISH: Method<(Text,), ()> =
+    pub const PHASE_FINISH: Method<IProgressMonitor, (*const c_char,), ()> =
         Method::new(&[(V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 6), (Rtx, ANY, 6)]);
 }
 
@@ -210,13 +217,13 @@ pub mod parser {
     use super::*;
 
     /// `IParser::parse`
-    pub const PARSE: Method<(Pointer, usize, Text), bool> =
+    pub const PARSE: Method<IParser, (*const c_void, usize, *const c_char), bool> =
         Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 0), (RtxEarly, ANY, 0), (Rtx, ANY, 0)]);
     /// `IParser::getNbErrors`
-    pub const ERROR_COUNT: Method<(), i32> =
+    pub const ERROR_COUNT: Method<IParser, (), i32> =
         Method::new(&[(V8, ANY, 6), (V10, ANY, 5), (V11, ANY, 3), (RtxEarly, ANY, 5), (Rtx, ANY, 3)]);
     /// `IParser::getError`
-    pub const ERROR: Method<(i32,), Pointer> =
+    pub const ERROR: Method<IParser, (i32,), *mut IParserError> =
         Method::new(&[(V8, ANY, 7), (V10, ANY, 6), (V11, ANY, 4), (RtxEarly, ANY, 6), (Rtx, ANY, 4)]);
 }
 
@@ -224,10 +231,10 @@ pub mod parser_error {
     use super::*;
 
     /// `IParserError::desc`
-    pub const DESCRIPTION: Method<(), Text> =
+    pub const DESCRIPTION: Method<IParserError, (), *const c_char> =
         Method::new(&[(V8, ANY, 1), (V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `IParserError::node`
-    pub const NODE: Method<(), i32> =
+    pub const NODE: Method<IParserError, (), i32> =
         Method::new(&[(V8, ANY, 5), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
 }
 
@@ -235,25 +242,25 @@ pub mod context {
     use super::*;
 
     /// `VExecutionContext::setOptimizationProfileAsync`
-    pub const SET_PROFILE: Method<(i32, Pointer), bool> =
+    pub const SET_PROFILE: Method<IExecutionContext, (i32, CUstream), bool> =
         Method::new(&[(V8, ANY, 25), (V10, ANY, 17), (V11, ANY, 16), (RtxEarly, ANY, 17), (Rtx, ANY, 16)]);
     /// `VExecutionContext::setInputShape`
-    pub const SET_INPUT_SHAPE: Method<(Text, Pointer), bool> =
+    pub const SET_INPUT_SHAPE: Method<IExecutionContext, (*const c_char, *const Dims), bool> =
         Method::new(&[(V8, ANY, 29), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
     /// `VExecutionContext::getTensorShape`
-    pub const TENSOR_SHAPE: Method<(Text,), ReturnedDims> =
+    pub const TENSOR_SHAPE: Method<IExecutionContext, (*const c_char,), Dims> =
         Method::new(&[(V8, ANY, 30), (V10, ANY, 22), (V11, ANY, 21), (RtxEarly, ANY, 22), (Rtx, ANY, 21)]);
     /// `VExecutionContext::setTensorAddress`
-    pub const SET_ADDRESS: Method<(Text, Pointer), bool> =
+    pub const SET_ADDRESS: Method<IExecutionContext, (*const c_char, *mut c_void), bool> =
         Method::new(&[(V8, ANY, 32), (V10, ANY, 24), (V11, ANY, 23), (RtxEarly, ANY, 24), (Rtx, ANY, 23)]);
     /// `VExecutionContext::setOutputAllocator`
-    pub const SET_ALLOCATOR: Method<(Text, Pointer), bool> =
+    pub const SET_ALLOCATOR: Method<IExecutionContext, (*const c_char, *mut IOutputAllocator), bool> =
         Method::new(&[(V8, ANY, 39), (V10, ANY, 32), (V11, ANY, 31), (RtxEarly, ANY, 32), (Rtx, ANY, 31)]);
     /// `VExecutionContext::enqueueV3`
-    pub const ENQUEUE: Method<(Pointer,), bool> =
+    pub const ENQUEUE: Method<IExecutionContext, (CUstream,), bool> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
     /// `VExecutionContext::setProfiler`
-    pub const SET_PROFILER: Method<(Pointer,), ()> =
+    pub const SET_PROFILER: Method<IExecutionContext, (*mut IProfiler,), ()> =
         Method::new(&[(V8, ANY, 6), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
 }
 
@@ -261,7 +268,7 @@ pub mod runtime_config {
     use super::*;
 
     /// `VRuntimeConfig::setDynamicShapesKernelSpecializationStrategy`
-    pub const SET_SPECIALIZATION: Method<(i32,), ()> =
+    pub const SET_SPECIALIZATION: Method<IRuntimeConfig, (i32,), ()> =
         Method::new(&[(RtxEarly, ANY, 8), (Rtx, ANY, 8)]);
 }
 
@@ -269,10 +276,10 @@ pub mod profiler {
     use super::*;
 
     /// `IProfiler::getInterfaceInfo`
-    pub const INFO: Method<(), InterfaceInfo> =
+    pub const INFO: Method<IProfiler, (), InterfaceInfo> =
         Method::new(&[(V11, ANY, 1), (Rtx, ANY, 1)]);
     /// `IProfiler::reportLayerTime`
-    pub const REPORT: Method<(Text, f32), ()> =
+    pub const REPORT: Method<IProfiler, (*const c_char, f32), ()> =
         Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 4), (RtxEarly, ANY, 0), (Rtx, ANY, 4)]);
 }
 
@@ -280,10 +287,10 @@ pub mod logger {
     use super::*;
 
     /// `ILogger::getInterfaceInfo`
-    pub const INFO: Method<(), InterfaceInfo> =
+    pub const INFO: Method<ILogger, (), InterfaceInfo> =
         Method::new(&[(V11, ANY, 1), (Rtx, ANY, 1)]);
     /// `ILogger::log`
-    pub const LOG: Method<(i32, Text), ()> =
+    pub const LOG: Method<ILogger, (i32, *const c_char), ()> =
         Method::new(&[(V8, ANY, 0), (V10, ANY, 0), (V11, ANY, 4), (RtxEarly, ANY, 0), (Rtx, ANY, 4)]);
 }
 
@@ -291,19 +298,19 @@ pub mod allocator {
     use super::*;
 
     /// `IOutputAllocator::getInterfaceInfo`
-    pub const INFO: Method<(), InterfaceInfo> =
+    pub const INFO: Method<IOutputAllocator, (), InterfaceInfo> =
         Method::new(&[(V10, ANY, 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `IOutputAllocator::getInterfaceVersion`
-    pub const VERSION_V8: Method<(), i32> =
+    pub const VERSION_V8: Method<IOutputAllocator, (), i32> =
         Method::new(&[(V8, ANY, 0)]);
     /// `IOutputAllocator::reallocateOutput`
-    pub const REALLOCATE: Method<(Text, Pointer, u64, u64), Pointer> =
+    pub const REALLOCATE: Method<IOutputAllocator, (*const c_char, *mut c_void, u64, u64), *mut c_void> =
         Method::new(&[(V8, ANY, 1), (V10, ANY, 4), (V11, ANY, 4)]);
     /// `IOutputAllocator::reallocateOutputAsync`
-    pub const REALLOCATE_ASYNC: Method<(Text, Pointer, u64, u64, Pointer), Pointer> =
+    pub const REALLOCATE_ASYNC: Method<IOutputAllocator, (*const c_char, *mut c_void, u64, u64, CUstream), *mut c_void> =
         Method::new(&[(V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 4), (Rtx, ANY, 4)]);
     /// `IOutputAllocator::notifyShape`
-    pub const NOTIFY_SHAPE: Method<(Text, Pointer), ()> =
+    pub const NOTIFY_SHAPE: Method<IOutputAllocator, (*const c_char, *const Dims), ()> =
         Method::new(&[(V8, ANY, 2), (V10, ANY, 6), (V11, ANY, 6), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);
 }
 
