@@ -10,6 +10,7 @@ cuda-bindings and TensorRT-RTX 1.6's bindings.
 import contextlib
 import io
 import json
+import os
 import re
 import runpy
 import shlex
@@ -48,7 +49,7 @@ class Case:
     sizes: tuple[tuple[int, int, int], ...] = ()
     tolerance: tuple[float, float] = FLOAT32
     runtime: str = "trt-8.6"
-    # The values of further inputs, by name.
+    # The values of extra inputs, by name.
     inputs: tuple[tuple[str, tuple[int, ...]], ...] = ()
     # The flags to build the engine with first, if it is not one of engines/.
     build: str | None = None
@@ -139,16 +140,19 @@ def as_input(values: tuple[int, ...], port: onnxruntime.NodeArg) -> NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Bench:
+class Checker:
     """The program under test, and where its material lies."""
 
     program: Path
     data: Path
     runtimes: Path
 
-    def call(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+    def call(self, *arguments: object, log: str = "") -> subprocess.CompletedProcess[str]:
         command = [str(part) for part in (self.program, *arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+        environment = {**os.environ, "ENGINESCOPE_LOG": log}
+        return subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=300, check=False
+        )
 
     def json_lines(self, *arguments: object) -> list[Any]:
         done = self.call(*arguments, "--json")
@@ -163,7 +167,7 @@ class Bench:
         return next(self.data.glob(f"*/{name}.onnx"))
 
     def pictures(self, case: Case, folder: Path) -> Iterator[Path]:
-        """All different, so that a result in the wrong place cannot pass."""
+        """Write pictures that all differ, so that a result in the wrong place cannot pass."""
         photos = sorted((self.data / "photos").iterdir())
         for number in range(len(case.sizes) or case.pictures):
             picture = Image.open(photos[number % len(photos)]).convert("RGB")
@@ -173,14 +177,16 @@ class Bench:
             yield path
 
     def agrees(self, case: Case, work: Path) -> str:
-        pictures, recipe = list(self.pictures(case, work)), case.recipe.split()
+        pictures = list(self.pictures(case, work))
+        recipe = case.recipe.split()
         runtime = ["--tensorrt", self.runtimes / case.runtime]
-        engine, onnx_file = self.engine(case.engine), self.onnx_file(case.engine)
+        engine = self.engine(case.engine)
+        onnx_file = self.onnx_file(case.engine)
         if case.build is not None:
             engine = work / "built.engine"
             self.json_lines("build", onnx_file, "-o", engine, *case.build.split(), *runtime)
-        further = [f"--input={name}={','.join(map(str, values))}" for name, values in case.inputs]
-        flags = [*recipe, *further, *runtime, "--out", work]
+        extra = [f"--input={name}={','.join(map(str, values))}" for name, values in case.inputs]
+        flags = [*recipe, *extra, *runtime, "--out", work]
         lines = self.json_lines("run", engine, *pictures, *flags)
         require({(x["backend"], x["view"]) for x in lines} == {("tensorrt", case.view)}, lines[0])
         batches = tuple(line["batch"] for line in lines)
@@ -191,15 +197,16 @@ class Bench:
         session = onnxruntime.InferenceSession(onnx_file, providers=["CPUExecutionProvider"])
         worst = 0.0
         for picture, line in zip(pictures, lines, strict=True):
-            shape, fed = line["input_shape"], work / "input.npy"
+            shape = line["input_shape"]
+            tensor = work / "input.npy"
             height, width = shape[1:3] if shape[3] == 3 else shape[2:]
             size = [] if "--size" in recipe else ["--size", f"{width}x{height}"]
-            self.json_lines("prepare", picture, "-o", fed, "--model", onnx_file, *recipe, *size)
+            self.json_lines("prepare", picture, "-o", tensor, "--model", onnx_file, *recipe, *size)
             first, *others = session.get_inputs()
             values = {
                 other.name: as_input(dict(case.inputs)[other.name], other) for other in others
             }
-            references = session.run(None, {first.name: np.load(fed), **values})
+            references = session.run(None, {first.name: np.load(tensor), **values})
             for output, reference in zip(session.get_outputs(), references, strict=True):
                 found = np.load(work / f"{picture.stem}.{output.name.replace(':', '_')}.npy")
                 error = disagreement(found, reference)
@@ -209,14 +216,16 @@ class Bench:
 
     def says(self, engine: str, runtime: str, flags: str, expected: list[str], _: Path) -> str:
         """Run an engine that must fail, or warn, in these words."""
-        photo, library = self.data / "photos" / "coffee.png", self.runtimes / runtime
+        photo = self.data / "photos" / "coffee.png"
+        library = self.runtimes / runtime
         done = self.call("run", self.engine(engine), photo, "--tensorrt", library, *flags.split())
         said = done.stdout + done.stderr
         require(done.returncode in (0, 1) and all(words in said for words in expected), said)
         return next(line for line in said.splitlines() if expected[0] in line).strip()
 
     def lists_layers(self, runtime: str, precision: str, work: Path) -> str:
-        engine, flags = self.engine("resnet18_fp16"), ["--tensorrt", self.runtimes / runtime]
+        engine = self.engine("resnet18_fp16")
+        flags = ["--tensorrt", self.runtimes / runtime]
         if runtime != "trt-8.6":
             engine = work / "built.engine"
             self.json_lines("build", "sample:classes", "-o", engine, *flags)
@@ -246,6 +255,15 @@ class Bench:
         require("8.6" in line["runtime"] and "1.6" in other["runtime"], (line, other))
         return f"{line['runtime']}, {other['runtime']}"
 
+    def logs(self, _: Path) -> str:
+        """The log must name the runtime, the profiles and the run, and hold TensorRT's messages."""
+        photo = self.data / "photos" / "coffee.png"
+        flags = ["--size", "200x400", "--tensorrt", self.runtimes / "trt-8.6"]
+        done = self.call("run", self.engine("esrgan_slim_x4"), photo, *flags, log="debug")
+        expected = ["Loaded TensorRT 8.6.0", "max=2×3×512×256", "Running profile=1", "TensorRT: "]
+        require(done.returncode == 0 and all(words in done.stderr for words in expected), done)
+        return f"{len(done.stderr.splitlines())} lines"
+
     def compares(self, engine: str, tolerance: float, expected: str, _: Path) -> str:
         flags = ["--against", self.onnx_file(engine), "--tensorrt", self.runtimes / "trt-8.6"]
         photos = self.data / "photos"
@@ -254,11 +272,12 @@ class Bench:
         require(expected in said and done.returncode == int("NaN" in expected), done)
         return said
 
-    def runs_when_built_blind(self, work: Path) -> str:
-        """An engine that TensorRT-RTX built with no GPU in sight."""
-        engine, runtime = work / "rtx.engine", ["--tensorrt", self.runtimes / "rtx-1.6"]
-        blind = shlex.join(["env", "CUDA_VISIBLE_DEVICES=", str(self.program), "worker"])
-        self.json_lines("build", "sample:classes", "-o", engine, *runtime, "--remote", blind)
+    def runs_when_built_without_gpu(self, work: Path) -> str:
+        """Run an engine that TensorRT-RTX built while it could see no GPU."""
+        engine = work / "rtx.engine"
+        runtime = ["--tensorrt", self.runtimes / "rtx-1.6"]
+        no_gpu = shlex.join(["env", "CUDA_VISIBLE_DEVICES=", str(self.program), "worker"])
+        self.json_lines("build", "sample:classes", "-o", engine, *runtime, "--remote", no_gpu)
         recipe = ["--normalize", "imagenet", "--fit", "crop"]
         lines = self.json_lines("run", engine, "sample:classes", *recipe, *runtime)
         found = [line["top"][0]["index"] for line in lines]
@@ -266,9 +285,11 @@ class Bench:
         return f"classes {found}"
 
     def is_timed(self, engine: str, runtime: str, batches: list[int], work: Path) -> str:
-        flags, file = ["--tensorrt", self.runtimes / runtime], self.engine(engine)
+        flags = ["--tensorrt", self.runtimes / runtime]
+        file = self.engine(engine)
         if not file.exists():
-            file, shapes = work / "built.engine", f"input:{BATCHES}"
+            file = work / "built.engine"
+            shapes = f"input:{BATCHES}"
             self.json_lines(
                 "build", self.onnx_file(engine), "-o", file, "--profile", shapes, *flags
             )
@@ -288,9 +309,11 @@ class Bench:
 
     def exports(self, model: str, recipe: str, build: str, work: Path) -> str:
         """The exported Python must give the app's outputs, and print the app's classes."""
-        engine, script = work / "built.engine", work / "exported.py"
+        engine = work / "built.engine"
+        script = work / "exported.py"
         runtime = ["--tensorrt", self.runtimes / "rtx-1.6"]
-        photo, flags = self.data / "photos" / "coffee.png", [*recipe.split(), *runtime]
+        photo = self.data / "photos" / "coffee.png"
+        flags = [*recipe.split(), *runtime]
         self.json_lines("build", self.onnx_file(model), "-o", engine, *build.split(), *runtime)
         self.json_lines("export", engine, photo, "--to", "python", "-o", script, *flags)
         (line,) = self.json_lines("run", engine, photo, "--out", work, *flags)
@@ -329,8 +352,9 @@ class Bench:
             ("yolox_nano", "--channels bgr --normalize raw --fit letterbox", ""),
         ]:
             yield f"exported Python for {model}", partial(self.exports, model, recipe, build)
+        yield "log", self.logs
         yield "remote worker", self.runs_remotely
-        yield "engine built with no GPU", self.runs_when_built_blind
+        yield "engine built with no GPU", self.runs_when_built_without_gpu
         for engine, runtime, flags, expected in [
             ("esrgan_slim_x4", "trt-8.6", "--size 300x300", ["axis 2 (height)", "at most 256"]),
             ("resnet18_fp16", "trt-8.6", "--batch 33", ["at most 32"]),
@@ -346,9 +370,9 @@ class Bench:
             yield name, partial(self.says, engine, runtime, flags, expected)
 
 
-def main(bench: Bench, only: list[str]) -> int:
+def main(checker: Checker, only: list[str]) -> int:
     passed = failed = 0
-    for name, check in bench.checks():
+    for name, check in checker.checks():
         if only and not any(part in name for part in only):
             continue
         start = time.monotonic()
@@ -368,4 +392,4 @@ if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
     onnxruntime.set_default_logger_severity(3)
-    sys.exit(main(Bench(*(Path(path).resolve() for path in sys.argv[1:4])), sys.argv[4:]))
+    sys.exit(main(Checker(*(Path(path).resolve() for path in sys.argv[1:4])), sys.argv[4:]))

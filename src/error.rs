@@ -7,19 +7,19 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong and what to do about it. There is no way to make one without both.
+/// Says what went wrong and what to do about it. There is no way to make one without both.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Error {
     #[serde(default)]
     pub kind: ErrorKind,
     pub cause: String,
     pub next_step: String,
-    /// What a library or the worker last said, in its own words.
+    /// The last lines that a library or the worker printed, in its own words.
     pub log: Vec<String>,
     pub remedies: Vec<Remedy>,
 }
 
-/// Where a failure lies. Code decides by this, never by an error's words.
+/// Says where a failure lies. Code decides by this, never by an error's words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     /// A choice cannot work with this model or picture.
@@ -34,9 +34,11 @@ pub enum ErrorKind {
     Runtime,
     /// The worker cannot be started or reached, or has died.
     Worker,
+    /// The host or the GPU has too little memory, or a tensor is over the limit.
     Memory,
+    /// The user stopped the work, or a newer request replaced it.
     Cancelled,
-    /// A fault of this program.
+    /// enginescope itself is at fault.
     #[default]
     Internal,
 }
@@ -48,9 +50,9 @@ pub enum Remedy {
     ChooseRuntime,
     Connect,
     Reconnect,
-    /// The worker is past use, so a retry starts another.
+    /// The worker can no longer be used, so a retry starts another.
     FreshWorker,
-    /// With the file, if one lies beside the engine.
+    /// Holds the path of the ONNX file, if one lies beside the engine.
     OpenOnnx(Option<PathBuf>),
 }
 
@@ -65,7 +67,7 @@ impl Error {
         }
     }
 
-    /// A fault of this program rather than of anything the user brought.
+    /// Reports a fault of this program, rather than of the user's files or choices.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(
             ErrorKind::Internal,
@@ -83,12 +85,10 @@ impl Error {
     }
 
     pub fn out_of_memory(what: &str, bytes: usize) -> Self {
+        let amount = crate::util::text::bytes(bytes);
         Self::new(
             ErrorKind::Memory,
-            format!(
-                "{what} needs {} of memory, and there is not that much.",
-                crate::util::text::bytes(bytes)
-            ),
+            format!("{what} needs {amount} of memory, and there is not that much."),
             "Use a smaller picture, size or batch, or free some memory.",
         )
     }
@@ -100,7 +100,9 @@ impl Error {
             io::ErrorKind::OutOfMemory => "Free some memory, or use a machine that has more.",
             _ => "Check that the file is there and that you may read it.",
         };
-        Self::new(ErrorKind::Io, format!("Cannot read {}: {error}.", path.display()), next_step)
+        let is_memory = error.kind() == io::ErrorKind::OutOfMemory;
+        let kind = if is_memory { ErrorKind::Memory } else { ErrorKind::Io };
+        Self::new(kind, format!("Cannot read {}: {error}.", path.display()), next_step)
     }
 
     pub fn unwritable(path: &Path, error: &io::Error) -> Self {

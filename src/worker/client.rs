@@ -1,63 +1,70 @@
-//! The app's side: starting a worker, asking it things, and explaining its death.
+//! The app's side: starting a worker, sending it requests, and explaining why it stopped.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tracing::{debug, warn};
 
 use super::Cancel;
+use super::output::CapturedOutput;
 use super::protocol::{self, Reply, Request};
-use super::shared::Shared;
+use super::shared_memory::SharedMemory;
 use crate::backend::{Event, os};
 use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::log;
 use crate::tensor::Named;
 
-const LOG_LINES: usize = 40;
-const LOG_LINE_BYTES: u64 = 4096;
-/// How long a worker whose input has closed may take to go by itself.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// A worker whose input has closed gets this long to exit by itself.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How to start a worker.
+/// Says how to start a worker.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launcher {
-    /// enginescope itself. It is passed in, because under test the running program is the harness.
+    /// The path of enginescope. It is passed in, because in a test the running program is another.
     pub program: PathBuf,
-    /// A shell command that starts a worker elsewhere, to use instead.
+    /// A shell command that starts a worker elsewhere, and is used instead of `program`.
     pub remote: Option<String>,
 }
 
 pub struct Worker {
     child: Arc<Mutex<Child>>,
-    /// `None` once the worker is past use.
-    pipes: Option<Pipes>,
-    log: Arc<Mutex<VecDeque<String>>>,
-    log_reader: JoinHandle<()>,
+    /// This is `None` once the worker can no longer be used.
+    connection: Option<Connection>,
+    output: CapturedOutput,
     remote: Option<String>,
     has_greeted: bool,
 }
 
-struct Pipes {
+struct Connection {
     to_worker: ChildStdin,
     from_worker: BufReader<ChildStdout>,
-    shared: Option<Shared>,
+    memory: Option<SharedMemory>,
 }
 
 impl Launcher {
     pub fn start(&self, cancel: &Cancel) -> Result<Worker> {
-        let (mut command, shared) = match &self.remote {
-            Some(line) => (os::shell(line), None),
-            None => {
-                let mut command = Command::new(&self.program);
-                os::shield_from_terminal(command.arg("worker"));
-                let shared = os::share_memory_with(&mut command).map(Shared::new);
-                (command, shared)
-            }
-        };
+        let mut worker = self.spawn()?;
+        let greet =
+            |connection: &mut Connection| protocol::await_greeting(&mut connection.from_worker);
+        let version = worker.communicate(cancel, greet)?;
+        if version != protocol::VERSION {
+            return Err(Error::new(
+                ErrorKind::Worker,
+                format!("The worker is enginescope {version}, but this is {}.", protocol::VERSION),
+                "Use the same version at both ends.",
+            ));
+        }
+        worker.has_greeted = true;
+        Ok(worker)
+    }
+
+    fn spawn(&self) -> Result<Worker> {
+        let (mut command, memory) = self.command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| {
             Error::new(
@@ -66,163 +73,185 @@ impl Launcher {
                 "If enginescope was moved or updated while it ran, start it again.",
             )
         })?;
-        let (Some(to_worker), Some(from_worker), Some(errors)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(Error::internal("a worker without pipes"));
-        };
-        let log = Arc::default();
-        let mut worker = Worker {
+        let pid = child.id();
+        // A remote command is left out of the log, because it may hold a secret.
+        debug!(
+            pid,
+            remote = self.remote.is_some(),
+            shared_memory = memory.is_some(),
+            "Started a worker"
+        );
+
+        let no_pipe = || Error::internal("a worker without pipes");
+        let to_worker = child.stdin.take().ok_or_else(no_pipe)?;
+        let from_worker = BufReader::new(child.stdout.take().ok_or_else(no_pipe)?);
+        let output = CapturedOutput::start(child.stderr.take().ok_or_else(no_pipe)?, pid);
+        Ok(Worker {
             child: Arc::new(Mutex::new(child)),
-            pipes: Some(Pipes { to_worker, from_worker: BufReader::new(from_worker), shared }),
-            log_reader: keep_last_lines(errors, Arc::clone(&log)),
-            log,
+            connection: Some(Connection { to_worker, from_worker, memory }),
+            output,
             remote: self.remote.clone(),
             has_greeted: false,
-        };
-        match worker.talk(cancel, |pipes| protocol::await_greeting(&mut pipes.from_worker))? {
-            version if version == protocol::VERSION => {
-                worker.has_greeted = true;
-                Ok(worker)
-            }
-            version => Err(Error::new(
-                ErrorKind::Worker,
-                format!("The worker is enginescope {version}, but this is {}.", protocol::VERSION),
-                "Use the same version at both ends.",
-            )),
+        })
+    }
+
+    /// Also returns the memory that the command's process will share, if it is a local worker.
+    fn command(&self) -> (Command, Option<SharedMemory>) {
+        if let Some(line) = &self.remote {
+            let mut command = os::shell(line);
+            log::withhold_from(&mut command);
+            return (command, None);
         }
+        let mut command = Command::new(&self.program);
+        command.arg("worker");
+        os::shield_from_terminal(&mut command);
+        log::share_with(&mut command);
+        let memory = os::share_memory_with(&mut command).map(SharedMemory::new);
+        (command, memory)
     }
 }
 
 impl Worker {
     pub fn is_usable(&self) -> bool {
-        self.pipes.is_some()
+        self.connection.is_some()
     }
 
     pub(super) fn is_remote(&self) -> bool {
         self.remote.is_some()
     }
 
-    pub(super) fn ask(
+    /// Sends a request and waits for its reply. `listener` gets the events that come before that.
+    pub(super) fn request(
         &mut self,
         request: &Request,
         tensors: &[Named],
         cancel: &Cancel,
         mut listener: impl FnMut(Event),
     ) -> Result<(Reply, Vec<Named>)> {
-        let exchange = |pipes: &mut Pipes| {
-            protocol::send(&mut pipes.to_worker, pipes.shared.as_mut(), request, tensors)?;
+        let exchange = |Connection { to_worker, from_worker, memory }: &mut Connection| {
+            protocol::send(to_worker, memory.as_mut(), request, tensors)?;
             loop {
-                match protocol::receive(&mut pipes.from_worker, pipes.shared.as_mut())? {
+                match protocol::receive(from_worker, memory.as_mut())? {
                     (Reply::Event(event), _) => listener(event),
                     answer => return Ok(answer),
                 }
             }
         };
-        match self.talk(cancel, exchange)? {
+        match self.communicate(cancel, exchange)? {
             (Reply::Failed(error), _) => {
-                self.pipes.take_if(|_| error.remedies.contains(&Remedy::FreshWorker));
+                if error.remedies.contains(&Remedy::FreshWorker) {
+                    self.disconnect();
+                }
                 Err(error)
             }
             answer => Ok(answer),
         }
     }
 
-    /// After any failure here the two ends may be out of step, so the worker is given up.
-    fn talk<T>(
+    /// After any failure here the two ends may be out of step, so the connection is closed.
+    fn communicate<T>(
         &mut self,
         cancel: &Cancel,
-        talk: impl FnOnce(&mut Pipes) -> io::Result<T>,
+        exchange: impl FnOnce(&mut Connection) -> io::Result<T>,
     ) -> Result<T> {
         cancel.check()?;
-        let mut pipes =
-            self.pipes.take().ok_or_else(|| Error::internal("a dead worker was asked"))?;
-        match cancel.guarding(&self.child, || talk(&mut pipes))? {
+        let Some(mut connection) = self.connection.take() else {
+            return Err(Error::internal("a request to a worker that has stopped"));
+        };
+        match cancel.guarding(&self.child, || exchange(&mut connection))? {
             Ok(answer) => {
-                self.pipes = Some(pipes);
+                self.connection = Some(connection);
                 Ok(answer)
             }
             Err(error) => {
-                drop(pipes);
-                Err(self.obituary(&error))
+                drop(connection);
+                Err(self.connection_error(&error))
             }
         }
     }
 
-    pub(super) fn retire(&mut self) {
-        self.pipes = None;
+    /// Closes the worker's input, which makes it exit.
+    pub(super) fn disconnect(&mut self) {
+        self.connection = None;
     }
 
-    pub(super) fn out_of_turn(&mut self, reply: &Reply) -> Error {
-        self.retire();
-        Error::internal(format!("the worker answered out of turn with {reply:?}"))
+    pub(super) fn unexpected_reply(&mut self, reply: &Reply) -> Error {
+        self.disconnect();
+        Error::internal(format!("the worker gave the unexpected reply {reply:?}"))
     }
 
-    fn obituary(&self, error: &io::Error) -> Error {
-        let status = reap(&self.child);
-        wait_until(|| self.log_reader.is_finished());
-        let ending = status.map_or("it stopped answering".to_owned(), |status| status.to_string());
-        let retry = "Retry. If it repeats, read its log, and check that there is memory to spare.";
-        let error = match &self.remote {
-            _ if error.kind() == io::ErrorKind::InvalidData => Error::new(ErrorKind::Worker, format!("The worker sent nonsense: {error}."), retry),
-            None => Error::new(ErrorKind::Worker, format!("The worker that runs the model has stopped ({ending})."), retry),
-            Some(command) if self.has_greeted => Error::new(ErrorKind::Worker,
-                format!("The connection to the worker was lost: `{command}` has ended ({ending})."),
+    /// Waits for the worker to exit, and explains the failure with its status and last output.
+    fn connection_error(&self, error: &io::Error) -> Error {
+        let status = match wait_or_kill(&self.child) {
+            Some(status) => status.to_string(),
+            None => "it stopped answering".to_owned(),
+        };
+        warn!(pid = self.child.lock().id(), "Lost the worker ({status}): {error}");
+        wait_until(|| self.output.has_ended());
+        self.describe_failure(error, &status).with_log(self.output.last_lines())
+    }
+
+    fn describe_failure(&self, error: &io::Error, status: &str) -> Error {
+        const RETRY: &str =
+            "Retry. If it repeats, read its log, and check that there is memory to spare.";
+
+        if error.kind() == io::ErrorKind::InvalidData {
+            let cause = format!("The worker sent an invalid message: {error}.");
+            return Error::new(ErrorKind::Worker, cause, RETRY);
+        }
+        let Some(command) = &self.remote else {
+            let cause = format!("The worker that runs the model has stopped ({status}).");
+            return Error::new(ErrorKind::Worker, cause, RETRY);
+        };
+        if self.has_greeted {
+            Error::new(
+                ErrorKind::Worker,
+                format!("The connection to the worker was lost: `{command}` has ended ({status})."),
                 "Reconnect. If it repeats, read its log: the worker may have crashed.",
             )
-            .with_remedy(Remedy::Reconnect),
-            Some(command) => Error::new(ErrorKind::Worker,
-                format!("No worker answered: `{command}` has ended ({ending})."),
-                "Try that command in a terminal. It must need no password, and print \"enginescope worker\" and a version.",
+            .with_remedy(Remedy::Reconnect)
+        } else {
+            Error::new(
+                ErrorKind::Worker,
+                format!("No worker answered: `{command}` has ended ({status})."),
+                "Try that command in a terminal. It must need no password, and print \
+                 \"enginescope worker\" and a version.",
             )
-            .with_remedy(Remedy::Connect),
-        };
-        error.with_log(self.log.lock().iter().cloned().collect())
+            .with_remedy(Remedy::Connect)
+        }
     }
 }
 
 impl Drop for Worker {
-    /// The worker goes when its input closes. The window's thread must not wait for that.
     fn drop(&mut self) {
-        self.pipes = None;
+        self.disconnect();
         let child = Arc::clone(&self.child);
-        thread::spawn(move || reap(&child));
+        // The window's thread must not wait for the exit. If no thread can be started, the worker
+        // still exits, and only its status is never collected.
+        _ = thread::Builder::new().spawn(move || {
+            let pid = child.lock().id();
+            match wait_or_kill(&child) {
+                Some(status) => debug!(pid, "The worker has exited ({status})"),
+                None => warn!(pid, "The worker did not exit in time, and was killed"),
+            }
+        });
     }
 }
 
-/// Waits a little for the process to end, then kills it. `None` if it had to be killed.
-fn reap(child: &Mutex<Child>) -> Option<ExitStatus> {
+/// Waits a little for the process to exit. Returns `None` if it had to be killed instead.
+fn wait_or_kill(child: &Mutex<Child>) -> Option<ExitStatus> {
     wait_until(|| !matches!(child.lock().try_wait(), Ok(None)));
     let mut child = child.lock();
     let status = child.try_wait().ok().flatten();
-    if status.is_none() {
-        _ = child.kill().and_then(|()| child.wait());
+    if status.is_none() && child.kill().is_ok() {
+        _ = child.wait();
     }
     status
 }
 
 fn wait_until(is_done: impl Fn() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + EXIT_TIMEOUT;
     while !is_done() && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(1));
     }
-}
-
-fn keep_last_lines(errors: ChildStderr, log: Arc<Mutex<VecDeque<String>>>) -> JoinHandle<()> {
-    thread::spawn(move || {
-        let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
-        while errors
-            .by_ref()
-            .take(LOG_LINE_BYTES)
-            .read_until(b'\n', &mut line)
-            .is_ok_and(|read| read > 0)
-        {
-            let mut log = log.lock();
-            if log.len() == LOG_LINES {
-                log.pop_front();
-            }
-            log.push_back(String::from_utf8_lossy(&line).trim_end().to_owned());
-            line.clear();
-        }
-    })
 }

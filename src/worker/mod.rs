@@ -4,14 +4,16 @@
 //! cannot share one. So the app starts itself as `enginescope worker` and talks to that over
 //! standard input and output, which works as well through `ssh` or `docker exec -i`.
 
+#![warn(clippy::undocumented_unsafe_blocks)]
+
 mod cancel;
 mod client;
-
-mod parcel;
+mod model_transfer;
+mod output;
 mod protocol;
 mod requests;
 mod server;
-mod shared;
+mod shared_memory;
 
 pub use cancel::Cancel;
 pub use client::{Launcher, Worker};

@@ -2,14 +2,14 @@
 //!
 //! The worker opens with one line of greeting. From then on each request gets one reply, and both
 //! are frames: a little-endian `u32`, that much JSON, and the bytes of each tensor that it lists.
-//! Those of a large frame lie in [`Shared`] memory instead, if there is any.
+//! The tensors of a large frame lie in [`SharedMemory`] instead, if there is any.
 
 use std::io::{self, BufRead, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::shared::Shared;
+use super::shared_memory::SharedMemory;
 use crate::backend::{
     BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
 };
@@ -22,7 +22,7 @@ const GREETING: &str = "enginescope worker ";
 /// Messages may change in any release, so both ends must be the same one.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const MAX_JSON_BYTES: usize = 256 << 20;
-/// What a login shell may print before the greeting.
+/// A login shell may print this much before the greeting.
 const MAX_BANNER_BYTES: u64 = 64 << 10;
 
 /// A request about a model comes with the model's files if the worker cannot reach them itself.
@@ -33,16 +33,16 @@ pub enum Request {
         options: BackendOptions,
         attempt: usize,
     },
-    /// With the input tensors.
+    /// The frame carries the input tensors.
     Run {
         profile: usize,
     },
-    /// With the input tensors.
+    /// The frame carries the input tensors.
     Time {
         profile: usize,
         laps: Laps,
     },
-    /// With the input tensors.
+    /// The frame carries the input tensors.
     TimeLayers {
         profile: usize,
     },
@@ -59,19 +59,19 @@ pub enum Request {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
-    /// Any number of these may come before the reply proper.
+    /// Any number of these may come before the final reply.
     Event(Event),
     Loaded(Box<Loaded>),
-    /// With the output tensors.
+    /// The frame carries the output tensors.
     Ran(RunTimings),
     Timed(Timed),
     LayerTimes(Vec<LayerTime>),
     Layers(Option<Vec<Layer>>),
     Described(Box<ModelInfo>),
-    /// With the engine.
+    /// The frame carries the engine's bytes.
     Built(Built),
     Surveyed(Survey),
-    /// The runtime's version.
+    /// Holds the runtime's version.
     Probed(String),
     Failed(Error),
 }
@@ -89,7 +89,7 @@ pub fn greet(out: &mut impl Write) -> io::Result<()> {
     out.flush()
 }
 
-/// The worker's version.
+/// Returns the worker's version.
 pub fn await_greeting(input: &mut impl BufRead) -> io::Result<String> {
     for line in input.take(MAX_BANNER_BYTES).split(b'\n') {
         if let Some((_, version)) = String::from_utf8_lossy(&line?).split_once(GREETING) {
@@ -101,68 +101,82 @@ pub fn await_greeting(input: &mut impl BufRead) -> io::Result<String> {
 
 pub fn send(
     out: &mut impl Write,
-    shared: Option<&mut Shared>,
+    memory: Option<&mut SharedMemory>,
     message: &impl Serialize,
     tensors: &[Named],
 ) -> io::Result<()> {
-    let bytes = tensors.iter().map(|named| named.tensor.bytes());
-    let count = bytes.clone().map(<[u8]>::len).sum();
-    let room = shared
-        .filter(|_| Shared::USEFUL_BYTES.contains(&count))
-        .and_then(|shared| shared.first(count).ok());
-    let is_shared = room.is_some();
-    if let Some(room) = room {
-        bytes.clone().fold(room, |room, bytes| {
-            let (own, rest) = room.split_at_mut(bytes.len());
-            copy_on_all_cores(own, bytes);
-            rest
-        });
-    }
-
+    let is_shared = memory.is_some_and(|memory| copy_into_memory(memory, tensors));
     let describe =
         |Named { name, tensor }: &Named| (name.clone(), tensor.dtype(), tensor.shape().to_vec());
-    let json = serde_json::to_vec(&Header {
-        message,
-        tensors: tensors.iter().map(describe).collect(),
-        is_shared,
-    })?;
+    let header = Header { message, tensors: tensors.iter().map(describe).collect(), is_shared };
+    let json = serde_json::to_vec(&header)?;
+    // One write wakes the other end only once.
     out.write_all(&[&(json.len() as u32).to_le_bytes(), &json[..]].concat())?;
-    bytes.filter(|_| !is_shared).try_for_each(|bytes| out.write_all(bytes))?;
+    if !is_shared {
+        for Named { tensor, .. } in tensors {
+            out.write_all(tensor.bytes())?;
+        }
+    }
     out.flush()
+}
+
+/// Returns `false`, and copies nothing, if the tensors should go through the pipe instead.
+fn copy_into_memory(memory: &mut SharedMemory, tensors: &[Named]) -> bool {
+    let total = tensors.iter().map(|named| named.tensor.bytes().len()).sum();
+    if !SharedMemory::USEFUL_BYTES.contains(&total) {
+        return false;
+    }
+    let Ok(mut free) = memory.first_bytes(total) else { return false };
+    for Named { tensor, .. } in tensors {
+        let (target, rest) = free.split_at_mut(tensor.bytes().len());
+        copy_on_all_cores(target, tensor.bytes());
+        free = rest;
+    }
+    true
 }
 
 pub fn receive<M: DeserializeOwned>(
     input: &mut impl Read,
-    mut shared: Option<&mut Shared>,
+    mut memory: Option<&mut SharedMemory>,
 ) -> io::Result<(M, Vec<Named>)> {
-    let nonsense = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
+    let header: Header<M> = receive_header(input)?;
+    let mut tensors = Vec::new();
+    let mut start = 0;
+    for (name, dtype, shape) in header.tensors {
+        let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| invalid(error.cause))?;
+        let bytes = tensor.bytes_mut();
+        let end = start + bytes.len();
+        if !header.is_shared {
+            input.read_exact(bytes)?;
+        } else if let Some(memory) = &mut memory
+            && end <= *SharedMemory::USEFUL_BYTES.end()
+        {
+            copy_on_all_cores(bytes, &memory.first_bytes(end)?[start..]);
+        } else {
+            return Err(invalid("its tensors are in memory that is not shared".into()));
+        }
+        start = end;
+        tensors.push(Named { name, tensor });
+    }
+    Ok((header.message, tensors))
+}
+
+fn receive_header<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<Header<M>> {
     let mut length = [0; 4];
     input.read_exact(&mut length)?;
     let length = u32::from_le_bytes(length) as usize;
     if length > MAX_JSON_BYTES {
-        return Err(nonsense(format!("a message of {length} bytes")));
+        return Err(invalid(format!("it claims to be {length} bytes long")));
     }
     let mut json = Vec::new();
-    if input.by_ref().take(length as u64).read_to_end(&mut json)? < length {
+    if input.take(length as u64).read_to_end(&mut json)? < length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    let header: Header<M> =
-        serde_json::from_slice(&json).map_err(|error| nonsense(error.to_string()))?;
-    let mut end = 0;
-    let tensors = header.tensors.into_iter().map(|(name, dtype, shape)| {
-        let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| nonsense(error.cause))?;
-        let (bytes, start) = (tensor.bytes_mut(), end);
-        end += bytes.len();
-        match &mut shared {
-            _ if !header.is_shared => input.read_exact(bytes)?,
-            Some(shared) if end <= *Shared::USEFUL_BYTES.end() => {
-                copy_on_all_cores(bytes, &shared.first(end)?[start..])
-            }
-            _ => return Err(nonsense("tensors in memory that is not shared".into())),
-        }
-        Ok(Named { name, tensor })
-    });
-    Ok((header.message, tensors.collect::<io::Result<_>>()?))
+    serde_json::from_slice(&json).map_err(|error| invalid(error.to_string()))
+}
+
+fn invalid(reason: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, reason)
 }
 
 #[cfg(test)]
@@ -196,7 +210,7 @@ mod tests {
     #[test]
     fn large_tensors_go_by_shared_memory_as_it_grows() {
         let file = tempfile::tempfile().unwrap();
-        let [mut here, mut there] = [file.try_clone().unwrap(), file].map(Shared::new);
+        let [mut here, mut there] = [file.try_clone().unwrap(), file].map(SharedMemory::new);
         for count in [20_000, 900_000, 30_000] {
             let tensor =
                 Tensor::from_values(vec![count], &Vec::from_iter(0..count as i32)).unwrap();

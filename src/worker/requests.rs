@@ -1,7 +1,7 @@
 //! What the app can ask of a worker.
 
 use super::protocol::{Reply, Request};
-use super::{Cancel, Worker, parcel};
+use super::{Cancel, Worker, model_transfer};
 use crate::backend::{
     BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
 };
@@ -18,15 +18,11 @@ impl Worker {
         cancel: &Cancel,
         listener: impl FnMut(Event),
     ) -> Result<Loaded> {
-        let (source, files) = self.reachable(source)?;
-        match self.ask(
-            &Request::Load { source, options: options.clone(), attempt },
-            &files,
-            cancel,
-            listener,
-        )? {
+        let (source, files) = self.source_and_files(source)?;
+        let request = Request::Load { source, options: options.clone(), attempt };
+        match self.request(&request, &files, cancel, listener)? {
             (Reply::Loaded(loaded), _) => Ok(*loaded),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
@@ -36,9 +32,9 @@ impl Worker {
         profile: usize,
         cancel: &Cancel,
     ) -> Result<(Vec<Named>, RunTimings)> {
-        match self.ask(&Request::Run { profile }, inputs, cancel, drop)? {
+        match self.request(&Request::Run { profile }, inputs, cancel, drop)? {
             (Reply::Ran(timings), outputs) => Ok((outputs, timings)),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
@@ -49,40 +45,40 @@ impl Worker {
         laps: Laps,
         cancel: &Cancel,
     ) -> Result<Timed> {
-        match self.ask(&Request::Time { profile, laps }, inputs, cancel, drop)? {
+        match self.request(&Request::Time { profile, laps }, inputs, cancel, drop)? {
             (Reply::Timed(timed), _) => Ok(timed),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
-    /// TensorRT's profiler cannot be taken off again, so the worker is past use afterwards.
+    /// TensorRT's profiler cannot be detached, so the worker cannot be used afterwards.
     pub fn time_layers(
         &mut self,
         inputs: &[Named],
         profile: usize,
         cancel: &Cancel,
     ) -> Result<Vec<LayerTime>> {
-        let answer = self.ask(&Request::TimeLayers { profile }, inputs, cancel, drop);
-        self.retire();
+        let answer = self.request(&Request::TimeLayers { profile }, inputs, cancel, drop);
+        self.disconnect();
         match answer? {
             (Reply::LayerTimes(layers), _) => Ok(layers),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
     pub fn layers(&mut self, cancel: &Cancel) -> Result<Option<Vec<Layer>>> {
-        match self.ask(&Request::Layers, &[], cancel, drop)? {
+        match self.request(&Request::Layers, &[], cancel, drop)? {
             (Reply::Layers(layers), _) => Ok(layers),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
-    /// What a file on the worker's machine tells without being loaded.
+    /// Reads a model file on the worker's machine, without loading it into a runtime.
     pub fn describe(&mut self, source: &ModelSource, cancel: &Cancel) -> Result<ModelInfo> {
-        let (source, _) = self.reachable(source)?;
-        match self.ask(&Request::Describe(source), &[], cancel, drop)? {
+        let (source, _) = self.source_and_files(source)?;
+        match self.request(&Request::Describe(source), &[], cancel, drop)? {
             (Reply::Described(info), _) => Ok(*info),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
@@ -95,31 +91,36 @@ impl Worker {
         cancel: &Cancel,
         listener: impl FnMut(Event),
     ) -> Result<(Built, Tensor)> {
-        let (source, files) = self.reachable(source)?;
+        let (source, files) = self.source_and_files(source)?;
         let request = Request::Build { source, options: options.clone(), plan: plan.clone() };
-        let (reply, mut tensors) = self.ask(&request, &files, cancel, listener)?;
+        let (reply, mut tensors) = self.request(&request, &files, cancel, listener)?;
         match (reply, tensors.pop()) {
             (Reply::Built(built), Some(engine)) => Ok((built, engine.tensor)),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
     pub fn survey(&mut self, options: &BackendOptions, cancel: &Cancel) -> Result<Survey> {
-        match self.ask(&Request::Survey(options.clone()), &[], cancel, drop)? {
+        match self.request(&Request::Survey(options.clone()), &[], cancel, drop)? {
             (Reply::Surveyed(survey), _) => Ok(survey),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
-    /// A runtime's version. The worker can load no other afterwards.
+    /// Returns a runtime's version. That uses up the worker, since a process can hold only one
+    /// runtime.
     pub fn probe(mut self, runtime: &Runtime, cancel: &Cancel) -> Result<String> {
-        match self.ask(&Request::Probe(runtime.clone()), &[], cancel, drop)? {
+        match self.request(&Request::Probe(runtime.clone()), &[], cancel, drop)? {
             (Reply::Probed(version), _) => Ok(version),
-            (reply, _) => Err(self.out_of_turn(&reply)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }
 
-    fn reachable(&self, source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
-        if self.is_remote() { parcel::pack(source) } else { Ok((source.clone(), Vec::new())) }
+    fn source_and_files(&self, source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
+        if self.is_remote() {
+            model_transfer::files_to_send(source)
+        } else {
+            Ok((source.clone(), Vec::new()))
+        }
     }
 }

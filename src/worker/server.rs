@@ -2,54 +2,68 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tracing::{debug, error_span, info, warn};
 
-use super::parcel::among;
+use super::model_transfer::with_received_files;
 use super::protocol::{self, Reply, Request};
-use super::shared::Shared;
-use crate::backend::{self, Listener, Runner, Survey, os};
+use super::shared_memory::SharedMemory;
+use crate::backend::{self, Listener, Loaded, Runner, Survey, os};
 use crate::error::{Error, Result, catching_panics};
 use crate::model::ModelFile;
 use crate::tensor::Named;
+use crate::util::{text, timed};
 
-/// How long work in hand may go on once the app has gone.
-const GRACE: Duration = Duration::from_secs(2);
+/// A request that is being worked on may go on for this long after the app has gone.
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
 /// Answers requests until standard input closes.
 pub fn serve() -> io::Result<()> {
+    // The span has the highest level, so that it marks the worker's lines at every level.
+    let _span = error_span!("worker", pid = std::process::id()).entered();
     let mut out = os::claim_stdout()?;
     protocol::greet(&mut out)?;
+    debug!("The worker is ready");
 
-    let memory = os::inherited_memory();
-    let mut incoming = memory.as_ref().map(File::try_clone).transpose()?.map(Shared::new);
-    let mut outgoing = memory.map(Shared::new);
-
-    // Input is watched apart from the work, so that even a hung worker never outlives the app.
-    let (sender, requests) = mpsc::channel();
-    thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while protocol::receive::<Request>(&mut input, incoming.as_mut())
-            .is_ok_and(|frame| sender.send(frame).is_ok())
-        {}
-        drop(sender);
-        thread::sleep(GRACE);
-        os::exit_at_once();
-    });
-
+    let file = os::inherited_memory();
+    let requests = receive_requests(file.as_ref().map(File::try_clone).transpose()?);
+    let mut memory = file.map(SharedMemory::new);
     let out = Mutex::new(out);
-    // If the app has gone, the reply proper finds that out.
+    // A failure to send an event is ignored, because sending the reply will fail too.
     let listener = |event| _ = protocol::send(&mut *out.lock(), None, &Reply::Event(event), &[]);
     let mut runner = None;
     for (request, tensors) in requests {
-        let answered = catching_panics(|| answer(&mut runner, request, tensors, &listener));
-        let (reply, tensors) = answered.unwrap_or_else(|error| (Reply::Failed(error), Vec::new()));
-        protocol::send(&mut *out.lock(), outgoing.as_mut(), &reply, &tensors)?;
+        let result = catching_panics(|| answer(&mut runner, request, tensors, &listener));
+        let (reply, tensors) = result.unwrap_or_else(|error| {
+            warn!(kind = ?error.kind, "The request failed: {}", error.cause);
+            (Reply::Failed(error), Vec::new())
+        });
+        protocol::send(&mut *out.lock(), memory.as_mut(), &reply, &tensors)?;
     }
+    debug!("The worker exits, because its input has closed");
     Ok(())
+}
+
+/// Reads standard input on a thread of its own, so that even a hung worker never outlives the app.
+fn receive_requests(shared_file: Option<File>) -> Receiver<(Request, Vec<Named>)> {
+    let (sender, requests) = mpsc::channel();
+    thread::spawn(move || {
+        let mut memory = shared_file.map(SharedMemory::new);
+        let mut input = io::stdin().lock();
+        while let Ok(frame) = protocol::receive(&mut input, memory.as_mut()) {
+            if sender.send(frame).is_err() {
+                break;
+            }
+        }
+        drop(sender);
+        thread::sleep(GRACE_PERIOD);
+        os::exit_at_once();
+    });
+    requests
 }
 
 fn answer(
@@ -58,38 +72,55 @@ fn answer(
     tensors: Vec<Named>,
     listener: Listener,
 ) -> Result<(Reply, Vec<Named>)> {
+    let mut reply_tensors = Vec::new();
     let reply = match (request, runner) {
-        (Request::Run { profile }, Some(runner)) => {
-            return runner
-                .run(&tensors, profile)
-                .map(|(outputs, timings)| (Reply::Ran(timings), outputs));
-        }
-        (Request::Build { source, options, plan }, None) => {
-            let options = options.absolute();
-            let (built, tensor) =
-                among(tensors, || backend::build(&source, &plan, &options, listener))?;
-            return Ok((Reply::Built(built), vec![Named { name: "engine".into(), tensor }]));
-        }
         (Request::Load { source, options, attempt }, runner @ None) => {
             let options = options.absolute();
-            let (ready, loaded) =
-                among(tensors, || backend::load(&source, &options, attempt, listener))?;
-            *runner = Some(ready);
+            debug!(attempt, ?options, "Loading {source}");
+            let load = || backend::load(&source, &options, attempt, listener);
+            let (result, time) = timed(|| with_received_files(tensors, load));
+            let (new_runner, loaded) = result?;
+            let Loaded { runtime, device, .. } = &loaded;
+            info!(?time, "Loaded {source} with {runtime} on {device}");
+            *runner = Some(new_runner);
             Reply::Loaded(Box::new(loaded))
         }
+        (Request::Run { profile }, Some(runner)) => {
+            debug!(profile, inputs = %shapes(&tensors), "Running");
+            let (outputs, timings) = runner.run(&tensors, profile)?;
+            debug!(outputs = %shapes(&outputs), time = ?timings.sum(), "Ran");
+            reply_tensors = outputs;
+            Reply::Ran(timings)
+        }
         (Request::Time { profile, laps }, Some(runner)) => {
+            debug!(profile, inputs = %shapes(&tensors), "Timing runs");
             Reply::Timed(runner.time(&tensors, profile, laps)?)
         }
         (Request::TimeLayers { profile }, Some(runner)) => {
+            debug!(profile, inputs = %shapes(&tensors), "Timing layers");
             Reply::LayerTimes(runner.time_layers(&tensors, profile)?)
         }
         (Request::Layers, Some(runner)) => Reply::Layers(runner.layers()),
         (Request::Describe(source), _) => {
             Reply::Described(Box::new(ModelFile::read(&source)?.into_info()))
         }
+        (Request::Build { source, options, plan }, None) => {
+            let options = options.absolute();
+            debug!(?plan, ?options, "Building {source}");
+            let build = || backend::build(&source, &plan, &options, listener);
+            let (built, engine) = with_received_files(tensors, build)?;
+            reply_tensors.push(Named { name: "engine".into(), tensor: engine });
+            Reply::Built(built)
+        }
         (Request::Survey(options), _) => Reply::Surveyed(Survey::take(&options.absolute())?),
         (Request::Probe(runtime), None) => Reply::Probed(runtime.probe()?),
-        (request, _) => return Err(Error::internal(format!("{request:?} came out of turn"))),
+        (request, _) => return Err(Error::internal(format!("the unexpected request {request:?}"))),
     };
-    Ok((reply, Vec::new()))
+    Ok((reply, reply_tensors))
+}
+
+/// Returns a list such as `[image: float32 1×3×224×224]`.
+fn shapes(tensors: &[Named]) -> String {
+    let each = tensors.iter().map(|Named { name, tensor }| format!("{name}: {tensor:?}"));
+    format!("[{}]", text::joined(each, ", "))
 }

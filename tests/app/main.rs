@@ -12,6 +12,7 @@ mod export;
 mod extra_inputs;
 mod findings;
 mod formats;
+mod log;
 mod mistakes;
 mod prepare;
 mod real_models;

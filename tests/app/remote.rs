@@ -52,7 +52,7 @@ fn a_worker_that_does_not_answer_properly_is_an_error_and_nothing_runs_in_its_pl
         ),
         (
             &format!("echo enginescope worker {version}; echo gibberish; cat >/dev/null"),
-            ["sent nonsense", "Retry"],
+            ["sent an invalid message", "Retry"],
         ),
     ] {
         let called = Desk::new().call_with("run sample:mask", "--remote", command);
@@ -78,19 +78,21 @@ impl Ssh {
             assert!(made.unwrap().success());
         }
         let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, relay, folder) =
-            (listen().local_addr().unwrap(), listen(), desk.path("").display().to_string());
-        desk.write(
-            "sshd_config",
-            format!("ListenAddress {address}\nHostKey {folder}host\nAuthorizedKeysFile {folder}user.pub\nStrictModes no\nPidFile none\n"),
+        let address = listen().local_addr().unwrap();
+        let relay = listen();
+        let folder = desk.path("").display().to_string();
+        let config = format!(
+            "ListenAddress {address}\nHostKey {folder}host\nAuthorizedKeysFile {folder}user.pub\n\
+             StrictModes no\nPidFile none\n"
         );
+        desk.write("sshd_config", config);
         let server = Command::new("/usr/sbin/sshd")
             .args(desk.arguments("-D -q -f ~sshd_config"))
             .spawn()
             .unwrap();
         let command = format!(
-            "ssh -F none -i {folder}user -o UserKnownHostsFile={folder}known -o StrictHostKeyChecking=accept-new \
-             -o BatchMode=yes -p {} 127.0.0.1 {PROGRAM} worker",
+            "ssh -F none -i {folder}user -o UserKnownHostsFile={folder}known \
+             -o StrictHostKeyChecking=accept-new -o BatchMode=yes -p {} 127.0.0.1 {PROGRAM} worker",
             relay.local_addr().unwrap().port()
         );
         let ssh = Self { server, links: Arc::default(), command };
@@ -113,7 +115,9 @@ impl Ssh {
     }
 
     pub fn cut(&self) {
-        self.links.lock().unwrap().drain(..).for_each(|end| _ = end.shutdown(Shutdown::Both));
+        for end in self.links.lock().unwrap().drain(..) {
+            _ = end.shutdown(Shutdown::Both);
+        }
     }
 }
 

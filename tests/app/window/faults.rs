@@ -85,7 +85,7 @@ fn a_worker_that_sends_nonsense_is_a_message_and_a_retry() {
         "mkdir lied 2>/dev/null && {{ printf '{greeting}\\n\\2\\0\\0\\0no'; exec cat >/dev/null; }}"
     );
     Window::with_worker_after(&desk, &once, "sample:classes")
-        .see("sent nonsense")
+        .see("sent an invalid message")
         .click("Retry")
         .see("% apple");
 }

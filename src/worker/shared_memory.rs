@@ -1,4 +1,4 @@
-//! Memory that the app and a local worker both see. Megabytes take many times longer by pipe.
+//! Memory that the app and a local worker both see. A pipe is many times slower for megabytes.
 
 use std::fs::File;
 use std::io;
@@ -6,21 +6,21 @@ use std::ops::RangeInclusive;
 
 use memmap2::MmapMut;
 
-pub struct Shared {
+pub struct SharedMemory {
     file: File,
     map: Option<MmapMut>,
 }
 
-impl Shared {
-    /// Less goes as quickly by pipe, and more should not be held on to.
+impl SharedMemory {
+    /// Smaller frames go as quickly by pipe, and memory for larger ones should not be kept.
     pub const USEFUL_BYTES: RangeInclusive<usize> = 64 << 10..=256 << 20;
 
     pub fn new(file: File) -> Self {
         Self { file, map: None }
     }
 
-    /// It only ever grows.
-    pub fn first(&mut self, count: usize) -> io::Result<&mut [u8]> {
+    /// Grows the memory if it is shorter than `count`. It never shrinks.
+    pub fn first_bytes(&mut self, count: usize) -> io::Result<&mut [u8]> {
         if self.map.as_ref().is_none_or(|map| map.len() < count) {
             if self.file.metadata()?.len() < count as u64 {
                 self.file.set_len(count as u64)?;

@@ -1,4 +1,4 @@
-//! A model's files on their way to a worker on another machine, as tensors of bytes.
+//! Sending a model's files to a worker on another machine, as tensors of bytes.
 
 use std::fs;
 use std::path::Path;
@@ -8,35 +8,35 @@ use crate::model::{ModelFile, ModelSource};
 use crate::tensor::{Named, Tensor};
 use crate::util::files;
 
-/// The model as a remote worker is to name it, and the files to send. A path that is not on this
-/// machine is taken to be on that one.
-pub fn pack(source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
+/// Returns the source that a remote worker is to open, and the files to send it. A path that does
+/// not exist on this machine is taken to be on that one.
+pub fn files_to_send(source: &ModelSource) -> Result<(ModelSource, Vec<Named>)> {
     let path = match source {
         ModelSource::File(path) if path.exists() => path,
         ModelSource::Remote(path) => return Ok((ModelSource::File(path.clone()), Vec::new())),
         _ => return Ok((source.clone(), Vec::new())),
     };
     let weights = ModelFile::read(source)?.into_info().details.external_data;
-    let mut parcel = vec![file_as(source.name(), path)?];
+    let mut contents = vec![read_as(source.name(), path)?];
     for name in weights {
         let path = source.weight_file(&name)?;
-        parcel.push(file_as(name, &path)?);
+        contents.push(read_as(name, &path)?);
     }
-    Ok((ModelSource::File(source.name().into()), parcel))
+    Ok((ModelSource::File(source.name().into()), contents))
 }
 
-fn file_as(name: String, path: &Path) -> Result<Named> {
+fn read_as(name: String, path: &Path) -> Result<Named> {
     Ok(Named { name, tensor: Tensor::of_file(path)? })
 }
 
 /// Does `work` in a folder that holds the files that were sent, if any, and then deletes them.
-pub fn among<T>(parcel: Vec<Named>, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if parcel.is_empty() {
+pub fn with_received_files<T>(received: Vec<Named>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if received.is_empty() {
         return work();
     }
     let folder =
         tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), &error))?;
-    for Named { name, tensor } in parcel {
+    for Named { name, tensor } in received {
         if !files::stays_inside(&name) {
             return Err(Error::internal(format!("a file was sent as {name}")));
         }
