@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::raster::{Level, Pixels, Raster, with_raster};
-use super::{Channels, Fitted, PictureInput, Recipe};
+use super::{Channels, Fitted, PictureInput, Recipe, Size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::{Element, Grid, Layout, Tensor, with_element};
 use crate::util::text;
 
-/// `value = level × scale + offset`
+/// Turns a level into a value: `level × scale + offset`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Affine {
     scale: f64,
@@ -16,7 +16,7 @@ struct Affine {
 }
 
 impl Affine {
-    fn of(self, level: f32) -> f64 {
+    fn apply(self, level: f32) -> f64 {
         f64::from(level) * self.scale + self.offset
     }
 }
@@ -27,7 +27,7 @@ pub struct Encoding {
     input: PictureInput,
     channels: Channels,
     layout: Layout,
-    /// For each channel of the tensor.
+    /// There is one for each channel of the tensor.
     affines: Vec<Affine>,
 }
 
@@ -35,7 +35,8 @@ pub struct Encoding {
 #[derive(Debug)]
 pub struct InputTensor {
     pub tensor: Tensor,
-    /// How the model reads it, which is not how it was written if the recipe's layout is wrong.
+    /// The order in which the model reads the values. It differs from `written` if the recipe's
+    /// layout is wrong.
     pub grid: Grid,
     pub written: Layout,
     pub channels: Channels,
@@ -59,14 +60,16 @@ impl Encoding {
     }
 
     pub fn apply(&self, fitted: &Fitted) -> Result<InputTensor> {
-        let (size, channels) = (fitted.pixels.size(), self.channels.count());
         self.check_channel_count()?;
+        let size = fitted.pixels.size();
+        let channels = self.channels.count();
         let shape = self.input.shape(size, channels, self.layout);
         let mut tensor = Tensor::zeros(self.input.tensor.dtype, shape)?;
         with_element!(tensor.dtype(), E => {
             with_raster!(&*fitted.pixels, raster => self.write(raster, tensor.values_mut::<E>()));
         });
-        let ends = self.affines.iter().flat_map(|a| [a.of(0.0), a.of(fitted.pixels.full_scale())]);
+        let white = fitted.pixels.full_scale();
+        let ends = self.affines.iter().flat_map(|affine| [affine.apply(0.0), affine.apply(white)]);
         let possible = [ends.clone().fold(f64::MAX, f64::min), ends.fold(f64::MIN, f64::max)];
         let layout = self.input.layout(self.layout);
         Ok(InputTensor {
@@ -79,55 +82,54 @@ impl Encoding {
     }
 
     fn check_channel_count(&self) -> Result<()> {
-        let Some(wanted) = self.input.channels().filter(|&n| n != self.channels.count()) else {
+        let given = self.channels.count();
+        let Some(wanted) = self.input.channels().filter(|&wanted| wanted != given) else {
             return Ok(());
         };
-        let (name, count) = (&self.input.tensor.name, text::counted(wanted, "channel"));
-        Err(Error::new(
-            ErrorKind::Choice,
-            format!(
-                "\"{name}\" takes {count}, but {} has {}.",
-                self.channels,
-                self.channels.count()
-            ),
-            match wanted {
-                1 => "Set the channels to gray.",
-                3 => "Set the channels to rgb or bgr.",
-                4 => "Set the channels to rgba.",
-                _ => "A picture has 1, 3 or 4 channels: use a model that takes one of those.",
-            },
-        ))
+        let next_step = match wanted {
+            1 => "Set the channels to gray.",
+            3 => "Set the channels to rgb or bgr.",
+            4 => "Set the channels to rgba.",
+            _ => "A picture has 1, 3 or 4 channels: use a model that takes one of those.",
+        };
+        let name = &self.input.tensor.name;
+        let wanted = text::counted(wanted, "channel");
+        let cause = format!("\"{name}\" takes {wanted}, but {} has {given}.", self.channels);
+        Err(Error::new(ErrorKind::Choice, cause, next_step))
     }
 
+    /// This is a hot loop, so it walks slices of rows by hand rather than `ndarray` views.
     fn write<T: Level, E: Element>(&self, raster: &Raster<T>, values: &mut [E]) {
-        let (width, channels) = (raster.size.width, raster.channels);
-        let converters: Vec<_> = (self.affines.iter())
-            .map(|affine| T::tabulate(move |level| E::from_f64(affine.of(level))))
-            .collect();
+        let Size { width, height } = raster.size;
+        let channels = raster.channels;
+        let tabulate =
+            |&affine: &Affine| T::tabulate(move |level| E::from_f64(affine.apply(level)));
+        let converters: Vec<_> = self.affines.iter().map(tabulate).collect();
         let write_row = |y: usize, channel: usize, row: &mut [E], step: usize| {
-            let (from, convert) = (raster.row(y), &converters[channel]);
+            let from = raster.row(y);
+            let convert = &converters[channel];
             let source = self.channels.source_of(channel);
-            match (step, channels) {
-                // Spelled out, the usual case compiles to a loop with no bounds checks.
-                (1, 3) => row
-                    .iter_mut()
-                    .zip(from.as_chunks::<3>().0)
-                    .for_each(|(value, pixel)| *value = convert(pixel[source])),
-                _ => row
-                    .iter_mut()
-                    .step_by(step)
-                    .zip(from[source..].iter().step_by(channels))
-                    .for_each(|(value, &level)| *value = convert(level)),
+            if step == 1 && channels == 3 {
+                // The usual case is spelled out, so that it compiles with no bounds checks.
+                for (value, pixel) in row.iter_mut().zip(from.as_chunks::<3>().0) {
+                    *value = convert(pixel[source]);
+                }
+            } else {
+                let levels = from[source..].iter().step_by(channels);
+                for (value, &level) in row.iter_mut().step_by(step).zip(levels) {
+                    *value = convert(level);
+                }
             }
         };
         match self.layout {
             Layout::Nchw => values.par_chunks_mut(width).enumerate().for_each(|(line, row)| {
-                write_row(line % raster.size.height, line / raster.size.height, row, 1);
+                write_row(line % height, line / height, row, 1);
             }),
             Layout::Nhwc => {
                 values.par_chunks_mut(width * channels).enumerate().for_each(|(y, row)| {
-                    (0..channels)
-                        .for_each(|channel| write_row(y, channel, &mut row[channel..], channels));
+                    for channel in 0..channels {
+                        write_row(y, channel, &mut row[channel..], channels);
+                    }
                 })
             }
         }
@@ -135,16 +137,18 @@ impl Encoding {
 }
 
 impl InputTensor {
-    /// The tensor as the model reads it, with channels 0, 1 and 2 drawn as red, green and blue,
+    /// Draws the tensor as the model reads it, with channels 0, 1 and 2 as red, green and blue,
     /// and the lowest possible value as black.
     pub fn as_seen(&self) -> Pixels {
-        let (values, grid, [low, high]) = (self.tensor.to_f32(), self.grid, self.possible);
-        let size = super::Size::new(grid.width, grid.height);
-        let (channels, gain) = (grid.channels, 255.0 / (high - low));
-        let raster = Raster::from_rows(size, channels, |y, row: &mut [u8]| {
+        let values = self.tensor.to_f32();
+        let Grid { channels, height, width, .. } = self.grid;
+        let [low, high] = self.possible;
+        let gain = 255.0 / (high - low);
+        // This loop is written by hand, because it took nearly twice as long with `ndarray` views.
+        let raster = Raster::from_rows(Size::new(width, height), channels, |y, row: &mut [u8]| {
             for channel in 0..channels {
-                let own = grid.run(&values, channel, y * grid.width..(y + 1) * grid.width);
-                for (pixel, value) in row.chunks_exact_mut(channels).zip(own) {
+                let row_values = self.grid.run(&values, channel, y * width..(y + 1) * width);
+                for (pixel, value) in row.chunks_exact_mut(channels).zip(row_values) {
                     pixel[channel] = u8::from_f32((value - low) * gain);
                 }
             }

@@ -28,52 +28,59 @@ impl ExtraInput {
         Self { tensor: tensor.clone(), follows_batch }
     }
 
-    /// One picture's part of the shape, with `None` where the size is open.
+    /// Returns one picture's part of the shape, with `None` for a dynamic axis.
     fn item_axes(&self) -> Vec<Option<usize>> {
         let mut axes: Vec<_> = self.tensor.shape.iter().map(Axis::fixed).collect();
-        axes.iter_mut().take(self.follows_batch.into()).for_each(|batch| *batch = Some(1));
+        if self.follows_batch
+            && let Some(batch) = axes.first_mut()
+        {
+            *batch = Some(1);
+        }
         axes
     }
 
-    /// How many values one picture's part has, unless that is open.
+    /// Returns how many values one picture's part has, unless an axis is dynamic.
     pub fn fixed_count(&self) -> Option<usize> {
         self.item_axes().into_iter().try_fold(1, |count: usize, axis| count.checked_mul(axis?))
     }
 
-    /// For values that come in any number. The last two open axes are taken for the picture's sides.
-    fn natural_shape(&self, fed: Size) -> Vec<usize> {
-        let axes = self.item_axes();
-        let open = axes.iter().filter(|axis| axis.is_none()).count();
-        let mut sizes = std::iter::repeat_n(1, open.saturating_sub(2))
-            .chain([fed.height, fed.width])
-            .filter(|_| open >= 2);
-        axes.into_iter().map(|axis| axis.or_else(|| sizes.next()).unwrap_or(1)).collect()
-    }
-
-    pub fn with_numbers(&self, numbers: &[f64], fed: Size) -> Result<Tensor> {
-        if let &[all] = numbers {
-            return self.exactly(&filled(self.natural_shape(fed), || all)?);
+    /// Chooses a shape for values that can fill any. If there are two dynamic axes or more, the
+    /// last two are taken for the height and width of the picture's input.
+    fn default_shape(&self, input_size: Size) -> Vec<usize> {
+        let mut axes = self.item_axes();
+        let mut dynamic: Vec<_> = axes.iter_mut().filter(|axis| axis.is_none()).collect();
+        if let [.., height, width] = &mut dynamic[..] {
+            **height = Some(input_size.height);
+            **width = Some(input_size.width);
         }
-        let axes = self.item_axes();
-        let known =
-            axes.iter().flatten().fold(1_usize, |count, &size| count.saturating_mul(size)).max(1);
-        let mut rest = Some(numbers.len() / known);
-        let shape: Vec<_> =
-            axes.into_iter().map(|axis| axis.or_else(|| rest.take()).unwrap_or(1)).collect();
-        let tensor = Tensor::from_values(shape, numbers).map_err(|_| {
-            let cause = format!(
-                "{} takes {}, not {}.",
-                self.title(),
-                text::counted(known, "number"),
-                numbers.len()
-            );
-            Error::new(ErrorKind::Choice, cause, "Give that many, or one number for all.")
-        });
-        self.exactly(&tensor?)
+        axes.into_iter().map(|axis| axis.unwrap_or(1)).collect()
     }
 
-    pub fn with_noise(&self, seed: u64, fed: Size) -> Result<Tensor> {
-        // SplitMix64 and Box–Muller, spelled out so that a seed gives the same values for good.
+    pub fn with_numbers(&self, numbers: &[f64], input_size: Size) -> Result<Tensor> {
+        if let &[number] = numbers {
+            return self.cast_exactly(&filled(self.default_shape(input_size), || number)?);
+        }
+        let mut axes = self.item_axes();
+        let fixed_count =
+            axes.iter().flatten().fold(1_usize, |count, &size| count.saturating_mul(size)).max(1);
+        // The first dynamic axis takes up what the fixed ones leave.
+        if let Some(dynamic) = axes.iter_mut().find(|axis| axis.is_none()) {
+            *dynamic = Some(numbers.len() / fixed_count);
+        }
+        let shape = axes.into_iter().map(|axis| axis.unwrap_or(1)).collect();
+        let Ok(tensor) = Tensor::from_values(shape, numbers) else {
+            let wanted = text::counted(fixed_count, "number");
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!("{} takes {wanted}, not {}.", self.title(), numbers.len()),
+                "Give that many, or one number for all.",
+            ));
+        };
+        self.cast_exactly(&tensor)
+    }
+
+    pub fn with_noise(&self, seed: u64, input_size: Size) -> Result<Tensor> {
+        // SplitMix64 and Box–Muller are spelled out, so that a seed's values never change.
         let mut state = seed;
         let mut uniform = || {
             state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
@@ -82,7 +89,7 @@ impl ExtraInput {
             ((mixed ^ (mixed >> 31)) >> 11) as f64 / (1_u64 << 53) as f64
         };
         let normal = || (-2.0 * (1.0 - uniform()).ln()).sqrt() * (TAU * uniform()).cos();
-        filled(self.natural_shape(fed), normal)?.into_type(self.tensor.dtype)
+        filled(self.default_shape(input_size), normal)?.into_type(self.tensor.dtype)
     }
 
     /// Axes of 1 that the array lacks in front are added.
@@ -97,27 +104,34 @@ impl ExtraInput {
             ));
         };
         let shape = [&vec![1; missing], array.shape()].concat();
-        self.exactly(&array.reshaped(shape)?)
+        self.cast_exactly(&array.reshaped(shape)?)
     }
 
-    /// In the input's type, unless that would change a value by more than a float's rounding.
-    fn exactly(&self, values: &Tensor) -> Result<Tensor> {
-        let (dtype, cast) = (self.tensor.dtype, values.cast(self.tensor.dtype)?);
-        let is_kept = |offset: &usize| match (values.get(*offset), cast.get(*offset)) {
-            (given, held) if dtype.is_float() => held.is_finite() == given.is_finite(),
-            (given, held) => held == given,
-        };
-        match (0..values.len()).find(|offset| !is_kept(offset)) {
-            Some(offset) => Err(Error::new(
-                ErrorKind::Choice,
-                format!("{} cannot hold {}.", self.title(), values.get(offset)),
-                format!("Give values that fit {dtype}."),
-            )),
-            None => Ok(cast.into_owned()),
+    /// Casts to the input's type. Fails if that would change a value by more than a float's
+    /// rounding.
+    fn cast_exactly(&self, values: &Tensor) -> Result<Tensor> {
+        let dtype = self.tensor.dtype;
+        let cast = values.cast(dtype)?;
+        for offset in 0..values.len() {
+            let given = values.get(offset);
+            let held = cast.get(offset);
+            let is_kept = if dtype.is_float() {
+                held.is_finite() == given.is_finite()
+            } else {
+                held == given
+            };
+            if !is_kept {
+                return Err(Error::new(
+                    ErrorKind::Choice,
+                    format!("{} cannot hold {given}.", self.title()),
+                    format!("Give values that fit {dtype}."),
+                ));
+            }
         }
+        Ok(cast.into_owned())
     }
 
-    /// `"style" (float32 1×26)`
+    /// Returns a title such as `"style" (float32 1×26)`.
     pub fn title(&self) -> String {
         format!("\"{}\" ({} {})", self.tensor.name, self.tensor.dtype, self.tensor.shape_text())
     }
@@ -134,7 +148,7 @@ mod tests {
     use super::*;
     use crate::tensor::Stats;
 
-    const FED: Size = Size::new(400, 300);
+    const INPUT_SIZE: Size = Size::new(400, 300);
 
     fn input(dtype: DType, shape: &[i64]) -> ExtraInput {
         let info = |shape: &[i64]| {
@@ -157,7 +171,7 @@ mod tests {
             (&[], &[7.0], &[]),
         ] {
             assert_eq!(
-                input(DType::Int64, shape).with_numbers(numbers, FED).unwrap().shape(),
+                input(DType::Int64, shape).with_numbers(numbers, INPUT_SIZE).unwrap().shape(),
                 expected
             );
         }
@@ -174,7 +188,7 @@ mod tests {
         };
         assert!(ExtraInput::beside(&tensor(&[-1, 3, 8, 8]), &tensor(&[-1])).follows_batch);
         let points = ExtraInput::beside(&tensor(&[1, 3, 8, 8]), &tensor(&[-1, 2]));
-        assert_eq!(points.with_numbers(&[1.0; 4], FED).unwrap().shape(), [2, 2]);
+        assert_eq!(points.with_numbers(&[1.0; 4], INPUT_SIZE).unwrap().shape(), [2, 2]);
     }
 
     #[test]
@@ -185,14 +199,15 @@ mod tests {
             (DType::Int32, &[1.0, 3e9], "cannot hold 3000000000"),
             (DType::Float16, &[1.0, 1e5], "cannot hold 100000"),
         ] {
-            let error = input(dtype, &[2]).with_numbers(numbers, FED).unwrap_err();
+            let error = input(dtype, &[2]).with_numbers(numbers, INPUT_SIZE).unwrap_err();
             assert!(error.cause.contains(expected), "{error}");
         }
     }
 
     #[test]
     fn noise_is_standard_normal_and_follows_its_seed() {
-        let noise = |seed| input(DType::Float32, &[1, 20_000]).with_noise(seed, FED).unwrap();
+        let noise =
+            |seed| input(DType::Float32, &[1, 20_000]).with_noise(seed, INPUT_SIZE).unwrap();
         assert!(noise(1) == noise(1) && noise(1) != noise(2));
         let squares: Vec<f32> = noise(1).to_f32().iter().map(|value| value * value).collect();
         assert!(

@@ -52,12 +52,8 @@ impl Fitting {
                 "Use a smaller size.",
             ));
         }
-        let depth =
-            picture.pixels.byte_count() / (picture.size().pixels() * picture.pixels.channels());
-        check_memory(
-            2 * input.pixels() * self.colours.count() * depth,
-            &format!("An input of {input}"),
-        )?;
+        let bytes = input.pixels() * self.colours.count() * picture.pixels.bytes_per_level();
+        check_memory(2 * bytes, &format!("An input of {input}"))?;
         let pixels = with_raster!(&*picture.pixels, raster => map self.fit(raster)?);
         Ok(Fitted { pixels: Shared::new(pixels), placement: self.placement })
     }
@@ -88,17 +84,21 @@ fn place(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Placement {
         Fit::Stretch => Placement::stretch(source, input),
         Fit::Crop => Placement::crop(source, input, recipe.crop_fraction),
         Fit::Letterbox => {
-            let ([width, height], [source_width, source_height]) =
-                (input.to_f64(), source.to_f64());
+            let [width, height] = input.to_f64();
+            let [source_width, source_height] = source.to_f64();
             let factor = (width / source_width).min(height / source_height);
             // A size that was only rounded up from the picture's own is no reason to enlarge it.
             let rounded_up = recipe.size.is_none() && input == least_padded(source, input, recipe);
             let scaled = source.scaled(if rounded_up { factor.min(1.0) } else { factor });
             let least = least_padded(scaled, input, recipe);
-            let is_taken =
-                |l: &Limits| l.width.contains(&least.width) && l.height.contains(&least.height);
-            let input =
-                if recipe.multiple > 1 && profiles.iter().any(is_taken) { least } else { input };
+            let allows_least = |limits: &Limits| {
+                limits.width.contains(&least.width) && limits.height.contains(&least.height)
+            };
+            let input = if recipe.multiple > 1 && profiles.iter().any(allows_least) {
+                least
+            } else {
+                input
+            };
             Placement::pad(source, scaled, input, recipe.pad_align)
         }
     }
@@ -109,7 +109,7 @@ fn least_padded(scaled: Size, input: Size, recipe: &Recipe) -> Size {
     Size::new(padded.width.min(input.width), padded.height.min(input.height))
 }
 
-/// The picture's own size, brought inside the profile that changes it least.
+/// Returns the picture's own size, brought inside the profile that changes it least.
 fn own_size(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Size {
     let inside = |limits: &Limits| {
         let [width, height] = source.to_f64();
@@ -128,9 +128,11 @@ fn own_size(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Size {
     profiles.iter().map(inside).min_by_key(change).unwrap_or(source)
 }
 
-/// To a multiple inside the limits; where they hold none, the limits win.
+/// Rounds to a multiple inside the limits. Where they hold no multiple, the limits win.
 fn round_side(side: usize, recipe: &Recipe, limits: &RangeInclusive<usize>) -> usize {
-    let (step, min, max) = (recipe.multiple, *limits.start().max(&1), *limits.end());
+    let step = recipe.multiple;
+    let min = *limits.start().max(&1);
+    let max = *limits.end();
     let rounded = match recipe.fit {
         Fit::Letterbox => side.next_multiple_of(step),
         Fit::Stretch | Fit::Crop => (side + step / 2) / step * step,

@@ -1,4 +1,5 @@
-//! Where the values of a further input come from: any input but the one that takes the picture.
+//! Where the values of an extra input come from. An extra input is any that does not take the
+//! picture.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -19,9 +20,9 @@ choice! {
         /// The upright picture's width and height
         PictureWh = ("picture-wh", "Picture width, height"),
         /// The input's height and width
-        FedHw = ("fed-hw", "Input height, width"),
+        InputHw = ("fed-hw", "Input height, width"),
         /// The input's width and height
-        FedWh = ("fed-wh", "Input width, height"),
+        InputWh = ("fed-wh", "Input width, height"),
         /// What the picture's height and width were multiplied by
         ScaleHw = ("scale-hw", "Scale down, across"),
     }
@@ -33,8 +34,8 @@ impl Measure {
         match self {
             Self::PictureHw => swapped(placement.source().to_f64()),
             Self::PictureWh => placement.source().to_f64(),
-            Self::FedHw => swapped(placement.input.to_f64()),
-            Self::FedWh => placement.input.to_f64(),
+            Self::InputHw => swapped(placement.input.to_f64()),
+            Self::InputWh => placement.input.to_f64(),
             Self::ScaleHw => swapped(placement.scale()),
         }
     }
@@ -43,9 +44,9 @@ impl Measure {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
 pub enum InputSource {
-    /// One for each element, or one for all.
+    /// Holds a number for each element, or one for all.
     Numbers(Vec<f64>),
-    /// From the standard normal distribution, by its seed.
+    /// Holds the seed of values from the standard normal distribution.
     Noise(u64),
     Measure(Measure),
     /// A `.npy` file, or a picture and how its recipe differs from the first picture's.
@@ -53,27 +54,33 @@ pub enum InputSource {
 }
 
 impl InputSource {
-    /// For an input whose name says what it takes, with the reason.
+    /// Recognizes an input whose name says what it takes, and also returns the reason.
     pub fn well_known(name: &str) -> Option<(Self, &'static str)> {
         Some(match name {
-            "orig_target_sizes" => {
-                (Self::Measure(Measure::PictureWh), "RT-DETR and D-FINE take that under this name.")
+            "orig_target_sizes" => (
+                Self::Measure(Measure::PictureWh),
+                "RT-DETR and D-FINE expect this in an input of this name.",
+            ),
+            "target_sizes" | "image_shape" | "orig_im_size" => (
+                Self::Measure(Measure::PictureHw),
+                "Models usually expect this in an input of this name.",
+            ),
+            "im_shape" => (
+                Self::Measure(Measure::InputHw),
+                "PaddleDetection expects this in an input of this name.",
+            ),
+            "scale_factor" => (
+                Self::Measure(Measure::ScaleHw),
+                "PaddleDetection expects this in an input of this name.",
+            ),
+            "pixel_mask" => {
+                (Self::Numbers(vec![1.0]), "DETR expects 1 for each pixel that is not padding.")
             }
-            "target_sizes" | "image_shape" | "orig_im_size" => {
-                (Self::Measure(Measure::PictureHw), "Models take that under this name.")
-            }
-            "im_shape" => {
-                (Self::Measure(Measure::FedHw), "PaddleDetection takes that under this name.")
-            }
-            "scale_factor" => {
-                (Self::Measure(Measure::ScaleHw), "PaddleDetection takes that under this name.")
-            }
-            "pixel_mask" => (Self::Numbers(vec![1.0]), "DETR takes 1 for each pixel that counts."),
             _ => return None,
         })
     }
 
-    /// For a source that was written in a file in `folder`.
+    /// Resolves a relative path that was written in a file in `folder`.
     pub fn rebase(&mut self, folder: &Path) {
         if let Self::File(path, _) = self {
             *path = folder.join(&path);
@@ -117,7 +124,8 @@ impl fmt::Display for InputSource {
     }
 }
 
-/// The flag's value; or for a picture with a recipe of its own, that recipe and the key `picture`.
+/// A source is saved as the flag's value. A picture with a recipe of its own is saved as that
+/// recipe with the key `picture`.
 impl From<InputSource> for Value {
     fn from(source: InputSource) -> Self {
         match &source {
@@ -149,7 +157,7 @@ impl TryFrom<Value> for InputSource {
             other => other
                 .as_f64()
                 .map(|all| Self::Numbers(vec![all]))
-                .ok_or(format!("{other} is no value for an input")),
+                .ok_or(format!("{other} is not a value for an input")),
         }
     }
 }

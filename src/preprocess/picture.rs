@@ -19,7 +19,7 @@ pub struct Picture {
     pub pixels: Shared<Pixels>,
     /// The EXIF orientation tag: 1 if the file was stored upright.
     pub exif_tag: u8,
-    /// How it was stored: `JPEG, 8-bit RGB`.
+    /// Says how the file stored it, as in `JPEG, 8-bit RGB`.
     pub stored_as: String,
 }
 
@@ -44,7 +44,7 @@ impl Picture {
     }
 
     fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
-        let depth = 8 * stored.byte_count() / (stored.size().pixels() * stored.channels()).max(1);
+        let depth = 8 * stored.bytes_per_level();
         let colours = ["grey", "grey and alpha", "RGB", "RGBA"][stored.channels() - 1];
         let pixels = if exif_tag == 1 { stored } else { turned(&stored, exif_tag) };
         Self {
@@ -54,7 +54,7 @@ impl Picture {
         }
     }
 
-    /// Left for right.
+    /// Swaps left and right.
     #[must_use]
     pub fn mirrored(&self) -> Self {
         Self {
@@ -81,14 +81,12 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
     let unreadable = |error| Error::unreadable(Path::new(&source.to_string()), &error);
     let format = format_of(bytes.fill_buf().map_err(unreadable)?, source)?;
     let name = format!("{format:?}").to_uppercase();
-    let broken = |why: &dyn ToString| {
+    let broken = |reason: &dyn ToString| {
+        let reason = reason.to_string();
         Error::new(
             ErrorKind::Format,
-            format!(
-                "Cannot decode {source} as {name}: {}.",
-                why.to_string().trim_end_matches(['.', '\n'])
-            ),
-            "If it is whole and other programs open it, save it again as PNG.",
+            format!("Cannot decode {source} as {name}: {}.", reason.trim_end_matches(['.', '\n'])),
+            "If the file is complete and other programs open it, save it again as PNG.",
         )
     };
     let mut all = Vec::new();
@@ -100,18 +98,15 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
     }
 
     let mut reader = ImageReader::with_format(&mut bytes, format);
-    // The library's own limit, 512 MiB, is below real use.
+    // The library's own limit, 512 MiB, is too low for real pictures.
     let mut limits = image::Limits::default();
     limits.max_alloc = Some(Size::MAX_PIXELS as u64 * 16);
     reader.limits(limits);
     let error = match reader.into_decoder() {
         Ok(mut decoder) => {
             let (width, height) = decoder.dimensions();
-            check_size(
-                Size::new(width as usize, height as usize),
-                decoder.color_type().bytes_per_pixel().into(),
-                source,
-            )?;
+            let size = Size::new(width as usize, height as usize);
+            check_size(size, decoder.color_type().bytes_per_pixel().into(), source)?;
             let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
             let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;
             return Ok(Picture::new(image.into(), exif_tag, &name));
@@ -134,7 +129,7 @@ fn check_size(size: Size, bytes_per_pixel: usize, source: &PictureSource) -> Res
             format!("Use a picture of 1 pixel to {} megapixels.", Size::MAX_PIXELS / 1_000_000),
         ));
     }
-    // Room for it, and for one turned or converted copy.
+    // There must be room for it, and for one turned or converted copy.
     check_memory(2 * size.pixels() * bytes_per_pixel, &format!("{source}, of {size} pixels,"))
 }
 

@@ -12,7 +12,7 @@ use crate::samples::{Sample, SamplePicture};
 use crate::util::{Shared, files, text};
 
 /// A folder with more is likely a whole disk, given by mistake.
-const MOST_FILES: usize = 100_000;
+const MAX_FILES: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PictureSource {
@@ -22,18 +22,16 @@ pub enum PictureSource {
 }
 
 impl PictureSource {
-    /// A file, or one of the samples' pictures.
+    /// The path may be a file's, or name one of the samples' pictures.
     pub fn named(path: &Path) -> Self {
         SamplePicture::named(path.as_os_str())
             .map_or_else(|| Self::File(path.to_owned()), Self::Sample)
     }
 
-    /// A photo for a model that was given none.
+    /// Returns a photo for a model that was given none.
     pub fn usual_for(model: &ModelSource) -> Self {
-        Self::Sample(
-            if let ModelSource::Sample(sample) = model { *sample } else { Sample::Image }
-                .first_picture(),
-        )
+        let sample = if let ModelSource::Sample(sample) = model { *sample } else { Sample::Image };
+        Self::Sample(sample.first_picture())
     }
 
     pub fn path(&self) -> Option<&PathBuf> {
@@ -48,7 +46,7 @@ impl PictureSource {
         }
     }
 
-    /// The name less its extension.
+    /// Returns the name without its extension.
     pub fn stem(&self) -> String {
         files::stem_of(self.name().as_ref())
     }
@@ -68,7 +66,7 @@ impl fmt::Display for PictureSource {
 #[derive(Default)]
 pub struct PicturesFound {
     pub pictures: Vec<PictureSource>,
-    /// Files in folders that are not pictures.
+    /// The number of files in folders that are not pictures.
     pub passed_over: usize,
 }
 
@@ -78,55 +76,60 @@ impl PicturesFound {
         if let Some(sample) = Sample::named(path.as_os_str()) {
             self.pictures.extend(sample.pictures().map(PictureSource::Sample));
         } else if path.is_dir() {
-            let before = self.pictures.len();
-            let mut files = Vec::new();
-            self.passed_over += gather(path, &mut files)?;
-            if files.len() > MOST_FILES {
-                return Err(Error::new(
-                    ErrorKind::Choice,
-                    format!(
-                        "There are more than {} files in {}.",
-                        text::grouped(MOST_FILES),
-                        path.display()
-                    ),
-                    "Choose a folder inside it.",
-                ));
-            }
-            files.sort_by(|a, b| files::natural_order(a, b));
-            let count = files.len();
-            self.pictures.extend(
-                files.into_iter().filter(|file| Picture::is_meant(file)).map(PictureSource::File),
-            );
-            self.passed_over += count - (self.pictures.len() - before);
-            if self.pictures.len() == before {
-                return Err(Error::new(
-                    ErrorKind::Choice,
-                    format!("There are no pictures in {}.", path.display()),
-                    "Choose a folder of JPEG, PNG, TIFF, BMP, GIF, WebP or PNM files.",
-                ));
-            }
+            self.add_folder(path)?;
         } else {
             self.pictures.push(PictureSource::named(path));
         }
         Ok(())
     }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+        let mut paths = Vec::new();
+        self.passed_over += collect_files(folder, &mut paths)?;
+        if paths.len() > MAX_FILES {
+            let limit = text::grouped(MAX_FILES);
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!("There are more than {limit} files in {}.", folder.display()),
+                "Choose a folder inside it.",
+            ));
+        }
+        paths.sort_by(|a, b| files::natural_order(a, b));
+        let (pictures, others): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| Picture::is_meant(path));
+        self.passed_over += others.len();
+        if pictures.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!("There are no pictures in {}.", folder.display()),
+                "Choose a folder of JPEG, PNG, TIFF, BMP, GIF, WebP or PNM files.",
+            ));
+        }
+        self.pictures.extend(pictures.into_iter().map(PictureSource::File));
+        Ok(())
+    }
 }
 
-/// The files in and below a folder that are not hidden, until there are too many. Returns how many
-/// other things it met.
-fn gather(folder: &Path, files: &mut Vec<PathBuf>) -> Result<usize> {
+/// Collects the files in and below a folder that are not hidden, until there are too many. Returns
+/// how many other entries it skipped.
+fn collect_files(folder: &Path, files: &mut Vec<PathBuf>) -> Result<usize> {
     let entries = folder.read_dir().map_err(|error| Error::unreadable(folder, &error))?;
-    let mut others = 0;
-    for entry in
-        entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-    {
+    let mut skipped = 0;
+    for entry in entries.flatten() {
+        if files.len() > MAX_FILES {
+            break;
+        }
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
         match entry.file_type() {
-            _ if files.len() > MOST_FILES => break,
             // Links to folders are not followed, since they can form a loop.
-            Ok(kind) if kind.is_dir() => others += gather(&entry.path(), files).unwrap_or(1),
+            Ok(kind) if kind.is_dir() => {
+                skipped += collect_files(&entry.path(), files).unwrap_or(1)
+            }
             Ok(kind) if kind.is_file() || entry.path().is_file() => files.push(entry.path()),
-            _ => others += 1,
+            _ => skipped += 1,
         }
     }
-    Ok(others)
+    Ok(skipped)
 }

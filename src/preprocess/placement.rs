@@ -10,7 +10,7 @@ use super::{PadAlign, Size};
 pub struct Placement {
     /// The upright picture.
     pub picture: Size,
-    /// What turns the source, the picture as it was fed, upright. Nothing, unless EXIF is ignored.
+    /// The source is the picture as the model gets it. It is upright too, unless EXIF is ignored.
     pub upright_from_source: Orientation,
     /// The source after scaling.
     pub scaled: Size,
@@ -43,7 +43,7 @@ impl Placement {
         Self { picture: source, upright_from_source, scaled: input, offset: [0, 0], input }
     }
 
-    /// As torchvision's `Resize` and `CenterCrop`: sizes are cut down, offsets rounded to even.
+    /// Follows torchvision's `Resize` and `CenterCrop`, which round sizes down and offsets to even.
     pub fn crop(source: Size, input: Size, fraction: f64) -> Self {
         let cover = input.map(|side| (side as f64 / fraction) as usize);
         let scaled = if cover.width * source.height >= cover.height * source.width {
@@ -67,7 +67,7 @@ impl Placement {
         Self { scaled, offset, ..Self::stretch(source, input) }
     }
 
-    /// The same placement, of a source that `upright_from_source` would turn upright.
+    /// Returns the same placement, of a source that `upright_from_source` would turn upright.
     #[must_use]
     pub fn unturned_by(self, upright_from_source: Orientation) -> Self {
         Self { picture: upright_from_source.turned(self.picture), upright_from_source, ..self }
@@ -77,7 +77,7 @@ impl Placement {
         self.upright_from_source.turned(self.picture)
     }
 
-    /// The part of the scaled source that lands inside the input.
+    /// Returns the part of the scaled source that lands inside the input.
     pub fn window(&self) -> Window {
         let span = |offset: isize, scaled: usize, input: usize| {
             let start = (-offset).max(0) as usize;
@@ -90,14 +90,15 @@ impl Placement {
         }
     }
 
-    /// Where [`Self::window`] starts in the input.
+    /// Returns where [`Self::window`] starts in the input.
     pub fn corner(&self) -> [usize; 2] {
         self.offset.map(|offset| offset.max(0) as usize)
     }
 
-    /// Input pixels for each source pixel, across and down.
+    /// Returns the input's pixels for each source pixel, across and down.
     pub fn scale(&self) -> [f64; 2] {
-        let (scaled, source) = (self.scaled.to_f64(), self.source().to_f64());
+        let scaled = self.scaled.to_f64();
+        let source = self.source().to_f64();
         [scaled[0] / source[0], scaled[1] / source[1]]
     }
 
@@ -138,7 +139,8 @@ mod tests {
 
     #[test]
     fn an_odd_pixel_of_padding_goes_below() {
-        let (scaled, input) = (Size::new(416, 277), Size::new(416, 416));
+        let scaled = Size::new(416, 277);
+        let input = Size::new(416, 416);
         assert_eq!(
             Placement::pad(Size::new(600, 400), scaled, input, PadAlign::Center).offset,
             [0, 69]
@@ -154,7 +156,8 @@ mod tests {
             fraction in 0.01..=1.0,
             exif_tag in 1..=8_u8,
         ) {
-            let (source, input) = (Size::new(sides[0], sides[1]), Size::new(sides[2], sides[3]));
+            let source = Size::new(sides[0], sides[1]);
+            let input = Size::new(sides[2], sides[3]);
             let placement = Placement::crop(source, input, fraction)
                 .unturned_by(Orientation::from_exif(exif_tag));
             prop_assert_eq!(placement.window().size(), input);

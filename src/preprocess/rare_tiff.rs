@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use ndarray::ArrayView2;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffResult};
@@ -12,7 +13,7 @@ const PALETTE: u16 = 3;
 
 pub struct RareTiff {
     decoder: Decoder<Cursor<Vec<u8>>>,
-    /// All the reds, then the greens, then the blues.
+    /// A palette holds all the reds, then the greens, then the blues.
     palette: Option<Vec<u16>>,
     channels: usize,
     bits: usize,
@@ -21,7 +22,7 @@ pub struct RareTiff {
 }
 
 impl RareTiff {
-    /// `None` if it is none of those.
+    /// Returns `None` for any other kind of TIFF.
     pub fn open(mut bytes: Vec<u8>) -> Option<Self> {
         let mut decoder = Decoder::new(Cursor::new(&bytes)).ok()?;
         let mut palette = None;
@@ -59,7 +60,7 @@ impl RareTiff {
         fn floats<T>(values: Vec<T>, convert: fn(T) -> f32) -> Vec<f32> {
             values.into_iter().map(convert).collect()
         }
-        let (size, channels) = (self.size, self.channels);
+        let Self { size, channels, .. } = self;
         let levels = match self.decoder.read_image()? {
             DecodingResult::U8(packed) => return Ok(Pixels::U8(self.unpacked(&packed))),
             DecodingResult::U16(levels) => {
@@ -80,22 +81,29 @@ impl RareTiff {
 
     /// Each row starts on a byte, with its first value in the highest bits.
     fn unpacked(&self, packed: &[u8]) -> Raster<u8> {
-        let (bits, highest) = (self.bits, (1 << self.bits) - 1);
+        let bits = self.bits;
+        let highest = (1 << bits) - 1;
         let row_bytes = (self.size.width * self.channels * bits).div_ceil(8);
-        let value = |y: usize, at: usize| {
-            usize::from(packed[y * row_bytes + at * bits / 8]) >> (8 - bits - at * bits % 8)
-                & highest
+        let value_at = |y: usize, position: usize| {
+            let first_bit = position * bits;
+            let byte = usize::from(packed[y * row_bytes + first_bit / 8]);
+            (byte >> (8 - bits - first_bit % 8)) & highest
         };
         let palette = self.palette.as_deref().filter(|palette| palette.len() == 3 * (highest + 1));
-        Raster::from_rows(self.size, if palette.is_some() { 3 } else { self.channels }, |y, row| {
-            for (at, level) in row.iter_mut().enumerate() {
-                *level = match palette {
-                    Some(palette) => {
-                        (palette[at % 3 * (highest + 1) + value(y, at / 3 * self.channels)] >> 8)
-                            as u8
-                    }
-                    None => (value(y, at) * 255 / highest) as u8,
-                };
+        let palette = palette.and_then(|all| ArrayView2::from_shape([3, highest + 1], all).ok());
+        let Some(palette) = palette else {
+            return Raster::from_rows(self.size, self.channels, |y, row| {
+                for (position, level) in row.iter_mut().enumerate() {
+                    *level = (value_at(y, position) * 255 / highest) as u8;
+                }
+            });
+        };
+        Raster::from_rows(self.size, 3, |y, row| {
+            for (x, pixel) in row.chunks_exact_mut(3).enumerate() {
+                let index = value_at(y, x * self.channels);
+                for (colour, level) in pixel.iter_mut().enumerate() {
+                    *level = (palette[[colour, index]] >> 8) as u8;
+                }
             }
         })
     }
@@ -103,7 +111,7 @@ impl RareTiff {
 
 /// `tiff` reads no palettes, but it reads their indices if it takes them for grey.
 fn relabel_as_grey(bytes: &mut [u8], directory: usize) -> Option<()> {
-    // The directory's entry: the tag, the type of a short, a count of 1, and the value.
+    // The directory's entry holds the tag, the type of a short, a count of 1, and the value.
     let (entry, value_at) = match bytes.first()? {
         b'I' => ([6, 1, 3, 0, 1, 0, 0, 0, 3, 0], 8),
         _ => ([1, 6, 0, 3, 0, 0, 0, 1, 0, 3], 9),

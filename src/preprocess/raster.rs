@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use fast_image_resize::PixelType;
 use image::{DynamicImage, RgbaImage};
+use ndarray::{ArrayView3, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::orientation::Orientation;
@@ -22,7 +23,7 @@ pub trait Level: bytemuck::Pod + Default + Into<f32> + Send + Sync {
     /// Rounds and saturates.
     fn from_f32(value: f32) -> Self;
 
-    /// `convert` for any level, by way of a table where the levels are few.
+    /// Returns a function that applies `convert` to a level, through a table where levels are few.
     fn tabulate<U: Copy + Sync>(convert: impl Fn(f32) -> U + Sync) -> impl Fn(Self) -> U + Sync {
         move |level| convert(level.into())
     }
@@ -84,6 +85,29 @@ impl<T: Level> Raster<T> {
         raster
     }
 
+    /// Copies a view whose axes are rows, columns and channels, whatever its strides.
+    pub fn from_view(pixels: ArrayView3<T>) -> Self {
+        let (height, width, channels) = pixels.dim();
+        Self::from_rows(Size::new(width, height), channels, |y, row| {
+            let from = pixels.index_axis(Axis(0), y);
+            if let Some(levels) = from.as_slice() {
+                return row.copy_from_slice(levels);
+            }
+            let mut to = ArrayViewMut2::from_shape(from.dim(), row).expect("rows are equally long");
+            // Copying channel by channel makes the inner loop long, which is twice as fast.
+            for (mut to, from) in to.columns_mut().into_iter().zip(from.columns()) {
+                to.assign(&from);
+            }
+        })
+    }
+
+    /// Views the levels by row, column and channel.
+    pub fn view(&self) -> ArrayView3<'_, T> {
+        let shape = [self.size.height, self.size.width, self.channels];
+        ArrayView3::from_shape(shape, &self.levels).expect("the levels fill the raster")
+    }
+
+    /// Hot loops take rows and pixels as slices, which cost less to make than views.
     pub fn row(&self, y: usize) -> &[T] {
         let length = self.size.width * self.channels;
         &self.levels[y * length..][..length]
@@ -106,7 +130,9 @@ impl<T: Level> Raster<T> {
         Raster::from_rows(self.size, channels, |y, row| {
             let pixels =
                 self.row(y).chunks_exact(self.channels).zip(row.chunks_exact_mut(channels));
-            pixels.for_each(|(from, to)| convert(from, to));
+            for (from, to) in pixels {
+                convert(from, to);
+            }
         })
     }
 
@@ -114,15 +140,10 @@ impl<T: Level> Raster<T> {
         if orientation == Orientation::default() {
             return Cow::Borrowed(self);
         }
-        let size = orientation.turned(self.size);
-        Cow::Owned(Self::from_rows(size, self.channels, |y, row| {
-            for (x, pixel) in row.chunks_exact_mut(self.channels).enumerate() {
-                pixel.copy_from_slice(self.pixel(orientation.source_pixel([x, y], size)));
-            }
-        }))
+        Cow::Owned(Self::from_view(orientation.turn_view(self.view())))
     }
 
-    /// As grey, RGB or RGBA. BGR stays RGB here: the swap costs nothing while encoding.
+    /// Converts to grey, RGB or RGBA. BGR stays RGB here, since the swap is free while encoding.
     pub fn converted(&self, channels: Channels, alpha: Alpha) -> Cow<'_, Self> {
         let has_alpha = self.channels.is_multiple_of(2);
         let backdrop = match alpha {
@@ -142,13 +163,14 @@ impl<T: Level> Raster<T> {
             if let [grey] = to {
                 *grey = T::from_f32(0.299 * red + 0.587 * green + 0.114 * blue);
             } else {
-                let levels = to.iter_mut().zip([red, green, blue, opacity]);
-                levels.for_each(|(to, level)| *to = T::from_f32(level));
+                for (to, level) in to.iter_mut().zip([red, green, blue, opacity]) {
+                    *to = T::from_f32(level);
+                }
             }
         }))
     }
 
-    /// An 8-bit copy to look at.
+    /// Makes an 8-bit copy for display.
     fn to_rgba8(&self, window: Window) -> Result<RgbaImage> {
         let resized = self.resized(Resizer::PillowBilinear, window)?;
         // Floats may be in any unit, so a sample of them says what is white.
@@ -156,11 +178,13 @@ impl<T: Level> Raster<T> {
             self.levels.iter().step_by((self.levels.len() / 4096) | 1).map(|&level| level.into());
         let white = sampled.filter(|level: &f32| level.is_finite()).fold(T::FULL, f32::max);
         let to_byte = |white: f32| T::tabulate(move |level| u8::from_f32(level * (255.0 / white)));
-        let (colour, alpha) = (to_byte(white), to_byte(T::FULL));
+        let colour = to_byte(white);
+        let alpha = to_byte(T::FULL);
 
         let Raster { size, levels, .. } =
             Raster::from_rows(resized.size, 4, |y, row: &mut [u8]| {
-                let (from, to) = (resized.row(y), row.as_chunks_mut().0);
+                let from = resized.row(y);
+                let (to, _) = row.as_chunks_mut();
                 match self.channels {
                     1 => widen(from, to, |[grey]| {
                         [colour(grey), colour(grey), colour(grey), u8::MAX]
@@ -186,7 +210,9 @@ fn widen<T: Copy, const N: usize>(
     to: &mut [[u8; 4]],
     convert: impl Fn([T; N]) -> [u8; 4],
 ) {
-    to.iter_mut().zip(from.as_chunks().0).for_each(|(to, from)| *to = convert(*from));
+    for (to, from) in to.iter_mut().zip(from.as_chunks().0) {
+        *to = convert(*from);
+    }
 }
 
 fn rgba<T: Level>(pixel: &[T]) -> [f32; 4] {
@@ -240,6 +266,14 @@ impl Pixels {
         with_raster!(self, raster => size_of_val(&raster.levels[..]))
     }
 
+    pub fn bytes_per_level(&self) -> usize {
+        match self {
+            Self::U8(_) => size_of::<u8>(),
+            Self::U16(_) => size_of::<u16>(),
+            Self::F32(_) => size_of::<f32>(),
+        }
+    }
+
     pub fn full_scale(&self) -> f32 {
         with_raster!(self, raster => raster.full_scale())
     }
@@ -251,7 +285,7 @@ impl Pixels {
         with_raster!(self, raster => widened(raster.pixel(pixel)[channel]))
     }
 
-    /// One pixel's stored levels, each with the name of its channel.
+    /// Returns one pixel's stored levels, each with the name of its channel.
     pub fn levels_at(&self, pixel: [usize; 2]) -> Vec<(&'static str, f32)> {
         fn named<T: Level>(levels: &[T]) -> Vec<(&'static str, f32)> {
             let names = if levels.len() < 3 { &["Grey", "A"] } else { Channels::Rgba.names() };
@@ -260,13 +294,13 @@ impl Pixels {
         with_raster!(self, raster => named(raster.pixel(pixel)))
     }
 
-    /// An 8-bit copy to look at, reduced if a side is longer than `max_side`.
+    /// Makes an 8-bit copy for display, reduced if a side is longer than `max_side`.
     pub fn preview(&self, max_side: usize) -> Result<RgbaImage> {
         let window = Window::all_of(self.size().with_longest_side_in(1, max_side));
         with_raster!(self, raster => raster.to_rgba8(window))
     }
 
-    /// An 8-bit copy of one part, at full size.
+    /// Makes an 8-bit copy of one part, at full size.
     pub fn tile(&self, columns: Range<usize>, rows: Range<usize>) -> Result<RgbaImage> {
         let window = Window { scaled: self.size(), columns, rows };
         with_raster!(self, raster => raster.to_rgba8(window))

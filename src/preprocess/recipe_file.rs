@@ -39,7 +39,7 @@ impl RecipeEdits {
         Self::from_fields(fields)
     }
 
-    /// Those that are set.
+    /// Returns the fields that are set.
     pub fn to_fields(&self) -> Map<String, Value> {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(self) else { return Map::new() };
         fields.retain(|_, value| !value.is_null());
@@ -47,12 +47,13 @@ impl RecipeEdits {
     }
 
     pub fn from_fields(fields: Map<String, Value>) -> Result<Self, String> {
-        // Each key alone first, so that the message can name the one at fault.
+        // Each key is first parsed alone, so that the message can name the one at fault.
         for (key, value) in &fields {
             let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
             serde_json::from_value::<Self>(alone).map_err(|error| format!("{key}: {error}"))?;
         }
-        let edits: Self = serde_json::from_value(fields.into()).map_err(|e| e.to_string())?;
+        let edits: Self =
+            serde_json::from_value(fields.into()).map_err(|error| error.to_string())?;
         edits.check()?;
         Ok(edits)
     }

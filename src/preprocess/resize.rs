@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions};
+use ndarray::s;
 
 use super::placement::Window;
 use super::raster::{Level, Raster};
@@ -17,10 +18,13 @@ impl<T: Level> Raster<T> {
         if unscaled && window.size() == self.size {
             return Ok(Cow::Borrowed(self));
         }
+        if unscaled {
+            let part = self.view().slice_move(s![window.rows, window.columns, ..]);
+            return Ok(Cow::Owned(Self::from_view(part)));
+        }
         let grows =
             window.scaled.width > self.size.width || window.scaled.height > self.size.height;
         Ok(Cow::Owned(match resizer {
-            _ if unscaled => self.cut(&window),
             Resizer::PillowBilinear => self.antialiased(FilterType::Bilinear, &window)?,
             Resizer::PillowBicubic => self.antialiased(FilterType::CatmullRom, &window)?,
             Resizer::PillowLanczos => self.antialiased(FilterType::Lanczos3, &window)?,
@@ -33,22 +37,17 @@ impl<T: Level> Raster<T> {
         }))
     }
 
-    fn cut(&self, window: &Window) -> Self {
-        Self::from_rows(window.size(), self.channels, |y, row| {
-            let from = &self.row(window.rows.start + y)[window.columns.start * self.channels..];
-            row.copy_from_slice(&from[..row.len()]);
-        })
-    }
-
-    /// Weighted sums with no rounding between the two directions, as in OpenCV.
+    /// Sums the weighted levels with no rounding between the two directions, as OpenCV does. This
+    /// is a hot loop, so it indexes slices by hand.
     fn resampled(&self, rule: Rule, window: &Window) -> Self {
         let columns = rule.taps(self.size.width, window.scaled.width, window.columns.clone());
         let rows = rule.taps(self.size.height, window.scaled.height, window.rows.clone());
         Self::from_rows(window.size(), self.channels, |y, row| {
             let mut blended = vec![0.0_f32; self.size.width * self.channels];
             for &(source_y, weight) in &rows[y] {
-                let sums = blended.iter_mut().zip(self.row(source_y));
-                sums.for_each(|(sum, &level)| *sum += level.into() * weight);
+                for (sum, &level) in blended.iter_mut().zip(self.row(source_y)) {
+                    *sum += level.into() * weight;
+                }
             }
             for (pixel, taps) in row.chunks_exact_mut(self.channels).zip(&columns) {
                 for (channel, level) in pixel.iter_mut().enumerate() {
@@ -84,9 +83,10 @@ impl<T: Level> Raster<T> {
     }
 
     /// Pillow rounds and clips between the two directions, so their order is worth up to 60 levels
-    /// at sharp edges. Since version 13 it starts with the height if that shrinks much the more.
+    /// at sharp edges. Since version 13 it starts with the height if that shrinks far more.
     fn filtered(&self, filter: FilterType, window: &Window) -> Result<Self> {
-        let ([width, height], size) = (self.size.to_f64(), window.size());
+        let [width, height] = self.size.to_f64();
+        let size = window.size();
         let span = |wanted: &std::ops::Range<usize>, from: f64, to: usize| {
             let edge = |position: usize| position as f64 * from / to as f64;
             let start = edge(wanted.start);
@@ -146,9 +146,12 @@ mod tests {
             fraction in 0.5..=1.0,
         ) {
             let source = Raster::from_rows(Size::new(sides[0], sides[1]), 1, |y, row: &mut [u8]| {
-                row.iter_mut().enumerate().for_each(|(x, level)| *level = (x * 97 + y * 57) as u8);
+                for (x, level) in row.iter_mut().enumerate() {
+                    *level = (x * 97 + y * 57) as u8;
+                }
             });
-            let window = Placement::crop(source.size, Size::new(sides[2], sides[3]), fraction).window();
+            let input = Size::new(sides[2], sides[3]);
+            let window = Placement::crop(source.size, input, fraction).window();
             let whole = source.resized(resizer, Window::all_of(window.scaled)).unwrap();
             let part = source.resized(resizer, window.clone()).unwrap();
             for (y, whole_y) in window.rows.clone().enumerate() {

@@ -31,13 +31,13 @@ impl Size {
         Self::new(side(self.width), side(self.height))
     }
 
-    /// Rounded to nearest as Python rounds, and never to nothing.
+    /// Each side is rounded as Python rounds, but never to zero.
     #[must_use]
     pub fn scaled(self, factor: f64) -> Self {
         self.map(|side| ((side as f64 * factor).round_ties_even() as usize).max(1))
     }
 
-    /// Scaled so that the longest side is between `min` and `max`.
+    /// Scales the size so that the longest side is between `min` and `max`.
     #[must_use]
     pub fn with_longest_side_in(self, min: usize, max: usize) -> Self {
         let longest = self.longest_side();

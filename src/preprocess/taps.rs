@@ -10,16 +10,17 @@ pub enum Rule {
     OpencvLinear,
     OpencvCubic,
     OpencvArea,
-    /// What `INTER_AREA` becomes, on both axes, as soon as either one grows.
+    /// `INTER_AREA` follows this rule on both axes as soon as either one grows.
     OpencvAreaGrowing,
 }
 
 impl Rule {
-    /// The taps of the `wanted` positions when `from` pixels become `to`.
+    /// Returns the taps of the `wanted` positions when `from` pixels become `to`.
     pub fn taps(self, from: usize, to: usize, wanted: std::ops::Range<usize>) -> Vec<Taps> {
         let growth = to as f64 / from as f64;
         // The two libraries reach the step differently, which decides ties between two pixels.
-        let (pillow_step, step) = (from as f64 / to as f64, 1.0 / growth);
+        let pillow_step = from as f64 / to as f64;
+        let step = 1.0 / growth;
         let clamped = |position: f64| (position.max(0.0) as usize).min(from - 1);
         let weighted = |first: f64, weights: &[f64]| -> Taps {
             let taps = weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0);
@@ -33,8 +34,10 @@ impl Rule {
         let taps_at = |position: usize| {
             let position = position as f64;
             let centre = (position + 0.5) * step - 0.5;
-            let (left, past) = (centre.floor(), centre - centre.floor());
-            let (start, end) = (position * step, ((position + 1.0) * step).min(from as f64));
+            let left = centre.floor();
+            let past = centre - left;
+            let start = position * step;
+            let end = ((position + 1.0) * step).min(from as f64);
             match self {
                 Self::PillowNearest => weighted(pillow_positions.next().unwrap_or(0.0), &[1.0]),
                 Self::OpencvNearest => weighted(start, &[1.0]),
@@ -59,7 +62,7 @@ impl Rule {
     }
 }
 
-/// Keys' kernel with OpenCV's sharper constant; Pillow's is −0.5.
+/// This is Keys' kernel with OpenCV's sharper constant; Pillow's is −0.5.
 fn cubic(distance: f64) -> f64 {
     const A: f64 = -0.75;
     if distance <= 1.0 {

@@ -1,4 +1,4 @@
-//! Where each element of a tensor lies in memory.
+//! Where each element of a tensor lies in memory. The arithmetic is spelled out, to be shown.
 
 use super::{DType, MemoryFormat};
 use crate::util::text;
@@ -11,18 +11,18 @@ pub struct Addressing {
 }
 
 impl Addressing {
-    /// The shape that memory is row-major in. For a linear tensor that is its own.
+    /// Returns the shape that memory is row-major in. For a linear tensor, that is its own.
     pub fn memory_shape(&self) -> Vec<usize> {
         self.format.memory_shape(&self.shape)
     }
 
-    /// In elements, for each axis of [`Self::memory_shape`].
+    /// Returns the stride, in elements, of each axis of [`Self::memory_shape`].
     pub fn strides(&self) -> Vec<usize> {
         let shape = self.memory_shape();
         (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
     }
 
-    /// Padding included.
+    /// The count includes padding.
     pub fn byte_count(&self) -> usize {
         self.format.padded_len(&self.shape) * self.dtype.size()
     }
@@ -31,12 +31,12 @@ impl Addressing {
         self.format.memory_index(&self.shape, index).into_iter().zip(self.strides())
     }
 
-    /// In elements.
+    /// The offset is counted in elements.
     pub fn offset(&self, index: &[usize]) -> usize {
         self.terms(index).map(|(at, stride)| at * stride).sum()
     }
 
-    /// `0×396,036 + 10×1,026 + 20×3 + 1 = 10,321`
+    /// Spells out an offset, as in `0×396,036 + 10×1,026 + 20×3 + 1 = 10,321`.
     pub fn formula(&self, index: &[usize]) -> String {
         let rank = self.memory_shape().len();
         let terms = self.terms(index).enumerate().map(|(axis, (at, stride))| {
@@ -46,16 +46,16 @@ impl Addressing {
         format!("{} = {}", text::joined(terms, " + "), text::grouped(self.offset(index)))
     }
 
-    /// Where along `axis` the element at a memory offset is. `None` for padding.
+    /// Returns the position along `axis` of the element at a memory offset, or `None` for padding.
     pub fn position_at(&self, axis: usize, offset: usize) -> Option<usize> {
-        let (shape, strides) = (self.memory_shape(), self.strides());
+        let shape = self.memory_shape();
+        let strides = self.strides();
         let along = |axis: usize| offset / strides[axis].max(1) % shape[axis].max(1);
-        let position = match self.format.channel_axis(self.shape.len()) {
-            Some(channels) if channels == axis => {
-                along(axis) * shape[shape.len() - 1] + along(shape.len() - 1)
-            }
-            _ => along(axis),
-        };
+        let mut position = along(axis);
+        if self.format.channel_axis(self.shape.len()) == Some(axis) {
+            let lane_axis = shape.len() - 1;
+            position = position * shape[lane_axis] + along(lane_axis);
+        }
         (position < self.shape[axis]).then_some(position)
     }
 }
@@ -75,11 +75,11 @@ mod tests {
         assert_eq!(nhwc.position_at(3, 10_321), Some(1));
     }
 
-    /// By the formulas in NvInferRuntime.h.
+    /// The expected offsets follow the formulas in NvInferRuntime.h.
     #[test]
     fn packed_offsets_count_their_padding() {
-        let (chw2, hwc8) =
-            (of(&[2, 3, 4, 5], MemoryFormat::Chw2), of(&[2, 3, 4, 5], MemoryFormat::Hwc8));
+        let chw2 = of(&[2, 3, 4, 5], MemoryFormat::Chw2);
+        let hwc8 = of(&[2, 3, 4, 5], MemoryFormat::Hwc8);
         assert_eq!(chw2.offset(&[1, 2, 3, 4]), (((2 + 1) * 4 + 3) * 5 + 4) * 2);
         assert_eq!(hwc8.offset(&[1, 2, 3, 4]), ((4 + 3) * 5 + 4) * 8 + 2);
         assert_eq!([40, 41].map(|offset| chw2.position_at(1, offset)), [Some(2), None]);

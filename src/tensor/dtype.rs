@@ -51,7 +51,7 @@ macro_rules! with_element {
 pub(crate) use with_element;
 
 impl DType {
-    /// Bytes in one element.
+    /// Returns the number of bytes in one element.
     pub fn size(self) -> usize {
         with_element!(self, T => size_of::<T>())
     }
@@ -66,7 +66,7 @@ pub trait Element: bytemuck::Pod + Send + Sync {
 
     fn to_f64(self) -> f64;
 
-    /// The nearest value that the type can hold.
+    /// Returns the nearest value that the type can hold.
     fn from_f64(value: f64) -> Self;
 }
 

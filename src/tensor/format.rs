@@ -1,6 +1,8 @@
 //! TensorRT's memory formats: the same values, with channels grouped and padded for the GPU.
 
-use super::Tensor;
+use ndarray::{ArrayView, ArrayViewMut, Axis, s};
+
+use super::{Tensor, with_element};
 use crate::util::choice::choice;
 use crate::util::copy_on_all_cores;
 
@@ -44,21 +46,54 @@ impl Packing {
         self.channels.div_ceil(self.lanes.max(1))
     }
 
-    /// Where each element is in packed memory, in row-major order.
-    fn offsets(&self) -> impl Iterator<Item = usize> {
-        (0..self.items * self.channels).flat_map(move |plane| {
-            let (item, channel) = (plane / self.channels, plane % self.channels);
-            let group = item * self.groups() + channel / self.lanes;
-            let start = group * self.cells * self.lanes + channel % self.lanes;
-            (0..self.cells).map(move |cell| start + cell * self.lanes)
-        })
+    fn linear_shape(&self) -> [usize; 3] {
+        [self.items, self.channels, self.cells]
+    }
+
+    fn packed_shape(&self) -> [usize; 4] {
+        [self.items, self.groups(), self.cells, self.lanes]
+    }
+
+    fn group_and_lane(&self, channel: usize) -> [usize; 2] {
+        [channel / self.lanes, channel % self.lanes]
+    }
+
+    /// Elements are moved as arrays of `SIZE` bytes, so that `packed` needs no alignment.
+    fn pack<const SIZE: usize>(&self, linear: &[u8], packed: &mut [u8]) {
+        let linear = ArrayView::from_shape(self.linear_shape(), linear.as_chunks::<SIZE>().0);
+        let packed = ArrayViewMut::from_shape(self.packed_shape(), packed.as_chunks_mut().0);
+        let mut packed = packed.expect("the buffer has room for the padded tensor");
+        let linear = linear.expect("the packing was made from the tensor's shape");
+        for (channel, plane) in linear.axis_iter(Axis(1)).enumerate() {
+            let [group, lane] = self.group_and_lane(channel);
+            packed.slice_mut(s![.., group, .., lane]).assign(&plane);
+        }
+    }
+
+    fn unpack<const SIZE: usize>(&self, packed: &[u8], linear: &mut [u8]) {
+        let packed = ArrayView::from_shape(self.packed_shape(), packed.as_chunks::<SIZE>().0);
+        let linear = ArrayViewMut::from_shape(self.linear_shape(), linear.as_chunks_mut().0);
+        let packed = packed.expect("the buffer holds the padded tensor");
+        let mut linear = linear.expect("the packing was made from the tensor's shape");
+        for (channel, mut plane) in linear.axis_iter_mut(Axis(1)).enumerate() {
+            let [group, lane] = self.group_and_lane(channel);
+            plane.assign(&packed.slice(s![.., group, .., lane]));
+        }
     }
 }
 
+/// Says how a format groups channels, whatever the shape.
+struct Vectorization {
+    /// The number of axes that follow the channels.
+    spatial_axes: usize,
+    channels_per_vector: usize,
+    /// Whether all of a cell's channels lie together, padded to whole vectors.
+    is_channels_last: bool,
+}
+
 impl MemoryFormat {
-    /// How many axes follow the channels, the channels in a vector, and whether all go in one.
-    fn rule(self) -> Option<(usize, usize, bool)> {
-        Some(match self {
+    fn vectorization(self) -> Option<Vectorization> {
+        let (spatial_axes, channels_per_vector, is_channels_last) = match self {
             Self::Linear => return None,
             Self::Chw2 => (2, 2, false),
             Self::Chw4 => (2, 4, false),
@@ -70,35 +105,36 @@ impl MemoryFormat {
             Self::Hwc16 => (2, 16, true),
             Self::Dhwc => (3, 1, true),
             Self::Dhwc8 => (3, 8, true),
-        })
+        };
+        Some(Vectorization { spatial_axes, channels_per_vector, is_channels_last })
     }
 
-    /// The axis that is grouped, unless none is.
+    /// Returns the axis that is grouped, if any is.
     pub fn channel_axis(self, rank: usize) -> Option<usize> {
-        rank.checked_sub(self.rule()?.0 + 1)
+        rank.checked_sub(self.vectorization()?.spatial_axes + 1)
     }
 
-    /// The shape that memory is row-major in: with groups for channels, and the lanes last.
+    /// Returns the shape that memory is row-major in. It has groups for channels, and lanes last.
     pub fn memory_shape(self, shape: &[usize]) -> Vec<usize> {
-        self.split_channels(shape, shape, |_, packing| [packing.groups(), packing.lanes])
+        self.split_channels(shape, shape, |packing, _| [packing.groups(), packing.lanes])
     }
 
-    /// An index into [`Self::memory_shape`].
+    /// Turns an index into `shape` into an index into [`Self::memory_shape`].
     pub fn memory_index(self, shape: &[usize], index: &[usize]) -> Vec<usize> {
-        self.split_channels(shape, index, |channel, packing| {
-            [channel / packing.lanes, channel % packing.lanes]
-        })
+        self.split_channels(shape, index, Packing::group_and_lane)
     }
 
     fn split_channels(
         self,
         shape: &[usize],
         axes: &[usize],
-        split: fn(usize, &Packing) -> [usize; 2],
+        split: fn(&Packing, usize) -> [usize; 2],
     ) -> Vec<usize> {
         let mut axes = axes.to_vec();
-        if let Some((axis, packing)) = self.channel_axis(shape.len()).zip(self.packing(shape)) {
-            let [group, lane] = split(axes[axis], &packing);
+        if let Some(axis) = self.channel_axis(shape.len())
+            && let Some(packing) = self.packing(shape)
+        {
+            let [group, lane] = split(&packing, axes[axis]);
             axes[axis] = group;
             axes.push(lane);
         }
@@ -106,21 +142,23 @@ impl MemoryFormat {
     }
 
     fn packing(self, shape: &[usize]) -> Option<Packing> {
-        let (spatial_axes, vector, channels_last) = self.rule()?;
+        let Vectorization { spatial_axes, channels_per_vector, is_channels_last } =
+            self.vectorization()?;
         let (outer, spatial) = shape.split_at(shape.len().saturating_sub(spatial_axes));
         let (&channels, items) = outer.split_last().unwrap_or((&1, &[]));
-        Some(Packing {
-            items: items.iter().product(),
-            channels,
-            cells: spatial.iter().product(),
-            lanes: if channels_last { channels.next_multiple_of(vector) } else { vector },
-        })
+        let lanes = if is_channels_last {
+            channels.next_multiple_of(channels_per_vector)
+        } else {
+            channels_per_vector
+        };
+        let items = items.iter().product();
+        Some(Packing { items, channels, cells: spatial.iter().product(), lanes })
     }
 
-    /// Elements in memory, padding included.
+    /// Returns the number of elements in memory, padding included.
     pub fn padded_len(self, shape: &[usize]) -> usize {
         match self.packing(shape) {
-            Some(packing) => packing.items * packing.groups() * packing.cells * packing.lanes,
+            Some(packing) => packing.packed_shape().iter().product(),
             None => shape.iter().fold(1, |len, &axis| axis.saturating_mul(len)),
         }
     }
@@ -130,21 +168,19 @@ impl MemoryFormat {
         let Some(packing) = self.packing(tensor.shape()) else {
             return copy_on_all_cores(packed, tensor.bytes());
         };
-        let size = tensor.dtype().size();
         packed.fill(0);
-        for (element, offset) in tensor.bytes().chunks_exact(size).zip(packing.offsets()) {
-            packed[offset * size..][..size].copy_from_slice(element);
-        }
+        with_element!(tensor.dtype(), T => {
+            packing.pack::<{ size_of::<T>() }>(tensor.bytes(), packed);
+        });
     }
 
     pub fn unpack(self, packed: &[u8], tensor: &mut Tensor) {
         let Some(packing) = self.packing(tensor.shape()) else {
             return copy_on_all_cores(tensor.bytes_mut(), packed);
         };
-        let size = tensor.dtype().size();
-        for (element, offset) in tensor.bytes_mut().chunks_exact_mut(size).zip(packing.offsets()) {
-            element.copy_from_slice(&packed[offset * size..][..size]);
-        }
+        with_element!(tensor.dtype(), T => {
+            packing.unpack::<{ size_of::<T>() }>(packed, tensor.bytes_mut());
+        });
     }
 }
 

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use ndarray::ArrayView3;
+use ndarray::{ArrayView3, Axis};
 
 use crate::util::choice::choice;
 
@@ -50,7 +50,7 @@ impl Grid {
         }
     }
 
-    /// The values by channel, row and column, whatever their order in memory.
+    /// Views the values by channel, row and column, whatever their order in memory.
     ///
     /// Values beyond the grid are left out, and there must not be too few.
     pub fn view<T>(self, values: &[T]) -> ArrayView3<'_, T> {
@@ -61,21 +61,21 @@ impl Grid {
         }
     }
 
-    /// The same picture, in the other layout.
+    /// Copies the values into the other layout.
     pub fn transposed(self, values: &[f32]) -> Vec<f32> {
-        match self.layout {
-            Layout::Nchw => (0..self.cells()).flat_map(|cell| self.cell(values, cell)).collect(),
-            Layout::Nhwc => {
-                (0..self.channels).flat_map(|channel| self.plane(values, channel)).collect()
-            }
-        }
+        let planes = self.view(values);
+        let reordered = match self.layout {
+            Layout::Nchw => planes.permuted_axes([1, 2, 0]),
+            Layout::Nhwc => planes,
+        };
+        reordered.iter().copied().collect()
     }
 
     pub fn cells(self) -> usize {
         self.width * self.height
     }
 
-    /// The flat offset of one value. Cells are numbered row by row.
+    /// Returns the flat offset of one value. Cells are numbered row by row.
     pub fn offset(self, cell: usize, channel: usize) -> usize {
         match self.layout {
             Layout::Nchw => channel * self.cells() + cell,
@@ -83,17 +83,17 @@ impl Grid {
         }
     }
 
-    /// One cell's value in each channel.
+    /// Returns one cell's value in each channel. A loop over many cells should use [`Self::view`].
     pub fn cell(self, values: &[f32], cell: usize) -> impl Iterator<Item = f32> + Clone {
         (0..self.channels).map(move |channel| values[self.offset(cell, channel)])
     }
 
-    /// One channel's value in each cell.
+    /// Returns one channel's value in each cell, row by row.
     pub fn plane(self, values: &[f32], channel: usize) -> impl Iterator<Item = f32> + Clone {
-        self.run(values, channel, 0..self.cells())
+        self.view(values).index_axis_move(Axis(0), channel).into_iter().copied()
     }
 
-    /// One channel's value in each of some cells.
+    /// Returns one channel's value in some cells. For a row, this is faster than slicing a view.
     pub fn run(
         self,
         values: &[f32],

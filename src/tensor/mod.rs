@@ -20,14 +20,14 @@ pub(crate) use dtype::with_element;
 pub use dtype::{Bool, DType, Element};
 pub use format::MemoryFormat;
 pub use grid::{Grid, Layout};
-use ndarray::{ArrayView, ArrayViewD, CowArray, IxDyn};
+use ndarray::{ArrayD, ArrayView, ArrayViewD, ArrayViewMut, ArrayViewMutD, Axis, CowArray, IxDyn};
 pub use saved::Saved;
 pub use stats::{Stats, histogram};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::text;
 
-/// No tensor is larger, so a wild shape is an error rather than an allocation.
+/// No tensor is larger, so an absurd shape is an error rather than an allocation.
 const MAX_BYTES: usize = 8 << 30;
 
 /// A dense, row-major array whose element type is known at run time.
@@ -35,42 +35,40 @@ const MAX_BYTES: usize = 8 << 30;
 pub struct Tensor {
     dtype: DType,
     shape: Vec<usize>,
-    /// Whole words, so that the bytes are aligned for every element type. Clones share them until one is changed.
+    /// The bytes are held as whole words, so that they are aligned for every element type. Clones
+    /// share them until one is changed.
     words: Arc<Vec<u64>>,
 }
 
 impl Tensor {
     pub fn zeros(dtype: DType, shape: Vec<usize>) -> Result<Self> {
-        // An empty tensor's other axes must not overflow either, since strides are made of them.
-        let room =
-            shape.iter().try_fold(dtype.size(), |bytes, &axis| bytes.checked_mul(axis.max(1)));
-        let bytes = room.map(|room| if shape.contains(&0) { 0 } else { room });
-        let Some(bytes) = bytes.filter(|&bytes| bytes <= MAX_BYTES) else {
-            let (shape, limit) = (text::shape(&shape), text::bytes(MAX_BYTES));
+        let describe = || format!("A {dtype} tensor of {}", text::shape(&shape));
+        let Some(bytes) = byte_count(dtype, &shape).filter(|&bytes| bytes <= MAX_BYTES) else {
             return Err(Error::new(
-                ErrorKind::Format,
-                format!("A {dtype} tensor of {shape} is over the limit of {limit}."),
+                ErrorKind::Memory,
+                format!("{} is over the limit of {}.", describe(), text::bytes(MAX_BYTES)),
                 "Use a smaller size or batch.",
             ));
         };
-        let words = bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8)).map_err(|()| {
-            Error::out_of_memory(&format!("A {dtype} tensor of {}", text::shape(&shape)), bytes)
-        })?;
+        let words = bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8))
+            .map_err(|()| Error::out_of_memory(&describe(), bytes))?;
         Ok(Self { dtype, shape, words: Arc::new(words) })
     }
 
     pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
-        if shape.iter().try_fold(1, |count: usize, &axis| count.checked_mul(axis))
-            != Some(values.len())
-        {
-            return Err(Error::internal(format!(
-                "{} values for {}",
-                values.len(),
-                text::shape(&shape)
-            )));
+        if byte_count(T::DTYPE, &shape) != Some(size_of_val(values)) {
+            let shape = text::shape(&shape);
+            return Err(Error::internal(format!("{} values for {shape}", values.len())));
         }
         let mut tensor = Self::zeros(T::DTYPE, shape)?;
         tensor.values_mut().copy_from_slice(values);
+        Ok(tensor)
+    }
+
+    /// Copies a view, whatever its strides, into a row-major tensor.
+    pub fn from_view<T: Element>(view: ArrayViewD<T>) -> Result<Self> {
+        let mut tensor = Self::zeros(T::DTYPE, view.shape().to_vec())?;
+        tensor.view_mut().assign(&view);
         Ok(tensor)
     }
 
@@ -81,18 +79,22 @@ impl Tensor {
             return Ok(Self::clone(first));
         }
         let mut batch = Self::zeros(first.dtype, [&[items.len()], &first.shape[1..]].concat())?;
-        for (slot, item) in batch.bytes_mut().chunks_mut(first.bytes().len().max(1)).zip(items) {
-            slot.copy_from_slice(item.bytes());
-        }
+        with_element!(first.dtype, T => {
+            for (mut slot, item) in batch.view_mut::<T>().outer_iter_mut().zip(items) {
+                slot.assign(&item.view().index_axis(Axis(0), 0));
+            }
+        });
         Ok(batch)
     }
 
-    /// One item of a batch, as a batch of one.
+    /// Returns one item of a batch, as a batch of one.
     pub fn batch_item(&self, index: usize) -> Result<Self> {
-        self.part(index, [&[1], &self.shape[1..]].concat())
+        with_element!(self.dtype, T => {
+            Self::from_view(self.view::<T>().slice_axis(Axis(0), (index..=index).into()))
+        })
     }
 
-    /// One of the equal runs of this shape that the values are cut into.
+    /// Cuts the values into runs of this shape, whatever their own shape is, and returns one run.
     pub fn part(&self, index: usize, shape: Vec<usize>) -> Result<Self> {
         let mut part = Self::zeros(self.dtype, shape)?;
         let length = part.bytes().len();
@@ -100,7 +102,7 @@ impl Tensor {
         Ok(part)
     }
 
-    /// The same bytes as a flat run of another type, if they divide so.
+    /// Reads the same bytes as a flat run of another type, if they make a whole number of elements.
     pub fn reinterpreted(&self, dtype: DType) -> Option<Self> {
         let length = self.bytes().len();
         length.is_multiple_of(dtype.size()).then(|| Self {
@@ -110,12 +112,12 @@ impl Tensor {
         })
     }
 
-    /// A file's bytes.
+    /// Reads a file as a flat tensor of bytes.
     pub fn of_file(path: &Path) -> Result<Self> {
         let unreadable = |error| Error::unreadable(path, &error);
         let mut file = File::open(path).map_err(unreadable)?;
-        let mut tensor =
-            Self::zeros(DType::Uint8, vec![file.metadata().map_err(unreadable)?.len() as usize])?;
+        let length = file.metadata().map_err(unreadable)?.len() as usize;
+        let mut tensor = Self::zeros(DType::Uint8, vec![length])?;
         file.read_exact(tensor.bytes_mut()).map_err(unreadable)?;
         Ok(tensor)
     }
@@ -127,16 +129,19 @@ impl Tensor {
         Ok(Self { shape, ..self })
     }
 
-    /// ‖self − reference‖ / ‖reference‖, and NaN if they cannot be compared.
+    /// Returns ‖self − reference‖ / ‖reference‖, or NaN if the shapes differ.
     pub fn distance_from(&self, reference: &Self) -> f64 {
         if self.shape != reference.shape {
             return f64::NAN;
         }
-        let norm = |value: &dyn Fn(usize) -> f64| {
-            (0..self.len()).map(|at| value(at).powi(2)).sum::<f64>().sqrt()
-        };
-        norm(&|at| self.get(at) - reference.get(at))
-            / norm(&|at| reference.get(at)).max(f64::MIN_POSITIVE)
+        let reference = reference.to_f64_array();
+        let difference = self.to_f64_array() - &reference;
+        let norm = |values: ArrayD<f64>| values.pow2().sum().sqrt();
+        norm(difference) / norm(reference).max(f64::MIN_POSITIVE)
+    }
+
+    fn to_f64_array(&self) -> ArrayD<f64> {
+        with_element!(self.dtype, T => self.view::<T>().mapv(Element::to_f64))
     }
 
     pub fn dtype(&self) -> DType {
@@ -160,7 +165,7 @@ impl Tensor {
         &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..length]
     }
 
-    /// The elements, where the caller knows their type.
+    /// Panics unless `T` is the tensor's element type.
     pub fn values<T: Element>(&self) -> &[T] {
         assert_eq!(T::DTYPE, self.dtype);
         bytemuck::cast_slice(self.bytes())
@@ -171,12 +176,17 @@ impl Tensor {
         bytemuck::cast_slice_mut(self.bytes_mut())
     }
 
-    /// The elements in the tensor's shape, where the caller knows their type.
+    /// Panics unless `T` is the tensor's element type.
     pub fn view<T: Element>(&self) -> ArrayViewD<'_, T> {
         ArrayView::from_shape(&*self.shape, self.values()).expect("the shape counts the elements")
     }
 
-    /// The values as float32 in the tensor's shape. It copies only those of another type.
+    pub fn view_mut<T: Element>(&mut self) -> ArrayViewMutD<'_, T> {
+        let shape = IxDyn(&self.shape);
+        ArrayViewMut::from_shape(shape, self.values_mut()).expect("the shape counts the elements")
+    }
+
+    /// Returns the values as float32 in the tensor's shape. It copies only those of another type.
     pub fn to_array(&self) -> CowArray<'_, f32, IxDyn> {
         match self.dtype {
             DType::Float32 => self.view::<f32>().into(),
@@ -186,7 +196,7 @@ impl Tensor {
         }
     }
 
-    /// Each channel's value at one column and row of `grid`, which must cover the tensor.
+    /// Returns each channel's value at one column and row of `grid`, which must cover the tensor.
     pub fn cell(&self, grid: Grid, [x, y]: [usize; 2]) -> Vec<f64> {
         with_element!(self.dtype, T => {
             let planes = grid.view(self.values::<T>());
@@ -194,7 +204,7 @@ impl Tensor {
         })
     }
 
-    /// The element at a flat offset.
+    /// Returns the element at a flat offset.
     pub fn get(&self, offset: usize) -> f64 {
         with_element!(self.dtype, T => self.values::<T>()[offset].to_f64())
     }
@@ -208,7 +218,7 @@ impl Tensor {
         }
     }
 
-    /// The same values in another type, rounded and saturated.
+    /// Converts the values to another type, rounding and saturating them.
     pub fn cast(&self, dtype: DType) -> Result<Cow<'_, Self>> {
         if dtype == self.dtype {
             return Ok(Cow::Borrowed(self));
@@ -226,14 +236,24 @@ impl Tensor {
         if dtype == self.dtype { Ok(self) } else { self.cast(dtype).map(Cow::into_owned) }
     }
 
-    /// The index, axis by axis, of a flat offset.
+    /// Turns a flat offset into an index for each axis, as NumPy's `unravel_index` does.
     pub fn index_of(&self, mut offset: usize) -> Vec<usize> {
-        let mut index = self.shape.clone();
-        for axis in index.iter_mut().rev() {
-            (offset, *axis) = (offset / *axis, offset % *axis);
+        let mut index = vec![0; self.shape.len()];
+        for (position, size) in index.iter_mut().zip(&self.shape).rev() {
+            *position = offset % size;
+            offset /= size;
         }
         index
     }
+}
+
+/// Returns `None` if the count overflows.
+fn byte_count(dtype: DType, shape: &[usize]) -> Option<usize> {
+    // An empty tensor's other axes must fit too, because `ndarray` makes signed strides of them.
+    let bytes =
+        shape.iter().try_fold(dtype.size(), |bytes, &size| bytes.checked_mul(size.max(1)))?;
+    isize::try_from(bytes).ok()?;
+    Some(if shape.contains(&0) { 0 } else { bytes })
 }
 
 impl fmt::Debug for Tensor {
@@ -256,11 +276,20 @@ mod tests {
     #[test]
     fn a_batch_splits_into_the_items_that_made_it() {
         let item = |values: [u8; 3]| Tensor::from_values(vec![1, 3], &values).unwrap();
-        let (first, second) = (item([1, 2, 3]), item([4, 5, 6]));
+        let first = item([1, 2, 3]);
+        let second = item([4, 5, 6]);
         let batch = Tensor::batch_of(&[&first, &second]).unwrap();
         assert_eq!((batch.shape(), batch.bytes()), (&[2, 3][..], &[1, 2, 3, 4, 5, 6][..]));
         assert_eq!(batch.batch_item(1).unwrap(), second);
         assert_eq!(batch.index_of(5), [1, 2]);
+    }
+
+    #[test]
+    fn a_batch_of_empty_items_joins_and_splits() {
+        let item = Tensor::zeros(DType::Int64, vec![1, 0, 4]).unwrap();
+        let batch = Tensor::batch_of(&[&item, &item]).unwrap();
+        assert_eq!(batch.shape(), [2, 0, 4]);
+        assert_eq!(batch.batch_item(1).unwrap(), item);
     }
 
     #[test]
@@ -273,9 +302,11 @@ mod tests {
     }
 
     #[test]
-    fn a_wild_shape_is_refused_before_allocating() {
-        for shape in [vec![usize::MAX, 2], vec![1, 3, 100_000, 100_000]] {
-            assert!(Tensor::zeros(DType::Float32, shape).unwrap_err().cause.contains("limit"));
+    fn an_absurd_shape_is_refused_before_allocating() {
+        for shape in [vec![usize::MAX, 2], vec![1, 3, 100_000, 100_000], vec![0, 1 << 61]] {
+            let error = Tensor::zeros(DType::Float32, shape).unwrap_err();
+            assert!(error.cause.contains("limit"), "{error}");
+            assert_eq!(error.kind, ErrorKind::Memory);
         }
     }
 }

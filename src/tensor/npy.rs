@@ -4,47 +4,70 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 
-use npyz::{AutoSerialize, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use ndarray::{ArrayView, ShapeBuilder};
+use npyz::{
+    AutoSerialize, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder,
+};
 
-use super::{DType, Element, Named, Tensor};
+use super::{DType, Element, Named, Tensor, with_element};
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{files, text};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
+/// Says why a file holds no usable array.
+struct ParseError {
+    kind: ErrorKind,
+    reason: String,
+}
+
+impl From<Error> for ParseError {
+    fn from(error: Error) -> Self {
+        Self { kind: error.kind, reason: error.cause }
+    }
+}
+
+fn malformed(reason: impl ToString) -> ParseError {
+    ParseError { kind: ErrorKind::Format, reason: reason.to_string() }
+}
+
+/// Whether a file is one of NumPy's, by its content or by its name.
 pub fn is_meant(path: &Path) -> bool {
     is_archive(path) || files::has_ending(path, &["npy"]) || starts_with(path, MAGIC)
 }
 
 /// Other zip files, PyTorch's among them, do not start with an array.
 pub fn is_archive(path: &Path) -> bool {
-    let names_an_array = |start: Vec<u8>| {
-        let length = start
-            .get(26..28)
-            .map_or(0, |length| usize::from(length[0]) | usize::from(length[1]) << 8);
-        start.get(30..30 + length).is_some_and(|name| name.ends_with(b".npy"))
-    };
-    starts_with(path, b"PK\x03\x04") && files::read_start(path, 1024).is_ok_and(names_an_array)
+    let Ok(start) = files::read_start(path, 1024) else { return false };
+    first_name_in_zip(&start).is_some_and(|name| name.ends_with(b".npy"))
+}
+
+/// A zip file's first header has the length of the entry's name at byte 26, and the name at byte
+/// 30.
+fn first_name_in_zip(start: &[u8]) -> Option<&[u8]> {
+    if !start.starts_with(b"PK\x03\x04") {
+        return None;
+    }
+    let length = u16::from_le_bytes(*start.get(26..)?.first_chunk()?);
+    start.get(30..)?.get(..length.into())
 }
 
 fn starts_with(path: &Path, magic: &[u8]) -> bool {
     files::read_start(path, magic.len()).is_ok_and(|start| start == magic)
 }
 
-/// A file's only array, or the one of this name in an archive of several.
+/// Loads a file's only array, or the array of this name from an archive of several.
 pub fn load(path: &Path, name: &str) -> Result<Named> {
     let mut arrays = load_all(path)?;
-    let position = arrays
-        .iter()
-        .position(|array| arrays.len() == 1 || array.name == name)
-        .ok_or_else(|| {
-            let names = text::joined(arrays.iter().map(|array| &array.name), ", ");
-            Error::new(
-                ErrorKind::Format,
-                format!("{} holds {names}, but no \"{name}\".", path.display()),
-                "Save the array under the input's name, or by itself.",
-            )
-        })?;
+    let is_only = arrays.len() == 1;
+    let Some(position) = arrays.iter().position(|array| is_only || array.name == name) else {
+        let names = text::joined(arrays.iter().map(|array| &array.name), ", ");
+        return Err(Error::new(
+            ErrorKind::Format,
+            format!("{} holds {names}, but no \"{name}\".", path.display()),
+            "Save the array under the input's name, or by itself.",
+        ));
+    };
     Ok(arrays.swap_remove(position))
 }
 
@@ -57,32 +80,72 @@ pub fn load_all(path: &Path) -> Result<Vec<Named>> {
         parse(BufReader::new(file), length)
             .map(|tensor| vec![Named { name: files::stem_of(path), tensor }])
     };
-    arrays.map_err(|why| {
+    arrays.map_err(|ParseError { kind, reason }| {
+        let reason = reason.trim_end_matches('.');
         Error::new(
-            ErrorKind::Format,
-            format!("{} cannot be read as an array: {why}.", path.display()),
+            kind,
+            format!("{} cannot be read as an array: {reason}.", path.display()),
             "Save an array of numbers with numpy.save.",
         )
     })
 }
 
-fn parse_archive(file: impl Read + Seek) -> Result<Vec<Named>, String> {
-    let mut archive = zip::ZipArchive::new(file).map_err(|error| error.to_string())?;
-    let count = archive.len();
-    let array = |position| {
-        let entry = archive.by_index(position).map_err(|error| error.to_string())?;
+fn parse_archive(file: impl Read + Seek) -> Result<Vec<Named>, ParseError> {
+    let mut archive = zip::ZipArchive::new(file).map_err(malformed)?;
+    let mut arrays = Vec::new();
+    for position in 0..archive.len() {
+        let entry = archive.by_index(position).map_err(malformed)?;
         let name = String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_owned();
         let length = entry.size();
-        Ok(Named { tensor: parse(entry, length).map_err(|why| format!("in {name}, {why}"))?, name })
-    };
-    (0..count).map(array).collect()
+        let tensor = parse(entry, length).map_err(|ParseError { kind, reason }| ParseError {
+            kind,
+            reason: format!("in {name}, {reason}"),
+        })?;
+        arrays.push(Named { name, tensor });
+    }
+    Ok(arrays)
 }
 
-/// In either byte order, and in C or Fortran order. There are at most `length` bytes to read.
-fn parse(mut bytes: impl Read, length: u64) -> Result<Tensor, String> {
-    let header = NpyHeader::from_reader(&mut bytes).map_err(|error| error.to_string())?;
-    let npyz::DType::Plain(element) = header.dtype() else { return Err("it holds records".into()) };
-    let dtype = match (element.type_char(), element.size_field()) {
+/// Accepts either byte order, and C or Fortran order. There are at most `length` bytes to read.
+fn parse(mut bytes: impl Read, length: u64) -> Result<Tensor, ParseError> {
+    let header = NpyHeader::from_reader(&mut bytes).map_err(malformed)?;
+    let npyz::DType::Plain(element) = header.dtype() else {
+        return Err(malformed("it holds records"));
+    };
+    let dtype = storage_type(&element)?;
+    let shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
+    let needed = shape.iter().try_fold(dtype.size(), |needed, &axis| needed.checked_mul(axis));
+    if needed.is_none_or(|needed| needed as u64 > length) {
+        return Err(malformed("it is cut off"));
+    }
+    let mut tensor = Tensor::zeros(dtype, shape)?;
+    bytes.read_exact(tensor.bytes_mut()).map_err(|_| malformed("it is cut off or damaged"))?;
+    if element.endianness() == Endianness::Big {
+        for value in tensor.bytes_mut().chunks_exact_mut(dtype.size()) {
+            value.reverse();
+        }
+    }
+    if header.order() == Order::Fortran {
+        tensor = with_element!(dtype, T => {
+            let column_major = ArrayView::from_shape(tensor.shape().f(), tensor.values::<T>());
+            Tensor::from_view(column_major.map_err(malformed)?)?
+        });
+    }
+    match (element.type_char(), dtype) {
+        (TypeChar::Uint, DType::Int32) => {
+            let widened = tensor.view::<i32>().mapv(|value| i64::from(value.cast_unsigned()));
+            Ok(Tensor::from_view(widened.view())?)
+        }
+        (TypeChar::Uint, DType::Int64) if tensor.values::<i64>().iter().any(|&value| value < 0) => {
+            Err(malformed("it holds values beyond int64"))
+        }
+        _ => Ok(tensor),
+    }
+}
+
+/// There are no tensors of uint32 or uint64, so those are first read as signed integers.
+fn storage_type(element: &TypeStr) -> Result<DType, ParseError> {
+    Ok(match (element.type_char(), element.size_field()) {
         (TypeChar::Bool, _) => DType::Bool,
         (TypeChar::Float, 2) => DType::Float16,
         (TypeChar::Float, 4) => DType::Float32,
@@ -94,39 +157,10 @@ fn parse(mut bytes: impl Read, length: u64) -> Result<Tensor, String> {
         (TypeChar::Int | TypeChar::Uint, 4) => DType::Int32,
         (TypeChar::Int | TypeChar::Uint, 8) => DType::Int64,
         (TypeChar::Object, _) => {
-            return Err("it holds Python objects, which are never unpickled".into());
+            return Err(malformed("it holds Python objects, which are never unpickled"));
         }
-        _ => return Err(format!("its type, {element}, is not one of plain numbers")),
-    };
-    let shape: Vec<usize> = header.shape().iter().map(|&axis| axis as usize).collect();
-    let needed = shape.iter().try_fold(dtype.size(), |needed, &axis| needed.checked_mul(axis));
-    needed.filter(|&needed| needed as u64 <= length).ok_or("it is cut off")?;
-    let mut tensor = Tensor::zeros(dtype, shape.clone()).map_err(|error| error.cause)?;
-    bytes.read_exact(tensor.bytes_mut()).map_err(|_| "it is cut off or damaged")?;
-    let size = dtype.size();
-    if header.order() == Order::Fortran {
-        let stored = tensor.clone();
-        for offset in 0..tensor.len() {
-            let index = stored.index_of(offset);
-            let from = index.iter().zip(&shape).rev().fold(0, |from, (at, axis)| from * axis + at);
-            tensor.bytes_mut()[offset * size..][..size]
-                .copy_from_slice(&stored.bytes()[from * size..][..size]);
-        }
-    }
-    if element.endianness() == Endianness::Big {
-        tensor.bytes_mut().chunks_exact_mut(size).for_each(<[u8]>::reverse);
-    }
-    match (element.type_char(), dtype) {
-        (TypeChar::Uint, DType::Int32) => {
-            let widened: Vec<i64> =
-                tensor.values::<i32>().iter().map(|value| value.cast_unsigned().into()).collect();
-            Tensor::from_values(shape, &widened).map_err(|error| error.cause)
-        }
-        (TypeChar::Uint, DType::Int64) if tensor.values::<i64>().iter().any(|&value| value < 0) => {
-            Err("it holds values beyond int64".into())
-        }
-        _ => Ok(tensor),
-    }
+        _ => return Err(malformed(format!("its type, {element}, is not one of plain numbers"))),
+    })
 }
 
 pub fn write(tensor: &Tensor, out: impl Write) -> io::Result<()> {

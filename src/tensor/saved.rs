@@ -1,4 +1,4 @@
-//! A tensor that another program saved: as NumPy's arrays, or as bare bytes.
+//! A tensor that another program saved: as NumPy's arrays, or as raw bytes.
 
 use std::path::{Path, PathBuf};
 
@@ -6,22 +6,23 @@ use super::{DType, Named, Tensor, npy};
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::files;
 
-const BARE_ENDINGS: [&str; 4] = ["bin", "raw", "dat", "tensor"];
-/// What bare bytes are tried as, after the type that they should have.
+const RAW_ENDINGS: [&str; 4] = ["bin", "raw", "dat", "tensor"];
+/// Raw bytes are tried as these types, after the type that they should have.
 const USUAL_TYPES: [DType; 6] =
     [DType::Float32, DType::Float16, DType::Uint8, DType::Float64, DType::Int32, DType::Int8];
 
 #[derive(Debug)]
 pub struct Saved {
     pub path: PathBuf,
-    /// Never empty. Bare bytes are one flat array of uint8.
+    /// There is at least one. Raw bytes are one flat array of uint8.
     pub arrays: Vec<Named>,
+    /// Whether the file held raw bytes, with no type or shape.
     pub is_bare: bool,
 }
 
 impl Saved {
     pub fn is_named_as_bare(path: &Path) -> bool {
-        files::has_ending(path, &BARE_ENDINGS)
+        files::has_ending(path, &RAW_ENDINGS)
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -41,18 +42,23 @@ impl Saved {
         Ok(Self { path: path.to_owned(), arrays, is_bare })
     }
 
-    /// The array of this name, or else the largest.
+    /// Returns the array of this name, or else the largest.
     pub fn array(&self, name: &str) -> &Tensor {
         let best = self.arrays.iter().max_by_key(|array| (array.name == name, array.tensor.len()));
         &best.unwrap_or(&self.arrays[0]).tensor
     }
 
-    /// What it may hold, likeliest first. Bare bytes are little-endian, and have no shape.
+    /// Returns each tensor that the file may hold, likeliest first. Raw bytes are tried as several
+    /// little-endian types, and have no shape.
     pub fn readings(&self, name: &str, expected: DType) -> impl Iterator<Item = Tensor> {
         let array = self.array(name);
-        let others = USUAL_TYPES.into_iter().filter(move |&dtype| dtype != expected);
-        let types = std::iter::once(expected).chain(others).filter(|_| self.is_bare);
-        let own = (!self.is_bare).then(|| array.clone());
-        own.into_iter().chain(types.filter_map(|dtype| array.reinterpreted(dtype)))
+        if !self.is_bare {
+            return vec![array.clone()].into_iter();
+        }
+        let mut types = vec![expected];
+        types.extend(USUAL_TYPES.iter().filter(|&&dtype| dtype != expected));
+        let tensors: Vec<_> =
+            types.into_iter().filter_map(|dtype| array.reinterpreted(dtype)).collect();
+        tensors.into_iter()
     }
 }

@@ -1,7 +1,7 @@
 use rayon::prelude::*;
 
-/// Values that one core takes at a time.
-const PIECE: usize = 1 << 15;
+/// One core takes this many values at a time.
+const CHUNK_LEN: usize = 1 << 15;
 
 /// A summary of some values. `min`, `max` and `mean` are of the finite ones, and NaN if none is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,12 +15,13 @@ pub struct Stats {
 
 impl Stats {
     pub fn of(values: &[f32]) -> Self {
-        // Joined in order, so that the mean does not depend on the number of cores.
-        let pieces: Vec<_> = values.par_chunks(PIECE).map(Partial::of).collect();
+        // The chunks are merged in order, so that the mean does not depend on the number of cores.
+        let chunks: Vec<_> = values.par_chunks(CHUNK_LEN).map(Partial::of).collect();
         let Partial { mut min, mut max, sum, finite } =
-            pieces.into_iter().fold(Partial::EMPTY, Partial::and);
+            chunks.into_iter().fold(Partial::EMPTY, Partial::merge);
         if finite == 0 {
-            (min, max) = (f32::NAN, f32::NAN);
+            min = f32::NAN;
+            max = f32::NAN;
         }
         let mean = (sum / finite as f64) as f32;
         Self { count: values.len(), non_finite: values.len() - finite, min, max, mean }
@@ -43,11 +44,12 @@ impl Partial {
     const EMPTY: Self = Self { min: f32::INFINITY, max: f32::NEG_INFINITY, sum: 0.0, finite: 0 };
 
     fn of(values: &[f32]) -> Self {
-        // Lanes that do not wait for each other, which the compiler turns into vectors.
+        // This loop is written by hand: its lanes are independent, so the compiler vectorizes it.
         const LANES: usize = 8;
         let (rows, rest) = values.as_chunks::<LANES>();
-        let (mut min, mut max, mut sum) =
-            ([Self::EMPTY.min; LANES], [Self::EMPTY.max; LANES], [0.0; LANES]);
+        let mut min = [Self::EMPTY.min; LANES];
+        let mut max = [Self::EMPTY.max; LANES];
+        let mut sum = [0.0; LANES];
         for row in rows {
             for (lane, &value) in row.iter().enumerate() {
                 min[lane] = if value < min[lane] { value } else { min[lane] };
@@ -65,17 +67,17 @@ impl Partial {
             sum: sum[lane],
             finite: rows.len(),
         });
-        lanes.fold(Self::one_by_one(rest), Self::and)
+        lanes.fold(Self::one_by_one(rest), Self::merge)
     }
 
     fn one_by_one(values: &[f32]) -> Self {
         let finite = values.iter().filter(|value| value.is_finite());
         finite
             .map(|&value| Self { min: value, max: value, sum: value.into(), finite: 1 })
-            .fold(Self::EMPTY, Self::and)
+            .fold(Self::EMPTY, Self::merge)
     }
 
-    fn and(self, other: Self) -> Self {
+    fn merge(self, other: Self) -> Self {
         Self {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
@@ -85,7 +87,7 @@ impl Partial {
     }
 }
 
-/// How many finite values fall in each of `bins` equal steps from `low` to `high`.
+/// Counts the finite values in each of `bins` equal steps from `low` to `high`.
 pub fn histogram(
     values: impl Iterator<Item = f32>,
     [low, high]: [f32; 2],

@@ -4,11 +4,12 @@ use super::trial::Trial;
 use crate::preprocess::{Channels, Normalize, PerColour, Recipe};
 use crate::util::choice::Choice;
 
-/// In 8-bit levels: how far a known constant may be from the solved one, and a rounded one.
+/// Known constants may differ from the solved ones by this many 8-bit levels.
 const KNOWN_WITHIN: f64 = 0.8;
+/// Rounded constants may differ from the solved ones by this many 8-bit levels.
 const ROUNDED_WITHIN: f64 = 0.05;
 
-/// The trial's recipe with the normalization that its lines show.
+/// Returns the trial's recipe with the normalization that its lines show.
 pub fn normalized(trial: &Trial, intended: &Recipe) -> Recipe {
     let full_scale = f64::from(trial.fitted.pixels.full_scale());
     let solved = solve(trial, intended.constants(full_scale).1);
@@ -34,12 +35,12 @@ pub fn normalized(trial: &Trial, intended: &Recipe) -> Recipe {
         .unwrap_or_else(|| rounded(6))
 }
 
-/// As constants come out when they are applied on the wrong side of a channel swap.
+/// Constants come out reversed when they are applied on the wrong side of a channel swap.
 pub fn reversed(PerColour([red, green, blue]): PerColour) -> PerColour {
     PerColour([blue, green, red])
 }
 
-/// As constants for 0…1 come out when they are applied to 0…255.
+/// Constants for 0…1 come out 255 times smaller when they are applied to levels of 0…255.
 pub fn undivided(PerColour(numbers): PerColour) -> PerColour {
     PerColour(numbers.map(|number| number / 255.0))
 }
@@ -64,7 +65,8 @@ fn solve(trial: &Trial, PerColour(usual_std): PerColour) -> (PerColour, PerColou
     (PerColour(solved.map(|(mean, _)| mean)), PerColour(solved.map(|(_, std)| std)))
 }
 
-/// The most levels by which two normalizations differ, over the levels that the picture has.
+/// Returns the most levels by which two normalizations differ, over the levels that the picture
+/// has.
 fn error(trial: &Trial, solved: (PerColour, PerColour), other: (PerColour, PerColour)) -> f64 {
     let channels = trial.recipe.channels;
     let of = |PerColour(numbers): PerColour, colour: usize| {
@@ -72,7 +74,8 @@ fn error(trial: &Trial, solved: (PerColour, PerColour), other: (PerColour, PerCo
     };
     let errors = (0..3).flat_map(|colour| {
         let line = trial.lines[channel_of(colour, channels)];
-        let (middle, reach) = (line.means()[0], 1.7 * line.level_variance().sqrt());
+        let [middle, _] = line.means();
+        let reach = 1.7 * line.level_variance().sqrt();
         [middle - reach, middle + reach].map(|level| {
             let value = (level - of(solved.0, colour)) / of(solved.1, colour);
             (value * of(other.1, colour) + of(other.0, colour) - level).abs() * 255.0
@@ -81,7 +84,7 @@ fn error(trial: &Trial, solved: (PerColour, PerColour), other: (PerColour, PerCo
     errors.fold(0.0, f64::max)
 }
 
-/// To so many significant digits of the largest.
+/// Rounds all three numbers to this many significant digits of the largest.
 fn round(PerColour(numbers): PerColour, digits: i32) -> PerColour {
     let largest = numbers.iter().fold(1e-5_f64, |largest, number| largest.max(number.abs()));
     let decimals = (digits - 1 - largest.log10().floor() as i32).max(0) as usize;

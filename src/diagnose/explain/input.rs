@@ -1,20 +1,24 @@
 //! The search for the recipe that made an input tensor.
 
-use super::survey::{Geometry, Survey};
+use ndarray::Zip;
+
+use super::coarse_search::{Candidate, CoarseSearch};
+use super::differences::{self, Observed};
+use super::geometry::Geometry;
 use super::trial::Trial;
-use super::{Explanation, constants, wording};
+use super::{Explanation, constants};
 use crate::preprocess::{
     Alpha, Encoding, Fit, Fitting, Gap, InputTensor, Picture, PictureInput, Recipe, Resizer, Size,
 };
 use crate::tensor::{DType, Saved, Tensor};
 use crate::util::choice::Choice;
 
-/// A picture that leaves more of the tensor's variation unexplained is another picture.
-const MOST_MISFIT: f64 = 0.04;
+/// A picture that leaves a larger residual is another picture.
+const MAX_RESIDUAL: f64 = 0.04;
 /// A wrong resizer leaves less than this, so a trial that leaves more has more wrong with it.
-const WORTH_REFINING: f64 = 0.6;
-/// No more than rounding leaves.
-const CLOSE_ENOUGH: f64 = 1e-3;
+const MAX_RESIDUAL_TO_REFINE: f64 = 0.6;
+/// Rounding alone leaves less than this.
+const ROUNDING_RESIDUAL: f64 = 1e-3;
 
 /// What the user meant to do.
 pub struct Intent<'a> {
@@ -32,25 +36,26 @@ impl Intent<'_> {
         Fitting::new(self.picture, recipe, self.input).placement.input
     }
 
-    /// With the intended way of choosing the size, if that gives `size`.
-    pub(super) fn sized(&self, recipe: Recipe, size: Size) -> Recipe {
-        let usual = Recipe { size: self.recipe.size, multiple: self.recipe.multiple, ..recipe };
-        if self.size_by(&usual) == size {
-            usual
+    /// Makes a recipe give `size`, by the intended way of choosing a size if that gives it.
+    pub(super) fn with_size(&self, recipe: Recipe, size: Size) -> Recipe {
+        let as_intended =
+            Recipe { size: self.recipe.size, multiple: self.recipe.multiple, ..recipe };
+        if self.size_by(&as_intended) == size {
+            as_intended
         } else {
-            Recipe { size: Some(size), multiple: 1, ..usual }
+            Recipe { size: Some(size), multiple: 1, ..as_intended }
         }
     }
 }
 
-/// `None` if the tensor is not of this picture.
+/// Returns `None` if the tensor is not of this picture.
 pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
-    let wanted = &intent.input.tensor;
-    saved.readings(&wanted.name, wanted.dtype).find_map(|tensor| {
+    let input = &intent.input.tensor;
+    saved.readings(&input.name, input.dtype).find_map(|tensor| {
         let values = tensor.to_f32();
         let search = Search { values: &values, intent };
-        let best = search.closest(tensor.shape()).filter(|best| best.misfit <= MOST_MISFIT)?;
-        search.conclude(search.nearest_to_intent(best), &tensor, saved.is_bare)
+        let best = search.closest(tensor.shape()).filter(|best| best.residual <= MAX_RESIDUAL)?;
+        search.explain(search.nearest_to_intent(best), &tensor, saved.is_bare)
     })
 }
 
@@ -64,105 +69,102 @@ impl Search<'_> {
         Trial::new(self.values, geometry, recipe, self.intent)
     }
 
-    /// Stops at the first that is exact.
-    fn best_of(
-        &self,
-        mut best: Option<Trial>,
-        tries: impl Iterator<Item = (Geometry, Recipe)>,
-    ) -> Option<Trial> {
-        for (geometry, recipe) in tries {
-            if best.as_ref().is_some_and(Trial::is_exact) {
+    /// Tries other recipes in the same geometry, and stops at the first that is exact.
+    fn improve(&self, mut best: Trial, recipes: impl Iterator<Item = Recipe>) -> Trial {
+        for recipe in recipes {
+            if best.is_exact() {
                 break;
             }
-            best = best.into_iter().chain(self.trial(geometry, &recipe)).reduce(Trial::or);
+            if let Some(trial) = self.trial(best.geometry, &recipe) {
+                best = best.or_better(trial);
+            }
         }
         best
     }
 
-    fn closest(&self, claimed: &[usize]) -> Option<Trial> {
-        let mut leads = Survey::new(self.values, self.intent).leads(claimed);
-        leads.sort_by_key(|(geometry, _)| geometry.is_transposed);
-        let channels = self.intent.recipe.channels.count();
-        let (usual, others): (Vec<_>, Vec<_>) =
-            leads.into_iter().partition(|(geometry, _)| geometry.grid.channels == channels);
-
-        // The planes of an RGB picture pass for three grey items, so other channels must fit far better.
-        let usual = self.closest_among(usual);
-        let misfit = usual.as_ref().map_or(f64::INFINITY, |usual| usual.misfit);
-        let other = if misfit < CLOSE_ENOUGH { None } else { self.closest_among(others) };
-        other.filter(|other| 3.0 * other.misfit < misfit).or(usual)
+    /// Tries each value of one of the recipe's fields.
+    fn try_each<T: Choice>(&self, best: Trial, set: impl Fn(Recipe, T) -> Recipe) -> Trial {
+        let start = best.recipe.clone();
+        let recipes = T::ALL.iter().map(|&value| set(start.clone(), value));
+        self.improve(best, recipes.filter(|recipe| *recipe != start))
     }
 
-    fn closest_among(&self, leads: Vec<(Geometry, Vec<Recipe>)>) -> Option<Trial> {
-        let firsts = leads
-            .iter()
-            .filter_map(|(geometry, placings)| Some((*geometry, placings.first()?.clone())));
-        let first = self.best_of(None, firsts).filter(|first| first.misfit <= WORTH_REFINING)?;
-        let (geometry, placings) =
-            leads.into_iter().find(|(geometry, _)| *geometry == first.geometry)?;
+    fn closest(&self, claimed_shape: &[usize]) -> Option<Trial> {
+        let mut candidates = CoarseSearch::new(self.values, self.intent).candidates(claimed_shape);
+        candidates.sort_by_key(|candidate| candidate.geometry.is_transposed);
+        let channels = self.intent.recipe.channels.count();
+        let (as_intended, others): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|each| each.geometry.grid.channels == channels);
 
-        // The best placing depends on the resizer, and the other way round.
-        let mut best = self.vary(
-            first,
-            Alpha::ALL.iter().filter(|_| self.intent.picture.has_alpha()),
-            |alpha, recipe| Recipe { alpha: *alpha, ..recipe },
-        );
+        let best = self.closest_among(&as_intended);
+        let residual = best.as_ref().map_or(f64::INFINITY, |best| best.residual);
+        if residual < ROUNDING_RESIDUAL {
+            return best;
+        }
+        // The planes of an RGB picture pass for three grey items, so another number of channels
+        // must fit far better.
+        self.closest_among(&others).filter(|other| 3.0 * other.residual < residual).or(best)
+    }
+
+    /// Tries each candidate's likeliest recipe, and stops at the first that is exact.
+    fn best_first_trial<'c>(&self, candidates: &'c [Candidate]) -> Option<(Trial, &'c Candidate)> {
+        let mut best: Option<Trial> = None;
+        for Candidate { geometry, recipes } in candidates {
+            if best.as_ref().is_some_and(Trial::is_exact) {
+                break;
+            }
+            if let Some(trial) = recipes.first().and_then(|recipe| self.trial(*geometry, recipe)) {
+                best = Some(match best {
+                    Some(best) => best.or_better(trial),
+                    None => trial,
+                });
+            }
+        }
+        let best = best?;
+        let candidate = candidates.iter().find(|candidate| candidate.geometry == best.geometry)?;
+        Some((best, candidate))
+    }
+
+    fn closest_among(&self, candidates: &[Candidate]) -> Option<Trial> {
+        let (mut best, candidate) = self
+            .best_first_trial(candidates)
+            .filter(|(first, _)| first.residual <= MAX_RESIDUAL_TO_REFINE)?;
+        if self.intent.picture.has_alpha() {
+            best = self.try_each(best, |recipe, alpha: Alpha| Recipe { alpha, ..recipe });
+        }
+        // The best placement depends on the resizer, and the other way round.
         for round in 0..2 {
             let Recipe { resizer, alpha, .. } = best.recipe;
-            let placed = placings
-                .iter()
-                .map(|placing| (geometry, Recipe { resizer, alpha, ..placing.clone() }));
-            let before = best.fitted.placement;
-            best = self.best_of(Some(best), placed)?;
-            if round == 0 || best.fitted.placement != before {
-                best = self.vary(best, Resizer::ALL.iter(), |resizer, recipe| Recipe {
-                    resizer: *resizer,
-                    ..recipe
-                });
+            let placement_before = best.fitted.placement;
+            let recipes = candidate.recipes.iter().cloned();
+            best = self.improve(best, recipes.map(|recipe| Recipe { resizer, alpha, ..recipe }));
+            if round == 0 || best.fitted.placement != placement_before {
+                best = self.try_each(best, |recipe, resizer: Resizer| Recipe { resizer, ..recipe });
             }
         }
         Some(best)
     }
 
-    fn vary<T>(
-        &self,
-        best: Trial,
-        options: impl Iterator<Item = T>,
-        change: impl Fn(T, Recipe) -> Recipe,
-    ) -> Trial {
-        let (geometry, recipe) = (best.geometry, best.recipe.clone());
-        let others =
-            options.map(|option| change(option, recipe.clone())).filter(|other| *other != recipe);
-        self.best_of(Some(best.clone()), others.map(|other| (geometry, other))).unwrap_or(best)
-    }
-
-    /// Takes back each choice that makes no difference beyond rounding.
+    /// Reverts to the intended value each choice that makes no difference beyond rounding.
     fn nearest_to_intent(&self, mut best: Trial) -> Trial {
-        type TakeBack = fn(Recipe, &Recipe) -> Recipe;
-        let steps: [TakeBack; 4] = [
-            |found, meant| Recipe { exif: meant.exif, ..found },
-            |found, meant| Recipe {
-                fit: meant.fit,
-                crop_fraction: meant.crop_fraction,
-                pad_align: meant.pad_align,
+        type Revert = fn(Recipe, &Recipe) -> Recipe;
+        let reverts: [Revert; 4] = [
+            |found, intended| Recipe { exif: intended.exif, ..found },
+            |found, intended| Recipe {
+                fit: intended.fit,
+                crop_fraction: intended.crop_fraction,
+                pad_align: intended.pad_align,
                 ..found
             },
-            |found, meant| Recipe { resizer: meant.resizer, ..found },
-            |found, meant| Recipe { alpha: meant.alpha, ..found },
+            |found, intended| Recipe { resizer: intended.resizer, ..found },
+            |found, intended| Recipe { alpha: intended.alpha, ..found },
         ];
-        for take_back in steps {
-            let recipe = self
-                .intent
-                .sized(take_back(best.recipe.clone(), self.intent.recipe), best.geometry.size());
-            let is_as_good = |other: &Trial| {
-                let tensors =
-                    self.tensor(&best, &best.recipe).zip(self.tensor(other, &best.recipe));
-                other.fitted.placement.window() == best.fitted.placement.window()
-                    && other.misfit <= 1.1 * best.misfit
-                    || tensors.and_then(|(a, b)| Gap::between(&a, &b)).is_some_and(Gap::is_rounding)
-            };
+        for revert in reverts {
+            let recipe = revert(best.recipe.clone(), self.intent.recipe);
+            let recipe = self.intent.with_size(recipe, best.geometry.size());
             if recipe != best.recipe
-                && let Some(other) = self.trial(best.geometry, &recipe).filter(is_as_good)
+                && let Some(other) = self.trial(best.geometry, &recipe)
+                && is_as_good(&other, &best)
             {
                 best = other;
             }
@@ -170,64 +172,76 @@ impl Search<'_> {
         best
     }
 
-    /// The trial's pixels, encoded by `recipe`.
-    fn tensor(&self, trial: &Trial, recipe: &Recipe) -> Option<InputTensor> {
-        let input = PictureInput::free(DType::Float32);
-        Encoding::new(&trial.fitted, recipe, &input).apply(&trial.fitted).ok()
-    }
-
-    fn conclude(&self, best: Trial, theirs: &Tensor, is_bare: bool) -> Option<Explanation> {
-        let mut recipe = constants::normalized(&best, self.intent.recipe);
-        let padding = self.padding(&best, &recipe);
-        if let Some(levels) = padding.as_ref().filter(|_| recipe.fit == Fit::Letterbox) {
+    fn explain(&self, mut trial: Trial, saved: &Tensor, is_raw_bytes: bool) -> Option<Explanation> {
+        let mut recipe = constants::normalized(&trial, self.intent.recipe);
+        let padding = self.padding_levels(&trial, &recipe);
+        if recipe.fit == Fit::Letterbox
+            && let Some(levels) = &padding
+        {
             let level = levels.iter().sum::<f64>() / levels.len() as f64;
             if (level - f64::from(recipe.pad)).abs() > Gap::ROUNDING.into() {
                 recipe.pad = level.round() as u8;
             }
         }
-        let padded =
-            if recipe.pad == best.recipe.pad { best } else { self.trial(best.geometry, &recipe)? };
-        let (geometry, ours) = (padded.geometry, self.tensor(&padded, &recipe)?);
+        if recipe.pad != trial.recipe.pad {
+            trial = self.trial(trial.geometry, &recipe)?;
+        }
 
-        let (values, grid) = (ours.tensor.values::<f32>(), ours.grid);
-        let errors = (0..grid.cells()).flat_map(|cell| {
-            let their = move |channel| {
-                self.values[geometry.offset([cell % grid.width, cell / grid.width], channel)]
-            };
-            (0..grid.channels)
-                .map(move |channel| (values[grid.offset(cell, channel)] - their(channel)).abs())
-        });
-        let max_error = errors.fold(0.0, f32::max);
-        let rounding = (Gap::ROUNDING + 1.0) * (ours.possible[1] - ours.possible[0]) / 255.0;
+        let expected = encode(&trial, &recipe)?;
+        let max_error = Zip::from(expected.grid.view(expected.tensor.values::<f32>()))
+            .and(trial.geometry.view(self.values))
+            .fold(0.0_f32, |largest, expected, found| largest.max((expected - found).abs()));
+        let [low, high] = expected.possible;
+        let rounding = (Gap::ROUNDING + 1.0) * (high - low) / 255.0;
 
-        let found = wording::Found {
+        let observed = Observed {
             recipe: &recipe,
-            trial: &padded,
-            tensor: theirs,
+            trial: &trial,
+            tensor: saved,
             values: self.values,
-            is_bare,
+            is_raw_bytes,
             padding: padding.as_deref(),
         };
         Some(Explanation {
-            differences: wording::differences(&found, self.intent),
+            differences: differences::list(&observed, self.intent),
             max_error: max_error.into(),
             is_exact: max_error <= rounding,
-            item: theirs.part(geometry.item, ours.tensor.shape().to_vec()).ok()?,
+            item: saved.part(trial.geometry.item, expected.tensor.shape().to_vec()).ok()?,
             recipe,
         })
     }
 
-    /// The 8-bit level of each colour in the padding, if there is any padding.
-    fn padding(&self, trial: &Trial, recipe: &Recipe) -> Option<Vec<f64>> {
-        let (placement, size) = (trial.fitted.placement, trial.geometry.size());
+    /// Returns the 8-bit level of each colour in the padding, if there is any padding.
+    fn padding_levels(&self, trial: &Trial, recipe: &Recipe) -> Option<Vec<f64>> {
+        let size = trial.geometry.size();
+        if trial.fitted.placement.window().size() == size {
+            return None;
+        }
+        let planes = trial.geometry.view(self.values);
         let (mean, std) = recipe.constants(trial.fitted.pixels.full_scale().into());
         let level = |channel: usize| {
-            let value =
-                self.values[trial.geometry.offset([size.width - 1, size.height - 1], channel)];
+            // The last cell is padding under every alignment.
+            let value = planes[[channel, size.height - 1, size.width - 1]];
             let colour = recipe.channels.source_of(channel);
             (f64::from(value) * std.0[colour] + mean.0[colour]) * 255.0
         };
-        (placement.window().size() != size)
-            .then(|| (0..recipe.channels.count().min(3)).map(level).collect())
+        Some((0..recipe.channels.count().min(3)).map(level).collect())
     }
+}
+
+/// Encodes the trial's pixels by `recipe`.
+fn encode(trial: &Trial, recipe: &Recipe) -> Option<InputTensor> {
+    let input = PictureInput::free(DType::Float32);
+    Encoding::new(&trial.fitted, recipe, &input).apply(&trial.fitted).ok()
+}
+
+fn is_as_good(other: &Trial, best: &Trial) -> bool {
+    let has_same_window = other.fitted.placement.window() == best.fitted.placement.window();
+    if has_same_window && other.residual <= 1.1 * best.residual {
+        return true;
+    }
+    let [Some(a), Some(b)] = [best, other].map(|trial| encode(trial, &best.recipe)) else {
+        return false;
+    };
+    Gap::between(&a, &b).is_some_and(Gap::is_rounding)
 }

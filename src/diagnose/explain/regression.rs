@@ -13,7 +13,7 @@ pub struct Regression {
 
 impl Regression {
     pub fn add(&mut self, level: f32, value: f32) {
-        let (level, value) = (f64::from(level), f64::from(value));
+        let [level, value] = [level, value].map(f64::from);
         self.count += 1.0;
         self.levels += level;
         self.values += value;
@@ -26,7 +26,7 @@ impl Regression {
         [self.levels / self.count, self.values / self.count]
     }
 
-    /// Zero, rather than the sums' rounding, where nothing varies.
+    /// Returns zero, rather than the sums' rounding error, where nothing varies.
     fn variance(&self, sum: f64, squares: f64) -> f64 {
         let variance = (squares - sum * sum / self.count) / self.count;
         if variance <= 1e-10 * squares / self.count { 0.0 } else { variance }
@@ -40,16 +40,16 @@ impl Regression {
         (self.products - self.levels * self.values / self.count) / self.count
     }
 
-    /// `None` if the levels are all alike.
+    /// Returns `None` if the levels are all alike.
     pub fn slope(&self) -> Option<f64> {
         (self.level_variance() > 0.0).then(|| self.covariance() / self.level_variance())
     }
 
-    /// The share of the variation that no line explains: 1 − r².
+    /// Returns the share of the variation that no line explains: 1 − r².
     fn unexplained(&self) -> f64 {
         match [self.level_variance(), self.variance(self.values, self.value_squares)] {
             [0.0, 0.0] => 0.0,
-            // `min` also turns the NaN of bytes that are no numbers into 1.
+            // `min` also turns the NaN of bytes that are not numbers into 1.
             [levels, values] => {
                 (1.0 - self.covariance().powi(2) / (levels * values)).abs().min(1.0)
             }
@@ -57,8 +57,9 @@ impl Regression {
     }
 }
 
-/// From 0 for channels that follow their levels exactly, to 1 for no likeness at all.
-pub fn misfit(channels: &[Regression]) -> f64 {
+/// Returns the unexplained share of the channels' variation. It is 0 if they follow their levels
+/// exactly, and 1 if they are unrelated to them.
+pub fn residual(channels: &[Regression]) -> f64 {
     // A channel that hardly varies is mostly rounding, and counts for little.
     let most = channels.iter().map(Regression::level_variance).fold(1e-9, f64::max);
     let weight = |channel: &Regression| channel.level_variance() + 0.01 * most;

@@ -13,7 +13,7 @@ use crate::tensor::{DType, Layout, Named, Saved};
 const CODES: [&str; 9] =
     ["size", "fit", "resizer", "channels", "layout", "normalize", "dtype", "orientation", "batch"];
 
-/// Tagged as turned, and never square, so that every mistake changes the tensor.
+/// Each photo is tagged as turned and is not square, so that every mistake changes the tensor.
 fn photo(number: usize) -> Picture {
     let source = PictureSource::Sample(Sample::Image.pictures().nth(number).unwrap());
     Picture { exif_tag: [6, 3, 8][number], ..Picture::decode(&source).unwrap() }
@@ -27,7 +27,7 @@ fn tensor_by(picture: &Picture, recipe: &Recipe, dtype: DType) -> Tensor {
 
 fn saved(tensor: Tensor, is_bare: bool) -> Saved {
     let tensor = if is_bare { tensor.reinterpreted(DType::Uint8).unwrap() } else { tensor };
-    Saved { path: "theirs".into(), arrays: vec![Named { name: "x".into(), tensor }], is_bare }
+    Saved { path: "saved".into(), arrays: vec![Named { name: "x".into(), tensor }], is_bare }
 }
 
 fn explain(
@@ -66,9 +66,14 @@ fn make_mistake(code: &str, way: usize, recipe: &mut Recipe) {
         ("size", _) => {
             recipe.size = Some([Size::new(80, 96), Size::new(64, 64), Size::new(130, 70)][way])
         }
-        ("fit", 0) => (recipe.fit, recipe.crop_fraction) = (Fit::Crop, 0.8),
+        ("fit", 0) => {
+            recipe.fit = Fit::Crop;
+            recipe.crop_fraction = 0.8;
+        }
         ("fit", 1) => {
-            (recipe.fit, recipe.pad, recipe.pad_align) = (Fit::Letterbox, 0, PadAlign::TopLeft)
+            recipe.fit = Fit::Letterbox;
+            recipe.pad = 0;
+            recipe.pad_align = PadAlign::TopLeft;
         }
         ("fit", _) => {
             recipe.fit = if recipe.fit == Fit::Stretch { Fit::Letterbox } else { Fit::Stretch }
@@ -84,8 +89,8 @@ fn make_mistake(code: &str, way: usize, recipe: &mut Recipe) {
         }
         ("layout", _) => recipe.layout = recipe.layout.other(),
         ("normalize", 0) => {
-            (recipe.mean, recipe.std) =
-                (Some(PerColour([0.3, 0.4, 0.2])), Some(PerColour([0.15, 0.5, 0.25])))
+            recipe.mean = Some(PerColour([0.3, 0.4, 0.2]));
+            recipe.std = Some(PerColour([0.15, 0.5, 0.25]));
         }
         ("normalize", _) => recipe.normalize = [Normalize::Signed, Normalize::Caffe][way - 1],
         ("orientation", _) => recipe.exif = Exif::Ignore,
@@ -102,12 +107,16 @@ proptest! {
         [picture, meant, way] in prop::array::uniform3(0..3_usize),
         is_bare: bool,
     ) {
-        let (picture, meant) = (photo(picture), intended(meant));
+        let picture = photo(picture);
+        let meant = intended(meant);
         let mut recipe = meant.clone();
-        mistakes.iter().for_each(|code| make_mistake(code, way, &mut recipe));
+        for code in &mistakes {
+            make_mistake(code, way, &mut recipe);
+        }
         // One channel lies the same in either layout.
         mistakes.retain(|code| *code != "layout" || recipe.channels != Channels::Gray);
-        let dtype = if mistakes.contains(&"dtype") { [DType::Float16, DType::Float64][way % 2] } else { DType::Float32 };
+        let wrong_type = [DType::Float16, DType::Float64][way % 2];
+        let dtype = if mistakes.contains(&"dtype") { wrong_type } else { DType::Float32 };
         let mut tensor = tensor_by(&picture, &recipe, dtype);
         if mistakes.contains(&"batch") {
             let blank = Tensor::zeros(dtype, tensor.shape().to_vec()).unwrap();
@@ -123,8 +132,10 @@ proptest! {
 
 #[test]
 fn unusual_constants_come_back_in_their_own_digits() {
-    let (picture, meant) = (photo(0), intended(0));
-    let (mean, std) = (Some(PerColour([0.41, 0.372, 0.05])), Some(PerColour([0.31, 0.197, 0.6])));
+    let picture = photo(0);
+    let meant = intended(0);
+    let mean = Some(PerColour([0.41, 0.372, 0.05]));
+    let std = Some(PerColour([0.31, 0.197, 0.6]));
     let recipe = Recipe { mean, std, channels: Channels::Bgr, ..meant.clone() };
     assert_eq!(
         explain(tensor_by(&picture, &recipe, DType::Float32), false, &picture, &meant)

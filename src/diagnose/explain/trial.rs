@@ -1,23 +1,23 @@
-//! One real recipe, held against the values. Channel order and normalization are solved, not tried.
+//! Testing one real recipe against the values. The normalization is solved for rather than tried.
 
 use super::Intent;
-use super::regression::{Regression, misfit};
-use super::survey::Geometry;
+use super::geometry::Geometry;
+use super::regression::{Regression, residual};
 use crate::preprocess::{Channels, Fitted, Fitting, Recipe};
 use crate::util::Shared;
 
-/// Enough cells to tell any two resizers apart.
-const MOST_CELLS: usize = 60_000;
+/// This many cells are enough to tell any two resizers apart.
+const MAX_SAMPLES: usize = 60_000;
 
 #[derive(Clone)]
 pub struct Trial {
     pub geometry: Geometry,
-    /// With the channel order that fits best. Its normalization is still the intended one.
+    /// The recipe has the channel order that fits best, but still the intended normalization.
     pub recipe: Recipe,
     pub fitted: Shared<Fitted>,
-    /// For each channel of the tensor, with levels on the 0…1 scale.
+    /// There is one line for each channel of the tensor, with levels on the 0…1 scale.
     pub lines: Vec<Regression>,
-    pub misfit: f64,
+    pub residual: f64,
 }
 
 impl Trial {
@@ -37,53 +37,61 @@ impl Trial {
         let recipe = Recipe { channels: orders[0], layout, ..recipe.clone() };
         let fitted =
             Fitting::new(intent.picture, &recipe, intent.input).apply(intent.picture).ok()?;
+        if fitted.placement.input != geometry.size() {
+            return None;
+        }
         let fitted = Shared::new(fitted);
         let with_order = |&channels: &Channels| {
-            let lines = lines(values, geometry, &fitted, channels);
+            let lines = fit_lines(values, geometry, &fitted, channels);
             let recipe = Recipe { channels, ..recipe.clone() };
-            Self { geometry, recipe, fitted: fitted.clone(), misfit: misfit(&lines), lines }
+            Self { geometry, recipe, fitted: fitted.clone(), residual: residual(&lines), lines }
         };
-        (fitted.placement.input == geometry.size())
-            .then(|| orders.iter().map(with_order).reduce(Self::or))?
+        orders.iter().map(with_order).reduce(Self::or_better)
     }
 
-    /// This one, unless `other` is better by more than the noise in the sums.
+    /// Keeps this trial, unless `other` is better by more than the noise in the sums.
     #[must_use]
-    pub fn or(self, other: Self) -> Self {
-        if other.misfit < 0.99 * self.misfit - 1e-10 { other } else { self }
+    pub fn or_better(self, other: Self) -> Self {
+        if other.residual < 0.99 * self.residual - 1e-10 { other } else { self }
     }
 
     /// Whether only rounding is left, so that no other recipe can do better.
     pub fn is_exact(&self) -> bool {
         let variance = self.lines.iter().map(Regression::level_variance).sum::<f64>()
             / self.lines.len() as f64;
-        self.misfit < 0.01 && (self.misfit * variance).sqrt() * 255.0 < 0.02
+        self.residual < 0.01 && (self.residual * variance).sqrt() * 255.0 < 0.02
     }
 }
 
-/// Over the cells that show the picture, since the padding's level is not known yet.
-fn lines(
+/// Uses only the cells that show the picture, since the padding's level is not known yet.
+fn fit_lines(
     values: &[f32],
     geometry: Geometry,
     fitted: &Fitted,
     channels: Channels,
 ) -> Vec<Regression> {
-    let (visible, [left, top]) = (fitted.placement.window().size(), fitted.placement.corner());
-    let (mut lines, full_scale) =
-        (vec![Regression::default(); channels.count()], fitted.pixels.full_scale());
+    let visible = fitted.placement.window().size();
+    let [left, top] = fitted.placement.corner();
+    let full_scale = fitted.pixels.full_scale();
+    let planes = geometry.view(values);
     // A step that shares a factor with the width would stay in a few columns.
-    let is_even_handed = |step: &usize| {
-        *step == 1
-            || (2..=*step)
-                .all(|factor| !step.is_multiple_of(factor) || !visible.width.is_multiple_of(factor))
-    };
-    let step = (visible.pixels().div_ceil(MOST_CELLS)..).find(is_even_handed).unwrap_or(1);
-    for place in (0..visible.pixels()).step_by(step) {
-        let cell = [left + place % visible.width, top + place / visible.width];
+    let mut step = visible.pixels().div_ceil(MAX_SAMPLES);
+    while have_common_factor(step, visible.width) {
+        step += 1;
+    }
+
+    let mut lines = vec![Regression::default(); channels.count()];
+    for sample in (0..visible.pixels()).step_by(step) {
+        let x = left + sample % visible.width;
+        let y = top + sample / visible.width;
         for (channel, line) in lines.iter_mut().enumerate() {
-            let level = fitted.pixels.level(cell, channels.source_of(channel));
-            line.add(level / full_scale, values[geometry.offset(cell, channel)]);
+            let level = fitted.pixels.level([x, y], channels.source_of(channel));
+            line.add(level / full_scale, planes[[channel, y, x]]);
         }
     }
     lines
+}
+
+fn have_common_factor(a: usize, b: usize) -> bool {
+    (2..=a).any(|factor| a.is_multiple_of(factor) && b.is_multiple_of(factor))
 }

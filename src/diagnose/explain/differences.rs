@@ -1,0 +1,259 @@
+//! Each way in which the recipe that was found differs from the intended one, and what to change.
+
+use super::constants::{reversed, undivided};
+use super::trial::Trial;
+use super::{Difference, Intent};
+use crate::preprocess::{Channels, Exif, Fit, PerColour, Recipe, Size};
+use crate::tensor::{Layout, Tensor};
+use crate::util::choice::Choice;
+use crate::util::text;
+
+/// What the search found out about the saved tensor.
+pub struct Observed<'a> {
+    pub recipe: &'a Recipe,
+    pub trial: &'a Trial,
+    pub tensor: &'a Tensor,
+    pub values: &'a [f32],
+    pub is_raw_bytes: bool,
+    /// The level of each colour in the padding, if there is any.
+    pub padding: Option<&'a [f64]>,
+}
+
+/// Returns a message if the tensor differs from the intent in one respect.
+type Check = fn(&Observed, &Intent) -> Option<String>;
+
+const CHECKS: [(&str, Check); 9] = [
+    ("size", size),
+    ("fit", fit),
+    ("resizer", resizer),
+    ("channels", channels),
+    ("layout", layout),
+    ("normalize", normalize),
+    ("dtype", dtype),
+    ("orientation", orientation),
+    ("batch", batch),
+];
+
+pub fn list(observed: &Observed, intent: &Intent) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    for (code, check) in CHECKS {
+        if let Some(message) = check(observed, intent) {
+            differences.push(Difference { code, message });
+        }
+    }
+    differences
+}
+
+fn has_another_size(observed: &Observed, intent: &Intent) -> bool {
+    observed.recipe.size != intent.recipe.size || observed.recipe.multiple != intent.recipe.multiple
+}
+
+fn was_never_resized(observed: &Observed, intent: &Intent) -> bool {
+    let placement = observed.trial.fitted.placement;
+    has_another_size(observed, intent)
+        && placement.input == placement.source()
+        && placement.scaled == placement.input
+}
+
+fn size(observed: &Observed, intent: &Intent) -> Option<String> {
+    if !has_another_size(observed, intent) {
+        return None;
+    }
+    let actual = observed.trial.geometry.size();
+    let intended = intent.size();
+    if actual == Size::new(intended.height, intended.width) {
+        return Some(format!(
+            "Width and height are swapped: it is {actual}, not {intended}. Pillow and OpenCV take \
+             a size as (width, height), but shapes list the height first."
+        ));
+    }
+    if was_never_resized(observed, intent) {
+        let actual_count = text::grouped(actual.pixels() * observed.recipe.channels.count());
+        let intended_count = text::grouped(intended.pixels() * intent.recipe.channels.count());
+        return Some(format!(
+            "The picture was never resized. At its own {actual} it has {actual_count} values, and \
+             the input, at {intended}, takes {intended_count}. Resize it first."
+        ));
+    }
+    Some(format!("It is {actual}, not {intended}. Resize it to {intended}."))
+}
+
+fn fit(observed: &Observed, intent: &Intent) -> Option<String> {
+    let actual = describe_fit(observed.recipe);
+    let intended = describe_fit(intent.recipe);
+    if let Some(levels) = observed.padding
+        && levels.iter().any(|level| (level - levels[0]).abs() > 2.0)
+    {
+        let levels = text::joined(levels.iter().map(|level| level.round()), ", ");
+        return Some(format!(
+            "The padding has the levels {levels}, as it does when it is added after normalizing. \
+             The picture should be {intended} before that."
+        ));
+    }
+    (actual != intended && !was_never_resized(observed, intent))
+        .then(|| format!("The picture was {actual}. It should be {intended}."))
+}
+
+fn describe_fit(recipe: &Recipe) -> String {
+    match recipe.fit {
+        Fit::Stretch => "stretched".to_owned(),
+        Fit::Crop if recipe.crop_fraction == 1.0 => "cropped to the centre".to_owned(),
+        Fit::Crop => format!("cropped to the central {} of its short side", recipe.crop_fraction),
+        Fit::Letterbox => {
+            let alignment = recipe.pad_align.label().to_lowercase();
+            format!("letterboxed ({alignment}, on level {})", recipe.pad)
+        }
+    }
+}
+
+fn resizer(observed: &Observed, intent: &Intent) -> Option<String> {
+    if observed.recipe.resizer == intent.recipe.resizer {
+        return None;
+    }
+    let [actual, intended] = [observed.recipe.resizer, intent.recipe.resizer]
+        .map(|resizer| format!("{} ({})", resizer.label(), resizer.help()));
+    Some(format!("The resizing matches {actual}. Use {intended}."))
+}
+
+fn channels(observed: &Observed, intent: &Intent) -> Option<String> {
+    let actual = observed.recipe.channels;
+    let intended = intent.recipe.channels;
+    if actual == intended {
+        return transparency(observed, intent);
+    }
+    let fix = match (actual, intended) {
+        (Channels::Bgr, Channels::Rgb) => {
+            "OpenCV reads blue first: convert with cv2.COLOR_BGR2RGB.".into()
+        }
+        (Channels::Rgb, Channels::Bgr) => "Reverse them, as with pixels[..., ::-1].".into(),
+        _ => format!("Convert the picture to {}.", intended.label()),
+    };
+    Some(format!("The channels are {}, not {}. {fix}", actual.label(), intended.label()))
+}
+
+fn transparency(observed: &Observed, intent: &Intent) -> Option<String> {
+    let actual = observed.recipe.alpha;
+    let intended = intent.recipe.alpha;
+    (actual != intended).then(|| {
+        format!("Transparency was handled as `--alpha {actual}` does. {} instead.", intended.help())
+    })
+}
+
+fn layout(observed: &Observed, intent: &Intent) -> Option<String> {
+    if observed.trial.geometry.is_transposed {
+        return Some(String::from(
+            "Rows and columns are swapped, as by transpose(2, 1, 0) or loops in the wrong order. \
+             Write the picture row by row.",
+        ));
+    }
+    if observed.recipe.layout == intent.recipe.layout {
+        return None;
+    }
+    let actual = observed.recipe.layout.label();
+    let intended = intent.recipe.layout.label();
+    let axes = if intent.recipe.layout == Layout::Nchw { "2, 0, 1" } else { "1, 2, 0" };
+    Some(format!(
+        "The values are in {actual} order, and the input is {intended}. A reshape keeps that \
+         order: use transpose({axes}), and copy the result with np.ascontiguousarray."
+    ))
+}
+
+fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
+    let full_scale = observed.trial.fitted.pixels.full_scale().into();
+    let constants = observed.recipe.constants(full_scale);
+    let (mean, std) = intent.recipe.constants(full_scale);
+    if constants == (mean, std) {
+        return None;
+    }
+    if constants == (reversed(mean), reversed(std)) {
+        return Some(String::from(
+            "Red's mean and deviation were applied to blue, and blue's to red. Normalize on the \
+             other side of the channel swap.",
+        ));
+    }
+    let intended = describe_normalization(intent.recipe, full_scale);
+    if constants == (undivided(mean), undivided(std)) {
+        return Some(format!(
+            "The levels were never divided by 255. The normalization should be {intended}."
+        ));
+    }
+    let actual = describe_normalization(observed.recipe, full_scale);
+    Some(format!("The normalization is {actual}. It should be {intended}."))
+}
+
+fn describe_normalization(recipe: &Recipe, full_scale: f64) -> String {
+    let listed = |PerColour(numbers)| text::joined(numbers.map(|number| number as f32), ", ");
+    let (mean, std) = recipe.constants(full_scale);
+    let formula = format!("(level / {full_scale} − [{}]) / [{}]", listed(mean), listed(std));
+    let label = recipe.normalize.label();
+    if recipe.mean.is_some() || recipe.std.is_some() {
+        formula
+    } else if label.contains('…') {
+        // A label that is a range, such as 0…1, needs no formula.
+        label.to_owned()
+    } else {
+        format!("{label}'s: {formula}")
+    }
+}
+
+fn dtype(observed: &Observed, intent: &Intent) -> Option<String> {
+    let actual = observed.tensor.dtype();
+    let intended = intent.input.tensor.dtype;
+    if actual == intended {
+        return None;
+    }
+    let subject = if observed.is_raw_bytes { "The bytes" } else { "The values" };
+    let actual_size = text::counted(actual.size(), "byte");
+    let intended_size = intended.size();
+    Some(format!(
+        "{subject} are {actual}, {actual_size} each, and the input is {intended}, {intended_size} \
+         each. Convert them with astype(np.{intended})."
+    ))
+}
+
+fn orientation(observed: &Observed, intent: &Intent) -> Option<String> {
+    if observed.recipe.exif == intent.recipe.exif {
+        return None;
+    }
+    let what_and_fix = match observed.recipe.exif {
+        Exif::Ignore => "ignored. Turn it upright first, as with ImageOps.exif_transpose.",
+        Exif::Apply => "applied. Read it as stored, as with cv2.IMREAD_IGNORE_ORIENTATION.",
+    };
+    let tag = intent.picture.exif_tag;
+    Some(format!("The picture's EXIF orientation, {tag}, was {what_and_fix}"))
+}
+
+fn batch(observed: &Observed, intent: &Intent) -> Option<String> {
+    let geometry = observed.trial.geometry;
+    let count = geometry.items;
+    let items = observed.values.chunks_exact(geometry.item_len()).enumerate();
+    let unfilled =
+        items.filter(|(item, values)| *item != geometry.item && is_unfilled(values)).count();
+    if unfilled > 0 {
+        let item_len = text::grouped(geometry.item_len());
+        return Some(format!(
+            "Of its {count} batch items, {unfilled} were never filled. Copy a picture to each, at \
+             item × {item_len} values, or run a smaller batch."
+        ));
+    }
+    let allowed = intent
+        .input
+        .limits(intent.recipe.layout)
+        .into_iter()
+        .map(|limits| count.clamp(*limits.batch.start(), *limits.batch.end()))
+        .min_by_key(|size| size.abs_diff(count))?;
+    // Too small a batch is no mistake, since the `prepare` command saves a batch of one.
+    if count <= allowed || !intent.input.is_of_a_model() {
+        return None;
+    }
+    let runs = text::counted(count.div_ceil(allowed), "run");
+    Some(format!(
+        "It holds {count} pictures, and the model takes at most {allowed} at once. Feed them in \
+         {runs}."
+    ))
+}
+
+/// Memory that was never written holds one value throughout.
+pub fn is_unfilled(values: &[f32]) -> bool {
+    values.iter().all(|value| value.to_bits() == values[0].to_bits())
+}
