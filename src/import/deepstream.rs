@@ -1,4 +1,4 @@
-//! DeepStream's nvinfer configuration, as INI or YAML. It feeds `scale × (level − offset)`.
+//! DeepStream's nvinfer configuration, as INI or YAML. Its input is `scale × (level − offset)`.
 
 use serde_json::{Map, Value};
 
@@ -6,12 +6,15 @@ use super::{Imported, Keys, number, numbers, per_colour, size};
 use crate::preprocess::{Channels, Fit, PadAlign, RecipeEdits, Resizer};
 use crate::tensor::Layout;
 
-/// The INI form as the YAML form would be read, with every value as text.
+/// Parses the INI form into the structure that the YAML form has, with every value as text.
 pub fn as_document(text: &str) -> Option<Value> {
     let lines =
         text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default().trim());
-    lines.clone().find(|line| *line == "[property]")?;
-    let (mut document, mut section) = (Value::Object(Map::new()), "");
+    if !lines.clone().any(|line| line == "[property]") {
+        return None;
+    }
+    let mut document = Value::Object(Map::new());
+    let mut section = "";
     for line in lines {
         if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             section = name;
@@ -49,12 +52,13 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
     };
     let align = keys.take("symmetric-padding", one_of(&[PadAlign::TopLeft, PadAlign::Center]))?;
     if edits.fit == Some(Fit::Letterbox) {
-        (edits.pad, edits.pad_align) = (Some(0), align.or(Some(PadAlign::TopLeft)));
+        edits.pad = Some(0);
+        edits.pad_align = Some(align.unwrap_or(PadAlign::TopLeft));
     }
     match keys.take("scaling-filter", number)? {
         Some(0.0) => edits.resizer = Some(Resizer::OpencvNearest),
         Some(1.0) => edits.resizer = Some(Resizer::OpencvLinear),
-        Some(_) => keys.leave("scaling-filter", "it depends on the hardware"),
+        Some(_) => keys.mark_not_applied("scaling-filter", "it depends on the hardware"),
         None => {}
     }
     let scale = keys
@@ -64,7 +68,7 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
     if edits.channels == Some(Channels::Bgr) {
         offsets.reverse();
     }
-    edits.normalize_by(offsets.map(|offset| offset / 255.0), [1.0 / (255.0 * scale); 3]);
+    edits.set_normalization(offsets.map(|offset| offset / 255.0), [1.0 / (255.0 * scale); 3]);
     let labels_file = keys.take("labelfile-path", |value| value.as_str().map(Into::into))?;
     Ok(Imported { labels_file, ..keys.finish("DeepStream", edits) })
 }

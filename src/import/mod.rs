@@ -23,7 +23,7 @@ pub struct Imported {
     /// The tool that wrote it, unless that was enginescope.
     pub tool: Option<&'static str>,
     pub not_applied: Vec<String>,
-    /// Those that it holds, or names.
+    /// The labels that the file holds, or that are in a file which it names.
     pub labels: Option<Labels>,
     labels_file: Option<PathBuf>,
     pub path: PathBuf,
@@ -32,48 +32,58 @@ pub struct Imported {
 impl Imported {
     pub fn load(path: &Path) -> Result<Self> {
         let text = files::read_text(path, "a recipe")?;
-        let mut imported = Self::parse(&text).map_err(|why| {
-            Error::new(ErrorKind::Format,
-                format!("{} cannot be used as a recipe: {why}.", path.display()),
-                "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream or Ultralytics.",
+        let mut imported = Self::parse(&text).map_err(|reason| {
+            Error::new(
+                ErrorKind::Format,
+                format!("{} cannot be used as a recipe: {reason}.", path.display()),
+                "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream \
+                 or Ultralytics.",
             )
         })?;
+        path.clone_into(&mut imported.path);
         let folder = path.parent().unwrap_or(path);
-        imported.edits.input.values_mut().for_each(|source| source.rebase(folder));
-        let labels = match &imported.labels_file {
-            Some(file) => Labels::load(&folder.join(file))
-                .inspect_err(|error| {
-                    imported
-                        .not_applied
-                        .push(format!("labelfile-path ({})", error.cause.trim_end_matches('.')))
-                })
-                .ok(),
-            None if imported.tool.is_some() && Labels::are_inside(&text) => Labels::load(path).ok(),
-            None => None,
-        };
-        Ok(Self { labels, path: path.to_owned(), ..imported })
+        for source in imported.edits.input.values_mut() {
+            source.rebase(folder);
+        }
+        if let Some(file) = &imported.labels_file {
+            match Labels::load(&folder.join(file)) {
+                Ok(labels) => imported.labels = Some(labels),
+                Err(error) => {
+                    let reason = error.cause.trim_end_matches('.');
+                    imported.not_applied.push(format!("labelfile-path ({reason})"));
+                }
+            }
+        } else if imported.tool.is_some() && Labels::are_inside(&text) {
+            imported.labels = Labels::load(path).ok();
+        }
+        Ok(imported)
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        Self::foreign(text).unwrap_or_else(|| {
-            RecipeEdits::parse(text).map(|edits| Self { edits, ..Self::default() })
-        })
+        let Some(imported) = Self::from_other_tool(text) else {
+            return Ok(Self { edits: RecipeEdits::parse(text)?, ..Self::default() });
+        };
+        imported
     }
 
     /// Whether a text is a recipe rather than labels.
     pub fn is_meant(text: &str) -> bool {
-        Self::foreign(text).is_some() || RecipeEdits::is_meant(text) && !Labels::are_inside(text)
+        Self::from_other_tool(text).is_some()
+            || RecipeEdits::is_meant(text) && !Labels::are_inside(text)
     }
 
-    /// `None` if the text is no other tool's.
-    fn foreign(text: &str) -> Option<Result<Self, String>> {
+    /// Returns `None` if the text is in no other tool's format.
+    fn from_other_tool(text: &str) -> Option<Result<Self, String>> {
         let document = deepstream::as_document(text).or_else(|| document::parse(text).ok())?;
         let readers = [deepstream::read, timm::read, hugging_face::read, ultralytics::read];
         let imported = readers.iter().find_map(|read| read(document.as_object()?))?;
-        Some(imported.and_then(|imported| Ok(imported.edits.check().map(|()| imported)?)))
+        Some(imported.and_then(|imported| {
+            imported.edits.check()?;
+            Ok(imported)
+        }))
     }
 
-    /// What the user should know of how it was applied, if anything.
+    /// Tells the user which tool's file was used, and which of its keys were not applied.
     pub fn notice(&self) -> Option<String> {
         let used = format!("The recipe is from {} ({}).", files::name_of(&self.path), self.tool?);
         Some(match &self.not_applied[..] {
@@ -87,21 +97,21 @@ impl Imported {
 struct Keys(Map<String, Value>);
 
 impl Keys {
-    /// `None` if it is absent or null; an error if `read` can make nothing of it.
+    /// Returns `None` if the key is absent or null, and an error if `read` rejects its value.
     fn take<T>(
         &mut self,
         key: &str,
         read: impl FnOnce(&Value) -> Option<T>,
     ) -> Result<Option<T>, String> {
-        let value = self.0.shift_remove(key).filter(|value| !value.is_null());
-        value
-            .map(|value| read(&value).ok_or_else(|| format!("{key} cannot be {value}")))
-            .transpose()
+        let Some(value) = self.0.shift_remove(key).filter(|value| !value.is_null()) else {
+            return Ok(None);
+        };
+        read(&value).map(Some).ok_or_else(|| format!("{key} cannot be {value}"))
     }
 
-    /// For a key that was read, but that a recipe cannot follow.
-    fn leave(&mut self, key: &str, why: &str) {
-        self.0.insert(format!("{key} ({why})"), Value::Bool(true));
+    /// Lists a key that was taken, but that a recipe cannot follow, as not applied.
+    fn mark_not_applied(&mut self, key: &str, reason: &str) {
+        self.0.insert(format!("{key} ({reason})"), Value::Bool(true));
     }
 
     fn finish(self, tool: &'static str, edits: RecipeEdits) -> Imported {
@@ -111,7 +121,7 @@ impl Keys {
     }
 }
 
-/// A number, a list of them, or text with `;` or `,` between them.
+/// Reads a number, a list of them, or text with `;` or `,` between them.
 fn numbers(value: &Value) -> Option<Vec<f64>> {
     let numbers: Option<Vec<f64>> = match value {
         Value::Array(items) => items.iter().map(number).collect(),
@@ -137,7 +147,7 @@ fn size(height: f64, width: f64) -> Option<Size> {
     format!("{width}x{height}").parse().ok()
 }
 
-/// One number for a square, or height and then width.
+/// Reads one number for a square, or height and then width.
 fn height_and_width(value: &Value) -> Option<Size> {
     match numbers(value)?[..] {
         [side] => size(side, side),
@@ -147,8 +157,8 @@ fn height_and_width(value: &Value) -> Option<Size> {
 }
 
 impl RecipeEdits {
-    /// By its name where it has one. Both are on the 0…1 scale.
-    fn normalize_by(&mut self, mean: [f64; 3], std: [f64; 3]) {
+    /// Sets a preset if the constants match one. Both constants are on the 0…1 scale.
+    fn set_normalization(&mut self, mean: [f64; 3], std: [f64; 3]) {
         let is_near = |PerColour(named): PerColour, found: [f64; 3]| {
             named.iter().zip(found).all(|(a, b)| (a - b).abs() <= 2e-6 * a.abs())
         };
@@ -157,8 +167,8 @@ impl RecipeEdits {
             is_near(named_mean, mean) && is_near(named_std, std)
         });
         self.normalize = named.or(Some(Normalize::Unit));
-        (self.mean, self.std) =
-            named.is_none().then_some((PerColour(mean), PerColour(std))).unzip();
+        self.mean = named.is_none().then_some(PerColour(mean));
+        self.std = named.is_none().then_some(PerColour(std));
     }
 }
 
@@ -169,7 +179,7 @@ mod tests {
     /// `expected` is a recipe in TOML, with `; ` between its lines.
     #[track_caller]
     fn check(text: &str, expected: &str, not_applied: &[&str]) {
-        let imported = Imported::foreign(text).unwrap().unwrap();
+        let imported = Imported::from_other_tool(text).unwrap().unwrap();
         assert_eq!(imported.edits, RecipeEdits::parse(&expected.replace("; ", "\n")).unwrap());
         assert_eq!(imported.not_applied, not_applied);
     }
@@ -177,15 +187,20 @@ mod tests {
     #[test]
     fn hugging_face() {
         check(
-            r#"{"image_processor_type": "CLIPImageProcessor", "size": {"shortest_edge": 256}, "do_center_crop": true,
-                "crop_size": {"height": 224, "width": 224}, "resample": 3, "image_mean": [0.48145466, 0.4578275, 0.40821073],
-                "image_std": [0.26862954, 0.26130258, 0.27577711], "rescale_factor": 0.00392156862745098, "do_reduce_labels": false}"#,
-            "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; resizer = 'pillow-bicubic'; normalize = 'clip'",
+            r#"{"image_processor_type": "CLIPImageProcessor", "size": {"shortest_edge": 256},
+                "do_center_crop": true, "crop_size": {"height": 224, "width": 224}, "resample": 3,
+                "image_mean": [0.48145466, 0.4578275, 0.40821073],
+                "image_std": [0.26862954, 0.26130258, 0.27577711],
+                "rescale_factor": 0.00392156862745098, "do_reduce_labels": false}"#,
+            "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; resizer = 'pillow-bicubic'; \
+             normalize = 'clip'",
             &["do_reduce_labels"],
         );
         check(
-            r#"{"size": {"height": 96, "width": 128}, "do_rescale": false, "image_mean": 51, "image_std": 255, "do_flip_channel_order": true}"#,
-            "size = '128x96'; fit = 'stretch'; channels = 'bgr'; normalize = 'unit'; mean = 0.2; std = 1",
+            r#"{"size": {"height": 96, "width": 128}, "do_rescale": false, "image_mean": 51,
+                "image_std": 255, "do_flip_channel_order": true}"#,
+            "size = '128x96'; fit = 'stretch'; channels = 'bgr'; normalize = 'unit'; mean = 0.2; \
+             std = 1",
             &[],
         );
         check(
@@ -199,7 +214,8 @@ mod tests {
     fn a_crop_fraction_gives_back_the_short_side_that_it_came_from() {
         for short in 224..600 {
             let text = format!(r#"{{"size": {short}, "do_center_crop": true, "crop_size": 224}}"#);
-            let fraction = Imported::foreign(&text).unwrap().unwrap().edits.crop_fraction.unwrap();
+            let fraction =
+                Imported::from_other_tool(&text).unwrap().unwrap().edits.crop_fraction.unwrap();
             assert_eq!((224.0 / fraction) as usize, short);
         }
     }
@@ -207,24 +223,29 @@ mod tests {
     #[test]
     fn timm() {
         check(
-            r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 224, 192], "interpolation": "bicubic",
-                "crop_pct": 0.95, "test_crop_pct": 1.0, "mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}}"#,
-            "size = '192x224'; fit = 'crop'; crop-fraction = 0.95; resizer = 'pillow-bicubic'; channels = 'rgb'; normalize = 'signed'",
+            r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 224, 192],
+                "interpolation": "bicubic", "crop_pct": 0.95, "test_crop_pct": 1.0,
+                "mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}}"#,
+            "size = '192x224'; fit = 'crop'; crop-fraction = 0.95; resizer = 'pillow-bicubic'; \
+             channels = 'rgb'; normalize = 'signed'",
             &["test_crop_pct", "architecture"],
         );
     }
 
     #[test]
     fn deepstream_offsets_are_in_the_models_order_of_channels() {
-        let expected = "size = '640x480'; fit = 'letterbox'; pad = 0; pad-align = 'top-left'; channels = 'bgr'; normalize = 'caffe'";
+        let expected = "size = '640x480'; fit = 'letterbox'; pad = 0; pad-align = 'top-left'; \
+                        channels = 'bgr'; normalize = 'caffe'";
         check(
-            "# detector\n[property]\ngpu-id=0\nnet-scale-factor = 1.0\noffsets=103.939;116.779;123.68\nmodel-color-format=1 # BGR\n\
+            "# detector\n[property]\ngpu-id=0\nnet-scale-factor = 1.0\n\
+             offsets=103.939;116.779;123.68\nmodel-color-format=1 # BGR\n\
              infer-dims=3;480;640\nmaintain-aspect-ratio=1\n\n[class-attrs-all]\ntopk=20",
             expected,
             &["gpu-id", "class-attrs-all"],
         );
         check(
-            "property:\n  offsets: 103.939;116.779;123.68\n  model-color-format: 1\n  infer-dims: 3;480;640\n  maintain-aspect-ratio: 1",
+            "property:\n  offsets: 103.939;116.779;123.68\n  model-color-format: 1\n  \
+             infer-dims: 3;480;640\n  maintain-aspect-ratio: 1",
             expected,
             &[],
         );
@@ -239,7 +260,8 @@ mod tests {
     fn ultralytics() {
         check(
             "task: detect\nstride: 32\nimgsz:\n- 384\n- 640\nbatch: 1\nnames:\n  0: person",
-            "size = '640x384'; fit = 'letterbox'; pad = 114; pad-align = 'center'; resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'unit'",
+            "size = '640x384'; fit = 'letterbox'; pad = 114; pad-align = 'center'; \
+             resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'unit'",
             &["stride", "batch"],
         );
     }
@@ -251,7 +273,7 @@ mod tests {
             ("[property]\nnet-scale-factor=0", "net-scale-factor cannot be"),
             (r#"{"pretrained_cfg": {"input_size": [3, 0, 5]}}"#, "input_size cannot be"),
         ] {
-            let why = Imported::foreign(text).unwrap().unwrap_err();
+            let why = Imported::from_other_tool(text).unwrap().unwrap_err();
             assert!(why.contains(expected), "{why}");
         }
     }

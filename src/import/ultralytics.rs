@@ -11,10 +11,10 @@ const TASKS: [&str; 5] = ["detect", "segment", "classify", "pose", "obb"];
 pub fn read(document: &Map<String, Value>) -> Option<Result<Imported, String>> {
     let has_task =
         document.get("task").and_then(Value::as_str).is_some_and(|task| TASKS.contains(&task));
-    let is_theirs = has_task
+    let is_recognized = has_task
         || document.contains_key("imgsz")
         || document.contains_key("stride") && document.contains_key("names");
-    is_theirs.then(|| apply(Keys(document.clone())))
+    is_recognized.then(|| apply(Keys(document.clone())))
 }
 
 fn apply(mut keys: Keys) -> Result<Imported, String> {
@@ -42,7 +42,7 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
     Ok(keys.finish("Ultralytics", edits))
 }
 
-/// The recipe that a model's own metadata implies.
+/// Returns the recipe that a model's own metadata implies.
 pub fn recipe_in_metadata(model: &ModelInfo) -> Option<RecipeEdits> {
     let keys = ["task", "imgsz", "stride", "names", "channels"].into_iter();
     let document: Map<_, _> =

@@ -1,8 +1,8 @@
 use std::sync::mpsc;
 use std::thread::Scope;
 
-/// The result of `work` for each item, in order. Each of `threads` stays at most two items ahead
-/// of the caller, and stops when the iterator is dropped.
+/// Yields the result of `work` for each item, in order. Each of `threads` stays at most two items
+/// ahead of the caller, and stops when the iterator is dropped.
 ///
 /// They are not the pool's threads, so `work` may wait for a worker without stalling the pool.
 pub fn ahead<'scope, T: Sync, R: Send + 'scope>(
@@ -14,12 +14,16 @@ pub fn ahead<'scope, T: Sync, R: Send + 'scope>(
     let start = |first: usize| {
         let (sender, results) = mpsc::sync_channel(1);
         scope.spawn(move || {
-            items[first..].iter().step_by(threads).try_for_each(|item| sender.send(work(item)).ok())
+            for item in items[first..].iter().step_by(threads) {
+                if sender.send(work(item)).is_err() {
+                    break;
+                }
+            }
         });
         results
     };
-    let lanes: Vec<_> = (0..threads.min(items.len())).map(start).collect();
-    (0..items.len()).map_while(move |position| lanes[position % threads].recv().ok())
+    let receivers: Vec<_> = (0..threads.min(items.len())).map(start).collect();
+    (0..items.len()).map_while(move |position| receivers[position % threads].recv().ok())
 }
 
 #[cfg(test)]
@@ -30,7 +34,8 @@ mod tests {
 
     #[test]
     fn results_come_in_order_and_work_stops_soon_after_the_caller_does() {
-        let (items, done) = (Vec::from_iter(0..1000), AtomicUsize::new(0));
+        let items = Vec::from_iter(0..1000);
+        let done = AtomicUsize::new(0);
         let square = |item: &usize| {
             done.fetch_add(1, Ordering::Relaxed);
             item * item

@@ -3,7 +3,7 @@
 pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &'static [Self];
 
-    /// As written in the window.
+    /// Returns the name that the window shows.
     fn label(self) -> &'static str;
 
     fn help(self) -> &'static str;

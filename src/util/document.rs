@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
+/// Whether a text starts as a JSON or Python list or dictionary does.
 pub fn is_bracketed(text: &str) -> bool {
     let mut lines = text.trim().lines();
-    match lines.next().map(str::trim_end) {
+    let first = lines.next().unwrap_or_default().trim_end();
+    if first.starts_with('[') {
         // A label such as `[blank]` or a section such as `[property]` opens no list.
-        Some(first) if first.starts_with('[') => !first.ends_with(']') || lines.next().is_none(),
-        first => first.is_some_and(|first| first.starts_with('{')),
+        return !first.ends_with(']') || lines.next().is_none();
     }
+    first.starts_with('{')
 }
 
 /// A literal of Python's lists, dictionaries, strings and numbers is YAML too.

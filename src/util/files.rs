@@ -7,10 +7,10 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// Far above any label list, recipe or settings file; far below a model given by mistake.
+/// This is far above any label list, recipe or settings file, and below most models.
 const MAX_TEXT_BYTES: usize = 16 << 20;
 
-/// At most the first `count` bytes.
+/// Reads at most the first `count` bytes.
 pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
@@ -19,7 +19,8 @@ pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A small text file, in whichever encoding an editor saved it. `kind` says what it should hold.
+/// Reads a small text file, in whichever encoding an editor saved it. `kind` says what it
+/// should hold.
 pub fn read_text(path: &Path, kind: &str) -> Result<String> {
     let bytes = read_start(path, MAX_TEXT_BYTES + 1)?;
     decoded(&bytes).filter(|_| bytes.len() <= MAX_TEXT_BYTES).ok_or_else(|| {
@@ -31,7 +32,7 @@ pub fn read_text(path: &Path, kind: &str) -> Result<String> {
     })
 }
 
-/// `None` if the bytes are no text.
+/// Decodes UTF-8, UTF-16 or Windows-1252. Returns `None` if the bytes are not text.
 pub fn decoded(bytes: &[u8]) -> Option<String> {
     // Without a byte order mark, UTF-16 shows by the zero half of its line ends and Latin letters.
     let zeros_from =
@@ -74,7 +75,8 @@ pub fn write_atomically(
     attempt().map_err(|error| Error::unwritable(path, &error))
 }
 
-/// Fails as [`write_atomically`] would for want of a folder or of rights, and writes nothing.
+/// Fails as [`write_atomically`] would for a missing folder or missing permission, and writes
+/// nothing.
 pub fn check_writable(path: &Path) -> Result<()> {
     let attempt = || match fs::metadata(path) {
         Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
@@ -99,14 +101,18 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(|error| Error::unreadable(path, &error))
 }
 
-/// A path as it was typed into a field, where no shell expands `~`.
+/// Resolves a path that was typed into a field, where no shell expands `~`.
 pub fn typed_path(text: &str) -> PathBuf {
-    let in_home = text.trim().strip_prefix("~/").zip(std::env::home_dir());
-    let path = in_home.map_or_else(|| text.trim().into(), |(rest, home)| home.join(rest));
+    let text = text.trim();
+    let path = match (text.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(text),
+    };
     std::path::absolute(&path).unwrap_or(path)
 }
 
-/// The same path with each `folder/..` taken out, which holds where no such folder is a link.
+/// Removes each `folder/..` from a path. The result is the same place unless such a folder is a
+/// link.
 pub fn without_detours(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
@@ -117,29 +123,29 @@ pub fn without_detours(path: &Path) -> PathBuf {
     plain
 }
 
-/// `line 3: expected a value`
+/// Describes an error in a TOML file, as in `line 3: expected a value`.
 pub fn toml_fault(text: &str, error: &toml::de::Error) -> String {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     format!("line {}: {}", before.matches('\n').count() + 1, error.message())
 }
 
-/// The last part of a path, for titles and lists.
+/// Returns the last part of a path, for titles and lists.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-/// The name less its extension.
+/// Returns the file's name without its extension.
 pub fn stem_of(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// In any case.
+/// The comparison ignores case.
 pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension()
         .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
-/// The entries of a folder that are not hidden, with `2.png` before `10.png`.
+/// Lists the entries of a folder that are not hidden, with `2.png` before `10.png`.
 pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(|error| Error::unreadable(folder, &error))?;
     let mut paths: Vec<_> = entries
@@ -151,7 +157,7 @@ pub fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Folder by folder, and then by name.
+/// Compares paths part by part, and numbers in their names by value.
 pub fn natural_order(a: &Path, b: &Path) -> Ordering {
     match a.iter().zip(b).find(|(a, b)| a != b) {
         Some((a, b)) => natord::compare(&a.to_string_lossy(), &b.to_string_lossy()).then(a.cmp(b)),

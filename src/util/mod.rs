@@ -21,12 +21,12 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     (work(), start.elapsed())
 }
 
-/// One core cannot keep memory busy.
+/// One core alone cannot use all of the memory's bandwidth.
 pub fn copy_on_all_cores(to: &mut [u8], from: &[u8]) {
-    const PIECE: usize = 1 << 20;
+    const CHUNK_BYTES: usize = 1 << 20;
     assert_eq!(to.len(), from.len());
-    to.par_chunks_mut(PIECE)
-        .zip(from.par_chunks(PIECE))
+    to.par_chunks_mut(CHUNK_BYTES)
+        .zip(from.par_chunks(CHUNK_BYTES))
         .for_each(|(to, from)| to.copy_from_slice(from));
 }
 
@@ -34,7 +34,7 @@ pub fn copy_on_all_cores(to: &mut [u8], from: &[u8]) {
 pub fn check_memory(bytes: usize, what: &str) -> Result<()> {
     let mut trial = Vec::<u8>::new();
     let reserved = trial.try_reserve_exact(bytes).map_err(|_| Error::out_of_memory(what, bytes));
-    // Or the optimizer would take the unused allocation to have succeeded.
+    // Without this, the optimizer would remove the unused allocation and assume that it succeeded.
     std::hint::black_box(trial);
     reserved
 }

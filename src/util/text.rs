@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-/// `3,145,728`
+/// Groups digits, as in `3,145,728`.
 pub fn grouped(number: usize) -> String {
     let digits = number.to_string();
     let mut text = String::new();
@@ -16,7 +16,7 @@ pub fn grouped(number: usize) -> String {
     text
 }
 
-/// `1 picture`, `1,000 pictures`, `2 classes`
+/// Counts a noun, as in `1 picture`, `1,000 pictures` or `2 classes`.
 pub fn counted(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
@@ -26,19 +26,21 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{ending}", grouped(number))
 }
 
-/// `588 KiB`
+/// Writes a size, as in `588 KiB`.
 pub fn bytes(count: usize) -> String {
-    let (mut value, mut unit) = (count as f64, "B");
+    let mut value = count as f64;
+    let mut unit = "B";
     for larger in ["KiB", "MiB", "GiB"] {
         if value >= 1024.0 {
-            (value, unit) = (value / 1024.0, larger);
+            value /= 1024.0;
+            unit = larger;
         }
     }
     let decimals = usize::from(value < 100.0 && value.fract() != 0.0);
     format!("{value:.decimals$} {unit}")
 }
 
-/// `0.23 ms`, `21 ms`, `1.5 s`
+/// Writes a time briefly, as in `0.23 ms`, `21 ms` or `1.5 s`.
 pub fn duration(duration: Duration) -> String {
     match duration.as_secs_f64() * 1000.0 {
         ms if ms < 1.0 => format!("{ms:.2} ms"),
@@ -48,14 +50,14 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
-/// To three digits or more, for setting times side by side: `0.232 ms`, `21.4 ms`, `1500 ms`
+/// Writes a time to three digits or more, for comparing: `0.232 ms`, `21.4 ms` or `1500 ms`.
 pub fn milliseconds(duration: Duration) -> String {
     let ms = duration.as_secs_f64() * 1000.0;
     let decimals = [1.0, 10.0, 100.0].iter().filter(|&&limit| ms < limit).count();
     format!("{ms:.decimals$} ms")
 }
 
-/// `0.52`, `12.5`, `34,080`
+/// Writes a rate, as in `0.52`, `12.5` or `34,080`.
 pub fn rate(rate: f64) -> String {
     match rate {
         ..10.0 => format!("{rate:.2}"),
@@ -64,7 +66,7 @@ pub fn rate(rate: f64) -> String {
     }
 }
 
-/// A tensor's value: whole numbers whole, others to about four digits.
+/// Writes a tensor's value: a whole number in full, and any other to about four digits.
 pub fn value(value: f64) -> String {
     match value.abs() {
         size if size < 1e9 && value.fract() == 0.0 => format!("{}", value + 0.0),
@@ -75,7 +77,7 @@ pub fn value(value: f64) -> String {
     }
 }
 
-/// A share of 0…1, never shown as nothing unless it is nothing.
+/// Writes a share of 0…1 as a percentage. Only zero is shown as zero.
 pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.0005 { "<0.1%".into() } else { format!("{:.1}%", share * 100.0) }
 }
@@ -84,7 +86,7 @@ pub fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> Strin
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
-/// On one line, and cut off after `length` characters.
+/// Puts a text on one line, and cuts it off after `length` characters.
 pub fn shortened(text: &str, length: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(length) {
@@ -93,7 +95,7 @@ pub fn shortened(text: &str, length: usize) -> String {
     }
 }
 
-/// So many characters from its two ends.
+/// Keeps `length` characters from a text's two ends, with an ellipsis between them.
 pub fn elided(text: &str, length: usize) -> String {
     let left_out = text.chars().count().saturating_sub(length);
     let mark = (left_out > 0).then_some('…');
@@ -104,7 +106,7 @@ pub fn elided(text: &str, length: usize) -> String {
         .collect()
 }
 
-/// A spreadsheet would run a cell that starts as a formula does.
+/// Quotes a cell that starts like a formula, because a spreadsheet would run it.
 pub fn as_cell(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
         format!("'{text}")
@@ -113,20 +115,15 @@ pub fn as_cell(text: &str) -> String {
     }
 }
 
-/// A sentence, made fit to follow a colon.
+/// Lowers a sentence's first letter, so that the sentence can follow a colon.
 pub fn uncapitalized(sentence: &str) -> String {
-    match sentence.split_at_checked(1) {
-        // A name such as DETR or PaddleDetection keeps its capital.
-        Some((first, rest))
-            if !rest.split(' ').take(1).any(|word| word.contains(char::is_uppercase)) =>
-        {
-            first.to_lowercase() + rest
-        }
-        _ => sentence.to_owned(),
-    }
+    let Some((first, rest)) = sentence.split_at_checked(1) else { return sentence.to_owned() };
+    // A name such as DETR or PaddleDetection keeps its capital.
+    let is_name = rest.chars().take_while(|&character| character != ' ').any(char::is_uppercase);
+    if is_name { sentence.to_owned() } else { first.to_lowercase() + rest }
 }
 
-/// `1×3×224×224`
+/// Writes a shape, as in `1×3×224×224`.
 pub fn shape(axes: &[impl Display]) -> String {
     if axes.is_empty() { "scalar".into() } else { joined(axes, "×") }
 }
