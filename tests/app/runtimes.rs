@@ -1,8 +1,10 @@
 //! Finding and using real runtimes, with no GPU.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use npyz::NpyFile;
 use serde_json::{Value, json};
 
 use crate::support::{Called, Desk, assert_close, number, required};
@@ -33,7 +35,8 @@ fn weights_in_another_file_are_listed_used_and_missed() {
     let info = desk.json("inspect ^tests/fixtures/outside_weights.onnx").remove(0);
     let found = json!([info["external_data"], info["opsets"], info["operators"]]);
     assert_eq!(found, json!([["outside_weights.bin"], ["ai.onnx 17"], {"Mul": 1}]));
-    desk.json("run ^tests/fixtures/outside_weights.onnx grey.png --normalize raw --out . --backend builtin");
+    let flags = "--normalize raw --out . --backend builtin";
+    desk.json(&format!("run ^tests/fixtures/outside_weights.onnx grey.png {flags}"));
     assert!(desk.npy::<f32>("grey.y.npy").1.into_iter().step_by(64).eq([10.0, 15.0, 20.0]));
 
     desk.write("alone.onnx", desk.read("^tests/fixtures/outside_weights.onnx"));
@@ -88,24 +91,80 @@ fn auto_prefers_onnx_runtime_from_the_active_environment_and_it_passes_the_self_
     assert_eq!(tested.unwrap()["self_test"]["status"], "passed");
 }
 
+/// An array from a `.npy` file, with its values widened to float64.
+struct SavedArray {
+    dtype: String,
+    shape: Vec<u64>,
+    values: Vec<f64>,
+}
+
+/// Loads every `.npy` file in a folder, by name.
+fn arrays_in(folder: &Path) -> BTreeMap<String, SavedArray> {
+    fn widened<T: npyz::Deserialize>(file: NpyFile<&[u8]>, widen: fn(T) -> f64) -> Vec<f64> {
+        file.into_vec().unwrap().into_iter().map(widen).collect()
+    }
+
+    let mut arrays = BTreeMap::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_none_or(|ending| ending != "npy") {
+            continue;
+        }
+        let bytes = std::fs::read(&path).unwrap();
+        let file = NpyFile::new(&bytes[..]).unwrap();
+        let dtype = file.dtype().descr().trim_matches(['\'', '<', '|']).to_owned();
+        let shape = file.shape().to_vec();
+        let values = match dtype.as_str() {
+            "f4" => widened::<f32>(file, f64::from),
+            "f2" => widened::<half::f16>(file, f64::from),
+            "u1" => widened::<u8>(file, f64::from),
+            "i4" => widened::<i32>(file, f64::from),
+            "i8" => widened::<i64>(file, |value| value as f64),
+            "b1" => widened::<bool>(file, f64::from),
+            other => panic!("{} holds {other}", path.display()),
+        };
+        let name = path.file_name().unwrap().to_string_lossy().into_owned();
+        arrays.insert(name, SavedArray { dtype, shape, values });
+    }
+    arrays
+}
+
 #[test]
 #[ignore = "needs Python and the test data"]
 fn both_onnx_backends_agree_on_every_kind_of_tensor() {
-    let desk = Desk::new();
-    for (graph, flags) in [
-        ("half_io", ""),
-        ("uint8_input", ""),
-        ("two_outputs", ""),
-        ("bright_points", ""),
-        ("bright_points", "--mean 1"),
-        ("shape_input", "--input size=20,30"),
+    for (graph, flags, output_count) in [
+        ("half_io", "", 1),
+        ("uint8_input", "", 1),
+        ("two_outputs", "", 2),
+        ("bright_points", "", 1),
+        ("bright_points", "--mean 1", 1),
+        ("shape_input", "--input size=20,30", 1),
     ] {
-        let [ours, theirs] = ["builtin", "onnxruntime"].map(|backend| {
-            in_environment(&desk, &format!("run @graphs/{graph}.onnx @photos/coffee.png --view tensor --backend {backend} {flags}"))
+        let desk = Desk::new();
+        let line = format!("run @graphs/{graph}.onnx @photos/coffee.png --view tensor {flags}");
+        let [builtin, reference] = ["builtin", "onnxruntime"].map(|backend| {
+            let result =
+                in_environment(&desk, &format!("{line} --backend {backend} --out {backend}"));
+            assert_eq!(result["backend"], backend);
+            arrays_in(&desk.path(backend))
         });
-        assert_eq!(ours["output_shape"], theirs["output_shape"], "{graph}");
-        let mean = |line: &Value| line["tensor"]["mean"].as_f64().unwrap_or_default();
-        assert_close(mean(&ours), mean(&theirs), 1e-3);
+        assert_eq!(reference.len(), output_count, "{graph}");
+        assert!(builtin.keys().eq(reference.keys()), "{graph}");
+
+        for (name, expected) in &reference {
+            let found = &builtin[name];
+            assert_eq!(found.dtype, expected.dtype, "{graph}: {name}");
+            assert_eq!(found.shape, expected.shape, "{graph}: {name}");
+            let tolerance = match expected.dtype.as_str() {
+                "f2" => 1e-3,
+                "f4" => 1e-5,
+                _ => 0.0,
+            };
+            for (offset, (a, b)) in found.values.iter().zip(&expected.values).enumerate() {
+                let is_close = (a - b).abs() <= tolerance * b.abs().max(1.0);
+                assert!(is_close, "{graph}: {name} has {a} at {offset}, not {b}");
+            }
+        }
     }
 }
 
@@ -113,7 +172,8 @@ fn both_onnx_backends_agree_on_every_kind_of_tensor() {
 #[ignore = "needs NVIDIA's libraries"]
 fn rtx_builds_an_engine_with_no_gpu() {
     let desk = Desk::new();
-    let profiles = "--profile image:1x3x96x96:2x3x96x96:4x3x96x96 --profile image:8x3x96x96:8x3x96x96:8x3x96x96";
+    let profiles = "--profile image:1x3x96x96:2x3x96x96:4x3x96x96 \
+                    --profile image:8x3x96x96:8x3x96x96:8x3x96x96";
     let built = Called::of(without_gpu(
         &desk,
         &format!("build sample:classes -o fruit.engine {profiles} --tensorrt %rtx-1.6 --json"),
