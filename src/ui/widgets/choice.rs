@@ -1,6 +1,6 @@
 //! Controls that pick one of a few things. They take the width that is left.
 
-use egui::{Align2, ComboBox, Rect, Response, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
+use egui::{Align2, ComboBox, Rect, Response, RichText, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
 use super::field::described;
 use super::{focus_ring, line, next_row, tile};
@@ -11,26 +11,29 @@ use crate::util::choice::Choice;
 /// More options than this wrap into rows of three, unless each can be `LEAST_WIDTH` wide.
 const MOST_IN_A_ROW: usize = 4;
 const LEAST_WIDTH: f32 = 56.0;
+/// The least room beside an option's label, on both sides together.
+const LEAST_PADDING: f32 = 8.0;
 
 pub fn segmented<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
     segments(ui, name, value, C::ALL);
 }
 
 pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]) {
-    let wraps =
-        options.len() > MOST_IN_A_ROW && ui.available_width() < LEAST_WIDTH * options.len() as f32;
-    let columns = if wraps { 3 } else { options.len() };
+    let palette = palette(ui);
+    let label_width = |option: &C| {
+        ui.painter().layout_no_wrap(option.label().into(), theme::small(), palette.text).size().x
+    };
+    let mut widths: Vec<f32> = options.iter().map(label_width).collect();
+    let columns = columns_for(&widths, ui.available_width());
+    if columns < options.len() {
+        // Several rows line up only if their options are equally wide.
+        widths.fill(0.0);
+    }
     let (id, track) =
         ui.allocate_space(vec2(ui.available_width(), ROW * options.len().div_ceil(columns) as f32));
-    let palette = palette(ui);
     ui.painter().rect_filled(track, RADIUS, palette.control);
 
     // In one row the spare width is shared evenly, so that long labels get what they need.
-    let needed = |option: &C| {
-        ui.painter().layout_no_wrap(option.label().into(), theme::small(), palette.text).size().x
-    };
-    let widths: Vec<_> =
-        options.iter().map(|option| if wraps { 0.0 } else { needed(option) }).collect();
     let spare = (track.width() - widths.iter().sum::<f32>()) / columns as f32;
     for (position, &option) in options.iter().enumerate() {
         let left: f32 = widths[..position % columns].iter().map(|width| width + spare).sum();
@@ -64,6 +67,18 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
     }
 }
 
+/// How many options with labels of these widths go in one row.
+fn columns_for(label_widths: &[f32], available_width: f32) -> usize {
+    let count = label_widths.len();
+    let is_crowded = count > MOST_IN_A_ROW && available_width < LEAST_WIDTH * count as f32;
+    let needed = label_widths.iter().sum::<f32>() + LEAST_PADDING * count as f32;
+    if !is_crowded && needed <= available_width {
+        return count;
+    }
+    let widest = label_widths.iter().copied().fold(0.0, f32::max);
+    ((available_width / (widest + LEAST_PADDING)) as usize).clamp(1, 3)
+}
+
 pub fn dropdown<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
     menu_of(ui, name, value.label(), |ui| {
         for &option in C::ALL {
@@ -92,7 +107,7 @@ pub fn option<T: PartialEq>(ui: &mut Ui, chosen: &mut T, value: T, title: &str, 
         let (radius, width, colour) =
             if is_chosen { (3.0, 4.0, palette(ui).accent) } else { (6.0, 1.0, palette(ui).weak) };
         ui.painter().circle_stroke(mark.center(), radius, Stroke::new(width, colour));
-        ui.strong(title);
+        line(ui, RichText::new(title).strong());
         line(ui, theme::note(detail));
     });
     if response.on_hover_text(format!("Use this\n{detail}").trim_end()).clicked() {

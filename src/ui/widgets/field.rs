@@ -1,14 +1,8 @@
 //! A labelled control whose value starts as a guess.
 
-use std::ops::RangeInclusive;
+use egui::{Align, Key, Layout, Response, RichText, TextEdit, Ui, UiBuilder, UiStackInfo, vec2};
 
-use egui::emath::Numeric;
-use egui::{
-    Align, DragValue, Key, Layout, Response, RichText, Sense, TextEdit, Ui, UiBuilder, UiStackInfo,
-    vec2,
-};
-
-use super::{bar, focus_ring, icon_button, line, next_row, segmented, within};
+use super::{icon_button, line, next_row, segmented, within};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, ROW, palette};
 use crate::util::choice::Choice;
@@ -70,17 +64,20 @@ impl<'a> Field<'a> {
             let colour = if is_changed { palette(ui).accent } else { palette(ui).text };
             line(ui, RichText::new(self.label).color(colour)).on_hover_text(self.help);
         });
-        ui.horizontal_top(|ui| {
-            ui.add_space(LABEL_WIDTH);
-            ui.spacing_mut().item_spacing.x = GAP / 2.0;
-            ui.set_min_height(ROW);
-            ui.scope_builder(
-                UiBuilder::new().ui_stack_info(
-                    UiStackInfo::default().with_tag_value(HELP, self.help.to_owned()),
-                ),
-                control,
-            );
-        });
+
+        // The row takes only its height from the control, which therefore cannot widen the panel.
+        let row = next_row(ui, ui.available_height().max(ROW));
+        let mut control_ui = ui.new_child(
+            UiBuilder::new()
+                .max_rect(row.with_min_x(label_rect.right()))
+                .layout(Layout::left_to_right(Align::Min))
+                .ui_stack_info(UiStackInfo::default().with_tag_value(HELP, self.help.to_owned())),
+        );
+        control_ui.spacing_mut().item_spacing.x = GAP / 2.0;
+        control(&mut control_ui);
+        let height = control_ui.min_rect().height().max(ROW);
+        ui.advance_cursor_after_rect(row.with_max_y(row.top() + height));
+
         if let Some((guess, why)) = self.guess {
             let said = if is_changed {
                 format!("The guess was {guess}.")
@@ -101,56 +98,6 @@ pub(super) fn described(ui: &Ui, control: Response, name: &str) -> Response {
         ui.strong(name);
         help.map(|help| ui.label(help));
     })
-}
-
-/// A number to drag or type, as one of `shared_by` in the rest of the row.
-pub fn number<T: Numeric>(
-    ui: &mut Ui,
-    name: &str,
-    value: &mut T,
-    range: RangeInclusive<T>,
-    shared_by: usize,
-) -> Response {
-    let gaps = ui.spacing().item_spacing.x * (shared_by - 1) as f32;
-    let size = vec2((ui.available_width() - gaps) / shared_by as f32, ROW);
-    // Tabbing through it parses its own text, which must not round or clamp the value.
-    let before = value.to_f64();
-    let rounding = if T::INTEGRAL { 0.0 } else { 6e-7 + 4e-6 * before.abs() };
-    let parse = move |text: &str| {
-        text.trim()
-            .replace('−', "-")
-            .parse()
-            .ok()
-            .filter(|typed: &f64| typed.is_finite() && (typed - before).abs() > rounding)
-    };
-    let drag =
-        DragValue::new(value).range(range).clamp_existing_to_range(false).custom_parser(parse);
-    let drag = if T::INTEGRAL { drag } else { drag.speed(0.002).min_decimals(0).max_decimals(6) };
-    let response = ui.add_sized(size, drag.update_while_editing(false));
-    described(ui, response, name)
-}
-
-/// A track to drag along, and the number beside it.
-pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeInclusive<T>) {
-    const NUMBER_WIDTH: f32 = 52.0;
-    const KNOB: f32 = 6.0;
-    let (low, high) = (range.start().to_f64(), range.end().to_f64());
-    let size = vec2(ui.available_width() - NUMBER_WIDTH - ui.spacing().item_spacing.x, ROW);
-    // The keyboard and screen readers are served by the number.
-    let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
-    let track = rect.shrink2(vec2(KNOB + 2.0, ROW / 2.0 - 2.0));
-    if let Some(pointer) = response.interact_pointer_pos() {
-        let along = f64::from(((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0));
-        let steps_per_unit = if T::INTEGRAL { 1.0 } else { 100.0 };
-        *value =
-            T::from_f64(((low + along * (high - low)) * steps_per_unit).round() / steps_per_unit);
-    }
-    let along = ((value.to_f64() - low) / (high - low).max(f64::EPSILON)).clamp(0.0, 1.0) as f32;
-    bar(ui, track, along, palette(ui).accent);
-    ui.painter().circle_filled(track.lerp_inside(vec2(along, 0.5)), KNOB, palette(ui).accent);
-    response.on_hover_text(name);
-    let number = number(ui, name, value, range, 1);
-    focus_ring(ui, &number);
 }
 
 /// One line of text, in the rest of the row.

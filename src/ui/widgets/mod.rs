@@ -1,24 +1,32 @@
 //! Small controls in the window's own style.
+//!
+//! A control takes the width that it is given, whatever its value, and cuts off no number or shape.
 
 mod choice;
 mod dialog;
 mod field;
+mod line;
 mod message;
+mod number;
 
 use egui::{
-    Align, Button, FontId, Frame, Label, Layout, Rect, Response, RichText, Sense, Sides, Spinner,
-    Stroke, StrokeKind, Ui, UiBuilder, WidgetText, vec2,
+    Align, Button, Frame, Label, Layout, Rect, Response, RichText, Sense, Sides, Spinner, Stroke,
+    StrokeKind, Ui, UiBuilder, UiStackInfo, vec2,
 };
 
 pub use self::choice::{dropdown, menu_entry, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
-pub use self::field::{Field, entered, number, slider, text_field};
+pub use self::field::{Field, entered, text_field};
+pub use self::line::{line, name_line};
 pub use self::message::{
     banner, error_text, failure, inline_error, log, page_placeholder, placeholder,
 };
+pub use self::number::{number, slider};
 use super::icons;
 use super::theme::{self, GAP, RADIUS, ROW, palette};
-use crate::util::text;
+
+/// The tag of a `Ui` whose contents must keep to its rectangle.
+const FIXED_RECT: &str = "fixed rect";
 
 /// A panel's heading, with any buttons at its right.
 pub fn section(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
@@ -71,23 +79,6 @@ pub fn primary_button(ui: &mut Ui, text: &str) -> Response {
     let response = ui.add(Button::new(text).fill(palette.accent));
     focus_ring(ui, &response);
     response
-}
-
-/// Text on one line, cut off with a tooltip if there is no room for it.
-pub fn line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
-    ui.add(Label::new(text).truncate())
-}
-
-/// As [`line`], but cut in the middle, because names that are alike tend to differ at their ends.
-pub fn name_line(ui: &mut Ui, name: &str, font: FontId) -> Response {
-    let needed =
-        ui.painter().layout_no_wrap(name.to_owned(), font.clone(), palette(ui).strong).size().x;
-    let strong = |text: &str| RichText::new(text).font(font).strong();
-    if needed <= ui.available_width() {
-        return line(ui, strong(name));
-    }
-    let kept = 0.9 * name.chars().count() as f32 * ui.available_width() / needed;
-    line(ui, strong(&text::elided(name, kept as usize))).on_hover_text(name)
 }
 
 /// Rare controls, folded away until they are asked for.
@@ -155,7 +146,8 @@ pub fn tile(
 
 /// A `Ui` for one rectangle, which takes no room from its parent.
 pub fn within(ui: &mut Ui, rect: Rect, layout: Layout) -> Ui {
-    ui.new_child(UiBuilder::new().max_rect(rect).layout(layout))
+    let tag = UiStackInfo::default().with_tag(FIXED_RECT);
+    ui.new_child(UiBuilder::new().max_rect(rect).layout(layout).ui_stack_info(tag))
 }
 
 /// The next `height` of the full width.
