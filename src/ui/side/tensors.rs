@@ -1,16 +1,19 @@
 //! The model's inputs, outputs and profiles.
 
 use egui::text::LayoutJob;
-use egui::{RichText, Sides, TextFormat, Ui};
+use egui::{Label, Sides, TextFormat, Ui};
 
 use crate::app::Session;
-use crate::model::{Axis, ModelInfo, TensorInfo};
+use crate::model::{Axis, ModelInfo, ShapeRange, TensorInfo};
 use crate::session::{Model, Outcome};
 use crate::tensor::Tensor;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{line, name_line, section};
+use crate::ui::widgets::{name_line, section};
 use crate::util::choice::Choice;
 use crate::util::text;
+
+/// Room for `min`, `opt` or `max` before a shape.
+const BOUND_WIDTH: f32 = 32.0;
 
 pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
     let (info, outcome) = (model.info(), session.pipeline.shown().map(|shown| &shown.outcome));
@@ -31,10 +34,7 @@ pub fn show(ui: &mut Ui, session: &Session, model: &Model) {
             ui.add_space(GAP);
         }
     }
-    if !info.profiles.is_empty() {
-        section(ui, "Profiles", |_| {});
-        profiles(ui, info, outcome);
-    }
+    profiles(ui, info, outcome);
 }
 
 /// `now` is the shape in the last run, which gives a dynamic tensor its size.
@@ -77,24 +77,60 @@ fn shape(ui: &Ui, axes: &[Axis]) -> LayoutJob {
 
 fn profiles(ui: &mut Ui, info: &ModelInfo, outcome: Option<&Outcome>) {
     for (number, profile) in info.profiles.iter().enumerate() {
-        ui.horizontal(|ui| {
-            ui.strong(format!("Profile {number}"));
+        if number > 0 {
+            ui.add_space(GAP / 2.0);
+        }
+        section(ui, &format!("Profile {number}"), |ui| {
             if outcome.is_some_and(|outcome| outcome.inference.profile == number) {
                 ui.label(theme::note("in use").color(palette(ui).accent));
             }
         });
-        for (name, range) in profile {
-            if profile.len() > 1 {
-                line(ui, RichText::new(name).small());
+        for input in &info.inputs {
+            let Some(range) = profile.get(&input.name) else { continue };
+            if info.inputs.len() > 1 {
+                name_line(ui, &input.name, theme::small());
             }
-            egui::Grid::new((number, name)).min_col_width(0.0).show(ui, |ui| {
-                for (which, shape) in range.named() {
-                    ui.label(theme::note(which));
-                    line(ui, RichText::new(text::shape(shape)).small());
-                    ui.end_row();
-                }
-            });
+            shape_range(ui, range);
         }
-        ui.add_space(GAP);
     }
+}
+
+/// A row for each bound, or a single row if the input takes only one shape.
+fn shape_range(ui: &mut Ui, range: &ShapeRange) {
+    let mut rows = range.named().to_vec();
+    if range.min == range.max {
+        rows = vec![("only", &range.min[..])];
+    }
+    for (bound, shape) in rows {
+        ui.horizontal_top(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            let width = ui.label(theme::note(bound)).rect.width();
+            ui.add_space(BOUND_WIDTH - width);
+            ui.add(Label::new(aligned_shape(ui, shape, range)).wrap());
+        });
+    }
+}
+
+/// One of a range's shapes, with each axis as wide as its maximum, so that the rows form columns.
+/// The axes that vary are the strong ones.
+fn aligned_shape(ui: &Ui, shape: &[usize], range: &ShapeRange) -> LayoutJob {
+    let palette = palette(ui);
+    let format = |colour| TextFormat::simple(theme::small(), colour);
+    let width_of = |size: usize| {
+        ui.painter().layout_no_wrap(size.to_string(), theme::small(), palette.text).size().x
+    };
+    let mut job = LayoutJob::default();
+    for (axis, (&size, (&min, &max))) in
+        shape.iter().zip(range.min.iter().zip(&range.max)).enumerate()
+    {
+        if axis > 0 {
+            job.append(" × ", 0.0, format(palette.weak));
+        }
+        let colour = if min == max { palette.weak } else { palette.strong };
+        job.append(&size.to_string(), (width_of(max) - width_of(size)).max(0.0), format(colour));
+    }
+    if shape.is_empty() {
+        job.append("scalar", 0.0, format(palette.weak));
+    }
+    job
 }
