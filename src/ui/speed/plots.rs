@@ -99,11 +99,8 @@ pub fn throughput(ui: &mut Ui, speeds: &[Speed]) -> Footer {
     let plot = plot(ui, "throughput")
         .set_margin_fraction(egui::vec2(0.05, 0.08))
         .x_grid_spacer(|_| {
-            speeds
-                .iter()
-                .flat_map(|speed| &speed.batches)
-                .map(|at| GridMark { value: place(at.batch), step_size: 100.0 })
-                .collect()
+            let batches: std::collections::BTreeSet<_> = all().map(|at| at.batch).collect();
+            batches.into_iter().map(|at| GridMark { value: place(at), step_size: 100.0 }).collect()
         })
         .x_axis_formatter(|mark, _| mark.value.exp2().round().to_string())
         .y_axis_formatter(|mark, _| {
