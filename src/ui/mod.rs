@@ -56,7 +56,10 @@ pub fn run(launch: Launch) -> Result<()> {
         .with_min_inner_size([1080.0, 600.0])
         .with_drag_and_drop(true);
     let event_loop_builder = Some(Box::new(prefer_x11) as _);
-    let options = eframe::NativeOptions { viewport, event_loop_builder, ..Default::default() };
+    // The tests' snapshots bring wgpu into a development build, and eframe would then prefer it.
+    let renderer = eframe::Renderer::Glow;
+    let options =
+        eframe::NativeOptions { viewport, event_loop_builder, renderer, ..Default::default() };
     let create: eframe::AppCreator =
         Box::new(|creation| Ok(Box::new(App::new(&creation.egui_ctx, launch))));
     eframe::run_native("enginescope", options, create).map_err(|error| {
