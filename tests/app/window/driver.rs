@@ -1,14 +1,16 @@
 //! Using the window as a person would: by the names of its controls.
 
+use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use egui::{Key, Modifiers, OutputCommand, Role};
+use egui::{Key, Modifiers, OutputCommand, Pos2, Role, Vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 
+use super::layout_faults::Screen;
 use crate::support::{Desk, PROGRAM, eventually};
 
 struct Boxed(Box<dyn eframe::App>);
@@ -39,7 +41,14 @@ pub struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub fn open(desk: &'a Desk, line: &str) -> Self {
-        Self::with_worker(desk, PROGRAM.as_ref(), line)
+        Self::with_worker(desk, PROGRAM.as_ref(), &desk.arguments(line))
+    }
+
+    /// With the worker that a shell command starts, as for `--remote`.
+    pub fn with_remote(desk: &'a Desk, command: &str, line: &str) -> Self {
+        let mut arguments = desk.arguments(line);
+        arguments.extend(["--remote".into(), command.into()]);
+        Self::with_worker(desk, PROGRAM.as_ref(), &arguments)
     }
 
     /// With a worker that first runs a line of shell in the desk's folder.
@@ -58,14 +67,14 @@ impl<'a> Window<'a> {
                 .success()
         );
         std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
-        Self::with_worker(desk, &script, line)
+        Self::with_worker(desk, &script, &desk.arguments(line))
     }
 
-    fn with_worker(desk: &'a Desk, worker: &Path, line: &str) -> Self {
-        let (settings, arguments) = (desk.path("config/enginescope"), desk.arguments(line));
+    fn with_worker(desk: &'a Desk, worker: &Path, arguments: &[OsString]) -> Self {
+        let settings = desk.path("config/enginescope");
         let harness = Harness::builder().with_size([1440.0, 1000.0]).build_eframe(|creation| {
             Boxed(
-                enginescope::window_under_test(&creation.egui_ctx, worker, &settings, &arguments)
+                enginescope::window_under_test(&creation.egui_ctx, worker, &settings, arguments)
                     .unwrap(),
             )
         });
@@ -141,6 +150,13 @@ impl<'a> Window<'a> {
         self.step()
     }
 
+    /// Gives a control the keyboard, which opens a number for typing.
+    #[track_caller]
+    pub fn focus(&mut self, name: &'static str) -> &mut Self {
+        self.control(name).focus();
+        self.step()
+    }
+
     /// Answers the file picker.
     #[track_caller]
     pub fn pick(&mut self, word: &str, verb: &'static str) -> &mut Self {
@@ -206,6 +222,38 @@ impl<'a> Window<'a> {
             ))
         };
         latency(self.step().until("a result", |window| latency(window).is_some())).unwrap()
+    }
+
+    /// Draws a few frames at the new size, since some layouts go by the frame before.
+    pub fn resize(&mut self, size: Vec2) -> &mut Self {
+        self.harness.set_size(size).run_steps(3);
+        self
+    }
+
+    /// Turns the wheel over a place, downwards for a positive distance, and takes the pointer away.
+    pub fn scroll(&mut self, place: Pos2, distance: f32) -> &mut Self {
+        self.harness.hover_at(place);
+        self.harness.event(egui::Event::MouseWheel {
+            unit: egui::MouseWheelUnit::Point,
+            delta: egui::vec2(0.0, -distance),
+            phase: egui::TouchPhase::Move,
+            source: egui::MouseWheelSource::Trackpad,
+            modifiers: Modifiers::NONE,
+        });
+        self.harness.run_steps(2);
+        self.harness.remove_cursor();
+        self.harness.run_steps(2);
+        self
+    }
+
+    /// The last frame, as rectangles and texts.
+    pub fn screen(&self) -> Screen {
+        Screen::of(&self.harness)
+    }
+
+    /// The last frame, as pixels. This needs Mesa.
+    pub fn render(&mut self) -> image::RgbaImage {
+        self.harness.render().unwrap()
     }
 
     /// Waits until the window asks for no more frames.
