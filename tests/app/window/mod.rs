@@ -13,4 +13,5 @@ mod machines;
 mod main_job;
 mod readings;
 mod replay;
+mod snapshots;
 mod speed;
