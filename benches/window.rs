@@ -8,6 +8,8 @@
 
 #[path = "../tests/app/window/driver.rs"]
 mod driver;
+#[path = "../tests/app/window/layout_faults.rs"]
+mod layout_faults;
 #[path = "../tests/app/support.rs"]
 mod support;
 

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use ndarray::{ArrayView3, Axis};
+use ndarray::ArrayView3;
 
 use crate::util::choice::choice;
 
@@ -81,16 +81,6 @@ impl Grid {
             Layout::Nchw => channel * self.cells() + cell,
             Layout::Nhwc => cell * self.channels + channel,
         }
-    }
-
-    /// Returns one cell's value in each channel. A loop over many cells should use [`Self::view`].
-    pub fn cell(self, values: &[f32], cell: usize) -> impl Iterator<Item = f32> + Clone {
-        (0..self.channels).map(move |channel| values[self.offset(cell, channel)])
-    }
-
-    /// Returns one channel's value in each cell, row by row.
-    pub fn plane(self, values: &[f32], channel: usize) -> impl Iterator<Item = f32> + Clone {
-        self.view(values).index_axis_move(Axis(0), channel).into_iter().copied()
     }
 
     /// Returns one channel's value in some cells. For a row, this is faster than slicing a view.

@@ -9,7 +9,10 @@ mod explaining;
 mod faults;
 mod inputs;
 mod keeping;
+mod layout;
+mod layout_faults;
 mod machines;
 mod main_job;
-
+mod replay;
+mod snapshots;
 mod speed;
