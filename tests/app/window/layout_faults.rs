@@ -34,6 +34,7 @@ struct Widget {
     name: String,
     /// Whether a dialog or a menu lies over it.
     is_covered: bool,
+    has_focus: bool,
 }
 
 /// A scroll area that has more along one axis than it can show.
@@ -244,7 +245,9 @@ impl Screen {
             return None;
         }
         let is_being_edited = self.widgets.iter().any(|widget| {
-            widget.role == Role::TextInput
+            // A number that has the keyboard is a text field, and scrolls with its caret.
+            let is_open_number = widget.role == Role::SpinButton && widget.has_focus;
+            (widget.role == Role::TextInput || is_open_number)
                 && widget.placed.rect.expand(2.0 * TOLERANCE).contains_rect(text.clip)
         });
         for axis in [ACROSS, DOWN] {
@@ -358,7 +361,8 @@ fn widgets_of<State>(harness: &Harness<State>) -> Vec<Widget> {
             let (role, name) = nodes.remove(&placed.id.accesskit_id()).unwrap_or_default();
             let top_layer = harness.ctx.layer_id_at(placed.interact_rect.center());
             let is_covered = top_layer.is_some_and(|top_layer| top_layer != *layer);
-            widgets.push(Widget { placed, role, name, is_covered });
+            let has_focus = harness.ctx.memory(|memory| memory.has_focus(placed.id));
+            widgets.push(Widget { placed, role, name, is_covered, has_focus });
         }
     }
     widgets
