@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use driver::Window;
 use egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, TouchPhase, vec2};
-use support::{Desk, children_of, status_of};
+use support::{Workdir, children_of, status_of};
 
 const SMALL_MODEL: &str = "^tests/fixtures/brightness.onnx";
 const PICTURES: u32 = 1000;
@@ -27,7 +27,7 @@ const EDITS: usize = 60;
 const FRAME: Duration = Duration::from_millis(16);
 
 /// It gets a folder to work in, and the model with its flags.
-type Benchmark = fn(&Desk, &str);
+type Benchmark = fn(&Workdir, &str);
 
 const BENCHMARKS: [(&str, Benchmark); 5] =
     [("table", table), ("frames", frames), ("edits", edits), ("runs", runs), ("reloads", reloads)];
@@ -40,7 +40,7 @@ fn main() {
     for (name, benchmark) in BENCHMARKS {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
             println!("{name}");
-            benchmark(&Desk::new(), &model);
+            benchmark(&Workdir::new(), &model);
         }
     }
 }
@@ -51,9 +51,9 @@ fn report(what: &str, mut times: Vec<Duration>) {
     println!("  {what}: median {:.1?}, p90 {:.1?}, p99 {:.1?}", at(50), at(90), at(99));
 }
 
-fn paint_many(desk: &Desk) {
+fn paint_many(workdir: &Workdir) {
     for number in 0..PICTURES {
-        desk.paint(&format!("pictures/{number}.png"), [160, 160], |x, y| {
+        workdir.paint(&format!("pictures/{number}.png"), [160, 160], |x, y| {
             [(x + number) as u8, (x + y) as u8, (y * number) as u8]
         });
     }
@@ -79,9 +79,9 @@ fn scroll(window: &mut Window, place: [f32; 2], points: f32) -> Vec<Duration> {
 }
 
 /// The Compare page's table, at 1,000 pictures by 12 variants.
-fn table(desk: &Desk, _: &str) {
-    paint_many(desk);
-    let mut window = Window::open(desk, &format!("{SMALL_MODEL} ~pictures"));
+fn table(workdir: &Workdir, _: &str) {
+    paint_many(workdir);
+    let mut window = Window::open(workdir, &format!("{SMALL_MODEL} ~pictures"));
     window.click("Page: Compare").click("Vary").click("Resizers").click("Channels: BGR");
     for normalization in ["Normalize: −1…1", "Normalize: ImageNet", "Normalize: CLIP"] {
         window.click("Pin").click(normalization);
@@ -99,9 +99,9 @@ fn table(desk: &Desk, _: &str) {
 }
 
 /// Scrolling through 1,000 pictures while they all run and their thumbnails are made.
-fn frames(desk: &Desk, _: &str) {
-    paint_many(desk);
-    let mut window = Window::open(desk, "sample:image ~pictures");
+fn frames(workdir: &Workdir, _: &str) {
+    paint_many(workdir);
+    let mut window = Window::open(workdir, "sample:image ~pictures");
     window
         .see("The image")
         .click("Fit: Letterbox")
@@ -113,13 +113,13 @@ fn frames(desk: &Desk, _: &str) {
 }
 
 /// From a change until its mask is ready to draw, as the status bar tells, on 12 megapixels.
-fn edits(desk: &Desk, model: &str) {
-    let photo = image::open(desk.path("^assets/samples/image/coffee.jpg")).unwrap();
+fn edits(workdir: &Workdir, model: &str) {
+    let photo = image::open(workdir.path("^assets/samples/image/coffee.jpg")).unwrap();
     photo
         .resize_exact(4000, 3000, image::imageops::FilterType::Triangle)
-        .save(desk.path("large.jpg"))
+        .save(workdir.path("large.jpg"))
         .unwrap();
-    let mut window = Window::open(desk, &format!("{model} ~large.jpg --view mask"));
+    let mut window = Window::open(workdir, &format!("{model} ~large.jpg --view mask"));
     window.see("The mask").click("More options").see("Mean of R");
     for (what, control) in [("a new normalization", "Mean of R"), ("a new threshold", "Threshold")]
     {
@@ -140,8 +140,8 @@ fn edits(desk: &Desk, model: &str) {
 }
 
 /// Memory and open files over 10,000 runs with changing recipes.
-fn runs(desk: &Desk, model: &str) {
-    let mut window = Window::open(desk, &format!("{model} sample:mask/citrus.jpg --view mask"));
+fn runs(workdir: &Workdir, model: &str) {
+    let mut window = Window::open(workdir, &format!("{model} sample:mask/citrus.jpg --view mask"));
     window.see("The mask").click("More options").see("Mean of R");
     for run in 1..=10_000 {
         window.set_at_once("Mean of R", f64::from(run) / 20_000.0).await_result();
@@ -152,8 +152,8 @@ fn runs(desk: &Desk, model: &str) {
 }
 
 /// The same over 200 reloads of the model.
-fn reloads(desk: &Desk, model: &str) {
-    let mut window = Window::open(desk, &format!("{model} sample:mask/citrus.jpg --view mask"));
+fn reloads(workdir: &Workdir, model: &str) {
+    let mut window = Window::open(workdir, &format!("{model} sample:mask/citrus.jpg --view mask"));
     window.see("The mask");
     for reload in 1..=200 {
         let before = children_of(std::process::id());

@@ -18,14 +18,18 @@ pub fn engine_header(bytes: &[u8]) {
 }
 
 pub fn onnx(bytes: &[u8]) {
-    model::describe_onnx(bytes).into_iter().flatten().for_each(|info| use_model(&info));
+    if let Some(Ok(info)) = model::describe_onnx(bytes) {
+        use_model(&info);
+    }
     _ = (model::with_kernel_shapes(bytes), model::with_weight_files_ending(bytes, ".data"));
 }
 
 fn use_model(info: &model::ModelInfo) {
     _ = (Preprocessor::new(info, &Choices::default()), Hints::new(info, &Recipe::default()));
     _ = (model::BuildPlan::new(info, &[], false), crate::import::recipe_in_metadata(info));
-    info.inputs.iter().chain(&info.outputs).for_each(|tensor| _ = tensor.bytes());
+    for tensor in info.inputs.iter().chain(&info.outputs) {
+        _ = tensor.bytes();
+    }
 }
 
 pub fn labels(bytes: &[u8]) {

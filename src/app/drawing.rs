@@ -39,7 +39,7 @@ impl InputPreview {
                 .collect()
         };
         let (drawable, (stats, histograms)) = rayon::join(
-            || Drawable::of(&Shared::new(input.as_seen())),
+            || Drawable::of(&Shared::new(input.to_pixels())),
             || (Stats::of(&values), histograms()),
         );
         Ok(Self { drawable: drawable?, stats, histograms, preprocessed: preprocessed.clone() })

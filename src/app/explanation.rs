@@ -53,7 +53,7 @@ impl Examination {
             // Even an output that cannot be explained is worth seeing beside the right one.
             (None, Some(Ok(intended))) => {
                 let Named { name, tensor } = intended.output();
-                if let Some(values) = saved.readings(name, tensor.dtype()).next()
+                if let Some(values) = saved.interpretations(name, tensor.dtype()).next()
                     && values.len() == tensor.len()
                     && values.len() != intended_input.input.tensor.len()
                 {

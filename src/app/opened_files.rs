@@ -59,20 +59,23 @@ impl OpenedFiles {
             self.pictures.add(path)
         } else if is_sample {
             self.add_model(path)
-        } else if Document::is_meant(path) {
+        } else if Document::recognizes(path) {
             self.document = Some(Document::load(path)?);
             Ok(())
-        } else if npy::is_meant(path) || Saved::is_named_as_bare(path) && !ModelFile::is_meant(path)
+        } else if npy::recognizes(path)
+            || Saved::is_named_as_bare(path) && !ModelFile::recognizes(path)
         {
             self.tensor = Some(UserTensor::new(Saved::load(path)?)?);
             Ok(())
-        } else if Picture::is_meant(path) {
+        } else if Picture::recognizes(path) {
             self.pictures.add(path)
-        } else if ModelFile::is_meant(path) || files::has_ending(path, &MODEL_ENDINGS) {
+        } else if ModelFile::recognizes(path) || files::has_ending(path, &MODEL_ENDINGS) {
             self.add_model(path)
         } else {
             match files::read_text(path, "text") {
-                Ok(text) if Imported::is_meant(&text) => self.recipe = Some(Imported::load(path)?),
+                Ok(text) if Imported::recognizes(&text) => {
+                    self.recipe = Some(Imported::load(path)?)
+                }
                 Ok(_) => self.labels = Some(Labels::load(path)?),
                 // Trying it as a model gives the best account of what it is instead.
                 Err(_) => _ = ModelFile::read(&ModelSource::File(path.to_owned()))?,

@@ -40,7 +40,7 @@ impl UserTensor {
                     });
                 }
             } else {
-                let floats = tensor.reinterpreted(DType::Float32).filter(|_| saved.is_bare);
+                let floats = tensor.reinterpreted(DType::Float32).filter(|_| saved.is_raw_bytes);
                 outputs.push(Named {
                     name: name.clone(),
                     tensor: floats.unwrap_or_else(|| tensor.clone()),

@@ -20,7 +20,7 @@ use tracing::warn;
 pub use self::options::{Backend, BackendOptions};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
 pub use self::tensorrt::build;
-pub use self::timing::{Lap, Laps, LayerTime, RunTimings, Timed};
+pub use self::timing::{LayerTime, Repetition, RunTimings, Timed, TimedRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource};
 use crate::tensor::Named;
@@ -36,11 +36,11 @@ pub trait Runner {
     }
 
     /// Runs the same inputs again and again.
-    fn time(&mut self, inputs: &[Named], profile: usize, laps: Laps) -> Result<Timed> {
-        let plain = laps.run(|| {
+    fn time(&mut self, inputs: &[Named], profile: usize, repetition: Repetition) -> Result<Timed> {
+        let plain = repetition.run(|| {
             let (result, total) = timed(|| self.run(inputs, profile));
             let (_, stages) = result?;
-            Ok(Lap { stages, total })
+            Ok(TimedRun { stages, total })
         })?;
         Ok(Timed { plain, graph: None })
     }

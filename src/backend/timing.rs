@@ -21,7 +21,7 @@ impl RunTimings {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Lap {
+pub struct TimedRun {
     pub stages: RunTimings,
     /// The whole run with its copies, timed by the host's clock.
     pub total: Duration,
@@ -29,9 +29,9 @@ pub struct Lap {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Timed {
-    pub plain: Vec<Lap>,
+    pub plain: Vec<TimedRun>,
     /// The same runs as a CUDA graph, if that was asked for and the backend has them.
-    pub graph: Option<Result<Vec<Lap>>>,
+    pub graph: Option<Result<Vec<TimedRun>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,39 +42,41 @@ pub struct LayerTime {
 
 /// Says how often to repeat a run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Laps {
+pub struct Repetition {
     pub warm_up: Duration,
-    pub most: usize,
-    /// After this long, fewer than `most` runs are enough.
-    pub patience: Duration,
+    #[serde(rename = "most")]
+    pub max_runs: usize,
+    /// After this long, fewer than `max_runs` runs are enough.
+    #[serde(rename = "patience")]
+    pub time_limit: Duration,
     pub with_graph: bool,
 }
 
-impl Laps {
-    const FEWEST: usize = 3;
+impl Repetition {
+    const MIN_RUNS: usize = 3;
 
     /// These are just enough runs for a median.
     pub const BRIEF: Self = Self {
         warm_up: Duration::from_millis(30),
-        most: 50,
-        patience: Duration::from_millis(400),
+        max_runs: 50,
+        time_limit: Duration::from_millis(400),
         with_graph: false,
     };
 
-    pub(super) fn run<T>(self, mut lap: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
+    pub(super) fn run<T>(self, mut run_once: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
         // The first run at a shape may allocate or compile, which is no part of warming up.
-        lap()?;
+        run_once()?;
         let start = Instant::now();
         while start.elapsed() < self.warm_up {
-            lap()?;
+            run_once()?;
         }
         let start = Instant::now();
-        let mut laps = Vec::new();
-        while laps.len() < self.most
-            && (laps.len() < Self::FEWEST || start.elapsed() < self.patience)
+        let mut runs = Vec::new();
+        while runs.len() < self.max_runs
+            && (runs.len() < Self::MIN_RUNS || start.elapsed() < self.time_limit)
         {
-            laps.push(lap()?);
+            runs.push(run_once()?);
         }
-        Ok(laps)
+        Ok(runs)
     }
 }

@@ -106,7 +106,7 @@ fn to_json(speed: &Speed) -> Value {
         "graph_error": graph.and_then(Result::err).map(ToString::to_string),
         "batches": batches.collect::<Value>(),
         "layers": layers.collect::<Value>(),
-        "end_to_end_ms": speed.stages.iter().map(|(stage, time)| (*stage, ms(*time))).collect::<Value>(),
+        "end_to_end_ms": speed.stages.iter().map(|(stage, time)| (stage_key(stage), ms(*time))).collect::<Value>(),
     })
 }
 
@@ -184,4 +184,9 @@ fn timings(how: &str, timings: &Timings) -> String {
         text::counted(timings.total().times().len(), "run"),
         output::table([header].into_iter().chain(rows))
     )
+}
+
+/// A stage's key is its name, except where a release has fixed another.
+fn stage_key(stage: &str) -> &str {
+    if stage == "postprocess" { "read" } else { stage }
 }

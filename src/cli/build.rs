@@ -31,7 +31,8 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (host, cancel) = (self.host.host()?, progress::interruptible());
+        let host = self.host.host()?;
+        let cancel = progress::interruptible();
         let model = host.read(&self.model, &cancel)?.onnx_only(&self.model)?;
         let plan = BuildPlan::new(&model, &self.ranges, self.fp16)?;
         let spinner = progress::spinner("Starting".into());
@@ -42,7 +43,9 @@ impl Build {
         });
         drop(spinner);
         let (built, bytes) = built?;
-        built.warnings.iter().for_each(|warning| output::note(&format!("log: {warning}")));
+        for warning in &built.warnings {
+            output::note(&format!("log: {warning}"));
+        }
         if self.json {
             output::print_json(&json!({
                 "file": self.out.to_string_lossy(),
@@ -54,7 +57,8 @@ impl Build {
                 "seconds": time.as_secs_f64(),
             }))?;
         } else {
-            let (size, time) = (text::bytes(bytes), text::duration(time));
+            let size = text::bytes(bytes);
+            let time = text::duration(time);
             output::print(&format!(
                 "{}: {size} in {time}. {}",
                 self.out.display(),

@@ -21,7 +21,8 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (host, cancel) = (self.host.host()?, Cancel::default());
+        let host = self.host.host()?;
+        let cancel = Cancel::default();
         let survey = host.survey_closely(&cancel)?;
         let test = |runtime: &Runtime| {
             let _spinner = super::progress::spinner(format!("Testing {}", runtime.title()));

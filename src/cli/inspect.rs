@@ -23,7 +23,8 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (host, cancel) = (self.host.host()?, Cancel::default());
+        let host = self.host.host()?;
+        let cancel = Cancel::default();
         let (info, error) = match host.describe(&self.model, &cancel) {
             Ok(info) => (Some(info), None),
             Err(error) => (host.read(&self.model, &cancel).ok(), Some(error)),

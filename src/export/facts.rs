@@ -130,7 +130,7 @@ fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
     let mut size = None;
     let source = &subject.recipe.input[name];
     let takes_any_size = !matches!(source, InputSource::Numbers(numbers) if numbers.len() > 1)
-        && !matches!(source, InputSource::File(path, _) if npy::is_meant(path));
+        && !matches!(source, InputSource::File(path, _) if npy::recognizes(path));
     if let [.., rows, columns] = open[..]
         && takes_any_size
         && [fed.shape()[rows], fed.shape()[columns]] == [grid.height, grid.width]
@@ -147,7 +147,7 @@ fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
         InputSource::Measure(measure) => facts["measure"] = json!(measure),
         InputSource::Numbers(numbers) => facts["numbers"] = json!(numbers),
         InputSource::Noise(seed) => facts["seed"] = json!(seed),
-        InputSource::File(path, _) if npy::is_meant(path) => {
+        InputSource::File(path, _) if npy::recognizes(path) => {
             let values = (0..fed.len()).map(|offset| fed.get(offset));
             if fed.len() <= MOST_INLINE_VALUES && values.clone().all(f64::is_finite) {
                 facts["numbers"] = values.collect();

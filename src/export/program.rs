@@ -171,7 +171,9 @@ fn caveats(subject: &Subject) -> Vec<String> {
         InputSource::Noise(_) => {
             Some(format!("The noise for \"{name}\" is normal too, but not the same numbers."))
         }
-        InputSource::File(path, edits) if !npy::is_meant(path) && **edits != Default::default() => {
+        InputSource::File(path, edits)
+            if !npy::recognizes(path) && **edits != Default::default() =>
+        {
             Some(format!(
                 "The picture for \"{name}\" is preprocessed as the first is, not by its own recipe."
             ))

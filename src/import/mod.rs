@@ -67,9 +67,9 @@ impl Imported {
     }
 
     /// Whether a text is a recipe rather than labels.
-    pub fn is_meant(text: &str) -> bool {
+    pub fn recognizes(text: &str) -> bool {
         Self::from_other_tool(text).is_some()
-            || RecipeEdits::is_meant(text) && !Labels::are_inside(text)
+            || RecipeEdits::recognizes(text) && !Labels::are_inside(text)
     }
 
     /// Returns `None` if the text is in no other tool's format.

@@ -60,7 +60,7 @@ impl ModelFile {
     }
 
     /// Whether a file is a model, or is something that people mistake for one.
-    pub fn is_meant(path: &Path) -> bool {
+    pub fn recognizes(path: &Path) -> bool {
         files::read_start(path, HEAD_BYTES).is_ok_and(|head| {
             EngineHeader::parse(&head).is_some()
                 || onnx::starts_like_onnx(&head)

@@ -64,7 +64,7 @@ impl ModelSource {
 
     /// Finds the ONNX file that an engine was probably built from. It lies beside the engine, whose
     /// name begins with its stem, as in `model.onnx_b1_gpu0_fp16.engine` or `model_fp16.plan`.
-    pub fn onnx_twin(&self) -> Option<PathBuf> {
+    pub fn onnx_file_beside(&self) -> Option<PathBuf> {
         let Self::File(engine) = self.clone().absolute() else { return None };
         let matched_length = |path: &PathBuf| {
             files::name_of(path)

@@ -139,7 +139,7 @@ impl Encoding {
 impl InputTensor {
     /// Draws the tensor as the model reads it, with channels 0, 1 and 2 as red, green and blue,
     /// and the lowest possible value as black.
-    pub fn as_seen(&self) -> Pixels {
+    pub fn to_pixels(&self) -> Pixels {
         let values = self.tensor.to_f32();
         let Grid { channels, height, width, .. } = self.grid;
         let [low, high] = self.possible;

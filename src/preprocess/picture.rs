@@ -25,7 +25,7 @@ pub struct Picture {
 
 impl Picture {
     /// Whether a file is a picture, or by its name a broken one that deserves an error.
-    pub fn is_meant(path: &Path) -> bool {
+    pub fn recognizes(path: &Path) -> bool {
         let sniffed = |head: Vec<u8>| sniff(&head).is_some() || is_heif(&head);
         ImageFormat::from_path(path).is_ok() || files::read_start(path, 32).is_ok_and(sniffed)
     }

@@ -96,7 +96,7 @@ impl PicturesFound {
         }
         paths.sort_by(|a, b| files::natural_order(a, b));
         let (pictures, others): (Vec<_>, Vec<_>) =
-            paths.into_iter().partition(|path| Picture::is_meant(path));
+            paths.into_iter().partition(|path| Picture::recognizes(path));
         self.passed_over += others.len();
         if pictures.is_empty() {
             return Err(Error::new(

@@ -59,7 +59,7 @@ impl RecipeEdits {
     }
 
     /// Whether a text is made of keys and values, as a recipe is and a list of labels is not.
-    pub fn is_meant(text: &str) -> bool {
+    pub fn recognizes(text: &str) -> bool {
         Self::fields(text).is_ok_and(|fields| !fields.is_empty())
     }
 
@@ -67,7 +67,7 @@ impl RecipeEdits {
         if text.trim_start().starts_with('{') {
             return serde_json::from_str(text).map_err(|error| error.to_string());
         }
-        toml::from_str(text).map_err(|error| files::toml_fault(text, &error))
+        toml::from_str(text).map_err(|error| files::describe_toml_error(text, &error))
     }
 }
 

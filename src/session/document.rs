@@ -37,7 +37,7 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn is_meant(path: &Path) -> bool {
+    pub fn recognizes(path: &Path) -> bool {
         let names_its_kind =
             |start: Vec<u8>| String::from_utf8_lossy(&start).contains(&format!("\"{KIND}\""));
         files::has_ending(path, &[ENDING]) || files::read_start(path, 256).is_ok_and(names_its_kind)
@@ -74,7 +74,7 @@ impl Document {
 
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut fields: toml::Table =
-            text.parse().map_err(|error| files::toml_fault(text, &error))?;
+            text.parse().map_err(|error| files::describe_toml_error(text, &error))?;
         if fields.remove("kind").as_ref().and_then(toml::Value::as_str) != Some(KIND) {
             return Err(format!("its kind should be \"{KIND}\""));
         }

@@ -85,7 +85,7 @@ impl Preprocessor {
             }
             InputSource::Numbers(numbers) => input.with_numbers(numbers, input_size)?,
             InputSource::Noise(seed) => input.with_noise(*seed, input_size)?,
-            InputSource::File(path, _) if npy::is_meant(path) => {
+            InputSource::File(path, _) if npy::recognizes(path) => {
                 input.with_array(npy::load(path, name)?.tensor)?
             }
             InputSource::File(path, edits) => self.second_picture(name, path, edits, input_size)?,

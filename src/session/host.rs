@@ -107,7 +107,7 @@ fn offering_onnx_file(mut error: Error, source: &ModelSource) -> Error {
     if !matches!(ModelFile::read(source), Ok(ModelFile::Engine(_))) {
         return error;
     }
-    let onnx_file = source.onnx_twin();
+    let onnx_file = source.onnx_file_beside();
     error.next_step += &match &onnx_file {
         Some(path) => format!(" Meanwhile {} runs with no GPU.", path.display()),
         None => " Meanwhile its ONNX file runs with no GPU.".to_owned(),

@@ -44,8 +44,7 @@ impl Outcome {
         Side { outputs: &self.inference.outputs, prediction: self.prediction().ok() }
     }
 
-    /// How long each stage after decoding the picture took, of those that this backend has. The
-    /// names are keys of `bench --json`.
+    /// How long each stage after decoding the picture took, of those that this backend has.
     pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         let timings = self.inference.timings;
         let stages = [
@@ -54,7 +53,7 @@ impl Outcome {
             ("upload", timings.upload),
             ("infer", Some(timings.infer)),
             ("download", timings.download),
-            ("read", Some(self.postprocess_time)),
+            ("postprocess", Some(self.postprocess_time)),
         ];
         stages.into_iter().filter_map(|(stage, time)| Some((stage, time?)))
     }

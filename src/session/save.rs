@@ -37,9 +37,9 @@ pub fn everything(
 
 /// Writes `.npy`, or bare little-endian bytes if the name ends in `.bin` or the like.
 pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
-    let is_bare = Saved::is_named_as_bare(path);
+    let is_raw_bytes = Saved::is_named_as_bare(path);
     files::write_atomically(path, |file| {
-        if is_bare { file.write_all(tensor.bytes()) } else { npy::write(tensor, file) }
+        if is_raw_bytes { file.write_all(tensor.bytes()) } else { npy::write(tensor, file) }
     })
 }
 
@@ -98,7 +98,7 @@ pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage) -> Result<RgbaImage> {
     let size = size_of_image(backdrop);
     let Some(scene) = outcome.prediction()?.scene(size) else {
         // A table has no picture, so this shows what the model was given.
-        return outcome.preprocessed.input.as_seen().preview(size.longest_side());
+        return outcome.preprocessed.input.to_pixels().preview(size.longest_side());
     };
     let (mut view, full_size) = match scene.base.pixels() {
         Some(own) => (own.preview(size.longest_side())?, own.size()),

@@ -4,17 +4,17 @@ use std::time::{Duration, Instant};
 
 use super::model::Bound;
 use super::{Model, Preprocessed, Setup};
-use crate::backend::{Lap, Laps, LayerTime, Progress, Timed};
+use crate::backend::{LayerTime, Progress, Repetition, Timed, TimedRun};
 use crate::error::Result;
 
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::timed;
 use crate::worker::Cancel;
 
-const USUAL_LAPS: Laps = Laps {
+const USUAL_REPETITION: Repetition = Repetition {
     warm_up: Duration::from_millis(200),
-    most: 300,
-    patience: Duration::from_secs(3),
+    max_runs: 300,
+    time_limit: Duration::from_secs(3),
     with_graph: true,
 };
 /// Where a model sets no limit, batches stop here.
@@ -76,12 +76,12 @@ impl Stopwatch<'_> {
 
         tell("Timing runs", 0.2);
         let bound = self.bound(&preprocessed, self.setup.preprocessor.batch.unwrap_or(1))?;
-        let laps = self.runs.map_or(USUAL_LAPS, |most| Laps {
-            most,
-            patience: Duration::MAX,
-            ..USUAL_LAPS
+        let repetition = self.runs.map_or(USUAL_REPETITION, |max_runs| Repetition {
+            max_runs,
+            time_limit: Duration::MAX,
+            ..USUAL_REPETITION
         });
-        let Timed { plain, graph } = self.time(&bound, laps)?;
+        let Timed { plain, graph } = self.time(&bound, repetition)?;
 
         tell("Timing batches", 0.6);
         let batches = self.batches(&preprocessed, bound.profile)?;
@@ -96,7 +96,7 @@ impl Stopwatch<'_> {
             batch: bound.batch,
             profile: bound.profile,
             plain: Timings::of(&plain),
-            graph: graph.map(|laps| laps.map(|laps| Timings::of(&laps))),
+            graph: graph.map(|runs| runs.map(|runs| Timings::of(&runs))),
             batches,
             layers,
             stages,
@@ -112,9 +112,9 @@ impl Stopwatch<'_> {
         self.model()?.bind(&self.setup.preprocessor, &vec![preprocessed; batch], &extra_inputs)
     }
 
-    fn time(&self, bound: &Bound, laps: Laps) -> Result<Timed> {
+    fn time(&self, bound: &Bound, repetition: Repetition) -> Result<Timed> {
         self.model()?.with_worker(self.cancel, |worker| {
-            worker.time(&bound.inputs, bound.profile, laps, self.cancel)
+            worker.time(&bound.inputs, bound.profile, repetition, self.cancel)
         })
     }
 
@@ -134,8 +134,9 @@ impl Stopwatch<'_> {
         });
         let mut batches = Vec::new();
         for batch in sizes {
-            let Ok(timed) =
-                self.bound(preprocessed, batch).and_then(|bound| self.time(&bound, Laps::BRIEF))
+            let Ok(timed) = self
+                .bound(preprocessed, batch)
+                .and_then(|bound| self.time(&bound, Repetition::BRIEF))
             else {
                 break;
             };
@@ -160,7 +161,7 @@ impl Stopwatch<'_> {
         };
         let mut runs = vec![whole_run()?];
         let start = Instant::now();
-        while runs.len() <= WHOLE_RUNS && start.elapsed() < USUAL_LAPS.patience {
+        while runs.len() <= WHOLE_RUNS && start.elapsed() < USUAL_REPETITION.time_limit {
             runs.push(whole_run()?);
         }
         // The first only warmed up.
@@ -202,15 +203,15 @@ impl Speed {
 impl Timings {
     pub const TOTAL: &str = "total";
 
-    fn of(laps: &[Lap]) -> Self {
-        let stage = |name, time: fn(&Lap) -> Option<Duration>| {
-            Some((name, Spread::of(laps.iter().map(time).collect::<Option<Vec<_>>>()?)))
+    fn of(runs: &[TimedRun]) -> Self {
+        let stage = |name, time: fn(&TimedRun) -> Option<Duration>| {
+            Some((name, Spread::of(runs.iter().map(time).collect::<Option<Vec<_>>>()?)))
         };
         let stages = [
-            stage("upload", |lap| lap.stages.upload),
-            stage("compute", |lap| Some(lap.stages.infer)),
-            stage("download", |lap| lap.stages.download),
-            stage(Self::TOTAL, |lap| Some(lap.total)),
+            stage("upload", |run| run.stages.upload),
+            stage("compute", |run| Some(run.stages.infer)),
+            stage("download", |run| run.stages.download),
+            stage(Self::TOTAL, |run| Some(run.total)),
         ];
         Self(stages.into_iter().flatten().collect())
     }

@@ -18,7 +18,8 @@ pub struct Truth {
 impl Truth {
     pub fn with_masks(folder: &Path) -> Result<Self> {
         let stem = |path: &Path| files::stem_of(path).trim_end_matches(".mask").to_owned();
-        let files = files::list_folder(folder)?.into_iter().filter(|path| Picture::is_meant(path));
+        let files =
+            files::list_folder(folder)?.into_iter().filter(|path| Picture::recognizes(path));
         Ok(Self {
             masks: files.map(|path| (stem(&path), path)).collect(),
             folder: Some(folder.to_owned()),

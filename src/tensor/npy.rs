@@ -32,7 +32,7 @@ fn malformed(reason: impl ToString) -> ParseError {
 }
 
 /// Whether a file is one of NumPy's, by its content or by its name.
-pub fn is_meant(path: &Path) -> bool {
+pub fn recognizes(path: &Path) -> bool {
     is_archive(path) || files::has_ending(path, &["npy"]) || starts_with(path, MAGIC)
 }
 

@@ -17,7 +17,7 @@ pub struct Saved {
     /// There is at least one. Raw bytes are one flat array of uint8.
     pub arrays: Vec<Named>,
     /// Whether the file held raw bytes, with no type or shape.
-    pub is_bare: bool,
+    pub is_raw_bytes: bool,
 }
 
 impl Saved {
@@ -26,8 +26,8 @@ impl Saved {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let is_bare = !npy::is_meant(path);
-        let arrays = if is_bare {
+        let is_raw_bytes = !npy::recognizes(path);
+        let arrays = if is_raw_bytes {
             vec![Named { name: files::name_of(path), tensor: Tensor::of_file(path)? }]
         } else {
             npy::load_all(path)?
@@ -39,7 +39,7 @@ impl Saved {
                 "Save it again once the buffer is filled, and close the file.",
             ));
         }
-        Ok(Self { path: path.to_owned(), arrays, is_bare })
+        Ok(Self { path: path.to_owned(), arrays, is_raw_bytes })
     }
 
     /// Returns the array of this name, or else the largest.
@@ -50,9 +50,9 @@ impl Saved {
 
     /// Returns each tensor that the file may hold, likeliest first. Raw bytes are tried as several
     /// little-endian types, and have no shape.
-    pub fn readings(&self, name: &str, expected: DType) -> impl Iterator<Item = Tensor> {
+    pub fn interpretations(&self, name: &str, expected: DType) -> impl Iterator<Item = Tensor> {
         let array = self.array(name);
-        if !self.is_bare {
+        if !self.is_raw_bytes {
             return vec![array.clone()].into_iter();
         }
         let mut types = vec![expected];

@@ -124,7 +124,7 @@ pub fn without_detours(path: &Path) -> PathBuf {
 }
 
 /// Describes an error in a TOML file, as in `line 3: expected a value`.
-pub fn toml_fault(text: &str, error: &toml::de::Error) -> String {
+pub fn describe_toml_error(text: &str, error: &toml::de::Error) -> String {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     format!("line {}: {}", before.matches('\n').count() + 1, error.message())
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared_memory::SharedMemory;
 use crate::backend::{
-    BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
+    BackendOptions, Built, Event, LayerTime, Loaded, Repetition, RunTimings, Runtime, Survey, Timed,
 };
 use crate::error::Error;
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
@@ -40,7 +40,8 @@ pub enum Request {
     /// The frame carries the input tensors.
     Time {
         profile: usize,
-        laps: Laps,
+        #[serde(rename = "laps")]
+        repetition: Repetition,
     },
     /// The frame carries the input tensors.
     TimeLayers {

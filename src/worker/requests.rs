@@ -3,7 +3,7 @@
 use super::protocol::{Reply, Request};
 use super::{Cancel, Worker, model_transfer};
 use crate::backend::{
-    BackendOptions, Built, Event, Laps, LayerTime, Loaded, RunTimings, Runtime, Survey, Timed,
+    BackendOptions, Built, Event, LayerTime, Loaded, Repetition, RunTimings, Runtime, Survey, Timed,
 };
 use crate::error::Result;
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
@@ -42,10 +42,10 @@ impl Worker {
         &mut self,
         inputs: &[Named],
         profile: usize,
-        laps: Laps,
+        repetition: Repetition,
         cancel: &Cancel,
     ) -> Result<Timed> {
-        match self.request(&Request::Time { profile, laps }, inputs, cancel, drop)? {
+        match self.request(&Request::Time { profile, repetition }, inputs, cancel, drop)? {
             (Reply::Timed(timed), _) => Ok(timed),
             (reply, _) => Err(self.unexpected_reply(&reply)),
         }

@@ -92,9 +92,9 @@ fn answer(
             reply_tensors = outputs;
             Reply::Ran(timings)
         }
-        (Request::Time { profile, laps }, Some(runner)) => {
+        (Request::Time { profile, repetition }, Some(runner)) => {
             debug!(profile, inputs = %shapes(&tensors), "Timing runs");
-            Reply::Timed(runner.time(&tensors, profile, laps)?)
+            Reply::Timed(runner.time(&tensors, profile, repetition)?)
         }
         (Request::TimeLayers { profile }, Some(runner)) => {
             debug!(profile, inputs = %shapes(&tensors), "Timing layers");

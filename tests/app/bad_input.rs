@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 /// The header of an engine by TensorRT 10.7.0.23, and `length` bytes in all by its own account.
 pub fn engine_header(length: u64) -> Vec<u8> {
@@ -11,8 +11,8 @@ pub fn engine_header(length: u64) -> Vec<u8> {
 
 #[test]
 fn a_file_that_is_no_model_is_named_for_what_it_is() {
-    let desk = Desk::new();
-    let onnx = desk.read("^assets/samples/mask.onnx");
+    let workdir = Workdir::new();
+    let onnx = workdir.read("^assets/samples/mask.onnx");
     for (contents, words) in [
         (&b""[..], ["is empty", "Download"]),
         (b"version https://git-lfs.github.com/spec/v1\n", ["Git LFS pointer", "git lfs pull"]),
@@ -23,26 +23,26 @@ fn a_file_that_is_no_model_is_named_for_what_it_is() {
         (&engine_header(5000), ["28 of its 5,000 bytes", "again"]),
         (b"hello", ["neither a TensorRT engine nor an ONNX model", "Check"]),
     ] {
-        desk.write("model.engine", contents);
-        desk.call("run model.engine sample:mask").assert_fails(1, &words);
+        workdir.write("model.engine", contents);
+        workdir.call("run model.engine sample:mask").assert_fails(1, &words);
     }
 }
 
 #[test]
 fn a_model_is_told_by_its_content_not_its_name() {
-    let desk = Desk::new();
-    desk.write("model.engine", desk.read("^assets/samples/classes.onnx"));
+    let workdir = Workdir::new();
+    workdir.write("model.engine", workdir.read("^assets/samples/classes.onnx"));
     assert_eq!(
-        desk.json("run model.engine sample:classes/lemon.jpg")[0]["top"][0]["label"],
+        workdir.json("run model.engine sample:classes/lemon.jpg")[0]["top"][0]["label"],
         "lemon"
     );
 }
 
 #[test]
 fn an_engine_that_cannot_be_loaded_still_tells_its_header() {
-    let desk = Desk::new();
-    desk.write("model.engine", engine_header(28));
-    let called = desk.call("inspect model.engine --json");
+    let workdir = Workdir::new();
+    workdir.write("model.engine", engine_header(28));
+    let called = workdir.call("inspect model.engine --json");
     let info = called.lines().remove(0);
     assert_eq!(
         (called.status, &info["format"], &info["built_with"]),
@@ -53,8 +53,8 @@ fn an_engine_that_cannot_be_loaded_still_tells_its_header() {
 
 #[test]
 fn what_was_asked_for_and_fails_is_an_error() {
-    let desk = Desk::new();
-    desk.write("model.engine", engine_header(28));
+    let workdir = Workdir::new();
+    workdir.write("model.engine", engine_header(28));
     for (line, words) in [
         ("run model.engine sample:mask --tensorrt /nowhere", "no TensorRT library at /nowhere"),
         ("run model.engine sample:mask --backend builtin", "builtin backend cannot run"),
@@ -68,7 +68,7 @@ fn what_was_asked_for_and_fails_is_an_error() {
         ("run sample:classes --view mask", "The mask view cannot show"),
         ("run sample:masks sample:mask", "The samples are"),
     ] {
-        desk.call(line).assert_fails(1, &[words]);
+        workdir.call(line).assert_fails(1, &[words]);
     }
 }
 
@@ -81,6 +81,6 @@ fn wrong_usage_exits_with_two() {
         ("run sample:mask --threshold nan", "write a number"),
         ("run model.onnx", "at least one picture"),
     ] {
-        Desk::new().call(line).assert_fails(2, &[words]);
+        Workdir::new().call(line).assert_fails(2, &[words]);
     }
 }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, assert_close, children_of, eventually, number, status_of};
+use crate::support::{Workdir, assert_close, children_of, eventually, number, status_of};
 
 fn keys(object: &Value) -> Vec<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
@@ -15,7 +15,7 @@ fn keys(object: &Value) -> Vec<&str> {
 #[test]
 fn a_cpu_backend_gets_the_timings_that_apply_for_each_of_two_models() {
     let line = "bench ^tests/fixtures/means_of_four.onnx --against sample:classes --runs 20";
-    let speed = Desk::new().json(line).remove(0);
+    let speed = Workdir::new().json(line).remove(0);
     assert_eq!(
         json!([speed["runs"], speed["input_shape"], speed["graph_ms"], speed["layers"]]),
         json!([20, [4, 3, 8, 8], null, []])
@@ -39,18 +39,20 @@ fn a_cpu_backend_gets_the_timings_that_apply_for_each_of_two_models() {
 
 #[test]
 fn a_batch_beyond_the_limit_and_an_unset_input_are_refused() {
-    let desk = Desk::new();
-    desk.call("bench ^tests/fixtures/means_of_four.onnx --batch 5").assert_fails(1, &["at most 4"]);
-    desk.call("bench ^tests/fixtures/blend.onnx").assert_fails(1, &["--input"]);
-    desk.call("bench sample:mask --runs 0").assert_fails(2, &["--runs"]);
+    let workdir = Workdir::new();
+    workdir
+        .call("bench ^tests/fixtures/means_of_four.onnx --batch 5")
+        .assert_fails(1, &["at most 4"]);
+    workdir.call("bench ^tests/fixtures/blend.onnx").assert_fails(1, &["--input"]);
+    workdir.call("bench sample:mask --runs 0").assert_fails(2, &["--runs"]);
 }
 
 #[test]
 fn ctrl_c_stops_long_commands_with_whole_files_and_no_worker_left() {
     for (command, flags) in [("run", "--out out --json"), ("compare", ""), ("find", "")] {
-        let desk = Desk::new();
+        let workdir = Workdir::new();
         let line = format!("{command} sample:image {} {flags}", "sample:image ".repeat(3000));
-        let mut app = desk
+        let mut app = workdir
             .command(&line)
             .process_group(0)
             .stdout(Stdio::piped())
@@ -78,7 +80,7 @@ fn ctrl_c_stops_long_commands_with_whole_files_and_no_worker_left() {
         );
         assert!(eventually(|| status_of(worker, "VmRSS").is_none()));
         for file in
-            desk.path("out").read_dir().into_iter().flatten().map(|entry| entry.unwrap().path())
+            workdir.path("out").read_dir().into_iter().flatten().map(|entry| entry.unwrap().path())
         {
             assert!(
                 file.extension()
@@ -91,8 +93,10 @@ fn ctrl_c_stops_long_commands_with_whole_files_and_no_worker_left() {
 
 #[test]
 fn completions_and_manual_pages_know_every_command() {
-    let desk = Desk::new();
-    assert!(desk.call("completions bash").output.contains("pillow-lanczos"));
-    assert_eq!(desk.call("manual pages").status, 0);
-    assert!(String::from_utf8(desk.read("pages/enginescope-bench.1")).unwrap().contains("against"));
+    let workdir = Workdir::new();
+    assert!(workdir.call("completions bash").output.contains("pillow-lanczos"));
+    assert_eq!(workdir.call("manual pages").status, 0);
+    assert!(
+        String::from_utf8(workdir.read("pages/enginescope-bench.1")).unwrap().contains("against")
+    );
 }

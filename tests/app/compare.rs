@@ -2,22 +2,22 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, assert_close, number};
+use crate::support::{Workdir, assert_close, number};
 
 const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
 
-fn compare(desk: &Desk, line: &str) -> Value {
-    desk.json(&format!("compare {line}")).remove(0)
+fn compare(workdir: &Workdir, line: &str) -> Value {
+    workdir.json(&format!("compare {line}")).remove(0)
 }
 
 #[test]
 fn classes_are_compared_with_the_first_variant_and_with_their_folders() {
-    let desk = Desk::new();
-    desk.paint("pictures/0/red.png", [8, 8], |_, _| [204, 102, 0]);
-    desk.paint("pictures/green/green.png", [8, 8], |_, _| [0, 204, 0]);
-    desk.write("labels.txt", "=red\ngreen\nblue");
+    let workdir = Workdir::new();
+    workdir.paint("pictures/0/red.png", [8, 8], |_, _| [204, 102, 0]);
+    workdir.paint("pictures/green/green.png", [8, 8], |_, _| [0, 204, 0]);
+    workdir.write("labels.txt", "=red\ngreen\nblue");
     let found = compare(
-        &desk,
+        &workdir,
         &format!("{MEANS} pictures --labels labels.txt --csv all.csv --sheet all.png"),
     );
     let [rgb, bgr] = [0, 1].map(|variant| &found["variants"][variant]);
@@ -36,24 +36,24 @@ fn classes_are_compared_with_the_first_variant_and_with_their_folders() {
     assert_eq!(red["result"], json!({"same_top": false, "rank": 3, "rank_changes": 2}));
     assert_close(number(&red["outputs"][0]["max_error"]), 0.8, 1e-5);
     assert_close(number(&red["outputs"][0]["cosine"]), 0.2, 1e-5);
-    let csv = String::from_utf8(desk.read("all.csv")).unwrap();
+    let csv = String::from_utf8(workdir.read("all.csv")).unwrap();
     assert!(
         csv.lines().nth(2).unwrap().starts_with("pictures/0/red.png,bgr,80.0% blue,,false,3,2,"),
         "{csv}"
     );
-    assert!(desk.picture("all.png").width() > 2 * 256);
+    assert!(workdir.picture("all.png").width() > 2 * 256);
 }
 
 #[test]
 fn masks_get_iou_with_the_reference_and_with_the_truth() {
-    let desk = Desk::new();
-    desk.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
-    desk.write("truth/bands.png", "");
+    let workdir = Workdir::new();
+    workdir.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
+    workdir.write("truth/bands.png", "");
     image::GrayImage::from_fn(16, 16, |x, _| [if x < 8 { 255 } else { 0 }].into())
-        .save(desk.path("truth/bands.png"))
+        .save(workdir.path("truth/bands.png"))
         .unwrap();
     let found = compare(
-        &desk,
+        &workdir,
         "^tests/fixtures/brightness.onnx bands.png --vary normalize=unit,signed --activation none --truth truth",
     );
     // Signed, only the first band passes 0.5: class 1 keeps half, and class 0 two thirds.
@@ -69,13 +69,13 @@ fn masks_get_iou_with_the_reference_and_with_the_truth() {
 
 #[test]
 fn boxes_are_matched_lost_and_new_and_recipe_files_are_variants() {
-    let desk = Desk::new();
-    desk.paint("wide.png", [128, 64], |_, _| [0; 3]);
-    desk.write("a.toml", "mean = 0.1");
-    desk.write("b.toml", "mean = 0.2");
-    desk.write("c.toml", "mean = 0.2\npad-align = 'top-left'");
+    let workdir = Workdir::new();
+    workdir.paint("wide.png", [128, 64], |_, _| [0; 3]);
+    workdir.write("a.toml", "mean = 0.1");
+    workdir.write("b.toml", "mean = 0.2");
+    workdir.write("c.toml", "mean = 0.2\npad-align = 'top-left'");
     let found = compare(
-        &desk,
+        &workdir,
         "^tests/fixtures/detector.onnx wide.png --recipe a.toml --recipe b.toml --recipe c.toml",
     );
     let result =
@@ -88,12 +88,13 @@ fn boxes_are_matched_lost_and_new_and_recipe_files_are_variants() {
 
 #[test]
 fn another_model_gets_the_same_tensor_and_fails_beyond_the_tolerance() {
-    let desk = Desk::new();
-    desk.paint("grey.png", [8, 8], |_, _| [20; 3]);
-    desk.write("other/outside_weights.onnx", desk.read("^tests/fixtures/outside_weights.onnx"));
+    let workdir = Workdir::new();
+    workdir.paint("grey.png", [8, 8], |_, _| [20; 3]);
+    workdir
+        .write("other/outside_weights.onnx", workdir.read("^tests/fixtures/outside_weights.onnx"));
     let status = |gains: [f32; 3], tolerance: &str| {
-        desk.write("other/outside_weights.bin", gains.map(f32::to_le_bytes).concat());
-        desk.call(&format!("compare ^tests/fixtures/outside_weights.onnx grey.png --against other/outside_weights.onnx --tolerance {tolerance}")).status
+        workdir.write("other/outside_weights.bin", gains.map(f32::to_le_bytes).concat());
+        workdir.call(&format!("compare ^tests/fixtures/outside_weights.onnx grey.png --against other/outside_weights.onnx --tolerance {tolerance}")).status
     };
     // The gains are 2, 3 and 4, so this is off by 0.5 / √29 = 0.0928.
     assert_eq!([status([2.0, 3.0, 4.5], "0.093"), status([2.0, 3.0, 4.5], "0.092")], [0, 1]);
@@ -108,7 +109,9 @@ fn a_field_that_cannot_be_varied_is_wrong_usage() {
         ("fit=zoom", "unknown variant"),
         ("fit", "KEY=A,B"),
     ] {
-        Desk::new().call(&format!("compare sample:mask --vary {vary}")).assert_fails(2, &[words]);
+        Workdir::new()
+            .call(&format!("compare sample:mask --vary {vary}"))
+            .assert_fails(2, &[words]);
     }
 }
 
@@ -128,13 +131,13 @@ fn plausible(found: &Value) -> Vec<String> {
 
 #[test]
 fn one_picture_decides_nothing_and_a_generated_image_tells_only_its_range() {
-    let desk = Desk::new();
-    let found = desk.json("find sample:classes sample:classes/apple.jpg").remove(0);
+    let workdir = Workdir::new();
+    let found = workdir.json("find sample:classes sample:classes/apple.jpg").remove(0);
     assert!(
         plausible(&found).len() == 10 && found["message"].as_str().unwrap().contains("too few"),
         "{found}"
     );
-    let found = desk.json("find sample:image").remove(0);
+    let found = workdir.json("find sample:image").remove(0);
     assert!(
         plausible(&found).contains(&"rgb unit".into())
             && !plausible(&found).contains(&"rgb raw".into()),
@@ -144,7 +147,7 @@ fn one_picture_decides_nothing_and_a_generated_image_tells_only_its_range() {
 
 #[test]
 fn true_masks_find_the_mask_samples_recipe() {
-    let found = Desk::new()
+    let found = Workdir::new()
         .json("find sample:mask --channels bgr --normalize raw --truth ^assets/samples/truth")
         .remove(0);
     assert_eq!((&*plausible(&found)[0], &found["labelled"]), ("rgb signed", &json!(3)));
@@ -156,7 +159,7 @@ fn real_models_recipes_are_found_from_unlabelled_pictures() {
     for (model, expected) in
         [("mobilenet_v1_050_160_nhwc", "rgb signed"), ("resnet18", "rgb imagenet")]
     {
-        let found = Desk::new().json(&format!("find @models/{model}.onnx @labelled")).remove(0);
+        let found = Workdir::new().json(&format!("find @models/{model}.onnx @labelled")).remove(0);
         assert!(
             plausible(&found)[0] == expected
                 && plausible(&found).len() <= 3

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, number};
+use crate::support::{Workdir, number};
 
 const PHOTO: &str = "^assets/samples/image/coffee.jpg";
 
@@ -15,8 +15,8 @@ fn codes(found: &Value) -> Vec<&str> {
         .collect()
 }
 
-fn explain(desk: &Desk, line: &str) -> Value {
-    desk.json(&format!("explain {line}")).remove(0)
+fn explain(workdir: &Workdir, line: &str) -> Value {
+    workdir.json(&format!("explain {line}")).remove(0)
 }
 
 #[track_caller]
@@ -30,18 +30,18 @@ fn assert_says(found: &Value, code: &str, words: &str) {
 
 #[test]
 fn the_recipe_that_really_made_it_is_given_and_another_picture_is_no_match() {
-    let desk = Desk::new();
-    desk.json(&format!(
+    let workdir = Workdir::new();
+    workdir.json(&format!(
         "prepare {PHOTO} -o mine.bin --size 120x90 --channels bgr --layout nhwc --normalize caffe"
     ));
-    let found = explain(&desk, &format!("mine.bin {PHOTO} --size 120x90"));
+    let found = explain(&workdir, &format!("mine.bin {PHOTO} --size 120x90"));
     assert_eq!(codes(&found), ["channels", "layout", "normalize"]);
     assert_eq!(
         json!([found["recipe"]["channels"], found["recipe"]["normalize"], found["max_error"]]),
         json!(["bgr", "caffe", 0.0])
     );
 
-    let found = explain(&desk, "mine.bin ^assets/samples/image/rocket.jpg --size 120x90");
+    let found = explain(&workdir, "mine.bin ^assets/samples/image/rocket.jpg --size 120x90");
     assert_eq!(
         json!([found["matched"], found["recipe"], found["differences"]]),
         json!([false, null, []])
@@ -50,16 +50,16 @@ fn the_recipe_that_really_made_it_is_given_and_another_picture_is_no_match() {
 
 #[test]
 fn recipes_that_give_the_same_tensor_are_no_difference() {
-    let desk = Desk::new();
-    desk.paint("grey.png", [40, 40], |x, y| [(x * 3 + y * y / 16) as u8; 3]);
-    desk.json("prepare grey.png -o mine.npy --size 80x80 --channels bgr --fit letterbox --resizer opencv-linear --exif ignore --mean 0.5 --std 0.502");
-    let found = explain(&desk, "mine.npy grey.png --size 80x80 --normalize signed");
+    let workdir = Workdir::new();
+    workdir.paint("grey.png", [40, 40], |x, y| [(x * 3 + y * y / 16) as u8; 3]);
+    workdir.json("prepare grey.png -o mine.npy --size 80x80 --channels bgr --fit letterbox --resizer opencv-linear --exif ignore --mean 0.5 --std 0.502");
+    let found = explain(&workdir, "mine.npy grey.png --size 80x80 --normalize signed");
     assert!(found["matched"] == true && codes(&found).is_empty(), "{found}");
 }
 
 #[test]
 fn slips_with_the_constants_and_the_sides_are_named() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for (mistake, code, words) in [
         ("--size 90x120 --normalize imagenet", "size", "swapped"),
         (
@@ -73,9 +73,9 @@ fn slips_with_the_constants_and_the_sides_are_named() {
             "never divided by 255",
         ),
     ] {
-        desk.json(&format!("prepare {PHOTO} -o mine.npy {mistake}"));
+        workdir.json(&format!("prepare {PHOTO} -o mine.npy {mistake}"));
         assert_says(
-            &explain(&desk, &format!("mine.npy {PHOTO} --size 120x90 --normalize imagenet")),
+            &explain(&workdir, &format!("mine.npy {PHOTO} --size 120x90 --normalize imagenet")),
             code,
             words,
         );
@@ -84,21 +84,22 @@ fn slips_with_the_constants_and_the_sides_are_named() {
 
 #[test]
 fn an_empty_file_and_an_object_array_are_refused() {
-    let desk = Desk::new();
-    desk.write("empty.bin", "");
-    desk.call(&format!("explain empty.bin {PHOTO}")).assert_fails(1, &["holds no values"]);
-    desk.call(&format!("explain ^tests/fixtures/arrays/objects.npy {PHOTO}"))
+    let workdir = Workdir::new();
+    workdir.write("empty.bin", "");
+    workdir.call(&format!("explain empty.bin {PHOTO}")).assert_fails(1, &["holds no values"]);
+    workdir
+        .call(&format!("explain ^tests/fixtures/arrays/objects.npy {PHOTO}"))
         .assert_fails(1, &["Python objects"]);
 }
 
 #[test]
 #[ignore = "needs Python and the test data"]
 fn nineteen_in_twenty_tensors_from_pillow_and_opencv_get_exactly_their_mistakes() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let photos = "@photos/astronaut.png @photos/chelsea.png @photos/coffee.png @photos/rocket.jpg";
-    let cases = desk.python(&format!("^tests/reference/mistaken.py 200 {photos}")).lines();
+    let cases = workdir.python(&format!("^tests/reference/mistaken.py 200 {photos}")).lines();
     let miss = |case: &Value| {
-        let found = explain(&desk, case["line"].as_str().unwrap());
+        let found = explain(&workdir, case["line"].as_str().unwrap());
         let mut codes = codes(&found);
         codes.sort_unstable();
         (found["matched"] == false || json!(codes) != case["codes"])
@@ -112,20 +113,21 @@ fn nineteen_in_twenty_tensors_from_pillow_and_opencv_get_exactly_their_mistakes(
 #[test]
 #[ignore = "needs the test data"]
 fn a_photo_that_was_never_resized_is_explained_as_size() {
-    let desk = Desk::new();
-    desk.picture(PHOTO)
+    let workdir = Workdir::new();
+    workdir
+        .picture(PHOTO)
         .resize_exact(1632, 1216, image::imageops::Triangle)
-        .save(desk.path("large.png"))
+        .save(workdir.path("large.png"))
         .unwrap();
-    desk.json("prepare large.png -o mine.npy");
-    let found = explain(&desk, "mine.npy large.png --model @graphs/red_mask_1024.onnx");
+    workdir.json("prepare large.png -o mine.npy");
+    let found = explain(&workdir, "mine.npy large.png --model @graphs/red_mask_1024.onnx");
     assert_says(&found, "size", "5,953,536 values, and the input, at 1024×1024, takes 3,145,728");
 }
 
 #[test]
 #[ignore = "needs Python and the test data"]
 fn mistakes_with_outputs_are_named() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for (graph, change, code, words) in [
         ("sepia_512", "a.reshape(512, 512, 3)", "layout", "reshaped, not transposed"),
         ("sepia_512", "a.ravel()[:a.size // 4]", "size", "only the first 196,608"),
@@ -149,10 +151,10 @@ fn mistakes_with_outputs_are_named() {
         ),
         ("sepia_512", "a[0].transpose(1, 2, 0)", "", ""),
     ] {
-        desk.json(&format!("run @graphs/{graph}.onnx {PHOTO} --out ."));
-        desk.write("change.py", format!("import numpy as np\na = np.load('coffee.output.npy')\nnp.save('mine.npy', {change})"));
-        desk.python("change.py");
-        let found = explain(&desk, &format!("mine.npy {PHOTO} --model @graphs/{graph}.onnx"));
+        workdir.json(&format!("run @graphs/{graph}.onnx {PHOTO} --out ."));
+        workdir.write("change.py", format!("import numpy as np\na = np.load('coffee.output.npy')\nnp.save('mine.npy', {change})"));
+        workdir.python("change.py");
+        let found = explain(&workdir, &format!("mine.npy {PHOTO} --model @graphs/{graph}.onnx"));
         assert!(
             found["output"] == "output" && number(&found["max_error"]) == 0.0,
             "{change}: {found}"
@@ -167,13 +169,13 @@ fn mistakes_with_outputs_are_named() {
 
 #[test]
 fn a_second_softmax_is_named() {
-    let desk = Desk::new();
-    desk.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
+    let workdir = Workdir::new();
+    workdir.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
     // The output is 0.8, 0, 0, and e to the 0.8 is 2.2255.
-    desk.write(
+    workdir.write(
         "mine.bin",
         [2.2255_f32, 1.0, 1.0].map(|power| (power / 4.2255).to_le_bytes()).concat(),
     );
-    let found = explain(&desk, "mine.bin red.png --model ^tests/fixtures/means_of_four.onnx");
+    let found = explain(&workdir, "mine.bin red.png --model ^tests/fixtures/means_of_four.onnx");
     assert_says(&found, "normalize", "probabilities already");
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Called, Desk, assert_close, number, required};
+use crate::support::{Called, Workdir, assert_close, number, required};
 
 const COFFEE: &str = "@photos/coffee.png";
 
@@ -59,14 +59,14 @@ const CASES: [(&str, &str, &str); 14] = [
 ];
 
 /// What the app makes of a case, with its files in `app/`.
-fn prepare(desk: &Desk, (model, picture, flags): (&str, &str, &str)) -> Value {
-    desk.write("sample.jpg", desk.read("^assets/samples/image/rocket.jpg"));
-    desk.json(&format!("run {model} {picture} {flags} --out app")).remove(0)
+fn prepare(workdir: &Workdir, (model, picture, flags): (&str, &str, &str)) -> Value {
+    workdir.write("sample.jpg", workdir.read("^assets/samples/image/rocket.jpg"));
+    workdir.json(&format!("run {model} {picture} {flags} --out app")).remove(0)
 }
 
 /// `printed` and the saved picture against the app's result.
 #[track_caller]
-fn assert_same(desk: &Desk, app: &Value, printed: &str) {
+fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
     let numbers = |line: &str| {
         line.split_whitespace().map_while(|word| word.parse().ok()).collect::<Vec<f64>>()
     };
@@ -78,14 +78,16 @@ fn assert_same(desk: &Desk, app: &Value, printed: &str) {
             assert_eq!(row[0], number(&expected["index"]), "{printed} for {app}");
             assert_close(row[1], number(&expected["score"]), 0.02);
             let sides = expected["xyxy"].as_array().into_iter().flatten();
-            sides.zip(&row[2..]).for_each(|(side, found)| assert_close(*found, number(side), 1.5));
+            for (side, found) in sides.zip(&row[2..]) {
+                assert_close(*found, number(side), 1.5);
+            }
         }
         return;
     }
     let stem =
         std::path::Path::new(app["picture"].as_str().unwrap()).file_stem().unwrap().display();
     let [own, expected] =
-        [".", "app"].map(|folder| desk.picture(&format!("{folder}/{stem}.{view}.png")));
+        [".", "app"].map(|folder| workdir.picture(&format!("{folder}/{stem}.{view}.png")));
     assert_eq!(
         (own.width(), own.height(), own.color()),
         (expected.width(), expected.height(), expected.color()),
@@ -105,11 +107,11 @@ fn assert_same(desk: &Desk, app: &Value, printed: &str) {
 #[ignore = "needs Python and the test data"]
 fn exported_python_gives_the_apps_classes_masks_images_and_boxes() {
     for case @ (model, picture, flags) in CASES {
-        let desk = Desk::new();
-        let app = prepare(&desk, case);
-        desk.json(&format!("export {model} {flags} --to python -o infer.py"));
-        assert_same(&desk, &app, &desk.python(&format!("infer.py {picture}")).output);
-        let linted = desk.python("-m ruff check --isolated --no-cache --select F infer.py");
+        let workdir = Workdir::new();
+        let app = prepare(&workdir, case);
+        workdir.json(&format!("export {model} {flags} --to python -o infer.py"));
+        assert_same(&workdir, &app, &workdir.python(&format!("infer.py {picture}")).output);
+        let linted = workdir.python("-m ruff check --isolated --no-cache --select F infer.py");
         assert!(linted.output.contains("passed"));
     }
 }
@@ -117,25 +119,25 @@ fn exported_python_gives_the_apps_classes_masks_images_and_boxes() {
 #[test]
 #[ignore = "needs Python"]
 fn exported_python_is_a_module_that_batches_and_keeps_text_as_text() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let labels = ["\"\"\"\\", "{x}'); exit(3) #", "猫 ${1}"];
-    desk.write("labels.json", json!(labels).to_string());
-    desk.write("a\"b\\.onnx", desk.read("^tests/fixtures/means_of_four.onnx"));
+    workdir.write("labels.json", json!(labels).to_string());
+    workdir.write("a\"b\\.onnx", workdir.read("^tests/fixtures/means_of_four.onnx"));
     for number in 0..5 {
-        desk.paint(&format!("{number}.png"), [8, 8], |_, _| {
+        workdir.paint(&format!("{number}.png"), [8, 8], |_, _| {
             std::array::from_fn(|colour| 51 * u8::from(colour == number % 3))
         });
     }
-    desk.json("export a\"b\\.onnx --to python -o infer.py --labels labels.json --top 1");
-    let printed = desk.python("infer.py 0.png 1.png 2.png 3.png 4.png").output;
+    workdir.json("export a\"b\\.onnx --to python -o infer.py --labels labels.json --top 1");
+    let printed = workdir.python("infer.py 0.png 1.png 2.png 3.png 4.png").output;
     let expected = (0..5)
         .map(|number| format!("{number}.png\n{:6}  0.2000  {}\n", number % 3, labels[number % 3]));
     assert_eq!(printed, expected.collect::<String>());
-    desk.write(
+    workdir.write(
         "use.py",
         "import infer\nx = infer.preprocess('1.png')\nprint(x.shape, x.dtype, x[0, :, 0, 0])",
     );
-    assert_eq!(desk.python("use.py").output, "(1, 3, 8, 8) float32 [0.  0.2 0. ]\n");
+    assert_eq!(workdir.python("use.py").output, "(1, 3, 8, 8) float32 [0.  0.2 0. ]\n");
 }
 
 #[test]
@@ -144,35 +146,37 @@ fn exported_cpp_compiles_and_prepares_and_reads_as_the_app_does() {
     for case @ (model, picture, flags) in
         CASES.into_iter().filter(|(.., flags)| flags.contains("opencv"))
     {
-        let desk = Desk::new();
-        let app = prepare(&desk, case);
-        desk.json(&format!("export {model} {flags} --to cpp -o infer.cpp"));
+        let workdir = Workdir::new();
+        let app = prepare(&workdir, case);
+        workdir.json(&format!("export {model} {flags} --to cpp -o infer.cpp"));
         let mut compile = Command::new("g++");
-        compile.current_dir(desk.path(".")).args(desk.arguments("-std=c++17 -Wall -Werror -I. -isystem /usr/include/opencv4 ^tests/reference/harness.cpp"));
+        compile.current_dir(workdir.path(".")).args(workdir.arguments("-std=c++17 -Wall -Werror -I. -isystem /usr/include/opencv4 ^tests/reference/harness.cpp"));
         // What is never called is left out, and so needs no TensorRT to link.
-        compile.args(desk.arguments("-ffunction-sections -fdata-sections -Wl,--gc-sections -lopencv_core -lopencv_imgproc -lopencv_imgcodecs -isystem"));
+        compile.args(workdir.arguments("-ffunction-sections -fdata-sections -Wl,--gc-sections -lopencv_core -lopencv_imgproc -lopencv_imgcodecs -isystem"));
         compile.arg(required("ENGINESCOPE_TEST_HEADERS"));
         let compiled = Called::of(compile);
         assert_eq!(compiled.status, 0, "{model}: {}", compiled.errors);
 
-        let recipe = desk.json(&format!("export {model} {flags} --to recipe -o recipe.toml"));
-        desk.json(&format!(
+        let recipe = workdir.json(&format!("export {model} {flags} --to recipe -o recipe.toml"));
+        workdir.json(&format!(
             "prepare {picture} -o input.npy --model {model} --recipe recipe.toml --dtype float32"
         ));
-        desk.write("flatten.py", FLATTEN);
-        let mut harness = Command::new(desk.path("a.out"));
-        harness.current_dir(desk.path(".")).arg(desk.path(picture)).arg("input.bin");
-        let outputs = desk.json(&format!("inspect {model}")).remove(0)["outputs"].take();
+        workdir.write("flatten.py", FLATTEN);
+        let mut harness = Command::new(workdir.path("a.out"));
+        harness.current_dir(workdir.path(".")).arg(workdir.path(picture)).arg("input.bin");
+        let outputs = workdir.json(&format!("inspect {model}")).remove(0)["outputs"].take();
         let names =
             outputs.as_array().unwrap().iter().map(|output| output["name"].as_str().unwrap());
         harness.args(
-            desk.python(&format!("flatten.py {}", names.collect::<Vec<_>>().join(" ")))
+            workdir
+                .python(&format!("flatten.py {}", names.collect::<Vec<_>>().join(" ")))
                 .output
                 .lines(),
         );
-        assert_same(&desk, &app, &Called::of(harness).output);
+        assert_same(&workdir, &app, &Called::of(harness).output);
 
-        let (expected, bytes) = (desk.npy::<f32>("input.npy").1, desk.read("input.bin"));
+        let expected = workdir.npy::<f32>("input.npy").1;
+        let bytes = workdir.read("input.bin");
         let own = bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
         let level =
             (expected.iter().fold(0.0, |most, value| value.abs().max(most)) / 127.0).min(1.0);
@@ -195,16 +199,16 @@ for number, name in enumerate(sys.argv[1:]):
 
 #[test]
 fn a_resizer_that_cpp_lacks_is_named_with_its_error() {
-    let called = Desk::new().call("export sample:classes --to cpp --resizer pillow-lanczos");
+    let called = Workdir::new().call("export sample:classes --to cpp --resizer pillow-lanczos");
     called.assert_fails(0, &["OpenCV has no Pillow Lanczos", "off by up to"]);
     assert!(called.output.contains("// Note: OpenCV has no Pillow Lanczos"));
 }
 
 #[test]
 fn a_deepstream_file_reads_back_as_the_same_tensor_or_says_by_how_much_it_cannot() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let flags = "--normalize caffe --channels bgr --fit letterbox --pad 0 --resizer opencv-linear";
-    let exported = desk
+    let exported = workdir
         .json(&format!("export sample:classes {flags} --to deepstream -o nvinfer.txt"))
         .remove(0);
     assert!(
@@ -212,29 +216,30 @@ fn a_deepstream_file_reads_back_as_the_same_tensor_or_says_by_how_much_it_cannot
         "{exported}"
     );
     let tensor = |flags: &str| {
-        desk.json(&format!(
+        workdir.json(&format!(
             "prepare sample:image/coffee.jpg -o x.npy --model sample:classes {flags}"
         ));
-        desk.npy::<f32>("x.npy").1
+        workdir.npy::<f32>("x.npy").1
     };
     assert!(
         tensor(flags).iter().zip(tensor("--recipe nvinfer.txt")).all(|(a, b)| (a - b).abs() < 1e-3)
     );
 
     // White is 2.249 by red's deviation and 2.279 by the mean one: under 2 levels.
-    desk.paint("white.png", [8, 8], |_, _| [255; 3]);
-    desk.call("export sample:classes white.png --to deepstream")
+    workdir.paint("white.png", [8, 8], |_, _| [255; 3]);
+    workdir
+        .call("export sample:classes white.png --to deepstream")
         .assert_fails(0, &["one deviation for all channels", "off by up to 2 levels"]);
 }
 
 #[test]
 fn the_trtexec_command_comes_with_the_whole_batch_and_survives_any_path() {
-    let desk = Desk::new();
-    desk.write("$(false)'.onnx", desk.read("^tests/fixtures/sizes.onnx"));
-    desk.paint("red.png", [30, 20], |_, _| [255, 0, 0]);
-    desk.json("export $(false)'.onnx red.png --to trtexec -o go.sh");
+    let workdir = Workdir::new();
+    workdir.write("$(false)'.onnx", workdir.read("^tests/fixtures/sizes.onnx"));
+    workdir.paint("red.png", [30, 20], |_, _| [255, 0, 0]);
+    workdir.json("export $(false)'.onnx red.png --to trtexec -o go.sh");
     assert_eq!(
-        desk.read("go.input0.bin"),
+        workdir.read("go.input0.bin"),
         [[1.0_f32; 48], [0.0; 48], [0.0; 48]]
             .concat()
             .repeat(2)
@@ -242,13 +247,13 @@ fn the_trtexec_command_comes_with_the_whole_batch_and_survives_any_path() {
             .flat_map(|value| value.to_le_bytes())
             .collect::<Vec<_>>()
     );
-    assert_eq!(desk.read("go.input1.bin"), [30_i64, 20, 30, 20].map(i64::to_le_bytes).concat());
+    assert_eq!(workdir.read("go.input1.bin"), [30_i64, 20, 30, 20].map(i64::to_le_bytes).concat());
 
     let mut shell = Command::new("sh");
     shell
-        .current_dir(desk.path("."))
+        .current_dir(workdir.path("."))
         .args(["-c", r#"trtexec() { printf '%s\n' "$@"; }; . ./go.sh"#]);
-    let model = desk.path("$(false)'.onnx");
+    let model = workdir.path("$(false)'.onnx");
     assert_eq!(
         Called::of(shell).output,
         format!(

@@ -2,68 +2,72 @@
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const BLEND: &str = "run ^tests/fixtures/blend.onnx black.png --normalize raw --out .";
 const SIZES: &str = "run ^tests/fixtures/sizes.onnx wide.png tall.png wide.png --out .";
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.paint("black.png", [2, 2], |_, _| [0; 3]);
-    desk.paint("colour.png", [9, 5], |_, _| [10, 20, 30]);
-    desk.paint("wide.png", [16, 3], |_, _| [0; 3]);
-    desk.paint("tall.png", [4, 12], |_, _| [0; 3]);
-    desk
+fn workdir() -> Workdir {
+    let workdir = Workdir::new();
+    workdir.paint("black.png", [2, 2], |_, _| [0; 3]);
+    workdir.paint("colour.png", [9, 5], |_, _| [10, 20, 30]);
+    workdir.paint("wide.png", [16, 3], |_, _| [0; 3]);
+    workdir.paint("tall.png", [4, 12], |_, _| [0; 3]);
+    workdir
 }
 
 /// The first value of each channel of `second × gains`.
-fn blended(desk: &Desk, flags: &str) -> Vec<f32> {
-    desk.json(&format!("{BLEND} {flags}"));
-    desk.npy::<f32>("black.sum.npy").1.into_iter().step_by(4).collect()
+fn blended(workdir: &Workdir, flags: &str) -> Vec<f32> {
+    workdir.json(&format!("{BLEND} {flags}"));
+    workdir.npy::<f32>("black.sum.npy").1.into_iter().step_by(4).collect()
 }
 
 #[test]
 fn an_unset_input_is_asked_for_and_never_left_at_zero() {
-    desk()
+    workdir()
         .call(&format!("{BLEND} --input second=1"))
         .assert_fails(1, &["needs \"gains\" (float32 1×3×1×1)", "--input gains="]);
 }
 
 #[test]
 fn a_second_picture_follows_the_first_recipe_unless_it_has_its_own() {
-    let desk = desk();
-    assert_eq!(blended(&desk, "--input second=colour.png --input gains=1,2,3"), [10.0, 40.0, 90.0]);
-    desk.write(
+    let workdir = workdir();
+    assert_eq!(
+        blended(&workdir, "--input second=colour.png --input gains=1,2,3"),
+        [10.0, 40.0, 90.0]
+    );
+    workdir.write(
         "saved/recipe.toml",
         "[input]\ngains = [1, 1, 1]\nsecond = { picture = '../colour.png', channels = 'bgr' }",
     );
-    assert_eq!(blended(&desk, "--recipe saved/recipe.toml"), [30.0, 20.0, 10.0]);
+    assert_eq!(blended(&workdir, "--recipe saved/recipe.toml"), [30.0, 20.0, 10.0]);
 }
 
 #[test]
 fn arrays_are_read_as_numpy_saves_them() {
-    let desk = desk();
-    let arrays = desk.path("^tests/fixtures/arrays");
+    let workdir = workdir();
+    let arrays = workdir.path("^tests/fixtures/arrays");
     for name in ["big_f8", "f2", "u4", "big_i2", "fortran", "objects"] {
-        std::fs::copy(arrays.join(format!("{name}.npy")), desk.path(&format!("{name}.npy")))
+        std::fs::copy(arrays.join(format!("{name}.npy")), workdir.path(&format!("{name}.npy")))
             .unwrap();
     }
     for name in ["big_f8", "f2", "u4", "big_i2"] {
         assert_eq!(
-            blended(&desk, &format!("--input second=2 --input gains={name}.npy")),
+            blended(&workdir, &format!("--input second=2 --input gains={name}.npy")),
             [2.0, 4.0, 6.0],
             "{name}"
         );
     }
-    blended(&desk, "--input second=fortran.npy --input gains=1");
-    assert!(desk.npy::<f32>("black.sum.npy").1.into_iter().eq((0..12_u8).map(f32::from)));
-    desk.call(&format!("{BLEND} --input second=1 --input gains=objects.npy"))
+    blended(&workdir, "--input second=fortran.npy --input gains=1");
+    assert!(workdir.npy::<f32>("black.sum.npy").1.into_iter().eq((0..12_u8).map(f32::from)));
+    workdir
+        .call(&format!("{BLEND} --input second=1 --input gains=objects.npy"))
         .assert_fails(1, &["objects.npy cannot be read"]);
 }
 
 #[test]
 fn sizes_follow_each_picture_of_a_batch_in_the_order_asked_for() {
-    let desk = desk();
+    let workdir = workdir();
     for (flags, expected) in [
         ("", [[16.0, 3.0], [4.0, 12.0]]),
         ("--input orig_target_sizes=picture-hw", [[3.0, 16.0], [12.0, 4.0]]),
@@ -71,9 +75,9 @@ fn sizes_follow_each_picture_of_a_batch_in_the_order_asked_for() {
         ("--input orig_target_sizes=fed-wh", [[8.0, 6.0]; 2]),
         ("--input orig_target_sizes=5,7", [[5.0, 7.0]; 2]),
     ] {
-        assert_eq!(desk.json(&format!("{SIZES} {flags}"))[0]["batch"], json!(2));
+        assert_eq!(workdir.json(&format!("{SIZES} {flags}"))[0]["batch"], json!(2));
         assert_eq!(
-            ["wide", "tall"].map(|stem| desk.npy::<f32>(&format!("{stem}.sizes.npy")).1),
+            ["wide", "tall"].map(|stem| workdir.npy::<f32>(&format!("{stem}.sizes.npy")).1),
             expected,
             "{flags}"
         );
@@ -82,7 +86,7 @@ fn sizes_follow_each_picture_of_a_batch_in_the_order_asked_for() {
 
 #[test]
 fn wrong_values_are_explained() {
-    let desk = desk();
+    let workdir = workdir();
     for (flags, status, words) in [
         ("--input orig_target_sizes=scale-hw", 1, "cannot hold 0.5"),
         ("--input orig_target_sizes=1,2,3", 1, "takes 2 numbers, not 3"),
@@ -91,6 +95,6 @@ fn wrong_values_are_explained() {
         ("--input orig_target_sizes=1,,2", 2, "commas"),
         ("--input orig_target_sizes", 2, "NAME=VALUE"),
     ] {
-        desk.call(&format!("{SIZES} {flags}")).assert_fails(status, &[words]);
+        workdir.call(&format!("{SIZES} {flags}")).assert_fails(status, &[words]);
     }
 }

@@ -1,12 +1,12 @@
 //! What looks wrong is said, and a correct run raises no warning.
 
-use crate::support::{Desk, finding_codes};
+use crate::support::{Workdir, finding_codes};
 
 #[test]
 fn each_mistake_raises_its_own_finding() {
-    let desk = Desk::new();
-    desk.paint("dark.png", [16, 16], |x, y| [(x + y) as u8; 3]);
-    desk.paint("flat.png", [16, 16], |_, _| [90; 3]);
+    let workdir = Workdir::new();
+    workdir.paint("dark.png", [16, 16], |x, y| [(x + y) as u8; 3]);
+    workdir.paint("flat.png", [16, 16], |_, _| [90; 3]);
     for (line, expected) in [
         ("sample:classes", &[][..]),
         ("sample:mask", &[]),
@@ -21,7 +21,7 @@ fn each_mistake_raises_its_own_finding() {
             &["out-of-range"],
         ),
     ] {
-        for result in desk.json(&format!("run {line}")) {
+        for result in workdir.json(&format!("run {line}")) {
             assert_eq!(finding_codes(&result), expected, "{line}");
         }
     }
@@ -29,8 +29,8 @@ fn each_mistake_raises_its_own_finding() {
 
 #[test]
 fn the_same_answer_for_every_picture_and_the_batch_limit_are_told_after_the_run() {
-    let desk = Desk::new();
-    let said = |line: &str| desk.call(&format!("run {line}")).errors;
+    let workdir = Workdir::new();
+    let said = |line: &str| workdir.call(&format!("run {line}")).errors;
     assert!(
         said("sample:classes --std 1e9")
             .contains("warning (same-answer): All 5 pictures gave the same output")

@@ -1,12 +1,12 @@
 //! The log that `ENGINESCOPE_LOG` turns on.
 
-use crate::support::{Called, Desk, PROGRAM};
+use crate::support::{Called, PROGRAM, Workdir};
 
 const RUN: &str = "run sample:classes sample:classes/plum.jpg --backend builtin --json";
 
 fn call_with_log(filter: Option<&str>, line: &str, remote: Option<&str>) -> Called {
-    let desk = Desk::new();
-    let mut command = desk.command(line);
+    let workdir = Workdir::new();
+    let mut command = workdir.command(line);
     command.env_remove("ENGINESCOPE_LOG").envs(filter.map(|filter| ("ENGINESCOPE_LOG", filter)));
     if let Some(remote) = remote {
         command.args(["--remote", remote]);
@@ -70,9 +70,9 @@ fn a_level_or_a_target_narrows_the_log() {
 
 #[test]
 fn the_log_says_which_library_was_found_and_why_it_was_rejected() {
-    let desk = Desk::new();
-    desk.write("libraries/libonnxruntime.so", "not a library");
-    let mut command = desk.command("run sample:classes --onnxruntime libraries");
+    let workdir = Workdir::new();
+    workdir.write("libraries/libonnxruntime.so", "not a library");
+    let mut command = workdir.command("run sample:classes --onnxruntime libraries");
     command.env("ENGINESCOPE_LOG", "debug");
     let words = [
         "Searching for ONNX Runtime",

@@ -14,7 +14,7 @@ mod findings;
 mod formats;
 mod log;
 mod mistakes;
-mod prepare;
+mod preprocess;
 mod real_models;
 mod remote;
 mod run;

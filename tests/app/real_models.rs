@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::support::{Desk, assert_close, finding_codes, number};
+use crate::support::{Workdir, assert_close, finding_codes, number};
 
-fn run(desk: &Desk, model: &str, photo: &str, recipe: &str, view: &str) -> Value {
-    let line = desk
+fn run(workdir: &Workdir, model: &str, photo: &str, recipe: &str, view: &str) -> Value {
+    let line = workdir
         .json(&format!("run @models/{model}.onnx @photos/{photo}.png --out . {recipe}"))
         .remove(0);
     assert_eq!((line["view"].as_str(), finding_codes(&line)), (Some(view), vec![]), "{model}");
@@ -22,8 +22,9 @@ fn share_of(line: &Value, class: u64) -> f64 {
 #[test]
 #[ignore = "needs the test data"]
 fn classifiers() {
-    let desk = Desk::new();
-    let best = |model, photo, recipe| run(&desk, model, photo, recipe, "classes")["top"][0].clone();
+    let workdir = Workdir::new();
+    let best =
+        |model, photo, recipe| run(&workdir, model, photo, recipe, "classes")["top"][0].clone();
     let timm = "--fit crop --crop-fraction 0.95 --resizer pillow-bicubic --normalize imagenet";
     let found = ["chelsea", "coffee", "camera"].map(|photo| best("resnet18", photo, timm));
     assert_eq!(found.each_ref().map(|class| number(&class["index"])), [285.0, 967.0, 872.0]);
@@ -35,29 +36,33 @@ fn classifiers() {
 #[ignore = "needs the test data"]
 fn masks() {
     const CAT: u64 = 8;
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     assert_close(
-        share_of(&run(&desk, "selfie_segmentation", "astronaut", "", "mask"), 1),
+        share_of(&run(&workdir, "selfie_segmentation", "astronaut", "", "mask"), 1),
         0.55,
         0.01,
     );
     for (model, recipe) in
         [("deeplabv3_dm05_voc_argmax", ""), ("deeplabv3_dm05_voc_logits", "--normalize signed")]
     {
-        assert_close(share_of(&run(&desk, model, "chelsea", recipe, "mask"), CAT), 0.7785, 0.002);
+        assert_close(
+            share_of(&run(&workdir, model, "chelsea", recipe, "mask"), CAT),
+            0.7785,
+            0.002,
+        );
     }
 }
 
 #[test]
 #[ignore = "needs the test data"]
 fn upscaler() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     assert_eq!(
-        run(&desk, "esrgan_slim_x4", "chelsea", "--normalize raw", "image")["image"]["range"],
+        run(&workdir, "esrgan_slim_x4", "chelsea", "--normalize raw", "image")["image"]["range"],
         "raw"
     );
-    let (photo, large) =
-        (desk.picture("@photos/chelsea.png").into_rgb8(), desk.picture("chelsea.image.png"));
+    let photo = workdir.picture("@photos/chelsea.png").into_rgb8();
+    let large = workdir.picture("chelsea.image.png");
     assert_eq!((large.width(), large.height()), (4 * photo.width(), 4 * photo.height()));
     let reduced = large.thumbnail_exact(photo.width(), photo.height()).into_rgb8();
     let differences = reduced.iter().zip(photo.iter()).map(|(a, b)| f64::from(a.abs_diff(*b)));
@@ -67,24 +72,25 @@ fn upscaler() {
 #[test]
 #[ignore = "needs the test data"]
 fn detectors() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let yolox = "--channels bgr --normalize raw --fit letterbox --pad-align top-left --labels @labels/coco80.txt";
-    let cup = run(&desk, "yolox_nano", "coffee", yolox, "boxes")["boxes"][0].clone();
+    let cup = run(&workdir, "yolox_nano", "coffee", yolox, "boxes")["boxes"][0].clone();
     assert_eq!(cup["label"], "cup");
     assert_close(number(&cup["score"]), 0.90, 0.02);
     assert_eq!(
-        finding_codes(&desk.json("run @models/yolox_nano.onnx @photos/coffee.png")[0]),
+        finding_codes(&workdir.json("run @models/yolox_nano.onnx @photos/coffee.png")[0]),
         ["no-boxes"]
     );
     let faces =
-        run(&desk, "ultraface_rfb320", "astronaut", "--normalize signed", "boxes")["boxes"].clone();
+        run(&workdir, "ultraface_rfb320", "astronaut", "--normalize signed", "boxes")["boxes"]
+            .clone();
     assert_eq!((faces.as_array().unwrap().len(), number(&faces[0]["index"])), (1, 1.0));
     for (found, expected) in
         [(&cup, [162.0, 15.0, 422.0, 293.0]), (&faces[0], [180.0, 62.0, 268.0, 174.0])]
     {
-        expected.iter().enumerate().for_each(|(side, expected)| {
-            assert_close(number(&found["xyxy"][side]), *expected, 3.0)
-        });
+        for (side, expected) in expected.into_iter().enumerate() {
+            assert_close(number(&found["xyxy"][side]), expected, 3.0);
+        }
     }
 }
 
@@ -93,19 +99,24 @@ fn detectors() {
 fn painter_with_a_style_input() {
     let style = format!("--input style_weights=0,1{}", ",0".repeat(24));
     let line =
-        run(&Desk::new(), "multistyle26", "chelsea", &format!("--multiple 4 {style}"), "image");
+        run(&Workdir::new(), "multistyle26", "chelsea", &format!("--multiple 4 {style}"), "image");
     assert_eq!(line["image"], serde_json::json!({"width": 452, "height": 300, "range": "unit"}));
 }
 
 #[test]
 #[ignore = "needs the test data"]
 fn other_tools_files_give_the_true_recipe() {
-    let desk = Desk::new();
-    let best = run(&desk, "resnet18", "chelsea", "--recipe @configs/resnet18.timm.json", "classes")
-        ["top"][0]
+    let workdir = Workdir::new();
+    let best = run(
+        &workdir,
+        "resnet18",
+        "chelsea",
+        "--recipe @configs/resnet18.timm.json",
+        "classes",
+    )["top"][0]
         .clone();
     assert_close(number(&best["score"]), 0.96, 0.01);
-    let called = desk.call("prepare @photos/coffee.png -o x.npy --json --recipe @configs/detr-resnet-50.preprocessor_config.json");
+    let called = workdir.call("prepare @photos/coffee.png -o x.npy --json --recipe @configs/detr-resnet-50.preprocessor_config.json");
     assert_eq!(called.lines()[0]["recipe"]["normalize"], "imagenet");
     assert!(called.errors.contains("Not applied: format, size ("), "{}", called.errors);
 }

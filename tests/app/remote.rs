@@ -6,38 +6,38 @@ use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::support::{Desk, PROGRAM, eventually};
+use crate::support::{PROGRAM, Workdir, eventually};
 
 /// Starts a worker in another folder, after a login banner.
-pub fn elsewhere(desk: &Desk) -> String {
-    desk.write("far/fruit.onnx", desk.read("^assets/samples/classes.onnx"));
-    format!("echo Welcome; cd '{}' && exec '{PROGRAM}' worker", desk.path("far").display())
+pub fn elsewhere(workdir: &Workdir) -> String {
+    workdir.write("far/fruit.onnx", workdir.read("^assets/samples/classes.onnx"));
+    format!("echo Welcome; cd '{}' && exec '{PROGRAM}' worker", workdir.path("far").display())
 }
 
 #[test]
 fn the_model_may_be_on_either_side() {
-    let desk = Desk::new();
-    let remote = elsewhere(&desk);
-    desk.write("near.onnx", desk.read("far/fruit.onnx"));
+    let workdir = Workdir::new();
+    let remote = elsewhere(&workdir);
+    workdir.write("near.onnx", workdir.read("far/fruit.onnx"));
     for model in ["near.onnx", "fruit.onnx", "remote:fruit.onnx", "sample:classes"] {
-        let called = desk.call_with(
+        let called = workdir.call_with(
             &format!("run {model} sample:classes/plum.jpg --json"),
             "--remote",
             &remote,
         );
         assert_eq!(called.lines()[0]["top"][0]["label"], "plum", "{model}");
-        let called = desk.call_with(&format!("inspect {model} --json"), "--remote", &remote);
+        let called = workdir.call_with(&format!("inspect {model} --json"), "--remote", &remote);
         assert_eq!(called.lines()[0]["inputs"][0]["name"], "image", "{model}");
     }
 }
 
 #[test]
 fn weight_files_travel_with_their_model() {
-    let desk = Desk::new();
-    desk.paint("grey.png", [8, 8], |_, _| [5; 3]);
+    let workdir = Workdir::new();
+    workdir.paint("grey.png", [8, 8], |_, _| [5; 3]);
     let line = "run ^tests/fixtures/outside_weights.onnx grey.png --normalize raw --out .";
-    assert_eq!(desk.call_with(line, "--remote", &elsewhere(&desk)).status, 0);
-    assert_eq!(desk.npy::<f32>("grey.y.npy").1[0], 10.0);
+    assert_eq!(workdir.call_with(line, "--remote", &elsewhere(&workdir)).status, 0);
+    assert_eq!(workdir.npy::<f32>("grey.y.npy").1[0], 10.0);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_worker_that_does_not_answer_properly_is_an_error_and_nothing_runs_in_its_pl
             ["sent an invalid message", "Retry"],
         ),
     ] {
-        let called = Desk::new().call_with("run sample:mask", "--remote", command);
+        let called = Workdir::new().call_with("run sample:mask", "--remote", command);
         called.assert_fails(1, &words);
         assert_eq!(called.output, "");
     }
@@ -69,25 +69,25 @@ pub struct Ssh {
 }
 
 impl Ssh {
-    pub fn start(desk: &Desk) -> Self {
+    pub fn start(workdir: &Workdir) -> Self {
         for key in ["~host", "~user"] {
             let made = Command::new("ssh-keygen")
                 .args(["-q", "-t", "ed25519", "-N", "", "-f"])
-                .arg(desk.path(key))
+                .arg(workdir.path(key))
                 .status();
             assert!(made.unwrap().success());
         }
         let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listen().local_addr().unwrap();
         let relay = listen();
-        let folder = desk.path("").display().to_string();
+        let folder = workdir.path("").display().to_string();
         let config = format!(
             "ListenAddress {address}\nHostKey {folder}host\nAuthorizedKeysFile {folder}user.pub\n\
              StrictModes no\nPidFile none\n"
         );
-        desk.write("sshd_config", config);
+        workdir.write("sshd_config", config);
         let server = Command::new("/usr/sbin/sshd")
-            .args(desk.arguments("-D -q -f ~sshd_config"))
+            .args(workdir.arguments("-D -q -f ~sshd_config"))
             .spawn()
             .unwrap();
         let command = format!(
@@ -131,9 +131,9 @@ impl Drop for Ssh {
 #[test]
 #[ignore = "needs sshd"]
 fn a_model_runs_through_ssh() {
-    let desk = Desk::new();
-    let ssh = Ssh::start(&desk);
-    let called = desk.call_with(
+    let workdir = Workdir::new();
+    let ssh = Ssh::start(&workdir);
+    let called = workdir.call_with(
         "run ^assets/samples/classes.onnx sample:classes/lemon.jpg --json",
         "--remote",
         &ssh.command,

@@ -1,6 +1,6 @@
 //! Each sample is good with its recipe, and visibly bad with a wrong one.
 
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const MISTAKES: [&str; 2] = ["--channels bgr", "--normalize raw"];
 
@@ -14,7 +14,7 @@ fn assert_only_the_true_recipe_is_good(score: fn(&str) -> f64, good: f64, bad: f
 #[test]
 fn the_classes_sample_names_its_fruit() {
     let hits = |flags: &str| {
-        let lines = Desk::new().json(&format!("run sample:classes {flags}"));
+        let lines = Workdir::new().json(&format!("run sample:classes {flags}"));
         let is_named = |line: &&serde_json::Value| {
             line["picture"].as_str().unwrap().contains(line["top"][0]["label"].as_str().unwrap())
         };
@@ -26,12 +26,13 @@ fn the_classes_sample_names_its_fruit() {
 #[test]
 fn the_mask_sample_finds_its_fruit() {
     let overlap = |flags: &str| {
-        let desk = Desk::new();
-        desk.json(&format!("run sample:mask --out . {flags}"));
-        let (mut agreed, mut either) = (0, 0);
+        let workdir = Workdir::new();
+        workdir.json(&format!("run sample:mask --out . {flags}"));
+        let mut agreed = 0;
+        let mut either = 0;
         for name in ["breakfast", "citrus", "orchard"] {
-            let found = desk.picture(&format!("{name}.mask.png")).into_luma8();
-            let truth = desk.picture(&format!("^assets/samples/truth/{name}.png")).into_luma8();
+            let found = workdir.picture(&format!("{name}.mask.png")).into_luma8();
+            let truth = workdir.picture(&format!("^assets/samples/truth/{name}.png")).into_luma8();
             for (found, truth) in
                 found.iter().zip(truth.iter()).filter(|(a, b)| **a != 0 || **b != 0)
             {
@@ -46,10 +47,10 @@ fn the_mask_sample_finds_its_fruit() {
 #[test]
 fn the_image_sample_restores_its_photo() {
     let psnr = |flags: &str| {
-        let desk = Desk::new();
-        desk.json(&format!("run sample:image sample:image/chelsea.jpg --out . {flags}"));
-        let found = desk.picture("chelsea.image.png").into_rgb8();
-        let truth = desk.picture("^scripts/samples/photos/chelsea.png").into_rgb8();
+        let workdir = Workdir::new();
+        workdir.json(&format!("run sample:image sample:image/chelsea.jpg --out . {flags}"));
+        let found = workdir.picture("chelsea.image.png").into_rgb8();
+        let truth = workdir.picture("^scripts/samples/photos/chelsea.png").into_rgb8();
         assert_eq!(found.dimensions(), truth.dimensions());
         let squares =
             found.iter().zip(truth.iter()).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2));

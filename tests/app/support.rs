@@ -25,9 +25,9 @@ pub fn required(variable: &str) -> PathBuf {
 
 /// A folder to work in. Command lines are split at spaces, and in each word `@` stands for the test
 /// data, `%` for the runtimes, `^` for this repository and `~` for the folder itself.
-pub struct Desk(TempDir);
+pub struct Workdir(TempDir);
 
-impl Desk {
+impl Workdir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

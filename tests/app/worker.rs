@@ -3,13 +3,13 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::support::{Desk, eventually};
+use crate::support::{Workdir, eventually};
 
 #[test]
 fn a_worker_greets_and_goes_when_its_input_closes() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let mut worker =
-        desk.command("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        workdir.command("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let greeting = BufReader::new(worker.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     assert_eq!(greeting, concat!("enginescope worker ", env!("CARGO_PKG_VERSION")));
     drop(worker.stdin.take());
@@ -18,9 +18,9 @@ fn a_worker_greets_and_goes_when_its_input_closes() {
 
 #[test]
 fn no_worker_is_left_when_the_app_is_killed() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let line = format!("run sample:image {}", "sample:image ".repeat(2000));
-    let mut app = desk.command(&line).stdout(Stdio::piped()).spawn().unwrap();
+    let mut app = workdir.command(&line).stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(app.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let workers = crate::support::children_of(app.id());
     assert_eq!(workers.len(), 1);

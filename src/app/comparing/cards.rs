@@ -58,7 +58,7 @@ impl Cards {
 impl Card {
     pub(in crate::app) fn of(outcome: Outcome) -> Result<Self> {
         let drawing = Drawing::of(&outcome)?;
-        let input = Drawable::of(&Shared::new(outcome.preprocessed.input.as_seen()))?;
+        let input = Drawable::of(&Shared::new(outcome.preprocessed.input.to_pixels()))?;
         Ok(Self { outcome, drawing, input, contrast: None })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::layers::parse_layers;
 use super::safe::{BoundContext, ExecutionContext, Inspector};
-use crate::backend::{Lap, Laps, LayerTime, RunTimings, Runner, Timed};
+use crate::backend::{LayerTime, Repetition, RunTimings, Runner, Timed, TimedRun};
 use crate::error::Result;
 use crate::model::Layer;
 use crate::tensor::Named;
@@ -22,12 +22,12 @@ impl Runner for ExecutionContext {
         Some(parse_layers(&Inspector::new(self)?.engine_information_json()))
     }
 
-    fn time(&mut self, inputs: &[Named], profile: usize, laps: Laps) -> Result<Timed> {
+    fn time(&mut self, inputs: &[Named], profile: usize, repetition: Repetition) -> Result<Timed> {
         let mut bound = self.bind(inputs, profile)?;
-        let plain = laps.run(|| time_one_lap(&bound))?;
-        let graph = laps.with_graph.then(|| {
+        let plain = repetition.run(|| time_one_run(&bound))?;
+        let graph = repetition.with_graph.then(|| {
             bound.capture_graph()?;
-            laps.run(|| time_one_lap(&bound))
+            repetition.run(|| time_one_run(&bound))
         });
         Ok(Timed { plain, graph })
     }
@@ -40,8 +40,8 @@ impl Runner for ExecutionContext {
 }
 
 /// Runs twice, because the events that time the stages would add to the total.
-fn time_one_lap(bound: &BoundContext) -> Result<Lap> {
+fn time_one_run(bound: &BoundContext) -> Result<TimedRun> {
     let (result, total) = timed(|| bound.execute());
     result?;
-    Ok(Lap { stages: bound.execute_timed()?, total })
+    Ok(TimedRun { stages: bound.execute_timed()?, total })
 }

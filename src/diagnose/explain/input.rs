@@ -51,11 +51,11 @@ impl Intent<'_> {
 /// Returns `None` if the tensor is not of this picture.
 pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
     let input = &intent.input.tensor;
-    saved.readings(&input.name, input.dtype).find_map(|tensor| {
+    saved.interpretations(&input.name, input.dtype).find_map(|tensor| {
         let values = tensor.to_f32();
         let search = Search { values: &values, intent };
         let best = search.closest(tensor.shape()).filter(|best| best.residual <= MAX_RESIDUAL)?;
-        search.explain(search.nearest_to_intent(best), &tensor, saved.is_bare)
+        search.explain(search.nearest_to_intent(best), &tensor, saved.is_raw_bytes)
     })
 }
 

@@ -27,7 +27,7 @@ pub fn explain_output(
 /// A softmax of logits is no mistake, but a softmax of probabilities is.
 fn explain_softmax(saved: &Saved, reference: &Named, recipe: &Recipe) -> Option<Explanation> {
     let tensor = saved
-        .readings(&reference.name, DType::Float32)
+        .interpretations(&reference.name, DType::Float32)
         .find_map(|tensor| tensor.reshaped(reference.tensor.shape().to_vec()).ok())?;
     let values = tensor.to_f32();
     let mut expected = reference.tensor.to_f32().into_owned();
@@ -121,7 +121,7 @@ fn explain_copy(
     let explain = |tensor: &Tensor, has_wrong_type: bool| {
         let values = tensor.to_f32();
         let found = expected.find_in(&values)?;
-        let has_shape = !saved.is_bare && !has_wrong_type;
+        let has_shape = !saved.is_raw_bytes && !has_wrong_type;
         let wrong_layout = match expected.grid {
             Some(grid) if has_shape => reshaped(claimed, Grid { layout: found.layout, ..grid }),
             _ => None,
@@ -150,13 +150,13 @@ fn explain_copy(
         })
     };
 
-    for tensor in saved.readings(&reference.name, dtype) {
+    for tensor in saved.interpretations(&reference.name, dtype) {
         if let Some(explanation) = explain(&tensor, false) {
             return Some(explanation);
         }
     }
     // The bytes may be right, and only the type of the array that they were copied into wrong.
-    if saved.is_bare || claimed.dtype() == dtype {
+    if saved.is_raw_bytes || claimed.dtype() == dtype {
         return None;
     }
     explain(&claimed.reinterpreted(dtype)?, true)

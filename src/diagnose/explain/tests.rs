@@ -25,19 +25,19 @@ fn tensor_by(picture: &Picture, recipe: &Recipe, dtype: DType) -> Tensor {
     Encoding::new(&fitted, recipe, &input).apply(&fitted).unwrap().tensor
 }
 
-fn saved(tensor: Tensor, is_bare: bool) -> Saved {
-    let tensor = if is_bare { tensor.reinterpreted(DType::Uint8).unwrap() } else { tensor };
-    Saved { path: "saved".into(), arrays: vec![Named { name: "x".into(), tensor }], is_bare }
+fn saved(tensor: Tensor, is_raw_bytes: bool) -> Saved {
+    let tensor = if is_raw_bytes { tensor.reinterpreted(DType::Uint8).unwrap() } else { tensor };
+    Saved { path: "saved".into(), arrays: vec![Named { name: "x".into(), tensor }], is_raw_bytes }
 }
 
 fn explain(
     tensor: Tensor,
-    is_bare: bool,
+    is_raw_bytes: bool,
     picture: &Picture,
     recipe: &Recipe,
 ) -> Option<Explanation> {
     let intent = Intent { picture, recipe, input: &PictureInput::free(DType::Float32) };
-    explain_input(&saved(tensor, is_bare), &intent)
+    explain_input(&saved(tensor, is_raw_bytes), &intent)
 }
 
 fn intended(choice: usize) -> Recipe {
@@ -105,7 +105,7 @@ proptest! {
     fn exactly_the_mistakes_that_were_made_are_named(
         mut mistakes in prop::sample::subsequence(CODES.to_vec(), 0..=3),
         [picture, meant, way] in prop::array::uniform3(0..3_usize),
-        is_bare: bool,
+        is_raw_bytes: bool,
     ) {
         let picture = photo(picture);
         let meant = intended(meant);
@@ -123,7 +123,7 @@ proptest! {
             tensor = Tensor::batch_of(&[&tensor, &blank, &blank, &blank][..way + 2]).unwrap();
         }
 
-        let found = explain(tensor, is_bare, &picture, &meant).expect("a match");
+        let found = explain(tensor, is_raw_bytes, &picture, &meant).expect("a match");
         let codes: Vec<_> = found.differences.iter().map(|difference| difference.code).collect();
         prop_assert_eq!(codes, mistakes, "{:?}", found);
         prop_assert!(found.is_exact, "{:?}", found);
@@ -156,8 +156,11 @@ fn another_picture_a_blank_and_noise_are_no_match() {
         Tensor::from_values(vec![1, 3, 80, 96], &noise).unwrap(),
         Tensor::from_values(vec![7], &[f32::NAN; 7]).unwrap(),
     ] {
-        for is_bare in [false, true] {
-            assert!(explain(tensor.clone(), is_bare, &photo(0), &meant).is_none(), "{tensor:?}");
+        for is_raw_bytes in [false, true] {
+            assert!(
+                explain(tensor.clone(), is_raw_bytes, &photo(0), &meant).is_none(),
+                "{tensor:?}"
+            );
         }
     }
 }

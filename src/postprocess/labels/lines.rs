@@ -144,7 +144,8 @@ fn are_class_numbers(numbers: &[usize]) -> bool {
 
 /// As a spreadsheet or a line of Python quotes it.
 fn unquoted(line: &str) -> String {
-    let (line, bare) = (line.trim(), line.trim().trim_end_matches(','));
+    let line = line.trim();
+    let bare = line.trim_end_matches(',');
     let inside = |quote| bare.strip_prefix(quote)?.strip_suffix(quote);
     inside('"')
         .map(|name| name.replace("\"\"", "\""))

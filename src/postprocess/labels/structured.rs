@@ -20,8 +20,8 @@ const KEYS: [&str; 8] = [
 /// `None` if the text is none of those.
 pub fn parse(text: &str) -> Option<Result<Numbered, String>> {
     let has_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| KEYS.contains(&key));
-    let is_meant = document::is_bracketed(text) || text.lines().any(has_key);
-    is_meant.then(|| numbered(&document::parse(text)?))
+    let recognizes = document::is_bracketed(text) || text.lines().any(has_key);
+    recognizes.then(|| numbered(&document::parse(text)?))
 }
 
 fn numbered(document: &Value) -> Result<Numbered, String> {

@@ -135,7 +135,8 @@ impl Camera {
             return;
         };
         let screen_from_cell = self.screen_from_cell(surface, response.rect);
-        let (held, scale) = (screen_from_cell.inverse() * pointer, screen_from_cell.scale());
+        let held = screen_from_cell.inverse() * pointer;
+        let scale = screen_from_cell.scale();
         self.next_pointer = Some(surface.link_from_cell(held));
 
         let is_panned = response.dragged_by(PointerButton::Primary)

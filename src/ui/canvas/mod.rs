@@ -72,7 +72,8 @@ impl Canvas {
     }
 
     pub fn layer(&self, drawable: &Drawable, opacity: f32) {
-        let (ctx, on_screen) = (self.painter.ctx(), *self.screen_from_cell.to());
+        let ctx = self.painter.ctx();
+        let on_screen = *self.screen_from_cell.to();
         let tint = Color32::WHITE.gamma_multiply(opacity);
         let points_per_pixel = on_screen.width() / drawable.preview.width() as f32;
         let needs_tiles = points_per_pixel * ctx.pixels_per_point() > 1.5;
@@ -93,7 +94,8 @@ impl Canvas {
     }
 
     fn checkerboard(&self, ui: &Ui) {
-        let (rect, palette) = (self.visible(), palette(ui));
+        let rect = self.visible();
+        let palette = palette(ui);
         self.painter.rect_filled(rect, 0.0, palette.control);
         let count = (rect.size() / CHECKER).ceil();
         for row in 0..count.y as usize {

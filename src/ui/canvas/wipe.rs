@@ -42,7 +42,9 @@ impl Wipe {
     }
 
     pub fn draw(&self, canvas: &Canvas, [left_name, right_name]: [&str; 2]) {
-        let (visible, knob, painter) = (canvas.visible(), self.knob(canvas), canvas.painter());
+        let visible = canvas.visible();
+        let knob = self.knob(canvas);
+        let painter = canvas.painter();
         let (left, right) = visible.split_left_right_at_x(knob.x);
         let inset = visible.shrink(1.5 * GAP);
         canvas.clipped(left).write(inset.left_top(), Align2::LEFT_TOP, left_name);

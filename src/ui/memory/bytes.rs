@@ -54,7 +54,8 @@ impl Located<'_> {
     }
 
     fn channel_axis(&self) -> Option<usize> {
-        let (grid, rank) = (self.drawn.grid, self.addressing.shape.len());
+        let grid = self.drawn.grid;
+        let rank = self.addressing.shape.len();
         (grid.channels > 1).then(|| if grid.layout == Layout::Nchw { rank - 3 } else { rank - 1 })
     }
 
@@ -76,7 +77,8 @@ impl Located<'_> {
 }
 
 fn formula(ui: &mut Ui, located: &Located, channel: usize) {
-    let (index, addressing) = (located.index(channel), &located.addressing);
+    let index = located.index(channel);
+    let addressing = &located.addressing;
     let cells = [
         RichText::new(format!("{index:?}")).color(located.colour(ui, Some(channel))),
         RichText::new(addressing.formula(&index)).strong(),
@@ -97,8 +99,8 @@ fn first_elements(ui: &mut Ui, located: &Located) {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::hover());
     for offset in 0..count {
         let corner = rect.min + vec2(offset as f32 * BOX_WIDTH, 0.0);
-        let (own, channel) =
-            (Rect::from_min_size(corner, vec2(BOX_WIDTH - 2.0, 22.0)), located.channel_at(offset));
+        let own = Rect::from_min_size(corner, vec2(BOX_WIDTH - 2.0, 22.0));
+        let channel = located.channel_at(offset);
         let colour = located.colour(ui, channel);
         ui.painter().rect_filled(own, 3.0, colour.gamma_multiply(0.28));
         let byte_width = (own.width() + 1.0) / size as f32;
@@ -133,7 +135,8 @@ fn first_elements(ui: &mut Ui, located: &Located) {
 }
 
 fn whole_buffer(ui: &mut Ui, located: &Located, pointed: usize) {
-    let (addressing, bytes) = (&located.addressing, located.addressing.byte_count());
+    let addressing = &located.addressing;
+    let bytes = located.addressing.byte_count();
     let length = bytes / addressing.dtype.size();
     let is_planar = addressing.format.channel_axis(addressing.shape.len()).is_none();
     let run = located

@@ -17,7 +17,8 @@ pub(super) fn show(
     model: &ModelInfo,
     profile: usize,
 ) {
-    let (size, bytes) = (addressing.dtype.size(), addressing.byte_count());
+    let size = addressing.dtype.size();
+    let bytes = addressing.byte_count();
     let strides = |unit: usize| {
         text::joined(addressing.strides().iter().map(|stride| text::grouped(stride * unit)), " · ")
     };

@@ -64,7 +64,8 @@ fn entry(ui: &mut Ui, tensor: &TensorInfo, now: Option<&[usize]>) {
 }
 
 fn shape(ui: &Ui, axes: &[Axis]) -> LayoutJob {
-    let (palette, mut job) = (palette(ui), LayoutJob::default());
+    let palette = palette(ui);
+    let mut job = LayoutJob::default();
     let mut write =
         |text: &str, colour| job.append(text, 0.0, TextFormat::simple(theme::body(), colour));
     for (position, axis) in axes.iter().enumerate() {

@@ -74,8 +74,8 @@ impl RunTable {
     }
 
     fn row(&mut self, ui: &mut Ui, stage: &'static str, all: &[&Timings]) {
-        let (rect, is_chosen) =
-            (next_row(ui, ROW_HEIGHT), stage == self.stage.unwrap_or(Timings::TOTAL));
+        let rect = next_row(ui, ROW_HEIGHT);
+        let is_chosen = stage == self.stage.unwrap_or(Timings::TOTAL);
         let times = all.iter().flat_map(|timings| {
             Spread::PERCENTILES.map(|(_, percent)| {
                 timings.stage(stage).map(|spread| text::milliseconds(spread.percentile(percent)))

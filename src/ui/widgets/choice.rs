@@ -90,7 +90,8 @@ pub fn dropdown<C: Choice>(ui: &mut Ui, name: &str, value: &mut C) {
 /// A dropdown whose entries the caller adds.
 pub fn menu_of(ui: &mut Ui, name: &str, shown: &str, entries: impl FnOnce(&mut Ui)) {
     let caret = |ui: &Ui, rect: Rect, _: &_, _| {
-        let (font, colour) = (theme::small(), palette(ui).weak);
+        let font = theme::small();
+        let colour = palette(ui).weak;
         ui.painter().text(rect.center(), Align2::CENTER_CENTER, icons::CARET_DOWN, font, colour);
     };
     let menu = ComboBox::from_id_salt(name).selected_text(shown).icon(caret).truncate();

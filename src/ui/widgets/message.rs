@@ -67,8 +67,8 @@ pub fn placeholder(
     contents: impl FnOnce(&mut Ui),
 ) {
     // Centring needs the height, which only the last frame knows.
-    let (space, id) =
-        (ui.available_rect_before_wrap(), ui.make_persistent_id(("placeholder", icon)));
+    let space = ui.available_rect_before_wrap();
+    let id = ui.make_persistent_id(("placeholder", icon));
     let height: f32 = ui.data(|data| data.get_temp(id)).unwrap_or(120.0);
     let margin = vec2((space.width() - MEASURE).max(0.0), (space.height() - height).max(0.0)) / 2.0;
     let column = space.shrink2(margin).with_max_y(space.bottom());

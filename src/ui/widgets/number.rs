@@ -34,7 +34,8 @@ pub fn number<T: Numeric>(
 
     // While it is being typed into, it has all its digits, and scrolls like any text field.
     let id = ui.next_auto_id();
-    let (ctx, painter) = (ui.ctx().clone(), ui.painter().clone());
+    let ctx = ui.ctx().clone();
+    let painter = ui.painter().clone();
     let font = style.resolve(ui.style());
     let format = move |value: f64, _| {
         let is_typed_into = ctx.memory(|memory| memory.has_focus(id));
@@ -68,7 +69,8 @@ pub fn number<T: Numeric>(
 pub fn slider<T: Numeric>(ui: &mut Ui, name: &str, value: &mut T, range: RangeInclusive<T>) {
     const LEAST_NUMBER_WIDTH: f32 = 52.0;
     const KNOB: f32 = 6.0;
-    let (low, high) = (range.start().to_f64(), range.end().to_f64());
+    let low = range.start().to_f64();
+    let high = range.end().to_f64();
     // The ends decide the number's width, so that the track stays still while it is dragged.
     let width_at = |end: f64| width_of(ui, &in_full::<T>(end), &TextStyle::Body) + 2.0 * PADDING;
     let number_width =

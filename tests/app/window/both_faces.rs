@@ -7,7 +7,7 @@ use egui::{Key, Modifiers};
 use serde_json::Value;
 
 use super::driver::Window;
-use crate::support::{Desk, eventually};
+use crate::support::{Workdir, eventually};
 
 const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
 
@@ -23,22 +23,22 @@ const JOBS: [&str; 7] = [
 ];
 
 /// A folder of two pictures, and another picture for models that take two.
-fn desk_with_pictures() -> Desk {
-    let desk = Desk::new();
-    desk.paint("pictures/a.png", [40, 30], |x, y| [6 * x as u8, 8 * y as u8, 40]);
-    desk.paint("pictures/b.png", [24, 36], |x, y| [200, 10 * x as u8, 7 * y as u8]);
-    desk.paint("second.png", [20, 20], |x, _| [250, 12 * x as u8, 0]);
-    desk
+fn workdir_with_pictures() -> Workdir {
+    let workdir = Workdir::new();
+    workdir.paint("pictures/a.png", [40, 30], |x, y| [6 * x as u8, 8 * y as u8, 40]);
+    workdir.paint("pictures/b.png", [24, 36], |x, y| [200, 10 * x as u8, 7 * y as u8]);
+    workdir.paint("second.png", [20, 20], |x, _| [250, 12 * x as u8, 0]);
+    workdir
 }
 
 /// The arguments that both faces get.
-fn arguments(desk: &Desk, job: &str) -> String {
-    let job = job.replace("SECOND", desk.path("second.png").to_str().unwrap());
+fn arguments(workdir: &Workdir, job: &str) -> String {
+    let job = job.replace("SECOND", workdir.path("second.png").to_str().unwrap());
     format!("{job} ~pictures")
 }
 
-fn files_in(desk: &Desk, folder: &str) -> BTreeMap<OsString, Vec<u8>> {
-    let entries = desk.path(folder).read_dir().unwrap().map(Result::unwrap);
+fn files_in(workdir: &Workdir, folder: &str) -> BTreeMap<OsString, Vec<u8>> {
+    let entries = workdir.path(folder).read_dir().unwrap().map(Result::unwrap);
     entries.map(|entry| (entry.file_name(), std::fs::read(entry.path()).unwrap())).collect()
 }
 
@@ -55,62 +55,62 @@ fn save_comparison(window: &mut Window) {
 }
 
 #[track_caller]
-fn assert_same_comparison(desk: &Desk, command: &str) {
-    let printed = desk.json(&format!("compare {command} --csv command.csv")).remove(0);
-    let saved: Value = serde_json::from_slice(&desk.read("window.json")).unwrap();
+fn assert_same_comparison(workdir: &Workdir, command: &str) {
+    let printed = workdir.json(&format!("compare {command} --csv command.csv")).remove(0);
+    let saved: Value = serde_json::from_slice(&workdir.read("window.json")).unwrap();
     assert_eq!(saved["variants"], printed["variants"], "{command}");
     assert_eq!(saved["pictures"], printed["pictures"], "{command}");
-    assert_eq!(desk.read("window.csv"), desk.read("command.csv"), "{command}");
+    assert_eq!(workdir.read("window.csv"), workdir.read("command.csv"), "{command}");
 }
 
 #[test]
 fn every_kind_of_result_is_shown_and_saved_as_run_saves_it() {
     for job in JOBS {
-        let desk = desk_with_pictures();
-        let arguments = arguments(&desk, job);
-        desk.json(&format!("run {arguments} --out command"));
+        let workdir = workdir_with_pictures();
+        let arguments = arguments(&workdir, job);
+        workdir.json(&format!("run {arguments} --out command"));
 
-        let mut window = Window::open(&desk, &arguments);
+        let mut window = Window::open(&workdir, &arguments);
         window.await_result();
         window.click("Save").click("Save the result as PNG…").pick("shown.png", "Save here");
         window.see("shown.png.");
-        assert!(desk.read("shown.png") == desk.read("command/a.view.png"), "{job}");
+        assert!(workdir.read("shown.png") == workdir.read("command/a.view.png"), "{job}");
 
         window.click("Save").click("Save every picture's results…");
         window.pick("window", "Choose this folder").see("Saved in");
-        assert!(files_in(&desk, "window") == files_in(&desk, "command"), "{job}");
+        assert!(files_in(&workdir, "window") == files_in(&workdir, "command"), "{job}");
     }
 }
 
 #[test]
 fn every_kind_of_result_is_compared_as_compare_does_it() {
     for job in JOBS {
-        let desk = desk_with_pictures();
-        let arguments = arguments(&desk, job);
-        let mut window = Window::open(&desk, &arguments);
+        let workdir = workdir_with_pictures();
+        let arguments = arguments(&workdir, job);
+        let mut window = Window::open(&workdir, &arguments);
         save_comparison(window.click("Page: Compare").click("Channel orders"));
-        assert_same_comparison(&desk, &format!("{arguments} --vary channels=rgb,bgr"));
+        assert_same_comparison(&workdir, &format!("{arguments} --vary channels=rgb,bgr"));
     }
 }
 
 #[test]
 fn each_variant_preprocesses_the_second_picture_by_its_own_recipe() {
-    let desk = desk_with_pictures();
-    let mut window = Window::open(&desk, &arguments(&desk, JOBS[6]));
+    let workdir = workdir_with_pictures();
+    let mut window = Window::open(&workdir, &arguments(&workdir, JOBS[6]));
     // Blending treats all channels alike, so swapping them going in and coming out changes nothing.
-    window.click("Page: Compare").click("Channel orders").see("PSNR ∞");
+    window.click("Page: Compare").click("Channel orders").see("PSNR inf dB");
 }
 
 #[test]
 fn another_model_is_run_on_every_variants_tensor() {
-    let desk = desk_with_pictures();
-    desk.write("copy.onnx", desk.read(MEANS));
-    let mut window = Window::open(&desk, &format!("{MEANS} ~pictures"));
+    let workdir = workdir_with_pictures();
+    workdir.write("copy.onnx", workdir.read(MEANS));
+    let mut window = Window::open(&workdir, &format!("{MEANS} ~pictures"));
     window.click("Page: Compare").click("Channel orders").click("Against").click("Another model…");
-    window.pick("copy.onnx", "Open it").see("Canvas of copy.onnx, bgr");
+    window.pick("copy.onnx", "Open it").see("copy.onnx, bgr");
     save_comparison(&mut window);
     assert_same_comparison(
-        &desk,
+        &workdir,
         &format!("{MEANS} ~pictures --vary channels=rgb,bgr --against ~copy.onnx"),
     );
 }
@@ -118,59 +118,60 @@ fn another_model_is_run_on_every_variants_tensor() {
 #[test]
 fn the_code_page_shows_what_export_writes() {
     for job in &JOBS[..4] {
-        let desk = desk_with_pictures();
-        std::fs::create_dir(desk.path("window")).unwrap();
-        desk.json(&format!("export {job} ~pictures/a.png --to python -o infer.py"));
-        let mut window = Window::open(&desk, &format!("{job} ~pictures/a.png"));
+        let workdir = workdir_with_pictures();
+        std::fs::create_dir(workdir.path("window")).unwrap();
+        workdir.json(&format!("export {job} ~pictures/a.png --to python -o infer.py"));
+        let mut window = Window::open(&workdir, &format!("{job} ~pictures/a.png"));
         window.click("Page: Code").click("Save…").pick("window/infer.py", "Save here");
         window.see("infer.py.");
-        assert!(desk.read("window/infer.py") == desk.read("infer.py"), "{job}");
+        assert!(workdir.read("window/infer.py") == workdir.read("infer.py"), "{job}");
     }
 }
 
 #[test]
 fn flags_override_a_recipe_file_and_a_session() {
-    let desk = Desk::new();
-    desk.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
-    desk.write("recipe.toml", "version = 1\nchannels = \"rgb\"\nfit = \"crop\"");
-    let mut window = Window::open(&desk, &format!("{MEANS} ~red.png ~recipe.toml --channels bgr"));
+    let workdir = Workdir::new();
+    workdir.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
+    workdir.write("recipe.toml", "version = 1\nchannels = \"rgb\"\nfit = \"crop\"");
+    let mut window =
+        Window::open(&workdir, &format!("{MEANS} ~red.png ~recipe.toml --channels bgr"));
     assert!(window.see("80.0% class 2").is_chosen("Fit: Crop"));
 
     window.press(Modifiers::COMMAND, Key::S).pick("work.enginescope", "Save here");
     window.see("work.enginescope.");
-    let mut window = Window::open(&desk, "~work.enginescope --channels rgb");
+    let mut window = Window::open(&workdir, "~work.enginescope --channels rgb");
     assert!(window.see("80.0% class 0").is_chosen("Fit: Crop"));
 }
 
 #[test]
 fn an_output_that_the_model_lacks_is_the_same_error() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let error = "The model has no output \"nope\".";
-    desk.call("run sample:classes sample:classes --output nope").assert_fails(1, &[error]);
-    Window::open(&desk, "sample:classes --output nope").see(error).see_no("% apple");
+    workdir.call("run sample:classes sample:classes --output nope").assert_fails(1, &[error]);
+    Window::open(&workdir, "sample:classes --output nope").see(error).see_no("% apple");
 }
 
 #[test]
 fn labels_follow_their_file_while_it_is_open_and_when_they_are_remembered() {
-    let desk = Desk::new();
-    desk.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
-    desk.write("names.txt", "first\nsecond\nthird");
-    let mut window = Window::open(&desk, &format!("{MEANS} ~red.png ~names.txt"));
+    let workdir = Workdir::new();
+    workdir.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
+    workdir.write("names.txt", "first\nsecond\nthird");
+    let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png ~names.txt"));
     window.see("80.0% first");
-    desk.write("names.txt", "changed\nsecond\nthird");
+    workdir.write("names.txt", "changed\nsecond\nthird");
     window.see("80.0% changed");
     drop(window);
 
-    desk.write("names.txt", "changed again\nsecond\nthird");
-    Window::open(&desk, &format!("{MEANS} ~red.png")).see("80.0% changed again");
+    workdir.write("names.txt", "changed again\nsecond\nthird");
+    Window::open(&workdir, &format!("{MEANS} ~red.png")).see("80.0% changed again");
 }
 
 #[test]
 fn the_other_model_is_watched_and_its_worker_ends_with_it() {
-    let desk = desk_with_pictures();
-    desk.write("other.onnx", desk.read(MEANS));
+    let workdir = workdir_with_pictures();
+    workdir.write("other.onnx", workdir.read(MEANS));
     let mut window =
-        Window::with_worker_after(&desk, "echo $$ >pid", &format!("{MEANS} ~pictures"));
+        Window::with_worker_after(&workdir, "echo $$ >pid", &format!("{MEANS} ~pictures"));
     window.await_result();
     window.click("Page: Compare").click("Against").click("Another model…");
     window.pick("other.onnx", "Open it").see("same top class");
@@ -182,12 +183,12 @@ fn the_other_model_is_watched_and_its_worker_ends_with_it() {
             !std::fs::exists(&status).unwrap()
         })
     };
-    let first_worker = desk.read("pid");
-    desk.write("other.onnx", desk.read("^assets/samples/classes.onnx"));
-    window.see("Canvas of other.onnx at 96×96");
+    let first_worker = workdir.read("pid");
+    workdir.write("other.onnx", workdir.read("^assets/samples/classes.onnx"));
+    window.see("other.onnx at 96×96");
     assert!(worker_is_gone(&mut window, first_worker));
 
-    let second_worker = desk.read("pid");
+    let second_worker = workdir.read("pid");
     window.click("Stop comparing with this model");
     assert!(worker_is_gone(&mut window, second_worker));
 }
@@ -195,26 +196,27 @@ fn the_other_model_is_watched_and_its_worker_ends_with_it() {
 #[test]
 #[ignore = "needs Python"]
 fn a_session_keeps_the_other_models_backend() {
-    let desk = desk_with_pictures();
+    let workdir = workdir_with_pictures();
     let settings = format!("version = 1\nruntime-folders = [{:?}]", crate::runtimes::environment());
-    desk.write("config/enginescope/settings.toml", settings);
-    let mut window = Window::open(&desk, &format!("{MEANS} ~pictures"));
+    workdir.write("config/enginescope/settings.toml", settings);
+    let mut window = Window::open(&workdir, &format!("{MEANS} ~pictures"));
     window.click("Page: Compare").click("Against").click("The same file, on Built-in");
-    window.see("Canvas of rten").press(Modifiers::COMMAND, Key::S);
+    window.see("same top class").press(Modifiers::COMMAND, Key::S);
     window.pick("work.enginescope", "Save here").see("work.enginescope.");
-    Window::open(&desk, "~work.enginescope").click("Page: Compare").see("Canvas of rten");
+    Window::open(&workdir, "~work.enginescope").click("Page: Compare").see("\nrten ");
 }
 
 #[test]
 fn only_a_choice_that_nobody_made_is_called_a_default() {
-    let desk = desk_with_pictures();
-    desk.json(&format!("prepare pictures/a.png -o mine.npy --model {MEANS} --channels bgr"));
+    let workdir = workdir_with_pictures();
+    workdir.json(&format!("prepare pictures/a.png -o mine.npy --model {MEANS} --channels bgr"));
     for (flags, is_default) in [("", true), ("--channels rgb", false)] {
         let command = format!("explain mine.npy pictures/a.png --model {MEANS} {flags}");
-        let message = desk.json(&command)[0]["differences"][0]["message"].to_string();
+        let message = workdir.json(&command)[0]["differences"][0]["message"].to_string();
         assert_eq!(message.contains("only a default"), is_default, "{message}");
 
-        let mut window = Window::open(&desk, &format!("{MEANS} ~pictures/a.png ~mine.npy {flags}"));
+        let mut window =
+            Window::open(&workdir, &format!("{MEANS} ~pictures/a.png ~mine.npy {flags}"));
         let shown = window.see("BGR, not RGB").text();
         assert_eq!(shown.contains("only a default"), is_default, "{shown}");
     }

@@ -3,12 +3,12 @@
 use egui::{Event, Key, Modifiers, OutputCommand};
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 #[test]
 fn a_command_is_found_by_its_help_and_run_from_the_keyboard() {
-    let desk = Desk::new();
-    let mut window = Window::open(&desk, "sample:classes");
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "sample:classes");
     window.see("% apple").press(Modifiers::COMMAND, Key::K).see("Command to find").step();
     window
         .event(Event::Text("python".into()))
@@ -24,10 +24,10 @@ fn a_command_is_found_by_its_help_and_run_from_the_keyboard() {
 
 #[test]
 fn a_result_is_copied_as_text_and_as_a_picture() {
-    let desk = Desk::new();
-    desk.paint("a.png", [40, 10], |x, _| [if x < 10 { 255 } else { 0 }; 3]);
-    desk.write("names.txt", "dark\n=bright");
-    let mut window = Window::open(&desk, "^tests/fixtures/brightness.onnx ~a.png ~names.txt");
+    let workdir = Workdir::new();
+    workdir.paint("a.png", [40, 10], |x, _| [if x < 10 { 255 } else { 0 }; 3]);
+    workdir.write("names.txt", "dark\n=bright");
+    let mut window = Window::open(&workdir, "^tests/fixtures/brightness.onnx ~a.png ~names.txt");
     let text = window.see("25.0% =bright").event(Event::Copy).copied(|command| match command {
         OutputCommand::CopyText(text) => Some(text.clone()),
         _ => None,
@@ -45,9 +45,9 @@ fn a_result_is_copied_as_text_and_as_a_picture() {
 
 #[test]
 fn tabbing_through_every_control_changes_nothing() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let mut window = Window::open(
-        &desk,
+        &workdir,
         "^tests/fixtures/means_of_four.onnx sample:mask/citrus.jpg --normalize clip",
     );
     window.see("Top 3 of 3").click("More options").see("Mean of R");

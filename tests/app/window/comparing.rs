@@ -1,19 +1,21 @@
 //! The Compare page.
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 #[test]
 fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for fruit in ["apple", "blueberry", "lemon", "orange", "plum"] {
-        desk.write(
+        workdir.write(
             &format!("fruit/{fruit}/{fruit}.jpg"),
-            desk.read(&format!("^assets/samples/classes/{fruit}.jpg")),
+            workdir.read(&format!("^assets/samples/classes/{fruit}.jpg")),
         );
     }
-    let mut window =
-        Window::open(&desk, "^assets/samples/classes.onnx ~fruit --channels bgr --normalize raw");
+    let mut window = Window::open(
+        &workdir,
+        "^assets/samples/classes.onnx ~fruit --channels bgr --normalize raw",
+    );
     window.see("5 pictures in 5 runs").see_no("% apple");
     window
         .click("Page: Compare")
@@ -25,10 +27,10 @@ fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
 
 #[test]
 fn every_normalization_is_compared_wiped_mapped_and_adopted() {
-    let desk = Desk::new();
-    desk.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
+    let workdir = Workdir::new();
+    workdir.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
     let mut window =
-        Window::open(&desk, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
+        Window::open(&workdir, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
     window.click("Page: Compare").click("Normalizations").see("IoU 0.583").see("Canvas of caffe");
     window.click("Arrangement").click("Wipe: signed").see_no("Canvas of caffe").see("\nWipe\n");
     window.click("Layer: Input difference").see("the brightest 1\n");
@@ -38,10 +40,10 @@ fn every_normalization_is_compared_wiped_mapped_and_adopted() {
 
 #[test]
 fn a_pinned_recipe_and_a_changed_one_fill_a_table_that_sorts_and_saves() {
-    let desk = Desk::new();
-    desk.paint("pictures/a-green.png", [8, 8], |_, _| [0, 204, 0]);
-    desk.paint("pictures/b-red.png", [8, 8], |_, _| [204, 102, 0]);
-    let mut window = Window::open(&desk, "^tests/fixtures/means_of_four.onnx ~pictures");
+    let workdir = Workdir::new();
+    workdir.paint("pictures/a-green.png", [8, 8], |_, _| [0, 204, 0]);
+    workdir.paint("pictures/b-red.png", [8, 8], |_, _| [204, 102, 0]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~pictures");
     window.click("Page: Compare").click("Pin").click("Channels: BGR").click("Scope: All pictures");
     window
         .see("2 of 2 pictures")
@@ -56,13 +58,13 @@ fn a_pinned_recipe_and_a_changed_one_fill_a_table_that_sorts_and_saves() {
         .click("Save their numbers as CSV…")
         .pick("all.csv", "Save here")
         .see("all.csv.");
-    assert_eq!(String::from_utf8(desk.read("all.csv")).unwrap().lines().count(), 5);
+    assert_eq!(String::from_utf8(workdir.read("all.csv")).unwrap().lines().count(), 5);
 }
 
 #[test]
 fn another_model_is_compared_on_the_same_tensor() {
-    let desk = Desk::new();
-    let mut window = Window::open(&desk, "sample:classes");
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "sample:classes");
     window
         .click("Page: Compare")
         .click("Against")

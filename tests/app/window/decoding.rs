@@ -1,20 +1,20 @@
 //! Boxes, any tensor, findings and their fixes, and other tools' recipes.
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const DETECTOR: &str = "^tests/fixtures/detector.onnx ~square.png";
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.paint("square.png", [64, 64], |x, _| [4 * x as u8, 102, 0]);
-    desk
+fn workdir() -> Workdir {
+    let workdir = Workdir::new();
+    workdir.paint("square.png", [64, 64], |x, _| [4 * x as u8, 102, 0]);
+    workdir
 }
 
 #[test]
 fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing() {
-    let desk = desk();
-    let mut window = Window::open(&desk, DETECTOR);
+    let workdir = workdir();
+    let mut window = Window::open(&workdir, DETECTOR);
     window.see("20 rows · 3 above 0.25 · 2 after NMS").see("Its Ultralytics metadata implies it.");
     window.point("Box 1", [0.5, 0.5]).see("pea (class 0)     corners 8, 20, 16, 28");
     window.point("The boxes", [0.5, 0.5]).see("cat's toy (class 1)     corners 16, 24, 48, 40");
@@ -35,8 +35,8 @@ fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing()
 
 #[test]
 fn each_output_keeps_its_own_decoding() {
-    let desk = desk();
-    let mut window = Window::open(&desk, DETECTOR);
+    let workdir = workdir();
+    let mut window = Window::open(&workdir, DETECTOR);
     window
         .click("View: Tensor")
         .see("This plane, 6 down by 20 across")
@@ -48,9 +48,9 @@ fn each_output_keeps_its_own_decoding() {
 
 #[test]
 fn any_two_axes_of_a_tensor_can_be_drawn() {
-    let desk = desk();
+    let workdir = workdir();
     let mut window =
-        Window::open(&desk, "^tests/fixtures/outside_weights.onnx ~square.png --view tensor");
+        Window::open(&workdir, "^tests/fixtures/outside_weights.onnx ~square.png --view tensor");
     window.set("Axis 1", 1.0).see("This plane, 8 down by 8 across: 1.200 to 1.200");
     window.point("The tensor", [0.51, 0.51]).see("[0, 1, 4, 4] at offset 100     1.200");
     window
@@ -62,9 +62,9 @@ fn any_two_axes_of_a_tensor_can_be_drawn() {
 
 #[test]
 fn a_finding_is_mended_with_one_click() {
-    let desk = desk();
-    desk.write("short.txt", "apple\nbanana\nblueberry\nlemon\nlime\norange\nplum");
-    let mut window = Window::open(&desk, "sample:mask --layout nhwc --labels ~short.txt");
+    let workdir = workdir();
+    workdir.write("short.txt", "apple\nbanana\nblueberry\nlemon\nlime\norange\nplum");
+    let mut window = Window::open(&workdir, "sample:mask --layout nhwc --labels ~short.txt");
     window
         .click("Use NCHW")
         .see_no("scrambled")
@@ -75,13 +75,13 @@ fn a_finding_is_mended_with_one_click() {
 
 #[test]
 fn a_recipe_beside_the_model_is_offered_and_its_unused_keys_are_listed() {
-    let desk = desk();
-    desk.write("means.onnx", desk.read("^tests/fixtures/means_of_four.onnx"));
-    desk.write(
+    let workdir = workdir();
+    workdir.write("means.onnx", workdir.read("^tests/fixtures/means_of_four.onnx"));
+    workdir.write(
         "preprocessor_config.json",
         r#"{"image_mean": 0.5, "image_std": 0.5, "do_pad": true}"#,
     );
-    let mut window = Window::open(&desk, "~means.onnx ~square.png");
+    let mut window = Window::open(&workdir, "~means.onnx ~square.png");
     window
         .click("Use preprocessor_config.json")
         .see("Not applied: do_pad.")
@@ -92,7 +92,7 @@ fn a_recipe_beside_the_model_is_offered_and_its_unused_keys_are_listed() {
 #[test]
 #[ignore = "needs the test data"]
 fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let style = format!("--multiple 4 --input style_weights=1{}", ",0".repeat(25));
     for (model, recipe, view) in [
         ("graphs/bright_points", "", "View: Tensor"),
@@ -122,7 +122,7 @@ fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
         ),
     ] {
         let mut window =
-            Window::open(&desk, &format!("@{model}.onnx @photos/astronaut.png {recipe}"));
+            Window::open(&workdir, &format!("@{model}.onnx @photos/astronaut.png {recipe}"));
         assert!(window.see("No findings.").is_chosen(view), "{model}");
     }
 }

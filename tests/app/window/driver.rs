@@ -11,7 +11,7 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 
 use super::layout_faults::Screen;
-use crate::support::{Desk, PROGRAM, eventually};
+use crate::support::{PROGRAM, Workdir, eventually};
 
 struct Boxed(Box<dyn eframe::App>);
 
@@ -35,50 +35,50 @@ impl egui::DroppedFile for Dropped {
 }
 
 pub struct Window<'a> {
-    desk: &'a Desk,
+    workdir: &'a Workdir,
     harness: Harness<'static, Boxed>,
 }
 
 impl<'a> Window<'a> {
-    pub fn open(desk: &'a Desk, line: &str) -> Self {
-        Self::with_worker(desk, PROGRAM.as_ref(), &desk.arguments(line))
+    pub fn open(workdir: &'a Workdir, line: &str) -> Self {
+        Self::with_worker(workdir, PROGRAM.as_ref(), &workdir.arguments(line))
     }
 
     /// With the worker that a shell command starts, as for `--remote`.
-    pub fn with_remote(desk: &'a Desk, command: &str, line: &str) -> Self {
-        let mut arguments = desk.arguments(line);
+    pub fn with_remote(workdir: &'a Workdir, command: &str, line: &str) -> Self {
+        let mut arguments = workdir.arguments(line);
         arguments.extend(["--remote".into(), command.into()]);
-        Self::with_worker(desk, PROGRAM.as_ref(), &arguments)
+        Self::with_worker(workdir, PROGRAM.as_ref(), &arguments)
     }
 
-    /// With a worker that first runs a line of shell in the desk's folder.
-    pub fn with_worker_after(desk: &'a Desk, shell: &str, line: &str) -> Self {
-        let script = desk.path("worker.sh");
+    /// With a worker that first runs a line of shell in the workdir's folder.
+    pub fn with_worker_after(workdir: &'a Workdir, shell: &str, line: &str) -> Self {
+        let script = workdir.path("worker.sh");
         // By a child, so that no other test's fork can hold the script open for writing.
         let text =
             format!("#!/bin/sh\ncd \"$(dirname \"$0\")\"\n{shell}\nexec '{PROGRAM}' \"$@\"\n");
-        desk.write("worker.txt", text);
+        workdir.write("worker.txt", text);
         assert!(
             std::process::Command::new("cp")
-                .arg(desk.path("worker.txt"))
+                .arg(workdir.path("worker.txt"))
                 .arg(&script)
                 .status()
                 .unwrap()
                 .success()
         );
         std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
-        Self::with_worker(desk, &script, &desk.arguments(line))
+        Self::with_worker(workdir, &script, &workdir.arguments(line))
     }
 
-    fn with_worker(desk: &'a Desk, worker: &Path, arguments: &[OsString]) -> Self {
-        let settings = desk.path("config/enginescope");
+    fn with_worker(workdir: &'a Workdir, worker: &Path, arguments: &[OsString]) -> Self {
+        let settings = workdir.path("config/enginescope");
         let harness = Harness::builder().with_size([1440.0, 1000.0]).build_eframe(|creation| {
             Boxed(
                 enginescope::window_under_test(&creation.egui_ctx, worker, &settings, arguments)
                     .unwrap(),
             )
         });
-        Self { desk, harness }
+        Self { workdir, harness }
     }
 
     /// Every name and text on show, each on a line.
@@ -160,7 +160,7 @@ impl<'a> Window<'a> {
     /// Answers the file picker.
     #[track_caller]
     pub fn pick(&mut self, word: &str, verb: &'static str) -> &mut Self {
-        let path = self.desk.path(word);
+        let path = self.workdir.path(word);
         self.fill("Path", path.to_str().unwrap()).click(verb).see_no("Up one folder")
     }
 
@@ -197,7 +197,7 @@ impl<'a> Window<'a> {
     }
 
     pub fn drop_files(&mut self, line: &str) -> &mut Self {
-        let files = line.split(' ').map(|word| Arc::new(Dropped(self.desk.path(word))) as _);
+        let files = line.split(' ').map(|word| Arc::new(Dropped(self.workdir.path(word))) as _);
         self.harness.input_mut().dropped_files.extend(files);
         self.step()
     }

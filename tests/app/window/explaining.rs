@@ -1,15 +1,15 @@
 //! The Explain, Tensors and Code pages.
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const APPLE: &str = "^assets/samples/classes/apple.jpg";
 
 #[test]
 fn a_dropped_tensor_is_explained_beside_the_intended_one_with_both_results() {
-    let desk = Desk::new();
-    desk.json(&format!("prepare {APPLE} -o mine.npy --model sample:classes --channels bgr"));
-    let mut window = Window::open(&desk, "sample:classes");
+    let workdir = Workdir::new();
+    workdir.json(&format!("prepare {APPLE} -o mine.npy --model sample:classes --channels bgr"));
+    let mut window = Window::open(&workdir, "sample:classes");
     window
         .click("Page: Explain")
         .see("np.save(")
@@ -22,26 +22,26 @@ fn a_dropped_tensor_is_explained_beside_the_intended_one_with_both_results() {
 
 #[test]
 fn a_tensor_that_cannot_fit_says_so_in_numbers() {
-    let desk = Desk::new();
-    desk.json(&format!(
+    let workdir = Workdir::new();
+    workdir.json(&format!(
         "prepare {APPLE} -o large.bin --size 100x100 --fit crop --normalize imagenet"
     ));
-    Window::open(&desk, "sample:classes ~large.bin")
+    Window::open(&workdir, "sample:classes ~large.bin")
         .see("It is 100×100, not 96×96")
         .see("30,000 values will not go into 27,648");
 }
 
 #[test]
 fn a_saved_output_opens_with_no_model_and_no_picture() {
-    let desk = Desk::new();
-    desk.json("run sample:mask sample:mask/citrus.jpg --out .");
-    let file = std::fs::read_dir(desk.path("."))
+    let workdir = Workdir::new();
+    workdir.json("run sample:mask sample:mask/citrus.jpg --out .");
+    let file = std::fs::read_dir(workdir.path("."))
         .unwrap()
         .flatten()
         .map(|entry| entry.path())
         .find(|path| path.extension().is_some_and(|ending| ending == "npy"));
-    std::fs::rename(file.unwrap(), desk.path("mine.npy")).unwrap();
-    Window::open(&desk, "~mine.npy")
+    std::fs::rename(file.unwrap(), workdir.path("mine.npy")).unwrap();
+    Window::open(&workdir, "~mine.npy")
         .see("The mask")
         .see("your saved mine.npy")
         .click("View: Tensor")
@@ -50,10 +50,10 @@ fn a_saved_output_opens_with_no_model_and_no_picture() {
 
 #[test]
 fn the_tensors_page_works_out_the_pointed_values_offset_in_a_batch() {
-    let desk = Desk::new();
-    desk.paint("a.png", [8, 8], |_, _| [0; 3]);
-    desk.paint("b.png", [8, 8], |_, _| [0, 51, 0]);
-    let mut window = Window::open(&desk, "^tests/fixtures/means_of_four.onnx ~a.png ~b.png");
+    let workdir = Workdir::new();
+    workdir.paint("a.png", [8, 8], |_, _| [0; 3]);
+    workdir.paint("b.png", [8, 8], |_, _| [0, 51, 0]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~a.png ~b.png");
     window.click("b.png").click("Page: Tensors").see("4 items of 768 bytes").see("at byte 2,304");
     window
         .point("The values", [0.51, 0.51])
@@ -66,8 +66,8 @@ fn the_tensors_page_works_out_the_pointed_values_offset_in_a_batch() {
 
 #[test]
 fn the_code_follows_the_recipe_and_is_saved_with_what_it_names() {
-    let desk = Desk::new();
-    let mut window = Window::open(&desk, "sample:classes");
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "sample:classes");
     window
         .click("Page: Code")
         .see("def preprocess(")
@@ -79,14 +79,15 @@ fn the_code_follows_the_recipe_and_is_saved_with_what_it_names() {
         .click("Save…")
         .pick("go.sh", "Save here")
         .see("go.sh.");
-    assert_eq!(desk.read("go.input0.bin").len(), 3 * 96 * 96 * 4);
+    assert_eq!(workdir.read("go.input0.bin").len(), 3 * 96 * 96 * 4);
 }
 
 #[test]
 fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
-    let (desk, model) = (Desk::new(), "^tests/fixtures/brightness.onnx");
-    desk.json(&format!("prepare {APPLE} -o mine.npy --model {model} --normalize signed"));
-    let mut window = Window::open(&desk, &format!("{model} {APPLE} ~mine.npy"));
+    let workdir = Workdir::new();
+    let model = "^tests/fixtures/brightness.onnx";
+    workdir.json(&format!("prepare {APPLE} -o mine.npy --model {model} --normalize signed"));
+    let mut window = Window::open(&workdir, &format!("{model} {APPLE} ~mine.npy"));
     assert!(
         window
             .see("only a default")
@@ -98,8 +99,8 @@ fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
 
 #[test]
 fn a_generated_image_can_be_seen_reshaped_in_one_click() {
-    let desk = Desk::new();
-    Window::open(&desk, "sample:image")
+    let workdir = Workdir::new();
+    Window::open(&workdir, "sample:image")
         .click("See it reshaped, not transposed")
         .see("The reshaped values");
 }

@@ -3,39 +3,39 @@
 use std::process::Command;
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 /// To the worker that wrote the file `pid`.
-pub fn signal(desk: &Desk, name: &str) {
-    let line = format!("kill -{name} {}", String::from_utf8(desk.read("pid")).unwrap());
+pub fn signal(workdir: &Workdir, name: &str) {
+    let line = format!("kill -{name} {}", String::from_utf8(workdir.read("pid")).unwrap());
     assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
 }
 
 #[test]
 fn a_wrong_file_leaves_the_model_pictures_and_recipe() {
-    let desk = Desk::new();
-    desk.write("model.onnx", "version https://git-lfs.github.com/spec/v1");
-    let mut window = Window::open(&desk, "sample:classes --resizer opencv-area");
+    let workdir = Workdir::new();
+    workdir.write("model.onnx", "version https://git-lfs.github.com/spec/v1");
+    let mut window = Window::open(&workdir, "sample:classes --resizer opencv-area");
     window.see("% apple").click("Fit: Stretch").drop_files("model.onnx").see("git lfs pull");
-    window.click("Dismiss").see_no("git lfs pull").see("% apple").see("The guess was Pillow");
+    window.click("Dismiss").see_no("git lfs pull").see("% apple").see("The model says Pillow");
     assert!(window.is_chosen("Fit: Stretch"));
 }
 
 #[test]
 fn a_broken_picture_is_explained_and_retried_once_it_is_whole() {
-    let desk = Desk::new();
-    let lemon = desk.read("^assets/samples/classes/lemon.jpg");
-    desk.write("lemon.jpg", &lemon[..20]);
-    let mut window = Window::open(&desk, "^assets/samples/classes.onnx ~lemon.jpg");
+    let workdir = Workdir::new();
+    let lemon = workdir.read("^assets/samples/classes/lemon.jpg");
+    workdir.write("lemon.jpg", &lemon[..20]);
+    let mut window = Window::open(&workdir, "^assets/samples/classes.onnx ~lemon.jpg");
     window.see("batch × 3").see("Cannot decode").rest();
-    desk.write("lemon.jpg", lemon);
+    workdir.write("lemon.jpg", lemon);
     window.click("Retry").see("% lemon");
 }
 
 #[test]
 fn a_size_that_does_not_fit_names_the_axis_and_can_be_reset() {
-    let desk = Desk::new();
-    let mut window = Window::open(&desk, "sample:classes");
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "sample:classes");
     window
         .see("% apple")
         .set("Height", 100.0)
@@ -45,11 +45,11 @@ fn a_size_that_does_not_fit_names_the_axis_and_can_be_reset() {
 
 #[test]
 fn a_crashed_worker_is_a_message_with_its_log_and_a_retry() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let mut window =
-        Window::with_worker_after(&desk, "echo $$ >pid; echo last words >&2", "sample:classes");
+        Window::with_worker_after(&workdir, "echo $$ >pid; echo last words >&2", "sample:classes");
     window.see("5 pictures in 5 runs");
-    signal(&desk, "KILL");
+    signal(&workdir, "KILL");
     window.click("Channels: BGR").see("has stopped (signal: 9").click("Log").see("last words");
     window.click("Retry").see("% blueberry");
     assert!(window.is_chosen("Channels: BGR"));
@@ -57,17 +57,17 @@ fn a_crashed_worker_is_a_message_with_its_log_and_a_retry() {
 
 #[test]
 fn a_load_that_hangs_can_be_cancelled() {
-    let desk = Desk::new();
-    let mut window = Window::with_worker_after(&desk, "exec sleep 600", "sample:mask");
+    let workdir = Workdir::new();
+    let mut window = Window::with_worker_after(&workdir, "exec sleep 600", "sample:mask");
     window.see("Loading sample:mask").click("Cancel").see_no("Loading").rest();
 }
 
 #[test]
 fn a_worker_that_hangs_in_a_run_is_cancelled_and_replaced() {
-    let desk = Desk::new();
-    let mut window = Window::with_worker_after(&desk, "echo $$ >pid", "sample:classes");
+    let workdir = Workdir::new();
+    let mut window = Window::with_worker_after(&workdir, "echo $$ >pid", "sample:classes");
     window.see("5 pictures in 5 runs");
-    signal(&desk, "STOP");
+    signal(&workdir, "STOP");
     window
         .click("Channels: BGR")
         .see("Running for")
@@ -79,12 +79,12 @@ fn a_worker_that_hangs_in_a_run_is_cancelled_and_replaced() {
 
 #[test]
 fn a_worker_that_sends_nonsense_is_a_message_and_a_retry() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let greeting = concat!("enginescope worker ", env!("CARGO_PKG_VERSION"));
     let once = format!(
         "mkdir lied 2>/dev/null && {{ printf '{greeting}\\n\\2\\0\\0\\0no'; exec cat >/dev/null; }}"
     );
-    Window::with_worker_after(&desk, &once, "sample:classes")
+    Window::with_worker_after(&workdir, &once, "sample:classes")
         .see("sent an invalid message")
         .click("Retry")
         .see("% apple");
@@ -92,9 +92,9 @@ fn a_worker_that_sends_nonsense_is_a_message_and_a_retry() {
 
 #[test]
 fn a_picture_wider_than_any_texture_is_shown() {
-    let desk = Desk::new();
-    desk.paint("strip.png", [40_000, 64], |x, _| [(x / 200) as u8; 3]);
-    let mut window = Window::open(&desk, "~strip.png");
+    let workdir = Workdir::new();
+    workdir.paint("strip.png", [40_000, 64], |x, _| [(x / 200) as u8; 3]);
+    let mut window = Window::open(&workdir, "~strip.png");
     window.see("40000×64").see("The input tensor");
     for _ in 0..20 {
         window.press(egui::Modifiers::NONE, egui::Key::Plus);

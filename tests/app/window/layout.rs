@@ -4,7 +4,7 @@ use egui::{Event, Key, Modifiers, Vec2, vec2};
 
 use super::driver::Window;
 use super::replay::ReplayedEngine;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const SIZES: [Vec2; 2] = [vec2(1280.0, 720.0), vec2(1440.0, 900.0)];
 /// Further than any list is long.
@@ -97,36 +97,37 @@ impl Drop for Tour<'_> {
     }
 }
 
-/// A desk with `photo.png`. A replayed engine answers only for the sizes that were recorded.
-pub fn desk_with_photo(size: [u32; 2]) -> Desk {
-    let desk = Desk::new();
-    desk.paint("photo.png", size, |x, y| [x as u8, y as u8, (x + y) as u8]);
-    desk
+/// A workdir with `photo.png`. A replayed engine answers only for the sizes that were recorded.
+pub fn workdir_with_photo(size: [u32; 2]) -> Workdir {
+    let workdir = Workdir::new();
+    workdir.paint("photo.png", size, |x, y| [x as u8, y as u8, (x + y) as u8]);
+    workdir
 }
 
 #[test]
 fn every_page_fits_with_classes() {
-    let desk = Desk::new();
-    Tour::of(Window::open(&desk, "sample:classes")).check_every_page();
+    let workdir = Workdir::new();
+    Tour::of(Window::open(&workdir, "sample:classes")).check_every_page();
 }
 
 #[test]
 fn every_page_fits_with_a_mask() {
-    let desk = desk_with_photo([640, 480]);
-    Tour::of(Window::open(&desk, "^tests/fixtures/brightness.onnx ~photo.png")).check_every_page();
+    let workdir = workdir_with_photo([640, 480]);
+    Tour::of(Window::open(&workdir, "^tests/fixtures/brightness.onnx ~photo.png"))
+        .check_every_page();
 }
 
 #[test]
 fn every_page_fits_with_boxes() {
-    let desk = desk_with_photo([640, 480]);
-    Tour::of(Window::open(&desk, "^tests/fixtures/detector.onnx ~photo.png")).check_every_page();
+    let workdir = workdir_with_photo([640, 480]);
+    Tour::of(Window::open(&workdir, "^tests/fixtures/detector.onnx ~photo.png")).check_every_page();
 }
 
 #[test]
 fn every_page_fits_with_an_engine_of_two_profiles() {
-    let desk = desk_with_photo([192, 128]);
-    let engine = ReplayedEngine::start(&desk, "esrgan_slim_x4");
-    let mut tour = Tour::of(engine.open(&desk, "~photo.png"));
+    let workdir = workdir_with_photo([192, 128]);
+    let engine = ReplayedEngine::start(&workdir, "esrgan_slim_x4");
+    let mut tour = Tour::of(engine.open(&workdir, "~photo.png"));
     tour.check_every_page();
     tour.window.press(Modifiers::COMMAND, Key::Comma).see("compute capability");
     tour.check("Runtimes with a GPU");
@@ -134,9 +135,9 @@ fn every_page_fits_with_an_engine_of_two_profiles() {
 
 #[test]
 fn every_page_fits_with_an_engine_of_two_inputs() {
-    let desk = desk_with_photo([256, 256]);
-    let engine = ReplayedEngine::start(&desk, "multistyle26");
-    let mut tour = Tour::of(engine.open(&desk, "~photo.png"));
+    let workdir = workdir_with_photo([256, 256]);
+    let engine = ReplayedEngine::start(&workdir, "multistyle26");
+    let mut tour = Tour::of(engine.open(&workdir, "~photo.png"));
     tour.window.see("Values of style_weights");
     tour.check("Result with an input unset");
     tour.window.click("Set the first to 1");
@@ -145,18 +146,18 @@ fn every_page_fits_with_an_engine_of_two_inputs() {
 
 #[test]
 fn every_page_fits_with_an_engine_of_a_vectorized_format() {
-    let desk = desk_with_photo([640, 480]);
-    let engine = ReplayedEngine::start(&desk, "half_io_hwc8");
-    let mut tour = Tour::of(engine.open(&desk, "~photo.png"));
+    let workdir = workdir_with_photo([640, 480]);
+    let engine = ReplayedEngine::start(&workdir, "half_io_hwc8");
+    let mut tour = Tour::of(engine.open(&workdir, "~photo.png"));
     tour.window.see("HWC8 · ");
     tour.check_every_page();
 }
 
 #[test]
 fn every_number_of_both_profiles_is_beside_the_result_without_scrolling() {
-    let desk = desk_with_photo([512, 256]);
-    let engine = ReplayedEngine::start(&desk, "esrgan_slim_x4");
-    let mut tour = Tour::of(engine.open(&desk, "~photo.png"));
+    let workdir = workdir_with_photo([512, 256]);
+    let engine = ReplayedEngine::start(&workdir, "esrgan_slim_x4");
+    let mut tour = Tour::of(engine.open(&workdir, "~photo.png"));
     tour.check_result("Result");
     let expected =
         ["1×3×16×16", "1×3×128×192", "1×3×256×512", "1×3×16×16", "1×3×192×128", "2×3×512×256"];
@@ -172,9 +173,9 @@ fn every_number_of_both_profiles_is_beside_the_result_without_scrolling() {
 
 #[test]
 fn each_kind_of_view_fits() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for (sample, canvas) in [("sample:mask", "The mask"), ("sample:image", "The image")] {
-        let mut tour = Tour::of(Window::open(&desk, sample));
+        let mut tour = Tour::of(Window::open(&workdir, sample));
         tour.window.see(canvas);
         tour.check_result(&format!("Result of {sample}"));
         tour.window.point(canvas, [0.5, 0.5]);
@@ -188,8 +189,8 @@ fn each_kind_of_view_fits() {
 
 #[test]
 fn no_normalization_moves_a_panel() {
-    let desk = desk_with_photo([640, 480]);
-    let mut tour = Tour::of(Window::open(&desk, "^tests/fixtures/brightness.onnx ~photo.png"));
+    let workdir = workdir_with_photo([640, 480]);
+    let mut tour = Tour::of(Window::open(&workdir, "^tests/fixtures/brightness.onnx ~photo.png"));
     tour.check_result("Result");
     let panel = tour.window.screen().panel_around("More options");
     tour.window.click("More options");
@@ -203,9 +204,9 @@ fn no_normalization_moves_a_panel() {
 
 #[test]
 fn a_number_of_any_length_stays_in_its_field() {
-    let desk = desk_with_photo([640, 480]);
+    let workdir = workdir_with_photo([640, 480]);
     let line = "^tests/fixtures/brightness.onnx ~photo.png --view tensor";
-    let mut tour = Tour::of(Window::open(&desk, line));
+    let mut tour = Tour::of(Window::open(&workdir, line));
     tour.window.click("More options");
     tour.window.set("Mean of R", -123.456_789).set("Mean of G", -0.001_234_567);
     tour.window.set("Mean of B", 1.234_567e-12).set("Deviation of R", 1e-6);
@@ -226,22 +227,22 @@ fn a_number_of_any_length_stays_in_its_field() {
 
 #[test]
 fn long_names_move_no_panel_and_cut_off_no_number() {
-    let desk = desk_with_photo([256, 256]);
-    let engine = ReplayedEngine::start(&desk, "multistyle26");
-    let mut usual = engine.open(&desk, "~photo.png --input style_weights=1");
+    let workdir = workdir_with_photo([256, 256]);
+    let engine = ReplayedEngine::start(&workdir, "multistyle26");
+    let mut usual = engine.open(&workdir, "~photo.png --input style_weights=1");
     usual.resize(SIZES[1]).await_result();
     let panels_of =
         |window: &Window| ["Inputs", "More options"].map(|name| window.screen().panel_around(name));
     let usual_panels = panels_of(&usual);
 
-    let desk = desk_with_photo([256, 256]);
+    let workdir = workdir_with_photo([256, 256]);
     let long = |name: &str| format!("StatefulPartitionedCall_{}{name}", "functional_1_".repeat(6));
     let picture = long("photo.png");
-    desk.write(&picture, desk.read("photo.png"));
+    workdir.write(&picture, workdir.read("photo.png"));
     let [input, weights, output] = ["input", "weights", "output"].map(long);
     let names = [("image", &*input), ("style_weights", &*weights), ("stylized", &*output)];
-    let engine = ReplayedEngine::with_names_replaced(&desk, "multistyle26", &names);
-    let mut tour = Tour::of(engine.open(&desk, &format!("~{picture} --input {weights}=1")));
+    let engine = ReplayedEngine::with_names_replaced(&workdir, "multistyle26", &names);
+    let mut tour = Tour::of(engine.open(&workdir, &format!("~{picture} --input {weights}=1")));
     tour.check_result("Result");
     assert_eq!(panels_of(&tour.window), usual_panels);
     tour.check_every_page();
@@ -249,12 +250,12 @@ fn long_names_move_no_panel_and_cut_off_no_number() {
 
 #[test]
 fn explanations_rankings_and_two_models_fit() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let apple = "^assets/samples/classes/apple.jpg";
-    desk.json(&format!(
+    workdir.json(&format!(
         "prepare {apple} -o mine.npy --model sample:classes --channels bgr --normalize caffe"
     ));
-    let mut tour = Tour::of(Window::open(&desk, "sample:classes ~mine.npy"));
+    let mut tour = Tour::of(Window::open(&workdir, "sample:classes ~mine.npy"));
     tour.window.see("The difference");
     tour.check("Explain with a tensor");
     tour.window.click("Page: Tensors").click("Show it reshaped, not transposed");
@@ -269,8 +270,8 @@ fn explanations_rankings_and_two_models_fit() {
 
 #[test]
 fn the_welcome_page_the_menus_and_the_dialogs_fit() {
-    let desk = Desk::new();
-    let mut tour = Tour::of(Window::open(&desk, ""));
+    let workdir = Workdir::new();
+    let mut tour = Tour::of(Window::open(&workdir, ""));
     tour.window.see("built-in ONNX");
     tour.check("Welcome");
     tour.window.drop_files("^assets/samples/classes.onnx").see("Drop pictures");

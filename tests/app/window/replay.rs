@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 pub struct ReplayedEngine {
     name: &'static str,
@@ -24,13 +24,17 @@ pub struct ReplayedEngine {
 
 impl ReplayedEngine {
     /// Replays `tests/fixtures/engines/NAME.json`.
-    pub fn start(desk: &Desk, name: &'static str) -> Self {
-        Self::with_names_replaced(desk, name, &[])
+    pub fn start(workdir: &Workdir, name: &'static str) -> Self {
+        Self::with_names_replaced(workdir, name, &[])
     }
 
     /// With other names for some of its tensors, each pair being the old name and the new.
-    pub fn with_names_replaced(desk: &Desk, name: &'static str, names: &[(&str, &str)]) -> Self {
-        let recording = desk.read(&format!("^tests/fixtures/engines/{name}.json"));
+    pub fn with_names_replaced(
+        workdir: &Workdir,
+        name: &'static str,
+        names: &[(&str, &str)],
+    ) -> Self {
+        let recording = workdir.read(&format!("^tests/fixtures/engines/{name}.json"));
         let mut recording = String::from_utf8(recording).unwrap();
         for (old, new) in names {
             let old = format!("\"{old}\"");
@@ -39,7 +43,7 @@ impl ReplayedEngine {
         }
         let exchanges = Arc::new(serde_json::from_str(&recording).unwrap());
 
-        let folder = desk.path(&format!("pipes-of-{name}"));
+        let folder = workdir.path(&format!("pipes-of-{name}"));
         fs::create_dir(&folder).unwrap();
         let command = format!(
             "cd '{}' && mkfifo $$.requests $$.replies && : >$$.waiting && \
@@ -52,8 +56,8 @@ impl ReplayedEngine {
     }
 
     /// A window with this engine, and the pictures and flags in `line`.
-    pub fn open<'a>(&self, desk: &'a Desk, line: &str) -> Window<'a> {
-        Window::with_remote(desk, &self.command, &format!("remote:{}.engine {line}", self.name))
+    pub fn open<'a>(&self, workdir: &'a Workdir, line: &str) -> Window<'a> {
+        Window::with_remote(workdir, &self.command, &format!("remote:{}.engine {line}", self.name))
     }
 }
 

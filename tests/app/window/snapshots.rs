@@ -6,7 +6,7 @@ use egui::vec2;
 use egui_kittest::{SnapshotOptions, image_snapshot_options};
 
 use super::driver::Window;
-use super::layout::desk_with_photo;
+use super::layout::workdir_with_photo;
 use super::replay::ReplayedEngine;
 use crate::support::own;
 
@@ -32,18 +32,18 @@ fn assert_panel_is_unchanged(window: &mut Window, label: &str, name: &str) {
 #[test]
 #[ignore = "needs Mesa"]
 fn the_left_panel_with_two_profiles() {
-    let desk = desk_with_photo([512, 256]);
-    let engine = ReplayedEngine::start(&desk, "esrgan_slim_x4");
-    let mut window = engine.open(&desk, "~photo.png");
+    let workdir = workdir_with_photo([512, 256]);
+    let engine = ReplayedEngine::start(&workdir, "esrgan_slim_x4");
+    let mut window = engine.open(&workdir, "~photo.png");
     assert_panel_is_unchanged(&mut window, "Inputs", "two_profiles");
 }
 
 #[test]
 #[ignore = "needs Mesa"]
 fn the_left_panel_with_two_inputs_in_the_light_theme() {
-    let desk = desk_with_photo([256, 256]);
-    let engine = ReplayedEngine::start(&desk, "multistyle26");
-    let mut window = engine.open(&desk, "~photo.png --input style_weights=1");
+    let workdir = workdir_with_photo([256, 256]);
+    let engine = ReplayedEngine::start(&workdir, "multistyle26");
+    let mut window = engine.open(&workdir, "~photo.png --input style_weights=1");
     window.click("Switch between light and dark");
     assert_panel_is_unchanged(&mut window, "Inputs", "two_inputs_light");
 }
@@ -51,9 +51,9 @@ fn the_left_panel_with_two_inputs_in_the_light_theme() {
 #[test]
 #[ignore = "needs Mesa"]
 fn the_right_panel_with_raw_values_and_more_options() {
-    let desk = desk_with_photo([16, 16]);
+    let workdir = workdir_with_photo([16, 16]);
     let mut window =
-        Window::open(&desk, "^tests/fixtures/brightness.onnx ~photo.png --normalize raw");
+        Window::open(&workdir, "^tests/fixtures/brightness.onnx ~photo.png --normalize raw");
     window.click("More options").see("Mean of R");
     assert_panel_is_unchanged(&mut window, "More options", "more_options");
 }

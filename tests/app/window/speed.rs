@@ -1,14 +1,14 @@
 //! The Speed page, and what a change costs.
 
 use super::driver::Window;
-use crate::support::Desk;
+use crate::support::Workdir;
 
 const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
 
 #[test]
 fn the_speed_page_times_the_model_unasked_and_then_a_second_one_beside_it() {
-    let desk = Desk::new();
-    let mut window = Window::open(&desk, MEANS);
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, MEANS);
     window
         .click("Page: Speed")
         .see("300 runs after a warm-up")
@@ -20,15 +20,15 @@ fn the_speed_page_times_the_model_unasked_and_then_a_second_one_beside_it() {
 
 #[test]
 fn a_new_threshold_or_opacity_needs_no_worker() {
-    let desk = Desk::new();
-    desk.paint("ramp.png", [100, 10], |x, _| [(x * 255 / 99) as u8; 3]);
+    let workdir = Workdir::new();
+    workdir.paint("ramp.png", [100, 10], |x, _| [(x * 255 / 99) as u8; 3]);
     let mut window = Window::with_worker_after(
-        &desk,
+        &workdir,
         "echo $$ >>pid",
         "^tests/fixtures/brightness.onnx ~ramp.png",
     );
     window.see("50.0% class 1").await_result();
-    super::faults::signal(&desk, "KILL");
+    super::faults::signal(&workdir, "KILL");
     window.set("Opacity", 0.2).set("Threshold", 0.75).see("25.0% class 1").rest();
-    assert_eq!(String::from_utf8(desk.read("pid")).unwrap().lines().count(), 1);
+    assert_eq!(String::from_utf8(workdir.read("pid")).unwrap().lines().count(), 1);
 }

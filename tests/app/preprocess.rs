@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Desk, assert_close, finding_codes, own, required};
+use crate::support::{Workdir, assert_close, finding_codes, own, required};
 
 /// In the order of `tests/reference/resize.py`.
 const RESIZERS: [&str; 8] = [
@@ -18,14 +18,14 @@ const RESIZERS: [&str; 8] = [
     "opencv-nearest",
 ];
 
-fn assert_resizers_match(desk: &Desk, picture: &str, size: &str, references: &str) {
-    let references = desk.picture(references).into_rgb8();
+fn assert_resizers_match(workdir: &Workdir, picture: &str, size: &str, references: &str) {
+    let references = workdir.picture(references).into_rgb8();
     for (resizer, reference) in
         RESIZERS.iter().zip(references.chunks(references.len() / RESIZERS.len()))
     {
         let flags = format!("--size {size} --resizer {resizer} --layout nhwc --dtype uint8");
-        desk.json(&format!("prepare {picture} -o resized.bin {flags}"));
-        let found = desk.read("resized.bin");
+        workdir.json(&format!("prepare {picture} -o resized.bin {flags}"));
+        let found = workdir.read("resized.bin");
         assert_eq!(found.len(), reference.len());
         let worst = found.iter().zip(reference).map(|(a, b)| a.abs_diff(*b)).max().unwrap();
         assert!(worst <= 2, "{resizer} is {worst} levels off for {picture} at {size}");
@@ -36,32 +36,37 @@ fn assert_resizers_match(desk: &Desk, picture: &str, size: &str, references: &st
 fn all_resizers_are_within_two_levels_at_sharp_edges() {
     for size in ["24x20", "17x13", "7x5", "47x39", "77x59", "96x80", "70x15"] {
         let references = format!("^tests/fixtures/resize/{size}.png");
-        assert_resizers_match(&Desk::new(), "^tests/fixtures/resize/edges.png", size, &references);
+        assert_resizers_match(
+            &Workdir::new(),
+            "^tests/fixtures/resize/edges.png",
+            size,
+            &references,
+        );
     }
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn all_resizers_are_within_two_levels_on_photos() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for photo in ["chelsea", "astronaut", "camera"] {
         let photo = format!("^scripts/samples/photos/{photo}.png");
         for size in ["224x224", "64x48", "1024x700", "640x160"] {
             let mut python = Command::new(required("ENGINESCOPE_TEST_PYTHON"));
             python
                 .arg(own("tests/reference/resize.py"))
-                .args(desk.arguments(&format!("{photo} {size} ~all.png")));
+                .args(workdir.arguments(&format!("{photo} {size} ~all.png")));
             assert!(python.status().unwrap().success());
-            assert_resizers_match(&desk, &photo, size, "all.png");
+            assert_resizers_match(&workdir, &photo, size, "all.png");
         }
     }
 }
 
 fn one_pixel(flags: &str) -> Vec<f32> {
-    let desk = Desk::new();
-    desk.paint("pixel.png", [1, 1], |_, _| [255, 51, 0]);
-    desk.json(&format!("prepare pixel.png -o pixel.npy {flags}"));
-    desk.npy("pixel.npy").1
+    let workdir = Workdir::new();
+    workdir.paint("pixel.png", [1, 1], |_, _| [255, 51, 0]);
+    workdir.json(&format!("prepare pixel.png -o pixel.npy {flags}"));
+    workdir.npy("pixel.npy").1
 }
 
 #[test]
@@ -79,10 +84,9 @@ fn each_normalization_follows_its_formula() {
     ] {
         let found = one_pixel(flags);
         assert_eq!(found.len(), expected.len(), "{flags}");
-        found
-            .iter()
-            .zip(expected)
-            .for_each(|(found, expected)| assert_close(*found, *expected, 1e-4));
+        for (found, expected) in found.iter().zip(expected) {
+            assert_close(*found, *expected, 1e-4);
+        }
     }
 }
 
@@ -95,8 +99,8 @@ fn mean_and_deviation_follow_their_colour_through_the_swap() {
 
 #[test]
 fn crop_and_letterbox_place_the_picture() {
-    let desk = Desk::new();
-    desk.paint("wide.png", [4, 2], |x, _| [10 * (x as u8 + 1); 3]);
+    let workdir = Workdir::new();
+    workdir.paint("wide.png", [4, 2], |x, _| [10 * (x as u8 + 1); 3]);
     for (flags, expected) in [
         ("--size 2x2 --fit crop", &[20, 30, 20, 30][..]),
         ("--size 4x3 --fit letterbox", &[10, 20, 30, 40, 10, 20, 30, 40, 114, 114, 114, 114]),
@@ -106,33 +110,33 @@ fn crop_and_letterbox_place_the_picture() {
             &[10, 20, 30, 40, 114, 10, 20, 30, 40, 114],
         ),
     ] {
-        desk.json(&format!("prepare wide.png -o out.bin --dtype uint8 --channels gray {flags}"));
-        assert_eq!(desk.read("out.bin"), expected, "{flags}");
+        workdir.json(&format!("prepare wide.png -o out.bin --dtype uint8 --channels gray {flags}"));
+        assert_eq!(workdir.read("out.bin"), expected, "{flags}");
     }
 }
 
 #[test]
 fn the_model_gives_size_and_layout_and_a_contradiction_is_a_finding() {
-    let desk = Desk::new();
-    desk.paint("red.png", [5, 9], |_, _| [255, 0, 0]);
+    let workdir = Workdir::new();
+    workdir.paint("red.png", [5, 9], |_, _| [255, 0, 0]);
     let line = "prepare red.png -o red.npy --model ^tests/fixtures/brightness.onnx";
-    let right = desk.json(line).remove(0);
+    let right = workdir.json(line).remove(0);
     assert_eq!(
         (&right["shape"], &right["recipe"]["layout"]),
         (&json!([1, 16, 16, 3]), &json!("nhwc"))
     );
-    assert_eq!(desk.npy::<f32>("red.npy").1[..4], [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(workdir.npy::<f32>("red.npy").1[..4], [1.0, 0.0, 0.0, 1.0]);
 
-    assert_eq!(finding_codes(&desk.json(&format!("{line} --layout nchw"))[0]), ["layout"]);
-    let (shape, values) = desk.npy::<f32>("red.npy");
+    assert_eq!(finding_codes(&workdir.json(&format!("{line} --layout nchw"))[0]), ["layout"]);
+    let (shape, values) = workdir.npy::<f32>("red.npy");
     assert_eq!((&shape[..], &values[254..258]), (&[1, 16, 16, 3][..], &[1.0, 1.0, 0.0, 0.0][..]));
 }
 
 #[test]
 fn flags_override_a_saved_recipe() {
-    let desk = Desk::new();
-    desk.paint("pixel.png", [1, 1], |_, _| [1, 2, 3]);
-    desk.write("recipe.toml", "version = 1\nchannels = 'bgr'\nnormalize = 'signed'");
-    desk.json("prepare pixel.png -o out.npy --recipe recipe.toml --normalize raw");
-    assert_eq!(desk.npy::<f32>("out.npy"), (vec![1, 3, 1, 1], vec![3.0, 2.0, 1.0]));
+    let workdir = Workdir::new();
+    workdir.paint("pixel.png", [1, 1], |_, _| [1, 2, 3]);
+    workdir.write("recipe.toml", "version = 1\nchannels = 'bgr'\nnormalize = 'signed'");
+    workdir.json("prepare pixel.png -o out.npy --recipe recipe.toml --normalize raw");
+    assert_eq!(workdir.npy::<f32>("out.npy"), (vec![1, 3, 1, 1], vec![3.0, 2.0, 1.0]));
 }
