@@ -45,7 +45,7 @@ impl Drawable {
     }
 }
 
-/// For an image that was made no larger than [`Drawable::MAX_SIDE`].
+/// The image must have been made no larger than [`Drawable::MAX_SIDE`].
 impl From<RgbaImage> for Drawable {
     fn from(image: RgbaImage) -> Self {
         let has_transparency = image.pixels().any(|pixel| pixel[3] < u8::MAX);

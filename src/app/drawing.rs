@@ -22,7 +22,7 @@ pub struct InputPreview {
     /// The tensor as the model reads it.
     pub drawable: Drawable,
     pub stats: Stats,
-    /// One for each channel, over the values that any picture could get.
+    /// Each channel has a histogram, over the values that any picture could get.
     pub histograms: Vec<Vec<u32>>,
 }
 

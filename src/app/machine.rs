@@ -28,7 +28,7 @@ pub enum MachineRequest {
         command: String,
         model: Option<PathBuf>,
     },
-    /// From the job that `Connect` started.
+    /// The job that `Connect` started has succeeded.
     Connected {
         command: String,
         model: Option<PathBuf>,
@@ -81,7 +81,7 @@ impl Machine {
             .current
     }
 
-    /// The same, but each runtime is loaded too, which takes seconds.
+    /// A survey that loads each runtime too, which takes seconds.
     pub fn close_survey(&self) -> Option<Result<Shared<Survey>>> {
         let survey = |host: Host, _: Option<&Survey>, cancel: &_| host.survey_closely(cancel);
         self.close_survey.get(&self.jobs, self.surveyed_host(), survey).current

@@ -229,7 +229,7 @@ fn choices_for(
         (None, Some(remembered)) => remembered.clone().with(&current),
         (None, None) => current,
         (Some(_), Some(remembered)) => remembered.clone(),
-        // They carry over from an ONNX file to its engine.
+        // The choices carry over from an ONNX file to its engine.
         (Some(previous), None) if previous.info().is_like(model.info()) => current,
         (Some(_), None) => Choices::default(),
     }

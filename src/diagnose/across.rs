@@ -21,7 +21,7 @@ pub struct SamenessCheck {
     undecided: usize,
 }
 
-/// Enough of one run to tell it from another.
+/// A summary of one run's outputs, which is enough to tell it from another run.
 #[derive(Debug)]
 struct Fingerprint {
     input: Vec<f64>,

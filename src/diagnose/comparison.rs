@@ -10,7 +10,7 @@ use crate::util::text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
-    /// One for each of the reference's outputs, matched by name.
+    /// Each of the reference's outputs has an entry. Outputs are matched by name.
     pub outputs: Vec<TensorDifference>,
     /// `None` for a plain tensor, or results of two kinds.
     pub result: Option<Agreement>,
@@ -72,7 +72,7 @@ impl Comparison {
         self.outputs.iter().map(|output| output.non_finite).sum()
     }
 
-    /// From 0 for the same result to 1 for nothing in common.
+    /// Returns a number from 0, for the same result, to 1, for nothing in common.
     pub fn disagreement(&self) -> f64 {
         match &self.result {
             Some(agreement) if self.non_finite() == 0 => agreement.disagreement,

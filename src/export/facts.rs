@@ -11,7 +11,7 @@ use crate::tensor::{DType, MemoryFormat, Tensor, npy};
 
 /// An array of no more values than this is written into the program.
 const MOST_INLINE_VALUES: usize = 256;
-/// Stands for no limit, and fits a C++ `int`.
+/// This size stands for no limit, and fits a C++ `int`.
 const LONGEST_SIDE: usize = 1 << 20;
 
 pub fn of(subject: &Subject) -> Value {
@@ -93,7 +93,7 @@ fn preprocessing(subject: &Subject) -> Value {
     let extra_inputs: Vec<_> = subject
         .extra_inputs
         .iter()
-        .map(|(other, fed)| extra_input(subject, other, &fed.tensor))
+        .map(|(input, bound)| extra_input(subject, input, &bound.tensor))
         .collect();
     json!({
         "recipe": recipe,
@@ -120,10 +120,10 @@ fn preprocessing(subject: &Subject) -> Value {
     })
 }
 
-fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
+fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value {
     let name = &input.tensor.name;
     let grid = subject.input_tensor.grid;
-    let mut shape: Vec<_> = fed.shape().iter().map(ToString::to_string).collect();
+    let mut shape: Vec<_> = tensor.shape().iter().map(ToString::to_string).collect();
     let open: Vec<_> = (usize::from(input.follows_batch)..shape.len())
         .filter(|&axis| input.tensor.shape[axis].fixed().is_none())
         .collect();
@@ -133,7 +133,7 @@ fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
         && !matches!(source, InputSource::File(path, _) if npy::recognizes(path));
     if let [.., rows, columns] = open[..]
         && takes_any_size
-        && [fed.shape()[rows], fed.shape()[columns]] == [grid.height, grid.width]
+        && [tensor.shape()[rows], tensor.shape()[columns]] == [grid.height, grid.width]
     {
         (shape[rows], shape[columns]) = ("height".into(), "width".into());
         size = Some(json!(["width", "height"]));
@@ -148,8 +148,8 @@ fn extra_input(subject: &Subject, input: &ExtraInput, fed: &Tensor) -> Value {
         InputSource::Numbers(numbers) => facts["numbers"] = json!(numbers),
         InputSource::Noise(seed) => facts["seed"] = json!(seed),
         InputSource::File(path, _) if npy::recognizes(path) => {
-            let values = (0..fed.len()).map(|offset| fed.get(offset));
-            if fed.len() <= MOST_INLINE_VALUES && values.clone().all(f64::is_finite) {
+            let values = (0..tensor.len()).map(|offset| tensor.get(offset));
+            if tensor.len() <= MOST_INLINE_VALUES && values.clone().all(f64::is_finite) {
                 facts["numbers"] = values.collect();
             }
             facts["array"] = absolute(path).into();

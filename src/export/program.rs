@@ -18,7 +18,7 @@ macro_rules! templates {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("templates/", $name, ".jinja")))),+] };
 }
 
-/// All but `show.py` and `show.cpp`, which each task brings.
+/// Every template but `show.py` and `show.cpp`, which each task brings.
 const TEMPLATES: &[(&str, &str)] = &templates![
     "program.py",
     "preprocess.py",

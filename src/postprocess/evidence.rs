@@ -8,7 +8,7 @@ use crate::error::Result;
 /// How far a kind of result can judge recipes.
 #[derive(Clone, Copy)]
 pub enum Judging {
-    /// It gives nothing to judge by.
+    /// The result gives nothing to judge a recipe by.
     Impossible,
     /// It can rule recipes out, but cannot rank the rest. `verdict` says so, given how many recipes
     /// are left and how many were tried.

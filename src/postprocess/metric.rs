@@ -6,7 +6,7 @@ use serde_json::Value;
 /// One kind of number. Each task declares its own as constants.
 #[derive(Debug)]
 pub struct Measure {
-    /// Its name in JSON and CSV.
+    /// The measure's name in JSON and CSV.
     pub key: &'static str,
     pub form: Form,
     /// `None` for a number that says nothing about many pictures together.
@@ -66,7 +66,7 @@ pub struct Agreement {
     pub metrics: Vec<Metric>,
     /// The metrics in a few words.
     pub words: String,
-    /// From 0 for the same result to 1 for nothing in common.
+    /// This runs from 0, for the same result, to 1, for nothing in common.
     pub disagreement: f64,
 }
 

@@ -77,7 +77,7 @@ impl<'a> Output<'a> {
         self.tensor().shape().iter().filter(|&&axis| axis != 1).count() <= 1
     }
 
-    /// Its rows, columns and channels, for a task that cannot do without them.
+    /// The output's rows, columns and channels, for a task that cannot do without them.
     pub fn grid(&self) -> Result<Grid, String> {
         let shape = self.tensor().shape();
         Grid::of(shape, self.layout.value())

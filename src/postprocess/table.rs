@@ -72,7 +72,7 @@ impl Cell {
         }
     }
 
-    /// As a person reads it.
+    /// The text for a person to read.
     pub fn to_text(&self) -> String {
         match self {
             Self::Class(number) | Self::Count(number) => number.to_string(),
@@ -85,7 +85,7 @@ impl Cell {
         }
     }
 
-    /// As a spreadsheet reads it, with tabs between the numbers of one cell.
+    /// The text for a spreadsheet, with tabs between the numbers of one cell.
     fn to_tabbed(&self) -> String {
         match self {
             Self::Class(_) | Self::Count(_) => self.to_text(),

@@ -228,7 +228,7 @@ pub struct Recipe {
     pub std: Option<PerColour>,
     pub exif: Exif,
     pub alpha: Alpha,
-    /// For each extra input, by name.
+    /// The source of each extra input, by the input's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub input: BTreeMap<String, InputSource>,
 }
@@ -356,13 +356,13 @@ impl RecipeEdits {
 }
 
 impl Recipe {
-    /// The mean and deviation in force, for a picture whose white is `full_scale`.
+    /// The mean and deviation that apply, for a picture whose white is `full_scale`.
     pub fn constants(&self, full_scale: f64) -> (PerColour, PerColour) {
         let (mean, std) = self.normalize.mean_and_std(full_scale);
         (self.mean.unwrap_or(mean), self.std.unwrap_or(std))
     }
 
-    /// The same two, for each channel of the tensor.
+    /// The mean and deviation for each channel of the tensor.
     pub fn channel_constants(&self, full_scale: f64) -> Vec<[f64; 2]> {
         let (PerColour(mean), PerColour(std)) = self.constants(full_scale);
         let of = |channel: usize, numbers: [f64; 3], neutral: f64| match self

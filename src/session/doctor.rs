@@ -39,7 +39,7 @@ impl fmt::Display for Verdict {
 }
 
 impl Host {
-    /// It goes by file names, so it is quick.
+    /// Lists the runtimes by their file names alone, which is quick.
     pub fn survey(&self, cancel: &Cancel) -> Result<Survey> {
         self.launcher.start(cancel)?.survey(&self.options, cancel)
     }

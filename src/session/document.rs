@@ -51,7 +51,7 @@ impl Document {
                     "{} cannot be opened as a session: {why}. It is left as it is.",
                     path.display()
                 ),
-                "Mend it in a text editor, or open it with the enginescope that saved it.",
+                "Fix it in a text editor, or open it with the enginescope that saved it.",
             )
         })?;
         let folder = folder_of(path);

@@ -98,30 +98,30 @@ impl Explained {
 /// A difference from a default proves nothing, so its message is made to say so. Returns the
 /// user's choices in those parts of the recipe.
 fn doubt_defaults(explanation: &mut Explanation, preprocessor: &Preprocessor) -> RecipeEdits {
-    let Explanation { recipe: theirs, differences, .. } = explanation;
-    let Preprocessor { recipe: ours, basis, .. } = preprocessor;
+    let Explanation { recipe: actual, differences, .. } = explanation;
+    let Preprocessor { recipe: intended, basis, .. } = preprocessor;
     let mut edits = RecipeEdits::default();
     for difference in differences {
         match difference.code {
-            "size" if basis.size.is_default() => edits.size = theirs.size,
+            "size" if basis.size.is_default() => edits.size = actual.size,
             "fit" if basis.fit.is_default() => {
-                edits.fit = Some(theirs.fit);
-                edits.crop_fraction = Some(theirs.crop_fraction);
-                edits.pad = Some(theirs.pad);
-                edits.pad_align = Some(theirs.pad_align);
+                edits.fit = Some(actual.fit);
+                edits.crop_fraction = Some(actual.crop_fraction);
+                edits.pad = Some(actual.pad);
+                edits.pad_align = Some(actual.pad_align);
             }
-            "resizer" if basis.resizer.is_default() => edits.resizer = Some(theirs.resizer),
+            "resizer" if basis.resizer.is_default() => edits.resizer = Some(actual.resizer),
             "channels"
                 if basis.channels.is_default()
-                    && theirs.channels.count() == ours.channels.count() =>
+                    && actual.channels.count() == intended.channels.count() =>
             {
-                edits.channels = Some(theirs.channels);
-                edits.alpha = Some(theirs.alpha);
+                edits.channels = Some(actual.channels);
+                edits.alpha = Some(actual.alpha);
             }
             "normalize" if basis.normalize.is_default() => {
-                edits.normalize = Some(theirs.normalize);
-                edits.mean = theirs.mean;
-                edits.std = theirs.std;
+                edits.normalize = Some(actual.normalize);
+                edits.mean = actual.mean;
+                edits.std = actual.std;
             }
             _ => continue,
         }

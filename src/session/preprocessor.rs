@@ -41,7 +41,7 @@ pub struct Preprocessed {
 }
 
 impl Preprocessed {
-    /// The same, but with a tensor that was made elsewhere.
+    /// A copy that holds a tensor that was made elsewhere.
     pub fn holding(&self, fitted: Shared<Fitted>, input: InputTensor) -> Self {
         Self {
             fitted,
@@ -54,7 +54,7 @@ impl Preprocessed {
 }
 
 impl Preprocessor {
-    /// It needs only a description of the model, so the model need not be loaded.
+    /// This needs only a description of the model, so the model need not be loaded.
     pub fn new(model: &ModelInfo, choices: &Choices) -> Result<Self> {
         let edits = &choices.recipe;
         for name in edits.input.keys() {
@@ -84,7 +84,7 @@ impl Preprocessor {
         Self { input, guess, recipe, basis, extra_inputs: Vec::new(), batch: None, cache }
     }
 
-    /// The same, but for the parts of the recipe that `edits` sets.
+    /// A copy with those parts of the recipe replaced that `edits` sets.
     #[must_use]
     pub fn with(&self, edits: &RecipeEdits) -> Self {
         Self {

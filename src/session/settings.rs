@@ -29,11 +29,11 @@ choice! {
 #[serde(default, rename_all = "kebab-case")]
 pub struct Settings {
     pub theme: Theme,
-    /// Newest first.
+    /// The newest is first.
     pub recent_models: Vec<PathBuf>,
-    /// Searched for runtimes before the usual places, by the commands too.
+    /// These are searched for runtimes before the usual places, by the commands too.
     pub runtime_folders: Vec<PathBuf>,
-    /// Only ever offered again, never run unasked.
+    /// It is offered again, but never run unasked.
     pub last_remote_command: String,
 }
 
@@ -58,7 +58,7 @@ impl Settings {
             )
         };
         let damaged = |error: toml::de::Error| {
-            unusable(&format!("is damaged: {}", error.message()), "Mend it or delete it.")
+            unusable(&format!("is damaged: {}", error.message()), "Fix it or delete it.")
         };
         let fields: toml::Table = files::read_text(&path, "settings")?.parse().map_err(damaged)?;
         if fields.get("version").and_then(toml::Value::as_integer) > Some(VERSION) {

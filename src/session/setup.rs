@@ -54,7 +54,7 @@ impl Setup {
         }
     }
 
-    /// The same, but for the parts of the recipe that `edits` sets.
+    /// A copy with those parts of the recipe replaced that `edits` sets.
     #[must_use]
     pub fn with_recipe_edits(&self, edits: &RecipeEdits) -> Self {
         Self { preprocessor: self.preprocessor.with(edits), ..self.clone() }
@@ -65,7 +65,7 @@ impl Setup {
         Self { postprocessor, ..self.clone() }
     }
 
-    /// The same, but it decodes every result as `outcome` was decoded.
+    /// A copy that decodes every result as `outcome` was decoded.
     #[must_use]
     pub fn pinned_to(&self, outcome: &Outcome) -> Self {
         self.with_postprocessor(

@@ -42,7 +42,7 @@ pub struct Speed {
     /// `None` for a backend that has no CUDA graphs.
     pub graph: Option<Result<Timings>>,
     pub batches: Vec<Throughput>,
-    /// In the order of running. Only TensorRT tells.
+    /// The layers in the order that they run. Only TensorRT times them.
     pub layers: Vec<LayerTime>,
     /// The median of each stage from a picture's file to its result.
     pub stages: Vec<(&'static str, Duration)>,
@@ -239,7 +239,7 @@ impl Spread {
         &self.0
     }
 
-    /// By nearest rank, so it is a time that some run took.
+    /// A percentile goes by nearest rank, so it is a time that some run took.
     pub fn percentile(&self, percent: usize) -> Duration {
         self.0[(self.0.len() * percent).div_ceil(100).max(1) - 1]
     }

@@ -16,7 +16,7 @@ const KINDS_SHOWN: usize = 40;
 
 type Column = (&'static str, f32, fn(&Layer) -> Option<&str>);
 
-/// Each with its share of the width.
+/// The table's columns, each with its share of the width.
 const COLUMNS: [Column; 4] = [
     ("Name", 5.0, |layer| Some(layer.name.as_str()).filter(|name| !name.is_empty())),
     ("Type", 2.2, |layer| layer.kind.as_deref()),

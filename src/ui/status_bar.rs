@@ -43,7 +43,7 @@ fn timings(ui: &mut Ui, workspace: &Workspace) {
     }
 }
 
-/// From right to left.
+/// Shows what is going on, from right to left.
 fn activity(ui: &mut Ui, workspace: &Workspace) {
     if let Some(saving) = &workspace.saving {
         Command::Cancel.quiet_button(ui);

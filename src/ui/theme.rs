@@ -19,7 +19,7 @@ const BODY_SIZE: f32 = 13.0;
 const SMALL_SIZE: f32 = 11.5;
 
 pub struct Palette {
-    /// Behind the panes.
+    /// The colour behind the panes.
     pub backdrop: Color32,
     pub panel: Color32,
     pub popup: Color32,
@@ -36,7 +36,7 @@ pub struct Palette {
     pub good: Color32,
     pub warning: Color32,
     pub error: Color32,
-    /// For the channels of a histogram.
+    /// The colours of a histogram's channels.
     pub red_green_blue: [Color32; 3],
 }
 

@@ -71,7 +71,7 @@ fn title(ui: &mut Ui, workspace: &Workspace) {
     line(ui, egui::RichText::new(model.runs_on()).weak());
 }
 
-/// From right to left. Returns those that open a menu.
+/// Adds the buttons from right to left, and returns those that open a menu.
 fn buttons(ui: &mut Ui) -> [Response; 3] {
     ui.spacing_mut().item_spacing.x = theme::GAP / 2.0;
     let other_theme = if ui.visuals().dark_mode { icons::SUN } else { icons::MOON };

@@ -3,7 +3,7 @@
 use super::Numbered;
 
 const MOST_TITLE_ROWS: usize = 8;
-/// Best first.
+/// The headings that a column of names may have, the likeliest first.
 const NAME_HEADINGS: [&str; 9] = [
     "displayname",
     "name",
@@ -142,7 +142,7 @@ fn are_class_numbers(numbers: &[usize]) -> bool {
         && 2 * distinct.len() > numbers.len()
 }
 
-/// As a spreadsheet or a line of Python quotes it.
+/// Removes the quotes that a spreadsheet or a line of Python puts around a name.
 fn unquoted(line: &str) -> String {
     let line = line.trim();
     let bare = line.trim_end_matches(',');

@@ -23,7 +23,7 @@ type Numbered = Vec<(usize, String)>;
 pub struct Labels {
     /// The names by number. One that the file leaves out is empty.
     names: Arc<[String]>,
-    /// Added to a label's number to give its class.
+    /// This is added to a label's number to give its class.
     #[serde(skip)]
     offset: isize,
     /// Where they came from, in words.

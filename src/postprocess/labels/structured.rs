@@ -41,7 +41,7 @@ fn numbered(document: &Value) -> Result<Numbered, String> {
     })
 }
 
-/// Numbers to names, or names to numbers.
+/// Reads a map from numbers to names, or from names to numbers.
 fn by_key(entries: &Map<String, Value>) -> Option<Numbered> {
     let names =
         entries.iter().map(|(key, value)| Some((key.trim().parse().ok()?, name_of(value)?)));

@@ -18,7 +18,7 @@ const ZOOM_PER_SCROLLED_POINT: f32 = 1.0 / 200.0;
 #[derive(Clone, Copy)]
 pub struct Surface {
     pub cells: Size,
-    /// For a surface that covers the model's input rather than the picture.
+    /// This is set if the surface covers the model's input rather than the picture.
     placement: Option<Placement>,
 }
 
@@ -68,7 +68,7 @@ fn numbers(point: Vec2) -> [f64; 2] {
 pub struct Camera {
     /// 1 fits each surface into its canvas.
     zoom: f32,
-    /// In link space, as are the pointers.
+    /// The centre and the pointers are in link space.
     centre: Pos2,
     /// From the last frame, so that canvases drawn before the hovered one have it too.
     pointer: Option<Pos2>,

@@ -23,7 +23,7 @@ pub enum Dialog {
     Runtimes,
 }
 
-/// Each keeps what was typed into it, so that a failed try costs no work.
+/// Each dialog keeps what was typed into it, so that a failed try costs no work.
 #[derive(Default)]
 pub struct Dialogs {
     pub open: Option<Dialog>,

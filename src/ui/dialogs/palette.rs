@@ -23,7 +23,7 @@ pub struct Palette {
 impl Palette {
     /// Returns whether it has closed.
     pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) -> bool {
-        // It hangs from the top, so that the field stays still as the list shrinks.
+        // The palette hangs from the top, so that the field stays still as the list shrinks.
         let id = Id::unique("palette");
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, 96.0));
         let modal = Modal::new(id)

@@ -26,7 +26,7 @@ pub enum Purpose {
     TrueMasks,
     Recipe,
     Tensor,
-    /// For the extra input of this name.
+    /// The file is for the extra input of this name.
     Input(String),
     Save(PendingSave),
     SaveAll,
@@ -37,7 +37,7 @@ enum Kind {
     Files,
     File,
     Folder,
-    /// With the name to suggest.
+    /// A file to save, with the name to suggest.
     NewFile(String),
 }
 

@@ -11,7 +11,7 @@ use crate::util::text;
 const ROW_HEIGHT: f32 = 48.0;
 const MOST_WIDTH: f32 = 720.0;
 const INDEX_WIDTH: f32 = 44.0;
-/// In less than this, a row makes all the room it can for its label.
+/// A row that is narrower than this makes all the room it can for its label.
 const NARROW: f32 = 300.0;
 const ROOM_FOR_DETAIL: f32 = 360.0;
 

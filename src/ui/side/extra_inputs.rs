@@ -194,10 +194,10 @@ fn numbers(ui: &mut Ui, input: &ExtraInput, source: &mut Option<InputSource>) {
 
 /// What the input really got, where that is not plain from its editor.
 fn fed_values(ui: &mut Ui, workspace: &Workspace, name: &str, source: Option<&InputSource>) {
-    let fed = workspace.pipeline.result().and_then(|result| {
-        result.outcome.inference.extra_inputs.iter().find(|fed| fed.name == name)
+    let bound = workspace.pipeline.result().and_then(|result| {
+        result.outcome.inference.extra_inputs.iter().find(|input| input.name == name)
     });
-    match (source, fed) {
+    match (source, bound) {
         (None, _) => {
             _ = ui.label(
                 RichText::new("It needs a value before the model can run.")
@@ -206,14 +206,14 @@ fn fed_values(ui: &mut Ui, workspace: &Workspace, name: &str, source: Option<&In
             )
         }
         (Some(InputSource::Numbers(_)), _) | (_, None) => {}
-        (Some(_), Some(fed)) => {
-            let first = (0..fed.tensor.len().min(4)).map(|at| text::value(fed.tensor.get(at)));
-            let more = if fed.tensor.len() > 4 { ", …" } else { "" };
+        (Some(_), Some(bound)) => {
+            let first = (0..bound.tensor.len().min(4)).map(|at| text::value(bound.tensor.get(at)));
+            let more = if bound.tensor.len() > 4 { ", …" } else { "" };
             line(
                 ui,
                 theme::note(format!(
                     "Fed as {:?}: {}{more}",
-                    fed.tensor,
+                    bound.tensor,
                     text::joined(first, ", ")
                 )),
             );

@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, preview: Option<&InputPreview>) {
         ui.label(theme::note(" "));
         return;
     };
-    // Square roots, so that a spike of padding does not flatten the rest.
+    // Heights are square roots, so that a spike of padding does not flatten the rest.
     let height_of = |count: &u32| (*count as f32).sqrt();
     let tallest = histograms.iter().flatten().map(height_of).fold(1.0, f32::max);
     let plot = rect.shrink(4.0);

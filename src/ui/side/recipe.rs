@@ -76,20 +76,25 @@ pub fn pinned(
     rare(ui, edits, &preprocessor.guess.recipe);
 }
 
-/// `fed` is the size that the picture on show has got.
+/// `input_size` is the size that the picture on show has got.
 pub fn essentials(
     ui: &mut Ui,
     edits: &mut RecipeEdits,
     preprocessor: &Preprocessor,
-    fed: Option<Size>,
+    input_size: Option<Size>,
 ) {
-    sizing(ui, edits, preprocessor, fed);
+    sizing(ui, edits, preprocessor, input_size);
     encoding(ui, edits, &preprocessor.guess);
 }
 
-fn sizing(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, fed: Option<Size>) {
+fn sizing(
+    ui: &mut Ui,
+    edits: &mut RecipeEdits,
+    preprocessor: &Preprocessor,
+    input_size: Option<Size>,
+) {
     let RecipeGuess { recipe: guess, basis } = &preprocessor.guess;
-    let before = preprocessor.recipe.size.or(fed).unwrap_or(Size::new(224, 224));
+    let before = preprocessor.recipe.size.or(input_size).unwrap_or(Size::new(224, 224));
     let mut size = before;
     let is_reset = Field::new("Size", "The input's width and height")
         .based_on(

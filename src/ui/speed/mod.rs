@@ -47,7 +47,7 @@ impl SpeedPage {
                     remedies::show(ui, error, Command::Measure);
                 })
             }
-            // With no spinner, whose frames would take from what is being timed.
+            // There is no spinner, because its frames would slow what is being timed.
             None => page_placeholder(ui, icons::CPU, "Measuring", |ui| {
                 let now = timing.progress();
                 progress(ui, 200.0, now.share.unwrap_or_default());

@@ -12,7 +12,7 @@ use crate::util::text;
 
 const BINS: usize = 48;
 
-/// One that fills the space that is left, and stays still.
+/// A plot that fills the space that is left, and cannot be dragged or zoomed.
 fn plot<'a>(ui: &mut Ui, name: &str) -> Plot<'a> {
     ui.style_mut().text_styles.insert(TextStyle::Body, theme::small());
     Plot::new(name)

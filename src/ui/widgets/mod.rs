@@ -62,7 +62,7 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
     bare_icon_button(ui, icon, name).on_hover_text(name)
 }
 
-/// For a caller that has a better tooltip than its name.
+/// An icon button with no tooltip, for a caller that has a better one than its name.
 pub fn bare_icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
     let button = Button::new(icon).frame_when_inactive(false).min_size(vec2(ROW, ROW));
     let padded = ui.scope(|ui| {

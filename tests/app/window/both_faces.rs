@@ -203,7 +203,7 @@ fn a_session_keeps_the_other_models_backend() {
     window.click("Page: Compare").click("Against").click("The same file, on Built-in");
     window.see("same top class").press(Modifiers::COMMAND, Key::S);
     window.pick("work.enginescope", "Save here").see("work.enginescope.");
-    Window::open(&workdir, "~work.enginescope").click("Page: Compare").see("\nrten ");
+    Window::open(&workdir, "~work.enginescope").click("Page: Compare").see("\nBuilt-in\n");
 }
 
 #[test]

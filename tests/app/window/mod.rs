@@ -11,6 +11,7 @@ mod inputs;
 mod keeping;
 mod layout;
 mod layout_faults;
+mod layout_rules;
 mod machines;
 mod main_job;
 mod replay;

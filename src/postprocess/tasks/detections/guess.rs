@@ -270,7 +270,7 @@ impl<'a> Guesser<'a> {
         } else if has_rows {
             Setting::inferred(BoxUnits::Input, "The numbers run well above 1.")
         } else {
-            Setting::by_default(BoxUnits::Input, "There is no box to tell by.")
+            Setting::by_default(BoxUnits::Input, "No box was found to judge by.")
         }
     }
 }

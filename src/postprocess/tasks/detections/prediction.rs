@@ -34,7 +34,7 @@ const fn box_count(key: &'static str, words: fn(f64) -> String) -> Measure {
 
 #[derive(Debug)]
 pub struct Detections {
-    /// Those that NMS kept, the best first, in the upright picture's pixels.
+    /// The detections that NMS kept, the best first, in the upright picture's pixels.
     pub(super) kept: Vec<Detection>,
     pub decoding: BoxDecoding,
     pub labels: Labels,

@@ -15,7 +15,7 @@ pub type ClassMap = Raster<u16>;
 /// The class of each cell of an output that covers the input.
 #[derive(Debug)]
 pub struct CellClasses {
-    /// By row and column.
+    /// Each cell's class, by row and column.
     classes: Array2<u16>,
     placement: Placement,
 }
