@@ -197,13 +197,14 @@ fn the_other_model_is_watched_and_its_worker_ends_with_it() {
 #[ignore = "needs Python"]
 fn a_session_keeps_the_other_models_backend() {
     let workdir = workdir_with_pictures();
-    let settings = format!("version = 1\nruntime-folders = [{:?}]", crate::runtimes::environment());
-    workdir.write("config/enginescope/settings.toml", settings);
-    let mut window = Window::open(&workdir, &format!("{MEANS} ~pictures"));
+    let flags = format!("--onnxruntime {}", crate::runtimes::environment().display());
+    let mut window = Window::open(&workdir, &format!("{MEANS} ~pictures {flags}"));
     window.click("Page: Compare").click("Against").click("The same file, on Built-in");
     window.see("same top class").press(Modifiers::COMMAND, Key::S);
     window.pick("work.enginescope", "Save here").see("work.enginescope.");
-    Window::open(&workdir, "~work.enginescope").click("Page: Compare").see("\nBuilt-in\n");
+    Window::open(&workdir, &format!("~work.enginescope {flags}"))
+        .click("Page: Compare")
+        .see("\nBuilt-in\n");
 }
 
 #[test]

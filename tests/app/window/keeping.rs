@@ -104,9 +104,9 @@ fn files_of_format_version_1_open() {
 fn the_session_and_the_recipe_that_release_0_1_0_saved_open() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "@released/0.1.0/yolox_nano.enginescope");
-    window.see("above 0.40").see("80 from coco80.txt").see("cup").see("\nastronaut.png");
+    window.see("above 0.4 ").see("80 from coco80.txt").see("cup").see("\nastronaut.png");
     assert!(window.is_chosen("Align: Top left"));
-    window.click("Page: Compare").see("Canvas of ");
+    window.click("Page: Compare").see("The recipe is pinned.");
 
     let run = "run @models/yolox_nano.onnx @photos/astronaut.png";
     let flags = "--channels bgr --normalize raw --fit letterbox --pad-align top-left";

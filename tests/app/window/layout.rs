@@ -207,6 +207,7 @@ fn a_number_of_any_length_stays_in_its_field() {
     let workdir = workdir_with_photo([640, 480]);
     let line = "^tests/fixtures/brightness.onnx ~photo.png --view tensor";
     let mut tour = Tour::of(Window::open(&workdir, line));
+    tour.window.await_result();
     tour.window.click("More options");
     tour.window.set("Mean of R", -123.456_789).set("Mean of G", -0.001_234_567);
     tour.window.set("Mean of B", 1.234_567e-12).set("Deviation of R", 1e-6);
