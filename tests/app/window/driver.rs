@@ -110,30 +110,48 @@ impl<'a> Window<'a> {
         self.until(&format!("the end of {words}"), |window| !window.text().contains(words))
     }
 
-    /// The frontmost control of this name, once it is enabled and has stopped moving.
+    /// The frontmost control of this name that is enabled.
+    fn find(&self, name: &'static str) -> Option<Node<'_>> {
+        let is_usable = |node: &Node| {
+            node.accesskit_node().role() != Role::Label && !node.accesskit_node().is_disabled()
+        };
+        self.harness.query_all_by_label(name).rfind(is_usable)
+    }
+
+    /// Waits until the control is there and has stopped moving.
     #[track_caller]
     fn control(&mut self, name: &'static str) -> Node<'_> {
-        fn find<'n>(window: &'n Window, name: &'n str) -> Option<Node<'n>> {
-            let is_usable = |node: &Node| {
-                node.accesskit_node().role() != Role::Label && !node.accesskit_node().is_disabled()
-            };
-            window.harness.query_all_by_label(name).rfind(is_usable)
+        self.until(name, |window| window.find(name).is_some()).harness.run_steps(3);
+        self.until(name, |window| window.find(name).is_some());
+        self.find(name).unwrap()
+    }
+
+    /// Sends an action to a control. Actions are addressed by id, and egui renumbers a panel when
+    /// something appears in it, such as a model that has just loaded. An action that is sent in
+    /// that very frame reaches no control of this name, so it is sent again.
+    #[track_caller]
+    fn act_on(&mut self, name: &'static str, action: impl Fn(&Node)) -> &mut Self {
+        loop {
+            let control = self.control(name);
+            let id = control.accesskit_node().id();
+            action(&control);
+            self.step();
+            let has_kept_id =
+                self.harness.query_all_by_label(name).any(|node| node.accesskit_node().id() == id);
+            if has_kept_id || self.find(name).is_none() {
+                return self;
+            }
         }
-        self.until(name, |window| find(window, name).is_some()).harness.run_steps(3);
-        self.until(name, |window| find(window, name).is_some());
-        find(self, name).unwrap()
     }
 
     #[track_caller]
     pub fn click(&mut self, name: &'static str) -> &mut Self {
-        self.control(name).click_accesskit();
-        self.step()
+        self.act_on(name, |control| control.click_accesskit())
     }
 
     #[track_caller]
     pub fn set(&mut self, name: &'static str, value: f64) -> &mut Self {
-        self.control(name).set_value_accesskit(value);
-        self.step()
+        self.act_on(name, |control| control.set_value_accesskit(value))
     }
 
     /// In one frame, without waiting for anything.
@@ -146,8 +164,7 @@ impl<'a> Window<'a> {
     /// Replaces the text in a field.
     #[track_caller]
     pub fn fill(&mut self, name: &'static str, text: &str) -> &mut Self {
-        self.control(name).set_text_value_accesskit(text);
-        self.step()
+        self.act_on(name, |control| control.set_text_value_accesskit(text))
     }
 
     /// Gives a control the keyboard, which opens a number for typing.

@@ -54,7 +54,6 @@ fn the_right_panel_with_raw_values_and_more_options() {
     let workdir = workdir_with_photo([16, 16]);
     let mut window =
         Window::open(&workdir, "^tests/fixtures/brightness.onnx ~photo.png --normalize raw");
-    // The panel is laid out anew when the model arrives, and a click in that frame would be lost.
     window.await_result();
     window.click("More options").see("Mean of R");
     assert_panel_is_unchanged(&mut window, "More options", "more_options");
