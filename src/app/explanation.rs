@@ -4,7 +4,7 @@ use super::{Card, Difference, InputPreview, LiveInput};
 use crate::diagnose::Explanation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::preprocess::{Fitting, InputTensor, RecipeEdits, Size};
-use crate::session::{Explained, Outcome, OutputSource, Preprocessed, Setup};
+use crate::session::{Explained, Outcome, Preprocessed, Setup};
 use crate::tensor::{Grid, Named, Saved, Stats, Tensor};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
@@ -33,7 +33,7 @@ impl Examination {
         setup: &Setup,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let setup = &Setup { preprocessor: input.preprocessor.clone(), ..setup.clone() };
+        let setup = &setup.with_preprocessor(input.preprocessor.clone());
         let intended_input = input.preview.as_ref().map_err(Clone::clone)?.preprocessed.clone();
         let intended =
             setup.model().is_ok().then(|| setup.finish(intended_input.clone(), None, cancel));
@@ -102,10 +102,7 @@ impl Examination {
 
         let mut outputs = intended.inference.outputs.clone();
         outputs[intended.postprocessed.output].tensor = user_output.clone();
-        let mut setup = Setup {
-            source: OutputSource::Saved(Shared::new(outputs)),
-            ..setup.pinned_to(&intended)
-        };
+        let mut setup = setup.with_saved_outputs(outputs, &intended);
         if user_output.shape() != intended.output().tensor.shape() {
             setup.postprocessor.edits.common.output_layout =
                 Some(intended.postprocessed.layout.value().other());

@@ -240,6 +240,12 @@ impl Workspace {
         if result.input.picture.drawable.has_transparency {
             findings.extend(diagnose::transparency(&preprocessor.recipe));
         }
+        if result.setup.model().is_ok()
+            && let Some(sentence) = preprocessor.unverified_sentence()
+        {
+            findings
+                .push(Finding::note("unverified", format!("{sentence} The result may be wrong.")));
+        }
         if let Some(Ok(tally)) = self.batch_run().and_then(BatchRun::ending) {
             findings.extend(tally.sameness.finding());
         }

@@ -182,7 +182,7 @@ impl Pipeline {
             self.result.settle(key, finished.map(result));
         }
         // The input may still be by an earlier recipe, and its result must say so.
-        let setup = Setup { preprocessor: input.preprocessor.clone(), ..setup };
+        let setup = setup.with_preprocessor(input.preprocessor.clone());
         let now = Instant::now();
         self.result.follow(
             &self.jobs,

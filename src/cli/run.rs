@@ -9,9 +9,10 @@ use super::output::{self, Failure, Status};
 use super::progress;
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
-use crate::postprocess::{OverlayStyle, Row};
+use crate::postprocess::{OverlayStyle, Row, json_number};
 use crate::preprocess::{PictureSource, RecipeEdits};
 use crate::session::{Batch, Choices, Model, Outcome, Setup};
+use crate::tensor::Stats;
 use crate::util::Shared;
 
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ impl Run {
         let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
         let tally = batch.run(|position, outcome| {
-            printed = progress.suspend(|| self.print(&model, &pictures[position], outcome));
+            printed = progress.suspend(|| self.print(&setup, &pictures[position], outcome));
             progress.inc(1);
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -63,6 +64,12 @@ impl Run {
         printed?;
 
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
+        if let Some(sentence) = setup.preprocessor.unverified_sentence().filter(|_| tally.done > 0)
+        {
+            output::note(&format!(
+                "note: {sentence} The results may be wrong. Give flags or --recipe, or check with: enginescope find"
+            ));
+        }
         for finding in tally.findings() {
             output::note(&finding.to_string());
         }
@@ -71,13 +78,13 @@ impl Run {
 
     fn print(
         &self,
-        model: &Model,
+        setup: &Setup,
         picture: &PictureSource,
         outcome: Result<Outcome>,
     ) -> io::Result<()> {
         let printed = outcome.and_then(|outcome| {
             Ok(if self.json {
-                output::print_json(&to_json(model, picture, &outcome)?)
+                output::print_json(&to_json(setup, picture, &outcome)?)
             } else {
                 output::print(&to_text(picture, &outcome)?)
             })
@@ -115,14 +122,20 @@ fn note_files_beside(model: &Model, choices: &Choices, setup: &Setup) {
     }
 }
 
-fn to_json(model: &Model, picture: &PictureSource, outcome: &Outcome) -> Result<Value> {
+fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<Value> {
+    let model = setup.model()?;
+    let Stats { min, max, mean, .. } = outcome.postprocessed.stats;
     let prediction = outcome.prediction()?;
     let (key, result) = prediction.table().to_json();
     Ok(json!({
         "picture": picture.to_string(),
         "view": outcome.postprocessed.view.value(),
+        // A script for a model that was once shown as a plain tensor still finds this key.
+        "tensor": {"min": json_number(min), "max": json_number(max), "mean": json_number(mean)},
         key: result,
         "findings": outcome.findings,
+        "unverified": setup.preprocessor.unverified(),
+        "decoding": outcome.decoding().to_json(),
         "not_drawn": prediction.not_drawn(),
         "output": outcome.output().name,
         "output_shape": outcome.output().tensor.shape(),

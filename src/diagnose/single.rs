@@ -27,6 +27,7 @@ pub fn findings(input: &InputTensor, outputs: &[Named], result: &Postprocessed) 
         findings.extend(prediction.blankness(input));
     }
     findings.extend(prediction.findings());
+    findings.extend(result.doubts.clone());
     findings
 }
 

@@ -184,6 +184,7 @@ fn caveats(subject: &Subject) -> Vec<String> {
         .filter(|(holds, _)| *holds)
         .map(|(_, caveat)| caveat.to_owned())
         .chain(of_inputs)
+        .chain(subject.program.left_out.clone())
         .collect()
 }
 

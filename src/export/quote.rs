@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+pub use crate::util::text::shell_word as shell;
+
 /// A JSON string is a Python string too.
 pub fn python(text: &str) -> String {
     serde_json::Value::from(text).to_string()
@@ -20,16 +22,6 @@ pub fn cpp(text: &str) -> String {
         }
     }
     quoted + "\""
-}
-
-pub fn shell(text: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "-_./=:,+".contains(character);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }
 
 /// A value in a GLib key file.

@@ -2,11 +2,13 @@
 
 use clap::builder::RangedI64ValueParser;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{DecodingEdits, Finding, View};
 use crate::basis::Setting;
 use crate::tensor::Layout;
 use crate::util::choice::choice;
+use crate::util::text;
 
 choice! {
     Activation {
@@ -45,13 +47,6 @@ impl Activation {
 }
 
 impl Setting<Activation> {
-    /// Logits can fall within 0…1 by chance, so only an activation is pinned, never its absence.
-    pub(super) fn pin(&self, edits: &mut DecodingEdits) {
-        if self.value() != Activation::None {
-            edits.common.activation = Some(self.value());
-        }
-    }
-
     /// A finding, if the user has asked to activate values that look like probabilities.
     pub(super) fn applied_twice(&self) -> Option<Finding> {
         if self.automatic != Activation::None || self.value() == Activation::None {
@@ -63,6 +58,26 @@ impl Setting<Activation> {
         );
         let fix = |edits: &mut DecodingEdits| edits.common.activation = Some(Activation::None);
         Some(Finding::warning("activation", message).fixed_by_decoding("Use no activation", fix))
+    }
+}
+
+impl DecodingEdits {
+    /// The choices that are set, by their flags' names.
+    pub fn to_json(&self) -> Map<String, Value> {
+        // Through text, a float32 keeps no more digits than it has.
+        let text = serde_json::to_string(self).unwrap_or_default();
+        let mut choices: Map<String, Value> = serde_json::from_str(&text).unwrap_or_default();
+        choices.retain(|_, value| !value.is_null());
+        choices
+    }
+
+    /// `--view classes --activation softmax`
+    pub fn as_flags(&self) -> String {
+        let flag = |(name, value): (String, Value)| match value {
+            Value::String(word) => format!("--{name} {}", text::shell_word(&word)),
+            other => format!("--{name} {}", text::shell_word(&other.to_string())),
+        };
+        text::joined(self.to_json().into_iter().map(flag), " ")
     }
 }
 

@@ -4,14 +4,11 @@ use std::borrow::Cow;
 
 use ndarray::{ArrayView2, Axis};
 
-use super::{Activation, Hints, Labels};
+use super::{Hints, Labels};
 use crate::basis::Setting;
 use crate::preprocess::{InputTensor, Placement};
 use crate::tensor::{Grid, Layout, Named, Stats, Tensor};
-use crate::util::text;
 
-/// Room for float16 and quantized outputs to overshoot an exact bound.
-const SLACK: f32 = 0.002;
 /// So many cells along each side are enough to judge by, whatever the output's size.
 const SAMPLES_PER_SIDE: usize = 32;
 
@@ -42,6 +39,11 @@ impl Decodable<'_> {
     pub fn tensor(&self) -> &Tensor {
         &self.all[self.position].tensor
     }
+
+    /// The output's rows, columns and channels, which may be more or fewer for each picture.
+    pub fn grid(&self, layout: Layout) -> Result<Grid, String> {
+        grid_of(self.tensor().shape(), layout)
+    }
 }
 
 impl<'a> Output<'a> {
@@ -63,11 +65,6 @@ impl<'a> Output<'a> {
         Self { layout: self.layout.unless_chosen(chosen), ..self }
     }
 
-    pub fn decodable(&'a self, placement: &'a Placement, labels: &'a Labels) -> Decodable<'a> {
-        let Self { all, position, stats, .. } = *self;
-        Decodable { all, position, values: &self.values, stats, placement, labels }
-    }
-
     pub fn tensor(&self) -> &'a Tensor {
         &self.all[self.position].tensor
     }
@@ -79,10 +76,7 @@ impl<'a> Output<'a> {
 
     /// The output's rows, columns and channels, for a task that cannot do without them.
     pub fn grid(&self) -> Result<Grid, String> {
-        let shape = self.tensor().shape();
-        Grid::of(shape, self.layout.value())
-            .filter(|_| !matches!(shape, [1, _]))
-            .ok_or_else(|| "it has no rows and columns".to_owned())
+        grid_of(self.tensor().shape(), self.layout.value())
     }
 
     /// Its grid, if that has the input's proportions and is finer than a feature map.
@@ -91,36 +85,6 @@ impl<'a> Output<'a> {
         let grid = Grid::of(self.tensor().shape(), self.layout.value())?;
         let is_fine = grid.width * 16 >= input.width;
         (covers(grid, input) && is_fine && !self.is_list()).then_some(grid)
-    }
-
-    /// Some exporters cast a class map to float. All zeros and ones reads the same either way.
-    pub fn holds_class_numbers(&self) -> bool {
-        if !self.tensor().dtype().is_float() {
-            return true;
-        }
-        let is_whole = |value: &f32| value.fract() == 0.0;
-        self.stats.min >= 0.0 && self.stats.max > 1.0 && self.values.iter().all(is_whole)
-    }
-
-    /// Whether its values are neither probabilities nor logits, which would be negative in places.
-    pub fn holds_magnitudes(&self) -> bool {
-        self.stats.min >= 0.0 && self.stats.max > 1.0 + SLACK && !self.holds_class_numbers()
-    }
-
-    /// What turns its values into probabilities, if each place has `classes` scores.
-    pub fn activation(&self, classes: usize) -> Setting<Activation> {
-        let range = self.value_range();
-        if self.stats.within(-SLACK, 1.0 + SLACK) {
-            return Setting::inferred(Activation::None, format!("{range}, as probabilities do."));
-        }
-        let activation = if classes == 1 { Activation::Sigmoid } else { Activation::Softmax };
-        Setting::inferred(activation, format!("{range}, as logits do."))
-    }
-
-    /// `Values run from -2.1 to 7`
-    pub fn value_range(&self) -> String {
-        let [min, max] = [self.stats.min, self.stats.max].map(|end| text::value(end.into()));
-        format!("Values run from {min} to {max}")
     }
 
     /// Whether the channels add up to 1 in each cell, as the probabilities of classes do.
@@ -145,6 +109,12 @@ impl<'a> Output<'a> {
         };
         (0..grid.channels.min(3)).map(likeness_of).fold(1.0, f64::min)
     }
+}
+
+fn grid_of(shape: &[usize], layout: Layout) -> Result<Grid, String> {
+    Grid::of(shape, layout)
+        .filter(|_| !matches!(shape, [1, _]))
+        .ok_or_else(|| "it has no rows and columns".to_owned())
 }
 
 /// Where the channels of an output of this shape are.

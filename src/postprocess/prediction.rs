@@ -4,8 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::{
-    Agreement, DecodingEdits, Finding, Metric, PictureTruth, Program, RecipeEvidence, Scene, Table,
-    Trial,
+    Agreement, Finding, Metric, PictureTruth, Program, RecipeEvidence, Scene, Table, Trial,
 };
 use crate::error::Result;
 use crate::preprocess::{InputTensor, Pixels, Size};
@@ -84,9 +83,6 @@ pub trait Prediction: Any + Debug + Send + Sync {
     fn evidence(&self, _trial: &Trial) -> Result<RecipeEvidence> {
         Ok(RecipeEvidence::NONE)
     }
-
-    /// Writes into `edits` those of its guesses that should hold for every other recipe too.
-    fn pin(&self, _edits: &mut DecodingEdits) {}
 
     /// The result as a picture file of its own, with nothing drawn on it. The pixels are made only
     /// when the function is called.

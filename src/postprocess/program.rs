@@ -18,6 +18,8 @@ pub struct Program {
     pub saves_files: bool,
     /// Whether the result has places in the picture's pixels.
     pub is_placed: bool,
+    /// What the result has and the program leaves out, each as a whole sentence.
+    pub left_out: Vec<String>,
     /// `None` if DeepStream has no parser of its own for this output.
     pub deepstream: Option<DeepstreamParser>,
     /// What DeepStream wants between the labels in their file.
@@ -41,6 +43,7 @@ impl Program {
             uses_labels: false,
             saves_files: false,
             is_placed: false,
+            left_out: Vec::new(),
             deepstream: None,
             label_separator: "\n",
         }

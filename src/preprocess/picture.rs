@@ -43,6 +43,10 @@ impl Picture {
         })
     }
 
+    pub fn built_in(pixels: image::RgbImage) -> Self {
+        Self::new(DynamicImage::from(pixels).into(), 1, "Built in")
+    }
+
     fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
         let depth = 8 * stored.bytes_per_level();
         let colours = ["grey", "grey and alpha", "RGB", "RGBA"][stored.channels() - 1];

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::probes::ProbeCache;
 use super::{Host, Preprocessed, Preprocessor};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, ErrorKind, Result};
@@ -20,6 +21,7 @@ pub struct Model {
     pub loaded: Loaded,
     pub host: Host,
     pub beside: Beside,
+    pub(super) probes: ProbeCache,
     /// It is replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
     /// The job that has the worker now.
@@ -71,6 +73,7 @@ impl Model {
             host,
             worker: Mutex::new(Some(worker)),
             busy_for: Mutex::default(),
+            probes: ProbeCache::default(),
         }
     }
 

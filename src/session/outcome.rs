@@ -1,9 +1,10 @@
 use std::time::Duration;
 
+use super::settled::Settled;
 use super::{Inference, OutputSource, Preprocessed};
 use crate::diagnose::Side;
 use crate::error::Result;
-use crate::postprocess::{Finding, Postprocessed, Prediction};
+use crate::postprocess::{DecodingEdits, Finding, Postprocessed, Prediction};
 use crate::tensor::{Named, Tensor};
 use crate::util::Shared;
 
@@ -12,6 +13,7 @@ pub struct Outcome {
     pub source: OutputSource,
     pub preprocessed: Shared<Preprocessed>,
     pub inference: Shared<Inference>,
+    pub(super) settled: Shared<Settled>,
     pub postprocessed: Postprocessed,
     pub findings: Vec<Finding>,
     pub postprocess_time: Duration,
@@ -21,6 +23,11 @@ impl Outcome {
     /// The output that was decoded.
     pub fn output(&self) -> &Named {
         &self.inference.outputs[self.postprocessed.output]
+    }
+
+    /// How it was decoded, as choices.
+    pub fn decoding(&self) -> DecodingEdits {
+        self.postprocessed.as_edits(&self.inference.outputs)
     }
 
     /// An extra input or an output, by its name.

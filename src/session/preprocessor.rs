@@ -13,7 +13,8 @@ use crate::preprocess::{
     RecipeEdits, RecipeGuess,
 };
 use crate::tensor::DType;
-use crate::util::{Shared, timed};
+use crate::util::choice::Choice;
+use crate::util::{Shared, text, timed};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Preprocessor {
@@ -93,6 +94,35 @@ impl Preprocessor {
             cache: TensorCache::default(),
             ..self.clone()
         }
+    }
+
+    /// The parts of the recipe that matter most and that nothing has settled, by their flags' names.
+    pub fn unverified(&self) -> Vec<&'static str> {
+        let RecipeBasis { channels, normalize, fit, .. } = &self.basis;
+        // A picture that keeps its own size is the same under any fit.
+        let is_resized = self.recipe.size.is_some() || self.input.has_profiles();
+        let parts = [
+            ("channels", channels.is_default()),
+            ("normalize", normalize.is_default()),
+            ("fit", fit.is_default() && is_resized),
+        ];
+        parts
+            .into_iter()
+            .filter_map(|(name, is_unverified)| is_unverified.then_some(name))
+            .collect()
+    }
+
+    /// What to say of those parts, if there are any.
+    pub fn unverified_sentence(&self) -> Option<String> {
+        let Recipe { channels, normalize, fit, .. } = &self.recipe;
+        let words = |part| match part {
+            "channels" => format!("the channel order ({})", channels.label()),
+            "normalize" => format!("the normalization ({})", normalize.label()),
+            _ => format!("the fit ({fit})"),
+        };
+        let parts: Vec<_> = self.unverified().into_iter().map(words).collect();
+        let verb = if parts.len() == 1 { "is only a default" } else { "are only defaults" };
+        (!parts.is_empty()).then(|| format!("Unverified: {} {verb}.", text::listed(&parts)))
     }
 
     /// `earlier` is the same picture by another recipe; what still holds of it is not done again.

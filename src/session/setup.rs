@@ -2,10 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::settled::{Probed, Settled, SettledCache};
 use super::{Choices, Inference, Model, Outcome, Preprocessed, Preprocessor};
 use crate::diagnose;
 use crate::error::{Error, ErrorKind, Result, catching_panics};
-use crate::postprocess::{Hints, Labels, Postprocessor};
+use crate::postprocess::{Hints, Labels, Postprocessor, Run};
 use crate::preprocess::{Picture, RecipeEdits};
 use crate::tensor::{DType, Named};
 use crate::util::{Shared, timed};
@@ -27,6 +28,9 @@ pub struct Setup {
     pub preprocessor: Preprocessor,
     pub source: OutputSource,
     pub postprocessor: Postprocessor,
+    /// Another recipe's probes, which settle the decoding in place of this one's own.
+    pub(super) pinned: Option<Probed>,
+    pub(super) cache: SettledCache,
 }
 
 impl Setup {
@@ -39,37 +43,63 @@ impl Setup {
             labels: labels.or_else(|| model.beside.labels.clone()).unwrap_or_default(),
             hints: Hints::new(model.info(), &preprocessor.recipe),
         };
-        Ok(Self { preprocessor, source: OutputSource::Model(model.clone()), postprocessor })
+        Ok(Self::of(preprocessor, OutputSource::Model(model.clone()), postprocessor))
     }
 
     pub fn without_model(choices: &Choices) -> Self {
-        Self {
-            preprocessor: Preprocessor::without_model(DType::default(), &choices.recipe),
-            source: OutputSource::None,
-            postprocessor: Postprocessor {
-                edits: choices.decoding.clone(),
-                labels: choices.labels.clone().unwrap_or_default(),
-                hints: Hints::default(),
-            },
-        }
+        let preprocessor = Preprocessor::without_model(DType::default(), &choices.recipe);
+        let postprocessor = Postprocessor {
+            edits: choices.decoding.clone(),
+            labels: choices.labels.clone().unwrap_or_default(),
+            hints: Hints::default(),
+        };
+        Self::of(preprocessor, OutputSource::None, postprocessor)
+    }
+
+    fn of(preprocessor: Preprocessor, source: OutputSource, postprocessor: Postprocessor) -> Self {
+        Self { preprocessor, source, postprocessor, pinned: None, cache: SettledCache::default() }
     }
 
     /// A copy with those parts of the recipe replaced that `edits` sets.
     #[must_use]
     pub fn with_recipe_edits(&self, edits: &RecipeEdits) -> Self {
-        Self { preprocessor: self.preprocessor.with(edits), ..self.clone() }
+        self.with_preprocessor(self.preprocessor.with(edits))
+    }
+
+    #[must_use]
+    pub fn with_preprocessor(&self, preprocessor: Preprocessor) -> Self {
+        Self { preprocessor, cache: SettledCache::default(), ..self.clone() }
     }
 
     #[must_use]
     pub fn with_postprocessor(&self, postprocessor: Postprocessor) -> Self {
-        Self { postprocessor, ..self.clone() }
+        Self { postprocessor, cache: SettledCache::default(), ..self.clone() }
     }
 
-    /// A copy that decodes every result as `outcome` was decoded.
+    /// A copy that decodes every result as `outcome` was decoded, so that a wrong recipe cannot
+    /// change the decoding too. What follows the recipe, or was left open, is still its own.
     #[must_use]
     pub fn pinned_to(&self, outcome: &Outcome) -> Self {
-        self.with_postprocessor(
-            self.postprocessor.pinned_to(&outcome.postprocessed, &outcome.output().name),
+        let result = &outcome.postprocessed;
+        let follows_recipe =
+            result.decoding.as_ref().is_some_and(|decoding| decoding.task().follows_recipe());
+        let holds_for_all = outcome.settled.is_closed() && !follows_recipe;
+        let showing = self.postprocessor.showing(result, Some(&outcome.output().name));
+        Self {
+            pinned: holds_for_all.then(|| outcome.settled.probed.clone()),
+            ..self.with_postprocessor(showing)
+        }
+    }
+
+    /// A copy that takes `outputs` for the model's, and decodes them as `outcome` was decoded.
+    #[must_use]
+    pub fn with_saved_outputs(&self, outputs: Vec<Named>, outcome: &Outcome) -> Self {
+        let edits = self.postprocessor.edits.with(&outcome.decoding());
+        let postprocessor = Postprocessor { edits, ..self.postprocessor.clone() };
+        Self::of(
+            self.preprocessor.clone(),
+            OutputSource::Saved(Shared::new(outputs)),
+            postprocessor,
         )
     }
 
@@ -113,7 +143,7 @@ impl Setup {
                 Shared::new(inferences.pop().ok_or_else(|| Error::internal("no result"))?)
             }
         };
-        self.postprocess(preprocessed, inference)
+        self.postprocess(preprocessed, inference, self.settled(cancel)?)
     }
 
     /// Infers pictures of one shape as a batch, and postprocesses each on its own.
@@ -123,8 +153,11 @@ impl Setup {
         cancel: &Cancel,
     ) -> Result<Vec<Result<Outcome>>> {
         let inferences = self.infer(&Vec::from_iter(batch.iter().map(|item| &**item)), cancel)?;
+        let settled = self.settled(cancel)?;
         let postprocess = |(item, inference): (&Shared<Preprocessed>, Inference)| {
-            catching_panics(|| self.postprocess(item.clone(), Shared::new(inference)))
+            catching_panics(|| {
+                self.postprocess(item.clone(), Shared::new(inference), settled.clone())
+            })
         };
         Ok(batch.par_iter().zip(inferences).map(postprocess).collect())
     }
@@ -152,11 +185,13 @@ impl Setup {
         &self,
         preprocessed: Shared<Preprocessed>,
         inference: Shared<Inference>,
+        settled: Shared<Settled>,
     ) -> Result<Outcome> {
         let input = &preprocessed.input;
         let placement = &preprocessed.fitted.placement;
+        let run = Run { input, outputs: &inference.outputs };
         let (postprocessed, postprocess_time) =
-            timed(|| self.postprocessor.apply(&inference.outputs, input, placement));
+            timed(|| settled.decode(&self.postprocessor, run, placement));
         let postprocessed = postprocessed?;
         let findings = diagnose::findings(input, &inference.outputs, &postprocessed);
         tracing::debug!(
@@ -168,6 +203,14 @@ impl Setup {
             "postprocessed"
         );
         let source = self.source.clone();
-        Ok(Outcome { source, preprocessed, inference, postprocessed, findings, postprocess_time })
+        Ok(Outcome {
+            source,
+            preprocessed,
+            inference,
+            settled,
+            postprocessed,
+            findings,
+            postprocess_time,
+        })
     }
 }

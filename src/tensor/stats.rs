@@ -27,6 +27,20 @@ impl Stats {
         Self { count: values.len(), non_finite: values.len() - finite, min, max, mean }
     }
 
+    /// The summary of both sets of values together.
+    #[must_use]
+    pub fn merged(self, other: Self) -> Self {
+        let finite = |stats: Self| (stats.count - stats.non_finite) as f32;
+        let sum = |stats: Self| if finite(stats) > 0.0 { stats.mean * finite(stats) } else { 0.0 };
+        Self {
+            count: self.count + other.count,
+            non_finite: self.non_finite + other.non_finite,
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            mean: (sum(self) + sum(other)) / (finite(self) + finite(other)),
+        }
+    }
+
     pub fn within(&self, low: f32, high: f32) -> bool {
         self.min >= low && self.max <= high
     }

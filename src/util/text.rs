@@ -86,6 +86,14 @@ pub fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> Strin
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// Lists items as a sentence does: `a`, `a and b`, or `a, b and c`.
+pub fn listed(items: &[impl Display]) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", joined(most, ", ")),
+        _ => joined(items, ""),
+    }
+}
+
 /// Puts a text on one line, and cuts it off after `length` characters.
 pub fn shortened(text: &str, length: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -112,6 +120,17 @@ pub fn as_cell(text: &str) -> String {
         format!("'{text}")
     } else {
         text.to_owned()
+    }
+}
+
+/// Quotes a text so that a shell takes it as one word.
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "-_./=:,+".contains(character);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use image::{Rgb, RgbImage};
@@ -30,6 +31,16 @@ pub struct Workdir(TempDir);
 impl Workdir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// One that holds the awkward models and files which the test data's `make_cases.py` writes.
+    pub fn cases() -> Self {
+        let workdir = Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+        // Hard links cost nothing, but a test must write only new files.
+        let mut copy = Command::new("cp");
+        copy.arg("-al").arg(made_cases().join(".")).arg(workdir.path("~"));
+        assert_eq!(Called::of(copy).status, 0);
+        workdir
     }
 
     pub fn path(&self, word: &str) -> PathBuf {
@@ -119,6 +130,20 @@ impl Workdir {
         let file = npyz::NpyFile::new(&bytes[..]).unwrap();
         (file.shape().to_vec(), file.into_vec().unwrap())
     }
+}
+
+/// Writes the cases once for all the tests of this process.
+fn made_cases() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cases");
+        _ = std::fs::remove_dir_all(&folder);
+        let mut make = Command::new(required("ENGINESCOPE_TEST_PYTHON"));
+        make.arg(required("ENGINESCOPE_TEST_DATA").join("scripts/make_cases.py")).arg(&folder);
+        let called = Called::of(make);
+        assert_eq!(called.status, 0, "{}", called.errors);
+        folder
+    });
+    &FOLDER
 }
 
 pub struct Called {

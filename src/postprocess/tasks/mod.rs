@@ -14,7 +14,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::choices::{Edits, NoEdits};
-use super::output::{Decodable, Output};
+use super::output::Decodable;
+use super::samples::Samples;
 use super::{Activation, CommonEdits, Judging, Prediction};
 use crate::basis::Basis;
 use crate::util::choice::{Choice, choice};
@@ -43,18 +44,26 @@ macro_rules! tasks {
         }
 
         impl View {
-            fn recognizes(self, output: &Output) -> Option<Recognition> {
-                match self { $(Self::$variant => <$decoding>::recognize(output),)+ }
+            fn recognizes(self, samples: &Samples) -> Option<Recognition> {
+                match self {
+                    $(Self::$variant => <$decoding>::recognize(samples),)+
+                }
+            }
+
+            fn cannot_tell(self, samples: &Samples) -> Option<String> {
+                match self {
+                    $(Self::$variant => <$decoding>::undecidable(samples),)+
+                }
             }
         }
 
         impl Decoding {
             pub(super) fn settle(
                 view: View,
-                output: &Output,
+                samples: &Samples,
                 edits: &DecodingEdits,
             ) -> Result<Self, String> {
-                match view { $(View::$variant => <$decoding>::settle(output, edits).map(Self::$variant),)+ }
+                match view { $(View::$variant => <$decoding>::settle(samples, edits).map(Self::$variant),)+ }
             }
 
             pub fn task(&self) -> &dyn Task {
@@ -96,14 +105,41 @@ tasks! {
 pub trait Task {
     /// Says whether an output is of this kind, by its shape, its values and the model's metadata,
     /// but never by a name.
-    fn recognize(output: &Output) -> Option<Recognition>
+    fn recognize(samples: &Samples) -> Option<Recognition>
     where
         Self: Sized;
 
+    /// For an output that it does not recognize: why it looks like this kind all the same, and what
+    /// the file would have to tell for it to be decoded. It is in whole sentences.
+    fn undecidable(_samples: &Samples) -> Option<String>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// Works out each choice that `edits` leaves open.
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String>
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String>
     where
         Self: Sized;
+
+    /// Whether the samples said too little, as a detector's do when it finds nothing in them.
+    fn is_open(&self) -> bool {
+        false
+    }
+
+    /// Why an output cannot be what this takes it for, if it cannot.
+    fn contradiction(&self, _output: &Decodable) -> Option<String> {
+        None
+    }
+
+    /// Sets each of its choices in `edits`.
+    fn write(&self, _edits: &mut DecodingEdits) {}
+
+    /// Whether another recipe needs another decoding, as when the output has the input's range.
+    fn follows_recipe(&self) -> bool {
+        false
+    }
 
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String>;
 
@@ -170,11 +206,23 @@ impl Recognition {
 }
 
 impl View {
-    /// The task with the best claim to an output.
-    pub(super) fn recognize(output: &Output) -> (Self, Recognition) {
-        let claims = Self::ALL.iter().filter_map(|&view| Some((view, view.recognizes(output)?)));
-        claims
+    /// The task with the best claim to an output. A claim that rests on the shape alone gives way
+    /// to the plain tensor if another task knows the output for one that it cannot decode.
+    pub(super) fn recognize(samples: &Samples) -> (Self, Recognition) {
+        let claims: Vec<_> =
+            Self::ALL.iter().filter_map(|&view| Some((view, view.recognizes(samples)?))).collect();
+        let mut others = Self::ALL.iter().filter(|&view| claims.iter().all(|(own, _)| own != view));
+        let doubt = others.find_map(|view| view.cannot_tell(samples));
+        let best = claims
+            .into_iter()
             .max_by_key(|(_, recognition)| recognition.support)
-            .expect("the plain tensor claims every output")
+            .expect("the plain tensor claims every output");
+        match doubt {
+            Some(why) if !matches!(best.1.support, Support::Values | Support::Likeness) => {
+                let recognition = Recognition::inferred(Support::Nothing, Detail::EachPixel, why);
+                (Self::Tensor, Recognition { is_doubtful: true, ..recognition })
+            }
+            _ => best,
+        }
     }
 }

@@ -68,7 +68,7 @@ fn masks_are_told_in_either_layout() {
         (tensor(&[1, 48, 64], |i| (i % 5) as f32), Layout::Nchw, true),
     ] {
         let Decoding::Mask(mask) = guess(&output) else { panic!("{output:?}") };
-        assert_eq!(mask.grid.layout, layout, "{output:?}");
+        assert_eq!(mask.layout, layout, "{output:?}");
         assert_eq!(mask.looks_like_class_numbers, has_class_numbers, "{output:?}");
     }
 }

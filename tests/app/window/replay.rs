@@ -123,6 +123,7 @@ fn recorded_exchange(exchanges: &[Value], request: &Value) -> Value {
         }
     }
     json!({"reply": {"Failed": {
+        "kind": "Model",
         "cause": format!("The recording has no answer to {kind} with {}.", request["tensors"]),
         "next_step": "Use a shape that was recorded.",
         "log": [],

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Detail, Recognition, Support, Task};
-use crate::basis::Setting;
+use crate::basis::{Basis, Setting};
 use crate::error::Result;
 use crate::postprocess::choices::Edits;
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
-use crate::postprocess::output::{Decodable, Output};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::samples::Samples;
 use crate::postprocess::{
     Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, Metric,
     PictureTruth, Prediction, Program, RecipeEvidence, Row, Swatch, Table, TopClass, Trial,
@@ -67,10 +68,13 @@ pub struct ClassesDecoding {
     pub class_count: usize,
     pub activation: Setting<Activation>,
     pub top: Setting<usize>,
+    /// Whether the scores added up to 1 in every sample, which logits would not do by chance.
+    is_distribution: bool,
 }
 
 impl Task for ClassesDecoding {
-    fn recognize(output: &Output) -> Option<Recognition> {
+    fn recognize(samples: &Samples) -> Option<Recognition> {
+        let output = samples.first();
         let dtype = output.tensor().dtype();
         let holds_scores = dtype.is_float() || matches!(dtype, DType::Uint8 | DType::Int8);
         if !holds_scores || !output.is_list() || output.values.is_empty() {
@@ -81,18 +85,41 @@ impl Task for ClassesDecoding {
         Some(Recognition::inferred(Support::Shape, Detail::WholePicture, evidence))
     }
 
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String> {
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
+        let output = samples.first();
         let class_count = output.values.len();
         if class_count == 0 || !output.is_list() {
             return Err("it is not one list of scores".into());
         }
+        let sums_to_one = |values: &[f32]| (values.iter().sum::<f32>() - 1.0).abs() < 0.02;
         Ok(Self {
             class_count,
-            activation: output
+            is_distribution: class_count > 1
+                && samples.iter().all(|output| sums_to_one(&output.values)),
+            activation: samples
                 .activation(class_count)
                 .unless_chosen(edits.common.chosen_activation()),
             top: Setting::by_default(5, "Five is usual.").unless_chosen(edits.classes.top),
         })
+    }
+
+    /// A few logits can lie within 0…1 by chance.
+    fn is_open(&self) -> bool {
+        let Setting { automatic, basis, chosen } = &self.activation;
+        let is_inferred = chosen.is_none() && matches!(basis, Basis::Inferred(_));
+        is_inferred && *automatic == Activation::None && !self.is_distribution
+    }
+
+    fn contradiction(&self, output: &Decodable) -> Option<String> {
+        if output.values.len() != self.class_count {
+            let scores = text::counted(output.values.len(), "score");
+            return Some(format!("it has {scores}, not {}", self.class_count));
+        }
+        self.activation.contradiction(output.stats)
+    }
+
+    fn write(&self, edits: &mut DecodingEdits) {
+        edits.common.activation = Some(self.activation.value());
     }
 
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {
@@ -245,10 +272,6 @@ impl Prediction for Classes {
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {
         let shares = as_distribution(&self.scores);
         Ok(RecipeEvidence::Distribution { shares, truth: self.true_class(trial.truth) })
-    }
-
-    fn pin(&self, edits: &mut DecodingEdits) {
-        self.decoding.activation.pin(edits);
     }
 
     fn program(&self) -> Program {

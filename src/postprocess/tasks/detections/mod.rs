@@ -11,13 +11,15 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
+use self::format::BoxEdits;
 pub use self::format::{BoxAxes, BoxForm, BoxScores, BoxUnits, DetectionEdits};
 use self::guess::Guesser;
 use self::prediction::Detections;
 use self::rows::{BoxRows, strides_for};
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
-use crate::postprocess::output::{Decodable, Output};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::samples::Samples;
 use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction};
 use crate::util::text;
 
@@ -85,7 +87,8 @@ impl BoxDecoding {
 }
 
 impl Task for BoxDecoding {
-    fn recognize(output: &Output) -> Option<Recognition> {
+    fn recognize(samples: &Samples) -> Option<Recognition> {
+        let output = samples.first();
         if !output.tensor().dtype().is_float() {
             return None;
         }
@@ -98,9 +101,23 @@ impl Task for BoxDecoding {
         Some(Recognition { is_doubtful: guesser.may_be_scores(), ..recognition })
     }
 
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String> {
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
+        let output = samples.first();
         let guesser = Guesser::new(output, edits.detections.boxes.box_axes).ok_or(NO_BOXES)?;
         Ok(guesser.decoding(edits))
+    }
+
+    fn write(&self, edits: &mut DecodingEdits) {
+        edits.common.activation = Some(self.activation.value());
+        edits.common.threshold = Some(self.threshold.value());
+        edits.detections.boxes = BoxEdits {
+            box_axes: Some(self.axes.value()),
+            box_form: Some(self.form.value()),
+            box_units: Some(self.units.value()),
+            box_scores: Some(self.scores.value()),
+            other_columns: Some(self.other_columns.value()),
+            iou: Some(self.iou.value()),
+        };
     }
 
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {

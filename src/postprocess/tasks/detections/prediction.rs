@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::format::BoxEdits;
 use super::geometry::iou;
 use super::rows::Sources;
 use super::{BoxDecoding, BoxForm, BoxScores, Detection};
@@ -222,22 +221,6 @@ impl Prediction for Detections {
         Ok(RecipeEvidence::Score(
             self.kept.iter().take(BOXES_JUDGED).filter_map(confirmed_score).sum(),
         ))
-    }
-
-    fn pin(&self, edits: &mut DecodingEdits) {
-        let decoding = &self.decoding;
-        decoding.activation.pin(edits);
-        // With no box found, nothing has been learnt about their form.
-        if !self.kept.is_empty() {
-            edits.detections.boxes = BoxEdits {
-                box_axes: Some(decoding.axes.value()),
-                box_form: Some(decoding.form.value()),
-                box_units: Some(decoding.units.value()),
-                box_scores: Some(decoding.scores.value()),
-                other_columns: Some(decoding.other_columns.value()),
-                iou: Some(decoding.iou.value()),
-            };
-        }
     }
 
     fn program(&self) -> Program {

@@ -13,9 +13,10 @@ use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
 use crate::postprocess::choices::Edits;
 use crate::postprocess::output::{Decodable, Output};
+use crate::postprocess::samples::Samples;
 use crate::postprocess::{DecodingEdits, Judging, Prediction};
 use crate::preprocess::{Channels, Raster, Size};
-use crate::tensor::Grid;
+use crate::tensor::{Grid, Layout};
 use crate::util::choice::choice;
 
 /// About so many values are enough to tell the range by.
@@ -77,16 +78,17 @@ impl Edits for ImageEdits {
 
 #[derive(Clone, Debug)]
 pub struct ImageDecoding {
-    pub grid: Grid,
+    pub layout: Layout,
+    pub channels: usize,
     pub range: Setting<ValueRange>,
     pub colours: Setting<ColourOrder>,
 }
 
 impl ImageDecoding {
     /// Grey, RGB or RGBA. Values beyond the range are clamped, never wrapped.
-    fn pixels_of(&self, values: &[f32]) -> Raster<u8> {
-        let Grid { channels, height, width, .. } = self.grid;
-        let planes = self.grid.view(values);
+    fn pixels_of(&self, grid: Grid, values: &[f32]) -> Raster<u8> {
+        let Grid { channels, height, width, .. } = grid;
+        let planes = grid.view(values);
         let range = self.range.value();
         let is_swapped = self.colours.value() == ColourOrder::Bgr && channels >= 3;
         Raster::from_rows(Size::new(width, height), channels, |y, row: &mut [u8]| {
@@ -108,7 +110,8 @@ impl ImageDecoding {
 }
 
 impl Task for ImageDecoding {
-    fn recognize(output: &Output) -> Option<Recognition> {
+    fn recognize(samples: &Samples) -> Option<Recognition> {
+        let output = samples.first();
         let evidence = match output.grid_over_input() {
             Some(grid) => evidence_over_input(output, grid)?,
             None => {
@@ -121,7 +124,8 @@ impl Task for ImageDecoding {
         Some(Recognition::inferred(Support::Likeness, Detail::EachPixel, evidence))
     }
 
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String> {
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
+        let output = samples.first();
         let grid = output.grid()?;
         if !matches!(grid.channels, 1 | 3 | 4) {
             return Err(format!("it has {} channels, not 1, 3 or 4", grid.channels));
@@ -133,16 +137,30 @@ impl Task for ImageDecoding {
             ColourOrder::Rgb
         };
         Ok(Self {
-            grid,
-            range: guess_range(output)
+            layout: grid.layout,
+            channels: grid.channels,
+            range: guess_range(samples)
                 .unless_chosen(range.filter(|&range| range != ValueRange::Auto)),
             colours: Setting::by_default(input_order, "The same as the input's.")
                 .unless_chosen(output_channels),
         })
     }
 
+    fn write(&self, edits: &mut DecodingEdits) {
+        edits.image.range = Some(self.range.value());
+        edits.image.output_channels = (self.channels > 1).then(|| self.colours.value());
+    }
+
+    fn follows_recipe(&self) -> bool {
+        true
+    }
+
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {
-        Ok(Arc::new(GeneratedImage::new(self.clone(), output)))
+        let grid = output.grid(self.layout)?;
+        if grid.channels != self.channels {
+            return Err(format!("it has {} channels, not {}", grid.channels, self.channels));
+        }
+        Ok(Arc::new(GeneratedImage::new(self.clone(), grid, output)))
     }
 
     fn judging(&self) -> Judging {
@@ -182,7 +200,8 @@ fn evidence_over_input(output: &Output, grid: Grid) -> Option<&'static str> {
 }
 
 /// The range goes by where most values lie, since generators overshoot at edges.
-fn guess_range(output: &Output) -> Setting<ValueRange> {
+fn guess_range(samples: &Samples) -> Setting<ValueRange> {
+    let output = samples.first();
     let sampled = output.values.iter().step_by((output.values.len() / SAMPLED_VALUES) | 1);
     let share = |holds: fn(f32) -> bool| {
         sampled.clone().filter(|&&value| holds(value)).count() as f32 / sampled.len() as f32
@@ -194,17 +213,21 @@ fn guess_range(output: &Output) -> Setting<ValueRange> {
     } else {
         ValueRange::Unit
     };
-    Setting::inferred(range, format!("{}.", output.value_range()))
+    Setting::inferred(range, format!("{}.", samples.value_range()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tensor::Layout;
+
+    fn grid(layout: Layout) -> Grid {
+        Grid { layout, channels: 3, height: 1, width: 2 }
+    }
 
     fn decoding(layout: Layout, range: ValueRange, colours: ColourOrder) -> ImageDecoding {
         ImageDecoding {
-            grid: Grid { layout, channels: 3, height: 1, width: 2 },
+            layout,
+            channels: 3,
             range: Setting::stated(range, ""),
             colours: Setting::stated(colours, ""),
         }
@@ -213,8 +236,9 @@ mod tests {
     #[test]
     fn planes_are_transposed_not_reshaped() {
         let values = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
-        let levels =
-            |layout, colours| decoding(layout, ValueRange::Raw, colours).pixels_of(&values).levels;
+        let levels = |layout, colours| {
+            decoding(layout, ValueRange::Raw, colours).pixels_of(grid(layout), &values).levels
+        };
         assert_eq!(levels(Layout::Nchw, ColourOrder::Rgb), [1, 3, 5, 2, 4, 6]);
         assert_eq!(levels(Layout::Nhwc, ColourOrder::Bgr), [3, 2, 1, 6, 5, 4]);
     }
@@ -223,7 +247,10 @@ mod tests {
     fn values_outside_the_range_are_clamped_not_wrapped_into_specks() {
         let values = [-1.2, -1.0, 0.0, 0.5, 1.0, 1.1];
         let decoding = decoding(Layout::Nhwc, ValueRange::Signed, ColourOrder::Rgb);
-        assert_eq!(decoding.pixels_of(&values).levels, [0, 0, 128, 191, 255, 255]);
+        assert_eq!(
+            decoding.pixels_of(grid(Layout::Nhwc), &values).levels,
+            [0, 0, 128, 191, 255, 255]
+        );
         assert_eq!(decoding.share_out_of_range(&values), 2.0 / 6.0);
     }
 }

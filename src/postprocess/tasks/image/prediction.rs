@@ -9,8 +9,8 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::{
-    Agreement, Base, Cell, DecodingEdits, Finding, Measure, Prediction, Program, RecipeEvidence,
-    Scene, Table, Trial, readout,
+    Agreement, Base, Cell, Finding, Measure, Prediction, Program, RecipeEvidence, Scene, Table,
+    Trial, readout,
 };
 use crate::preprocess::{Pixels, Raster, Size};
 use crate::tensor::{Grid, Stats, Tensor};
@@ -37,6 +37,7 @@ const SSIM: Measure = Measure {
 #[derive(Debug)]
 pub struct GeneratedImage {
     decoding: ImageDecoding,
+    grid: Grid,
     pixels: Raster<u8>,
     /// The share of values that were clamped.
     out_of_range: f64,
@@ -45,9 +46,10 @@ pub struct GeneratedImage {
 }
 
 impl GeneratedImage {
-    pub fn new(decoding: ImageDecoding, output: &Decodable) -> Self {
+    pub fn new(decoding: ImageDecoding, grid: Grid, output: &Decodable) -> Self {
         Self {
-            pixels: decoding.pixels_of(output.values),
+            pixels: decoding.pixels_of(grid, output.values),
+            grid,
             out_of_range: decoding.share_out_of_range(output.values),
             decoding,
             output: output.tensor().clone(),
@@ -87,11 +89,11 @@ impl Prediction for GeneratedImage {
     }
 
     fn values_at(&self, cell: [usize; 2]) -> Vec<String> {
-        readout::values_at(&self.output, self.decoding.grid, cell)
+        readout::values_at(&self.output, self.grid, cell)
     }
 
     fn readout(&self, cell: [usize; 2]) -> Option<String> {
-        let names = match (self.decoding.grid.channels, self.decoding.colours.value()) {
+        let names = match (self.grid.channels, self.decoding.colours.value()) {
             (1, _) => ["Grey"; 4],
             (_, ColourOrder::Rgb) => ["R", "G", "B", "A"],
             (_, ColourOrder::Bgr) => ["B", "G", "R", "A"],
@@ -120,7 +122,7 @@ impl Prediction for GeneratedImage {
     }
 
     fn grid(&self) -> Option<Grid> {
-        Some(self.decoding.grid)
+        Some(self.grid)
     }
 
     fn compare(&self, reference: &dyn Prediction) -> Option<Agreement> {
@@ -139,16 +141,12 @@ impl Prediction for GeneratedImage {
         Ok(RecipeEvidence::Score(f64::from((clipped as f64 / levels.len() as f64) < MOST_CLIPPED)))
     }
 
-    fn pin(&self, edits: &mut DecodingEdits) {
-        edits.image.range = Some(self.decoding.range.value());
-    }
-
     fn bare_picture(&self) -> Option<Box<dyn FnOnce() -> Pixels + '_>> {
         Some(Box::new(|| Pixels::U8(self.pixels.clone())))
     }
 
     fn program(&self) -> Program {
-        let mut facts = grid_facts(self.decoding.grid, self.output.shape());
+        let mut facts = grid_facts(self.grid, self.output.shape());
         facts["range"] = json!(self.decoding.range.value());
         facts["is_bgr"] = json!(self.decoding.colours.value() == ColourOrder::Bgr);
         Program { saves_files: true, ..Program::new("a generated image", TEMPLATES, facts) }

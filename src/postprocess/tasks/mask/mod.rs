@@ -14,9 +14,11 @@ use self::class_map::{CellClasses, NO_CLASS};
 use self::prediction::Mask;
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
-use crate::postprocess::output::{Decodable, Output};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::samples::Samples;
 use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction};
-use crate::tensor::Grid;
+use crate::tensor::{Grid, Layout};
+use crate::util::text;
 
 /// An output with more channels than this is more likely a feature map.
 const MOST_LIKELY_CLASSES: usize = 1024;
@@ -25,7 +27,10 @@ const PIECE: usize = 1 << 16;
 
 #[derive(Clone, Debug)]
 pub struct MaskDecoding {
-    pub grid: Grid,
+    pub layout: Layout,
+    pub channels: usize,
+    /// Whether there was nothing but 0 and 1, which scores and class numbers both could be.
+    was_binary: bool,
     /// Whether the values look like class numbers, whatever has been chosen.
     pub looks_like_class_numbers: bool,
     pub activation: Setting<Activation>,
@@ -52,16 +57,16 @@ impl MaskDecoding {
         // Whoever sets a threshold or an activation says that the values are scores.
         let is_said_to_hold_scores = self.threshold.chosen.is_some()
             || self.activation.chosen.is_some_and(|chosen| chosen != Activation::None);
-        match self.grid.channels {
+        match self.channels {
             1 if self.looks_like_class_numbers && !is_said_to_hold_scores => Rule::Numbers,
             1 => Rule::Threshold,
             _ => Rule::Argmax,
         }
     }
 
-    fn classes_of(&self, values: &[f32]) -> Array2<u16> {
+    fn classes_of(&self, grid: Grid, values: &[f32]) -> Array2<u16> {
         let by_value = |class: &(dyn Fn(&[f32], &mut [u16]) + Sync)| {
-            let mut classes = Array2::zeros((self.grid.height, self.grid.width));
+            let mut classes = Array2::zeros((grid.height, grid.width));
             let flat = classes.as_slice_mut().expect("a new array is contiguous");
             values
                 .par_chunks(PIECE)
@@ -83,7 +88,7 @@ impl MaskDecoding {
                     }
                 })
             }
-            Rule::Argmax => argmax(self.grid, values),
+            Rule::Argmax => argmax(grid, values),
         }
     }
 
@@ -101,11 +106,12 @@ impl MaskDecoding {
 }
 
 impl Task for MaskDecoding {
-    fn recognize(output: &Output) -> Option<Recognition> {
+    fn recognize(samples: &Samples) -> Option<Recognition> {
+        let output = samples.first();
         let grid = output.grid_over_input()?;
         let evidence = match grid.channels {
-            1 if output.holds_magnitudes() => return None,
-            1 if output.holds_class_numbers() => "It has a whole number for each pixel.",
+            1 if samples.hold_magnitudes() => return None,
+            1 if samples.hold_class_numbers() => "It has a whole number for each pixel.",
             1 => "It has one score for each pixel.",
             3 | 4 if output.sums_to_one(grid) => "Its channels add up to 1 at each pixel.",
             ..=MOST_LIKELY_CLASSES => "It has a score for each class at each pixel.",
@@ -114,22 +120,26 @@ impl Task for MaskDecoding {
         Some(Recognition::inferred(Support::Proportions, Detail::EachPixel, evidence))
     }
 
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String> {
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
+        let output = samples.first();
         let grid = output.grid()?;
         if grid.channels >= usize::from(NO_CLASS) {
             return Err(format!("{} classes are too many for a mask", grid.channels));
         }
         let activation =
-            output.activation(grid.channels).unless_chosen(edits.common.chosen_activation());
+            samples.activation(grid.channels).unless_chosen(edits.common.chosen_activation());
+        let stats = samples.stats();
         let threshold_range = match activation.value() {
-            Activation::None => {
-                output.stats.min.min(0.0).floor()..=output.stats.max.max(1.0).ceil()
-            }
+            Activation::None => stats.min.min(0.0).floor()..=stats.max.max(1.0).ceil(),
             _ => 0.0..=1.0,
         };
         Ok(Self {
-            grid,
-            looks_like_class_numbers: grid.channels == 1 && output.holds_class_numbers(),
+            layout: grid.layout,
+            channels: grid.channels,
+            was_binary: output.tensor().dtype().is_float()
+                && stats.within(0.0, 1.0)
+                && samples.are_whole(),
+            looks_like_class_numbers: grid.channels == 1 && samples.hold_class_numbers(),
             activation,
             threshold: Setting::by_default(0.5, "A half is usual.")
                 .unless_chosen(edits.common.threshold),
@@ -137,9 +147,36 @@ impl Task for MaskDecoding {
         })
     }
 
+    fn is_open(&self) -> bool {
+        self.channels == 1 && self.was_binary
+    }
+
+    fn contradiction(&self, output: &Decodable) -> Option<String> {
+        let channels = output.grid(self.layout).ok()?.channels;
+        match self.rule() {
+            _ if channels != self.channels => Some(format!(
+                "it has {}, not {}",
+                text::counted(channels, "channel"),
+                self.channels
+            )),
+            Rule::Threshold => self.activation.contradiction(output.stats),
+            Rule::Numbers | Rule::Argmax => None,
+        }
+    }
+
+    fn write(&self, edits: &mut DecodingEdits) {
+        if self.rule() != Rule::Numbers {
+            edits.common.activation = Some(self.activation.value());
+        }
+        if self.rule() == Rule::Threshold {
+            edits.common.threshold = Some(self.threshold.value());
+        }
+    }
+
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {
-        let classes = CellClasses::new(self.classes_of(output.values), *output.placement);
-        Ok(Arc::new(Mask::new(self.clone(), classes, output)))
+        let grid = output.grid(self.layout)?;
+        let classes = CellClasses::new(self.classes_of(grid, output.values), *output.placement);
+        Ok(Arc::new(Mask::new(self.clone(), grid, classes, output)))
     }
 
     fn judging(&self) -> Judging {
@@ -158,7 +195,7 @@ impl Task for MaskDecoding {
         match self.rule() {
             Rule::Numbers => None,
             Rule::Threshold => Some(2),
-            Rule::Argmax => Some(self.grid.channels),
+            Rule::Argmax => Some(self.channels),
         }
     }
 
@@ -190,19 +227,22 @@ fn argmax(grid: Grid, values: &[f32]) -> Array2<u16> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tensor::Layout;
 
     #[test]
     fn scores_become_classes() {
         let classes = |layout, channels, values: &[f32], activation, threshold| {
             let decoding = MaskDecoding {
-                grid: Grid { layout, channels, height: 1, width: 3 },
+                layout,
+                channels,
+                was_binary: false,
                 looks_like_class_numbers: false,
                 activation: Setting::stated(activation, ""),
                 threshold: Setting::stated(threshold, ""),
                 threshold_range: 0.0..=1.0,
             };
-            Vec::from_iter(decoding.classes_of(values))
+            Vec::from_iter(
+                decoding.classes_of(Grid { layout, channels, height: 1, width: 3 }, values),
+            )
         };
         assert_eq!(classes(Layout::Nchw, 1, &[0.4, 0.5, 0.6], Activation::None, 0.5), [0, 0, 1]);
         // The sigmoid of 1 is 0.73, and of 2 is 0.88.

@@ -13,9 +13,8 @@ use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
 use crate::postprocess::{
-    Activation, Agreement, Base, Cell, DecodingEdits, Finding, Labels, Measure, Metric, Overlay,
-    PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Table, Trial, json_number,
-    readout,
+    Activation, Agreement, Base, Cell, Finding, Labels, Measure, Metric, Overlay, PictureTruth,
+    Prediction, Program, RecipeEvidence, Row, Scene, Table, Trial, json_number, readout,
 };
 use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
 use crate::tensor::{Grid, Layout, Tensor};
@@ -49,6 +48,7 @@ const IOU_WITH_TRUTH: Measure = Measure {
 #[derive(Debug)]
 pub struct Mask {
     decoding: MaskDecoding,
+    grid: Grid,
     classes: CellClasses,
     /// Each class's share of the picture, the largest first.
     shares: Vec<(usize, f64)>,
@@ -58,9 +58,15 @@ pub struct Mask {
 }
 
 impl Mask {
-    pub fn new(decoding: MaskDecoding, classes: CellClasses, output: &Decodable) -> Self {
+    pub fn new(
+        decoding: MaskDecoding,
+        grid: Grid,
+        classes: CellClasses,
+        output: &Decodable,
+    ) -> Self {
         Self {
             decoding,
+            grid,
             shares: classes.shares(),
             classes,
             labels: output.labels.clone(),
@@ -72,7 +78,7 @@ impl Mask {
     /// The probability of each of `class_count` classes at one pixel of the picture.
     fn distribution_at(&self, pixel: [usize; 2], class_count: usize) -> Option<Vec<f32>> {
         let cell = self.classes.cell_under(pixel)?;
-        let raw = self.output.cell(self.decoding.grid, cell);
+        let raw = self.output.cell(self.grid, cell);
         let mut scores: Vec<f32> = raw.into_iter().map(|value| value as f32).collect();
         self.decoding.activation.value().apply(&mut scores);
         Some(match self.decoding.rule() {
@@ -134,7 +140,7 @@ impl Prediction for Mask {
     }
 
     fn caption(&self) -> String {
-        let Grid { channels, height, width, .. } = self.decoding.grid;
+        let Grid { channels, height, width, .. } = self.grid;
         let rule = match self.decoding.rule() {
             Rule::Numbers => "class numbers".to_owned(),
             Rule::Threshold => format!("class 1 above {}", self.decoding.threshold.value()),
@@ -178,7 +184,7 @@ impl Prediction for Mask {
     /// The class at the output's cell, and the raw values that decided it.
     fn readout(&self, pixel: [usize; 2]) -> Option<String> {
         let cell = self.classes.cell_under(pixel)?;
-        let values = self.output.cell(self.decoding.grid, cell);
+        let values = self.output.cell(self.grid, cell);
         if let [value] = values[..] {
             let class = match self.classes.class_at(cell) {
                 NO_CLASS => "no class".to_owned(),
@@ -207,7 +213,7 @@ impl Prediction for Mask {
         );
         let finding = Finding::warning("one-class", message);
         let usual = self.decoding.threshold.automatic;
-        if self.decoding.grid.channels > 1 || self.decoding.threshold.value() == usual {
+        if self.grid.channels > 1 || self.decoding.threshold.value() == usual {
             return Some(finding);
         }
         let label = format!("Set the threshold to {usual}");
@@ -220,7 +226,7 @@ impl Prediction for Mask {
     }
 
     fn grid(&self) -> Option<Grid> {
-        Some(self.decoding.grid)
+        Some(self.grid)
     }
 
     fn compare(&self, reference: &dyn Prediction) -> Option<Agreement> {
@@ -264,22 +270,16 @@ impl Prediction for Mask {
         Ok(RecipeEvidence::Mirrored(places.filter_map(pair_at).collect()))
     }
 
-    fn pin(&self, edits: &mut DecodingEdits) {
-        if self.decoding.rule() != Rule::Numbers {
-            self.decoding.activation.pin(edits);
-        }
-    }
-
     fn bare_picture(&self) -> Option<Box<dyn FnOnce() -> Pixels + '_>> {
         Some(Box::new(|| self.class_numbers()))
     }
 
     fn program(&self) -> Program {
-        let MaskDecoding { grid, activation, threshold, .. } = &self.decoding;
+        let MaskDecoding { activation, threshold, .. } = &self.decoding;
         let rule = self.decoding.rule();
         let holds_probabilities = activation.value() == Activation::None;
         let seen_classes = self.labels.count().max((self.highest_value as usize).saturating_add(1));
-        let mut facts = grid_facts(*grid, self.output.shape());
+        let mut facts = grid_facts(self.grid, self.output.shape());
         facts["rule"] = json!(rule);
         facts["threshold"] = json_number(threshold.value());
         facts["is_deep"] = json!(self.decoding.class_count().unwrap_or(seen_classes) > 256);
@@ -292,7 +292,7 @@ impl Prediction for Mask {
         let parser = vec![
             ("network-type", "2".into()),
             ("segmentation-threshold", least_score.to_string()),
-            ("segmentation-output-order", u8::from(grid.layout == Layout::Nhwc).to_string()),
+            ("segmentation-output-order", u8::from(self.grid.layout == Layout::Nhwc).to_string()),
         ];
         Program {
             uses_labels: true,

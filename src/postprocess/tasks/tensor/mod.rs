@@ -14,7 +14,8 @@ use super::{Detail, Recognition, Support, Task};
 use crate::basis::{Basis, Setting};
 use crate::postprocess::choices::Edits;
 use crate::postprocess::colours::ColourMap;
-use crate::postprocess::output::{Decodable, Output};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::samples::Samples;
 use crate::postprocess::{
     Base, Cell, ColourScale, DecodingEdits, Judging, Prediction, Program, Scene, Table,
 };
@@ -55,8 +56,6 @@ impl Edits for TensorEdits {
 
 #[derive(Clone, Debug)]
 pub struct TensorDecoding {
-    /// The output's shape, with at least two axes.
-    pub shape: Vec<usize>,
     layout: Layout,
     pub slice: Setting<Slice>,
     pub colour_map: Setting<ColourMap>,
@@ -65,7 +64,8 @@ pub struct TensorDecoding {
 }
 
 impl Task for TensorDecoding {
-    fn recognize(output: &Output) -> Option<Recognition> {
+    fn recognize(samples: &Samples) -> Option<Recognition> {
+        let output = samples.first();
         let reason = match output.grid_over_input() {
             _ if output.values.is_empty() => "It is empty.",
             Some(Grid { channels: 1, .. }) => "Its values are positive and pass 1, as depths do.",
@@ -80,7 +80,8 @@ impl Task for TensorDecoding {
         })
     }
 
-    fn settle(output: &Output, edits: &DecodingEdits) -> Result<Self, String> {
+    fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
+        let output = samples.first();
         let TensorEdits { colour_map, slice, ends } = edits.tensor.clone();
         let shape = Slice::at_least_two_axes(output.tensor().shape());
         let layout = output.layout.value();
@@ -89,17 +90,22 @@ impl Task for TensorDecoding {
                 .unless_chosen(slice.filter(|slice| slice.suits(shape.len()))),
             colour_map: Setting::by_default(ColourMap::default(), "It suits most values.")
                 .unless_chosen(colour_map),
-            shape,
             layout,
             ends,
         })
     }
 
+    fn contradiction(&self, output: &Decodable) -> Option<String> {
+        let rank = Slice::at_least_two_axes(output.tensor().shape()).len();
+        (!self.slice.value().suits(rank)).then(|| format!("it has {rank} axes"))
+    }
+
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {
+        let shape = Slice::at_least_two_axes(output.tensor().shape());
         let plane = if output.values.is_empty() {
             Array2::zeros((0, 0))
         } else {
-            let whole = ArrayViewD::from_shape(&*self.shape, output.values)
+            let whole = ArrayViewD::from_shape(&*shape, output.values)
                 .map_err(|error| error.to_string())?;
             self.slice.value().of(whole).as_standard_layout().into_owned()
         };
@@ -146,7 +152,7 @@ impl PlainTensor {
     /// Where one cell of the plane lies in the output's flat buffer.
     fn offset_of(&self, [x, y]: [usize; 2]) -> Option<usize> {
         self.plane.get([y, x])?;
-        let shape = &self.decoding.shape;
+        let shape = &Slice::at_least_two_axes(self.output.shape());
         let index = self.decoding.slice.value().index(shape, [x, y]);
         Some(index.iter().zip(shape).fold(0, |offset, (at, length)| offset * length + at))
     }

@@ -16,7 +16,7 @@ pub struct Slice {
 
 impl Slice {
     /// A scalar or a list gets axes of 1 in front.
-    pub(super) fn at_least_two_axes(shape: &[usize]) -> Vec<usize> {
+    pub fn at_least_two_axes(shape: &[usize]) -> Vec<usize> {
         [&vec![1; 2_usize.saturating_sub(shape.len())], shape].concat()
     }
 

@@ -46,7 +46,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         Decoding::Mask(decoding) => mask::show(ui, edits, decoding),
         Decoding::Image(decoding) => image::show(ui, edits, decoding),
         Decoding::Boxes(decoding) => detections::show(ui, edits, decoding),
-        Decoding::Tensor(decoding) => tensor::show(ui, edits, decoding, scene),
+        Decoding::Tensor(decoding) => {
+            tensor::show(ui, edits, decoding, outcome.output().tensor.shape(), scene)
+        }
     }
     if scene.is_some_and(has_fill) {
         overlay_style(ui, workspace);

@@ -9,12 +9,14 @@ pub fn show(
     ui: &mut Ui,
     edits: &mut DecodingEdits,
     decoding: &TensorDecoding,
+    shape: &[usize],
     scene: Option<&DrawnScene>,
 ) {
     let edits = &mut edits.tensor;
-    let chosen = edits.slice.as_ref().filter(|slice| slice.suits(decoding.shape.len()));
+    let shape = Slice::at_least_two_axes(shape);
+    let chosen = edits.slice.as_ref().filter(|slice| slice.suits(shape.len()));
     let before = chosen.unwrap_or(&decoding.slice.automatic).clone();
-    let after = slice(ui, &before, &decoding.shape);
+    let after = slice(ui, &before, &shape);
     if after != before {
         edits.slice = Some(after);
     }
