@@ -18,7 +18,7 @@ pub fn engine_header(bytes: &[u8]) {
 }
 
 pub fn onnx(bytes: &[u8]) {
-    if let Some(Ok(info)) = model::describe_onnx(bytes) {
+    if let Some(Ok(info)) = model::describe_onnx(bytes.to_vec()) {
         use_model(&info);
     }
     _ = (model::with_kernel_shapes(bytes), model::with_weight_files_ending(bytes, ".data"));

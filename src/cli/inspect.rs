@@ -2,7 +2,9 @@ use serde_json::{Value, json};
 
 use super::flags::HostFlags;
 use super::output::{self, Failure, Status};
-use crate::model::{Format, Layer, ModelInfo, ModelSource, Profile, TensorInfo};
+use crate::model::{
+    Format, InputFacts, Layer, ModelInfo, ModelSource, OutputFacts, Profile, TensorInfo,
+};
 use crate::util::choice::Choice;
 use crate::util::text;
 use crate::worker::Cancel;
@@ -57,12 +59,27 @@ fn to_json(info: &ModelInfo) -> Value {
             "shape_tensor": tensor.is_shape_tensor,
         })
     };
+    let input = |input: &TensorInfo| {
+        let InputFacts { affine, quantization } = info.graph.input(&input.name);
+        let mut json = tensor(input);
+        json["affine"] = json!(affine);
+        json["quantization"] = json!(quantization);
+        json
+    };
+    let output = |output: &TensorInfo| {
+        let OutputFacts { ending, quantization } = info.graph.output(&output.name);
+        let mut json = tensor(output);
+        json["ending"] = json!(ending);
+        json["quantization"] = json!(quantization);
+        json
+    };
     json!({
         "format": info.format,
         "built_with": info.built_with.map(|version| version.to_string()),
         "metadata": info.metadata,
-        "inputs": info.inputs.iter().map(tensor).collect::<Value>(),
-        "outputs": info.outputs.iter().map(tensor).collect::<Value>(),
+        "inputs": info.inputs.iter().map(input).collect::<Value>(),
+        "outputs": info.outputs.iter().map(output).collect::<Value>(),
+        "has_float16": info.graph.has_float16,
         "profiles": info.profiles,
         "file_bytes": info.details.file_bytes,
         "device_bytes": info.details.device_bytes,
@@ -85,6 +102,8 @@ fn to_text(source: &ModelSource, info: &ModelInfo, with_layers: bool) -> String 
     };
     section("Inputs", info.inputs.iter().map(tensor_row).collect());
     section("Outputs", info.outputs.iter().map(tensor_row).collect());
+    let described = info.graph.described().into_iter();
+    section("In the graph", described.map(|(name, facts)| vec![name.into(), facts]).collect());
     for (number, profile) in info.profiles.iter().enumerate() {
         section(&format!("Profile {number}"), profile_rows(profile).collect());
     }

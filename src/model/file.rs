@@ -21,7 +21,7 @@ pub enum ModelFile {
 impl ModelFile {
     pub fn read(source: &ModelSource) -> Result<Self> {
         let ModelSource::File(path) = source else {
-            let info = onnx::describe(&source.read()?);
+            let info = onnx::describe(source.read()?);
             let info = info.ok_or_else(|| Error::internal("a broken sample"))?;
             return Ok(Self::Onnx(Box::new(info?)));
         };
@@ -41,7 +41,7 @@ impl ModelFile {
             return Err(not_a_model(path, &head));
         }
         check_length(path, MAX_ONNX_BYTES, "Export it with its weights as external data.")?;
-        let Some(info) = onnx::describe(&source.read()?) else {
+        let Some(info) = onnx::describe(source.read()?) else {
             return Err(Error::new(
                 ErrorKind::Format,
                 format!("{source} begins like an ONNX model, but is cut off or damaged."),

@@ -3,6 +3,7 @@
 mod details;
 mod engine_file;
 mod file;
+mod graph;
 mod onnx;
 mod plan;
 mod profile;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use details::{Details, Layer};
 pub use engine_file::EngineHeader;
 pub use file::ModelFile;
+pub use graph::{Affine, Ending, GraphFacts, InputFacts, OutputFacts, Quantization};
 #[cfg(any(test, fuzzing))]
 pub use onnx::describe as describe_onnx;
 pub use onnx::{with_kernel_shapes, with_weight_files_ending};
@@ -51,6 +53,8 @@ pub struct ModelInfo {
     /// An ONNX model has none, since its dynamic axes have no limits.
     pub profiles: Vec<Profile>,
     pub details: Details,
+    #[serde(default)]
+    pub graph: GraphFacts,
 }
 
 impl ModelInfo {

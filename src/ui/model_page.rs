@@ -81,14 +81,9 @@ impl ModelPage {
             fact(ui, name, &value);
         }
 
-        if !info.metadata.is_empty() {
-            heading(ui, "Metadata");
-            for (key, value) in &info.metadata {
-                line(ui, theme::note(key));
-                ui.add(Label::new(text::shortened(value, 400)).wrap().selectable(true));
-                ui.add_space(GAP / 2.0);
-            }
-        }
+        entries(ui, "In the graph", info.graph.described());
+        let metadata = info.metadata.iter();
+        entries(ui, "Metadata", metadata.map(|(key, value)| (&**key, value.clone())).collect());
         let kinds = details.kinds();
         if !kinds.is_empty() {
             heading(ui, if info.format == Format::Onnx { "Operators" } else { "Layer types" });
@@ -159,6 +154,18 @@ impl ModelPage {
                 }
             },
         );
+    }
+}
+
+/// Shows texts under their names, or nothing if there are none.
+fn entries(ui: &mut Ui, title: &str, entries: Vec<(&str, String)>) {
+    if !entries.is_empty() {
+        heading(ui, title);
+    }
+    for (name, value) in entries {
+        line(ui, theme::note(name));
+        ui.add(Label::new(text::shortened(&value, 400)).wrap().selectable(true));
+        ui.add_space(GAP / 2.0);
     }
 }
 

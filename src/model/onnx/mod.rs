@@ -1,15 +1,22 @@
-//! An ONNX file's inputs, outputs and metadata.
+//! An ONNX file's inputs, outputs and metadata, and what its graph says about them.
 //!
 //! Types come from here rather than from a backend, which may narrow them.
 
+mod facts;
+mod index;
 mod proto;
 mod rewrite;
+#[cfg(test)]
+mod tests;
+mod types;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use prost::Message;
+use prost::bytes::Bytes;
 
-use self::proto::{Graph, Model, ValueInfo};
+use self::index::Index;
+use self::proto::{Graph, Model, ValueInfo, element};
 pub use self::rewrite::{with_kernel_shapes, with_weight_files_ending};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, ErrorKind, Result};
@@ -21,19 +28,24 @@ pub fn starts_like_onnx(start: &[u8]) -> bool {
 }
 
 /// Returns `None` if the bytes are not an ONNX model.
-pub fn describe(bytes: &[u8]) -> Option<Result<ModelInfo>> {
-    let mut model = Model::decode(bytes).ok()?;
+pub fn describe(bytes: impl AsRef<[u8]> + Send + 'static) -> Option<Result<ModelInfo>> {
+    let file_bytes = bytes.as_ref().len();
+    let mut model = Model::decode(Bytes::from_owner(bytes)).ok()?;
     let graph = model.graph.take().filter(|graph| !graph.outputs.is_empty())?;
-    let details = Details { file_bytes: bytes.len(), ..details(&model, &graph) };
+    let details = Details { file_bytes, ..details(&model, &graph) };
+    let index = Index::of(&graph);
     // Older exporters list every weight among the inputs.
-    let weights: HashSet<&str> = graph.weights.iter().map(|weight| weight.name.as_str()).collect();
-    let inputs = graph.inputs.iter().filter(|input| !weights.contains(input.name.as_str()));
+    let inputs = graph.inputs.iter().filter(|input| index.weight(&input.name).is_none());
     let info = || {
+        let tensor_info = |value| tensor_info(&index, value);
+        let inputs = inputs.map(tensor_info).collect::<Result<Vec<_>>>()?;
+        let outputs = graph.outputs.iter().map(tensor_info).collect::<Result<Vec<_>>>()?;
         Ok(ModelInfo {
             format: Format::Onnx,
             metadata: model.metadata.into_iter().map(|entry| (entry.key, entry.value)).collect(),
-            inputs: inputs.map(tensor_info).collect::<Result<_>>()?,
-            outputs: graph.outputs.iter().map(tensor_info).collect::<Result<_>>()?,
+            graph: facts::read(&graph, &index, &inputs, &outputs),
+            inputs,
+            outputs,
             details,
             ..ModelInfo::default()
         })
@@ -47,11 +59,8 @@ fn details(model: &Model, graph: &Graph) -> Details {
         let domain = if opset.domain.is_empty() { "ai.onnx" } else { &opset.domain };
         format!("{domain} {}", opset.version)
     });
-    let locations = graph
-        .weights
-        .iter()
-        .flat_map(|weight| &weight.external)
-        .filter(|entry| entry.key == "location");
+    let weights = graph.with_subgraphs().into_iter().flat_map(Graph::all_weights);
+    let locations = weights.filter_map(|weight| weight.external("location").map(str::to_owned));
     let layers = graph.nodes.iter().map(|node| Layer {
         name: node.name.clone(),
         kind: Some(node.operator.clone()),
@@ -61,18 +70,23 @@ fn details(model: &Model, graph: &Graph) -> Details {
     Details {
         producer: Some(producer).filter(|producer| !producer.is_empty()),
         opsets: opsets.collect(),
-        external_data: Vec::from_iter(
-            locations.map(|entry| entry.value.clone()).collect::<BTreeSet<_>>(),
-        ),
+        external_data: Vec::from_iter(locations.collect::<BTreeSet<_>>()),
         layers: layers.collect(),
         ..Details::default()
     }
 }
 
-fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
-    let tensor = value.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
-    let dtype = tensor.and_then(|tensor| dtype(tensor.element));
-    let (Some(tensor), Some(dtype)) = (tensor, dtype) else {
+fn tensor_info(index: &Index, value: &ValueInfo) -> Result<TensorInfo> {
+    let is_other_than_tensor = value.kind.is_some() && value.tensor().is_none();
+    let element = types::element_of(index, &value.name);
+    if element.is_none() && !is_other_than_tensor {
+        return Err(Error::new(
+            ErrorKind::Model,
+            format!("The model does not say which type \"{}\" has.", value.name),
+            "Give it one in the file, for example with onnx.helper.make_tensor_value_info.",
+        ));
+    }
+    let Some(dtype) = element.filter(|_| !is_other_than_tensor).and_then(dtype) else {
         return Err(Error::new(
             ErrorKind::Model,
             format!("\"{}\" is not a tensor of a numeric type that enginescope reads.", value.name),
@@ -80,7 +94,9 @@ fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
              strings.",
         ));
     };
-    let axes = tensor.shape.iter().flat_map(|shape| &shape.axes);
+    let tensor = index.declared(&value.name).or(value.tensor());
+    let axes =
+        tensor.and_then(|tensor| tensor.shape.as_ref()).into_iter().flat_map(|shape| &shape.axes);
     let shape = axes.map(|axis| match axis.size {
         Some(size) if size > 0 => Axis::from_signed(size),
         _ => Axis::Dynamic(axis.name.clone().filter(|name| !name.is_empty())),
@@ -90,17 +106,17 @@ fn tensor_info(value: &ValueInfo) -> Result<TensorInfo> {
 
 fn dtype(element: i32) -> Option<DType> {
     Some(match element {
-        1 => DType::Float32,
-        2 => DType::Uint8,
-        3 => DType::Int8,
-        4 => DType::Uint16,
-        5 => DType::Int16,
-        6 => DType::Int32,
-        7 => DType::Int64,
-        9 => DType::Bool,
-        10 => DType::Float16,
-        11 => DType::Float64,
-        16 => DType::Bfloat16,
+        element::FLOAT32 => DType::Float32,
+        element::UINT8 => DType::Uint8,
+        element::INT8 => DType::Int8,
+        element::UINT16 => DType::Uint16,
+        element::INT16 => DType::Int16,
+        element::INT32 => DType::Int32,
+        element::INT64 => DType::Int64,
+        element::BOOL => DType::Bool,
+        element::FLOAT16 => DType::Float16,
+        element::FLOAT64 => DType::Float64,
+        element::BFLOAT16 => DType::Bfloat16,
         _ => return None,
     })
 }

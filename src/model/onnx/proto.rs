@@ -1,9 +1,34 @@
-//! The fields of ONNX's messages that are read here. Weights are skipped rather than copied.
+//! The fields of ONNX's messages that running a model needs.
+//!
+//! Weights stay encoded, as slices of the file, so that a large model is neither parsed nor copied.
 
+use half::f16;
 use prost::Message;
+use prost::bytes::Bytes;
+
+/// ONNX's numbers for element types.
+pub mod element {
+    pub const FLOAT32: i32 = 1;
+    pub const UINT8: i32 = 2;
+    pub const INT8: i32 = 3;
+    pub const UINT16: i32 = 4;
+    pub const INT16: i32 = 5;
+    pub const INT32: i32 = 6;
+    pub const INT64: i32 = 7;
+    pub const BOOL: i32 = 9;
+    pub const FLOAT16: i32 = 10;
+    pub const FLOAT64: i32 = 11;
+    pub const BFLOAT16: i32 = 16;
+
+    pub fn is_float(element: i32) -> bool {
+        matches!(element, FLOAT32 | FLOAT16 | FLOAT64 | BFLOAT16)
+    }
+}
 
 #[derive(Message)]
 pub struct Model {
+    #[prost(int64, tag = "1")]
+    pub ir_version: i64,
     #[prost(string, tag = "2")]
     pub producer: String,
     #[prost(string, tag = "3")]
@@ -24,7 +49,7 @@ pub struct Opset {
     pub version: i64,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Entry {
     #[prost(string, tag = "1")]
     pub key: String,
@@ -32,19 +57,45 @@ pub struct Entry {
     pub value: String,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Graph {
     #[prost(message, repeated, tag = "1")]
     pub nodes: Vec<Node>,
-    #[prost(message, repeated, tag = "5")]
-    pub weights: Vec<Weight>,
+    /// Each decodes as a [`Weight`] and as its [`WeightData`].
+    #[prost(bytes = "bytes", repeated, tag = "5")]
+    pub weights: Vec<Bytes>,
     #[prost(message, repeated, tag = "11")]
     pub inputs: Vec<ValueInfo>,
     #[prost(message, repeated, tag = "12")]
     pub outputs: Vec<ValueInfo>,
+    /// The types of tensors between nodes, where the exporter wrote them.
+    #[prost(message, repeated, tag = "13")]
+    pub inner_values: Vec<ValueInfo>,
 }
 
-#[derive(Message)]
+impl Graph {
+    /// Returns this graph, and the branches and loop bodies inside it at any depth.
+    pub fn with_subgraphs(&self) -> Vec<&Self> {
+        let inner = self.attributes().filter_map(|attribute| attribute.graph.as_ref());
+        [self].into_iter().chain(inner.flat_map(Self::with_subgraphs)).collect()
+    }
+
+    /// Returns the initializers, and the tensors that nodes hold as attributes.
+    pub fn all_weights(&self) -> impl Iterator<Item = Weight> {
+        let held = self.attributes().filter_map(|attribute| attribute.tensor.as_ref());
+        self.weights.iter().chain(held).filter_map(|encoded| Weight::decode(&encoded[..]).ok())
+    }
+
+    pub fn declared_values(&self) -> impl Iterator<Item = &ValueInfo> {
+        self.inner_values.iter().chain(&self.inputs).chain(&self.outputs)
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.nodes.iter().flat_map(|node| &node.attributes)
+    }
+}
+
+#[derive(Clone, Message)]
 pub struct Node {
     #[prost(string, repeated, tag = "1")]
     pub inputs: Vec<String>,
@@ -56,29 +107,140 @@ pub struct Node {
     pub operator: String,
     #[prost(message, repeated, tag = "5")]
     pub attributes: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub domain: String,
 }
 
-#[derive(Message)]
+impl Node {
+    /// Returns the empty name for an input that is left out, as ONNX writes it.
+    pub fn input(&self, position: usize) -> &str {
+        self.inputs.get(position).map_or("", String::as_str)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub fn integer(&self, name: &str) -> Option<i64> {
+        self.attribute(name).map(|attribute| attribute.integer)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        str::from_utf8(&self.attribute(name)?.text).ok()
+    }
+
+    /// Returns the element type that a `Cast` gives.
+    pub fn cast_type(&self) -> Option<i32> {
+        self.integer("to").filter(|_| self.operator == "Cast")?.try_into().ok()
+    }
+}
+
+#[derive(Clone, Message)]
 pub struct Attribute {
     #[prost(string, tag = "1")]
     pub name: String,
+    #[prost(float, tag = "2")]
+    pub float: f32,
+    #[prost(int64, tag = "3")]
+    pub integer: i64,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub text: Bytes,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub tensor: Option<Bytes>,
+    #[prost(message, optional, tag = "6")]
+    pub graph: Option<Graph>,
+    #[prost(float, repeated, packed = "false", tag = "7")]
+    pub floats: Vec<f32>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
     pub integers: Vec<i64>,
+    #[prost(bytes = "bytes", repeated, tag = "9")]
+    pub texts: Vec<Bytes>,
     #[prost(int32, tag = "20")]
     pub kind: i32,
 }
 
+impl Attribute {
+    /// Returns the element type of the value of a `Constant` or `ConstantOfShape`.
+    pub fn element(&self) -> Option<i32> {
+        match &*self.name {
+            "value" => Some(Weight::decode(&self.tensor.as_ref()?[..]).ok()?.element),
+            "value_float" | "value_floats" => Some(element::FLOAT32),
+            "value_int" | "value_ints" => Some(element::INT64),
+            _ => None,
+        }
+    }
+}
+
+/// A stored tensor, without its values.
 #[derive(Message)]
 pub struct Weight {
-    #[prost(int64, repeated, tag = "1")]
+    #[prost(int64, repeated, packed = "false", tag = "1")]
     pub shape: Vec<i64>,
+    #[prost(int32, tag = "2")]
+    pub element: i32,
     #[prost(string, tag = "8")]
     pub name: String,
     #[prost(message, repeated, tag = "13")]
     pub external: Vec<Entry>,
 }
 
+impl Weight {
+    /// Returns the `location`, `offset` or `length` of values that lie in another file.
+    pub fn external(&self, key: &str) -> Option<&str> {
+        self.external.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
+    }
+}
+
+/// A stored tensor's values, which are in one of these fields.
 #[derive(Message)]
+pub struct WeightData {
+    #[prost(float, repeated, tag = "4")]
+    pub floats: Vec<f32>,
+    /// Narrower types are widened to this, and float16 is kept as its bits.
+    #[prost(int32, repeated, tag = "5")]
+    pub int32s: Vec<i32>,
+    #[prost(int64, repeated, tag = "7")]
+    pub int64s: Vec<i64>,
+    #[prost(bytes = "bytes", tag = "9")]
+    pub raw: Bytes,
+    #[prost(double, repeated, tag = "10")]
+    pub doubles: Vec<f64>,
+}
+
+impl WeightData {
+    pub fn values(&self, element: i32) -> Option<Vec<f64>> {
+        let half = |bits: u16| f16::from_bits(bits).to_f64();
+        let widened = |value: i32| f64::from(value);
+        Some(match element {
+            element::FLOAT32 => self.either(&self.floats, f32::from_le_bytes, f64::from),
+            element::FLOAT64 => self.either(&self.doubles, f64::from_le_bytes, f64::from),
+            element::FLOAT16 => {
+                let bits = |bytes| u16::from_le_bytes(bytes).into();
+                self.either(&self.int32s, bits, |bits| half(bits as u16))
+            }
+            element::UINT8 => self.either(&self.int32s, |[byte]| byte.into(), widened),
+            element::INT8 => self.either(&self.int32s, |[byte]| (byte as i8).into(), widened),
+            element::UINT16 => self.either(&self.int32s, |b| u16::from_le_bytes(b).into(), widened),
+            element::INT16 => self.either(&self.int32s, |b| i16::from_le_bytes(b).into(), widened),
+            element::INT32 => self.either(&self.int32s, i32::from_le_bytes, widened),
+            element::INT64 => self.either(&self.int64s, i64::from_le_bytes, |value| value as f64),
+            _ => return None,
+        })
+    }
+
+    /// Reads the values from their list or from the raw bytes, whichever holds them.
+    fn either<T: Copy, const SIZE: usize>(
+        &self,
+        listed: &[T],
+        from_bytes: impl Fn([u8; SIZE]) -> T,
+        to_f64: impl Fn(T) -> f64,
+    ) -> Vec<f64> {
+        let raw = self.raw.as_chunks().0.iter().copied().map(from_bytes);
+        listed.iter().copied().chain(raw).map(to_f64).collect()
+    }
+}
+
+#[derive(Clone, Message)]
 pub struct ValueInfo {
     #[prost(string, tag = "1")]
     pub name: String,
@@ -86,13 +248,19 @@ pub struct ValueInfo {
     pub kind: Option<ValueKind>,
 }
 
-#[derive(Message)]
+impl ValueInfo {
+    pub fn tensor(&self) -> Option<&TensorKind> {
+        self.kind.as_ref()?.tensor.as_ref()
+    }
+}
+
+#[derive(Clone, Message)]
 pub struct ValueKind {
     #[prost(message, optional, tag = "1")]
     pub tensor: Option<TensorKind>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct TensorKind {
     #[prost(int32, tag = "1")]
     pub element: i32,
@@ -100,13 +268,13 @@ pub struct TensorKind {
     pub shape: Option<Shape>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Shape {
     #[prost(message, repeated, tag = "1")]
     pub axes: Vec<Dimension>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Dimension {
     #[prost(int64, optional, tag = "1")]
     pub size: Option<i64>,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use prost::Message;
 
+use super::index::Index;
 use super::proto::{Attribute, Entry, Model, Node};
 
 const GRAPH_IN_MODEL: usize = 7;
@@ -32,15 +33,21 @@ pub fn with_weight_files_ending(bytes: &[u8], ending: &str) -> Option<Vec<u8>> {
 /// if there is no such convolution.
 pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
     let graph = Model::decode(bytes).ok()?.graph?;
+    let index = Index::of(&graph);
     let addition = |node: &Node| {
         let is_stated = node.attributes.iter().any(|attribute| attribute.name == "kernel_shape");
         if is_stated || !matches!(&*node.operator, "Conv" | "ConvTranspose" | "ConvInteger") {
             return None;
         }
-        let weight = graph.weights.iter().find(|weight| Some(&weight.name) == node.inputs.get(1));
+        let weight = index.weight(node.input(1));
         // Only the length is used, so for computed weights any two sides will do.
         let integers = weight.and_then(|weight| weight.shape.get(2..)).unwrap_or(&[1, 1]).to_vec();
-        let attribute = Attribute { name: "kernel_shape".into(), integers, kind: LIST_OF_INTEGERS };
+        let attribute = Attribute {
+            name: "kernel_shape".into(),
+            integers,
+            kind: LIST_OF_INTEGERS,
+            ..Attribute::default()
+        };
         Some(Node { attributes: vec![attribute], ..Node::default() }.encode_to_vec())
     };
     graph.nodes.iter().find_map(addition)?;
