@@ -23,6 +23,8 @@ pub struct OpenModel {
     pub model: Shared<Model>,
     /// Recipes that lie beside the model, until they are taken or turned down.
     pub offered_recipes: Vec<Imported>,
+    /// Whether the user has turned down the built-in names that the count of classes suggests.
+    pub has_declined_labels: bool,
     pub comparing: Comparing,
     pub batch_run: Option<BatchRun>,
     pub timing: Option<Timing>,
@@ -41,6 +43,7 @@ impl OpenModel {
             comparing: Comparing::new(jobs, &model),
             model,
             offered_recipes: Vec::new(),
+            has_declined_labels: false,
             batch_run: None,
             timing: None,
             remembered,

@@ -82,6 +82,7 @@ pub enum Dismissal {
     Error(Error),
     Notice(String),
     OfferedRecipes,
+    OfferedLabels,
     Loading,
     Building,
 }
@@ -244,6 +245,11 @@ impl Workspace {
             Dismissal::OfferedRecipes => {
                 if let Some(open) = &mut self.model {
                     open.offered_recipes.clear();
+                }
+            }
+            Dismissal::OfferedLabels => {
+                if let Some(open) = &mut self.model {
+                    open.has_declined_labels = true;
                 }
             }
             Dismissal::Loading => _ = self.loader.abandon(),

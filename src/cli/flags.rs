@@ -17,13 +17,14 @@ use crate::worker::Launcher;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recipe")]
 pub struct RecipeFlags {
-    /// A saved recipe, or a file of Hugging Face, timm, DeepStream or Ultralytics; flags override it
+    /// A saved recipe, or a file of Hugging Face, timm, DeepStream, Ultralytics, PaddleDetection or
+    /// MMDeploy; flags override it
     #[arg(long, value_name = "FILE")]
     recipe: Vec<PathBuf>,
     #[command(flatten)]
     edits: RecipeEdits,
-    /// An extra input: numbers with commas, a .npy file, a picture, noise:SEED, picture-hw,
-    /// picture-wh, fed-hw, fed-wh or scale-hw
+    /// An extra input: numbers with commas, a .npy or raw file, a picture, noise:SEED,
+    /// picture-hw, picture-wh, fed-hw, fed-wh or scale-hw
     #[arg(long = "input", value_name = "NAME=VALUE", value_parser = named_source)]
     inputs: Vec<(String, InputSource)>,
 }
@@ -69,14 +70,15 @@ impl RecipeFlags {
 pub struct DecodingFlags {
     #[command(flatten)]
     edits: DecodingEdits,
-    /// Class names: a list, CSV, JSON or YAML [default: the model's own, or those beside it]
+    /// Class names: a list, CSV, JSON, YAML or pbtxt file, or builtin:imagenet, builtin:coco,
+    /// builtin:voc or builtin:cityscapes [default: the model's own, or those beside it]
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
 }
 
 impl DecodingFlags {
     pub fn added_to(&self, choices: Choices) -> Result<Choices> {
-        let labels = self.labels.as_deref().map(Labels::load).transpose()?;
+        let labels = self.labels.as_deref().map(Labels::named).transpose()?;
         Ok(choices.with(&Choices { decoding: self.edits.clone(), labels, ..Choices::default() }))
     }
 }

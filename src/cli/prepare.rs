@@ -51,6 +51,9 @@ impl Prepare {
             }
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
+        if let Some(unused) = preprocessor.recipe.unused_rule() {
+            output::note(&format!("note: {unused}"));
+        }
         let source = PictureSource::named(&self.picture);
         let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
         let tensor = &preprocessed.input.tensor;

@@ -49,12 +49,19 @@ impl Run {
         }
         let setup = Setup::new(&model, &choices)?;
         note_files_beside(&model, &choices, &setup);
+        if let Some(unused) = setup.preprocessor.recipe.unused_rule() {
+            output::note(&format!("note: {unused}"));
+        }
 
         let out = self.out.as_deref().map(|folder| (folder, OverlayStyle::default()));
         let batch = Batch { setup: &setup, pictures: &pictures, out, cancel: &cancel };
         let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
+        let mut label_hint = None;
         let tally = batch.run(|position, outcome| {
+            if let Ok(Outcome { postprocessed, .. }) = &outcome {
+                label_hint = postprocessed.labels.hint(postprocessed.class_count());
+            }
             printed = progress.suspend(|| self.print(&setup, &pictures[position], outcome));
             progress.inc(1);
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -62,6 +69,9 @@ impl Run {
         progress.finish_and_clear();
         let tally = tally?;
         printed?;
+        if let Some(hint) = label_hint {
+            output::note(&format!("note: {hint}"));
+        }
 
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
         if let Some(sentence) = setup.preprocessor.unverified_sentence().filter(|_| tally.done > 0)

@@ -3,7 +3,9 @@
 use super::{Export, Subject, quote};
 use crate::error::{Error, ErrorKind, Result};
 
-use crate::preprocess::{Channels, Fit, Normalize, PadAlign, PerColour, Recipe, Resizer, Size};
+use crate::preprocess::{
+    Channels, Fit, FitRules, Normalize, PadAlign, PerColour, Recipe, Resizer, Size,
+};
 use crate::tensor::Layout;
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -114,7 +116,16 @@ fn nearest_recipe(subject: &Subject) -> Result<(Recipe, Vec<String>)> {
                    nvvideoconvert.";
         depart(why, &|recipe| recipe.fit = Fit::Stretch);
     }
-    if wanted.fit == Fit::Letterbox && wanted.pad != 0 {
+    if !wanted.rules.is_empty() {
+        let why = "nvinfer cannot scale before the fit, and has its own rounding and padding.";
+        depart(why, &|recipe| {
+            if recipe.rules.pad_with.is_some() {
+                recipe.pad = 0;
+            }
+            recipe.rules = FitRules::default();
+        });
+    }
+    if wanted.fit == Fit::Letterbox && wanted.rules.pad_with.is_none() && wanted.pad != 0 {
         depart(&format!("nvinfer pads with level 0, not {}.", wanted.pad), &|recipe| {
             recipe.pad = 0
         });

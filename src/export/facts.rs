@@ -6,7 +6,9 @@ use super::Subject;
 
 use crate::model::{Axis, Format, TensorInfo};
 use crate::postprocess::json_number;
-use crate::preprocess::{ExtraInput, Fit, InputSource, Size};
+use crate::preprocess::{
+    ExtraInput, Fit, InputSource, KeepRatio, MultipleRounding, PadWith, Recipe, Size,
+};
 use crate::tensor::{DType, MemoryFormat, Tensor, npy};
 
 /// An array of no more values than this is written into the program.
@@ -100,6 +102,7 @@ fn preprocessing(subject: &Subject) -> Value {
         "size": recipe.size.map(|size| [size.width, size.height]),
         "limits": needs_limits.then_some(limits),
         "pads_least": pads_least,
+        "rules": rules(recipe),
         "channel_names": recipe.channels.names(),
         "is_divided": is_divided,
         "mean": listed(0, 0.0),
@@ -120,6 +123,44 @@ fn preprocessing(subject: &Subject) -> Value {
     })
 }
 
+/// The recipe's finer rules, with each default filled in.
+fn rules(recipe: &Recipe) -> Value {
+    let rules = recipe.rules;
+    let step = recipe.multiple;
+    let added_to_round = match recipe.multiple_rounding() {
+        MultipleRounding::Nearest => step / 2,
+        MultipleRounding::Down => 0,
+        MultipleRounding::Up => step - 1,
+        MultipleRounding::Next => step,
+    };
+    let is_used = recipe.fit != Fit::Stretch || recipe.size.is_none();
+    let scales_first = rules.scales_first() && is_used;
+    let has_own_rounding = rules.rounding.is_some() && recipe.fit != Fit::Stretch;
+    let keeps_ratio = matches!(rules.keep_ratio, Some(KeepRatio::Inside | KeepRatio::Cover));
+    let rounds = has_own_rounding || scales_first && (rules.has_edges() || keeps_ratio);
+    let may_pad = recipe.fit == Fit::Letterbox
+        || recipe.fit == Fit::Crop && (scales_first || has_own_rounding);
+    let colour = match rules.pad_with {
+        Some(PadWith::Colour(colour)) => Some(PadWith::levels(colour, recipe.channels)),
+        _ => None,
+    };
+    json!({
+        "scales_first": scales_first,
+        "shortest": rules.shortest_edge,
+        "longest": rules.longest_edge,
+        "resize": rules.resize.map(|size| [size.width, size.height]),
+        "keep_ratio": rules.keep_ratio.unwrap_or_default(),
+        "rounding": rounds.then(|| rules.rounding.unwrap_or_default()),
+        "has_own_rounding": has_own_rounding,
+        "crop_rounding": rules.crop_rounding.unwrap_or_default(),
+        "added_to_round": added_to_round,
+        "added_to_pad": added_to_round.max(step - 1),
+        "may_pad": may_pad,
+        "pad_with": rules.pad_with.filter(|_| may_pad && colour.is_none()),
+        "pad_colour": colour,
+    })
+}
+
 fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value {
     let name = &input.tensor.name;
     let grid = subject.input_tensor.grid;
@@ -130,7 +171,7 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
     let mut size = None;
     let source = &subject.recipe.input[name];
     let takes_any_size = !matches!(source, InputSource::Numbers(numbers) if numbers.len() > 1)
-        && !matches!(source, InputSource::File(path, _) if npy::recognizes(path));
+        && !matches!(source, InputSource::File(path, _) if ExtraInput::holds_array(path));
     if let [.., rows, columns] = open[..]
         && takes_any_size
         && [tensor.shape()[rows], tensor.shape()[columns]] == [grid.height, grid.width]
@@ -147,12 +188,13 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
         InputSource::Measure(measure) => facts["measure"] = json!(measure),
         InputSource::Numbers(numbers) => facts["numbers"] = json!(numbers),
         InputSource::Noise(seed) => facts["seed"] = json!(seed),
-        InputSource::File(path, _) if npy::recognizes(path) => {
+        InputSource::File(path, _) if ExtraInput::holds_array(path) => {
             let values = (0..tensor.len()).map(|offset| tensor.get(offset));
             if tensor.len() <= MOST_INLINE_VALUES && values.clone().all(f64::is_finite) {
                 facts["numbers"] = values.collect();
             }
             facts["array"] = absolute(path).into();
+            facts["is_raw"] = ExtraInput::is_raw_file(path).into();
             facts["key"] = npy::is_archive(path)
                 .then(|| npy::load(path, name).ok().map(|array| array.name))
                 .flatten()

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::{Export, Subject, facts, quote};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Format, TensorInfo};
-use crate::preprocess::{Alpha, Channels, Exif, InputSource, Recipe, Resizer};
-use crate::tensor::{DType, MemoryFormat, npy};
+use crate::preprocess::{Alpha, Channels, Exif, ExtraInput, InputSource, Recipe, Resizer};
+use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::Choice;
 
 const LINE_WIDTH: usize = 100;
@@ -172,7 +172,7 @@ fn caveats(subject: &Subject) -> Vec<String> {
             Some(format!("The noise for \"{name}\" is normal too, but not the same numbers."))
         }
         InputSource::File(path, edits)
-            if !npy::recognizes(path) && **edits != Default::default() =>
+            if !ExtraInput::holds_array(path) && **edits != Default::default() =>
         {
             Some(format!(
                 "The picture for \"{name}\" is preprocessed as the first is, not by its own recipe."

@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Imported;
+use super::{Imported, paddle};
 use crate::model::ModelSource;
 use crate::postprocess::Labels;
-use crate::util::files;
+use crate::util::{files, textproto};
 
-const ENDINGS: [&str; 7] = ["txt", "names", "labels", "json", "csv", "yaml", "yml"];
+const ENDINGS: [&str; 8] = ["txt", "pbtxt", "names", "labels", "json", "csv", "yaml", "yml"];
 /// A file with one of these names holds labels, whichever model lies beside it. The likeliest is
 /// first.
-const LABEL_STEMS: [&str; 9] = [
+const LABEL_STEMS: [&str; 10] = [
     "labels",
     "classes",
     "labelmap",
+    "label_list",
     "class_names",
     "names",
     "synset",
@@ -42,14 +43,17 @@ impl Beside {
 
         let recipes = find_recipes(&text_files, &model);
         text_files.retain(|path| recipes.iter().all(|recipe| recipe.path != *path));
-        let labels = find_labels(&text_files, &model)
-            .or_else(|| recipes.iter().find_map(|recipe| recipe.labels.clone()));
+        // Nothing ties PaddleDetection's file to one model, so its labels come only with its recipe.
+        let mut with_labels = recipes.iter().filter(|recipe| recipe.tool != Some(paddle::TOOL));
+        let labels = labels_for_triton(folder)
+            .or_else(|| find_labels(&text_files, &model))
+            .or_else(|| with_labels.find_map(|recipe| recipe.labels.clone()));
         Self { labels, recipes }
     }
 }
 
 fn find_recipes(text_files: &[PathBuf], model: &Path) -> Vec<Imported> {
-    let words = ["config", "metadata", "infer", &lowercase_stem(model)];
+    let words = ["config", "metadata", "infer", "pipeline", "preprocess", &lowercase_stem(model)];
     let is_named_as_config =
         |path: &Path| words.iter().any(|word| lowercase_stem(path).contains(word));
     text_files
@@ -73,14 +77,25 @@ fn find_labels(text_files: &[PathBuf], model: &Path) -> Option<Labels> {
         .find_map(|path| labels_in(path))
 }
 
+/// Triton keeps a model in a folder named for its version, and its configuration above that.
+fn labels_for_triton(folder: &Path) -> Option<Labels> {
+    files::name_of(folder).parse::<u64>().ok()?;
+    let config = folder.with_file_name("config.pbtxt");
+    is_small_file(&config).then(|| labels_in(&config))?
+}
+
 fn is_small_file(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)
 }
 
-/// A YAML or JSON file is never taken for a plain list.
+/// A YAML, JSON or pbtxt file is never taken for a plain list.
 fn labels_in(path: &Path) -> Option<Labels> {
     let is_structured = has_exact_ending(path, &["yaml", "yml", "json"]);
-    if is_structured && !Labels::are_inside(&files::read_text(path, "labels").ok()?) {
+    let text = files::read_text(path, "labels").ok()?;
+    if is_structured && !Labels::are_inside(&text) {
+        return None;
+    }
+    if has_exact_ending(path, &["pbtxt"]) && !textproto::recognizes(&text) {
         return None;
     }
     Labels::load(path).ok()

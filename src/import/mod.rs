@@ -3,6 +3,11 @@
 pub mod beside;
 mod deepstream;
 mod hugging_face;
+mod mmdeploy;
+mod paddle;
+mod steps;
+#[cfg(test)]
+mod tests;
 mod timm;
 mod ultralytics;
 
@@ -10,12 +15,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use self::steps::{Followed, Steps};
 pub use self::ultralytics::recipe_in_metadata;
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::Labels;
-use crate::preprocess::{Normalize, PerColour, RecipeEdits, Size};
+use crate::preprocess::{Fit, FitRules, Normalize, PerColour, RecipeEdits, Size};
 use crate::util::choice::Choice;
-use crate::util::{document, files, text};
+use crate::util::{document, files, text, textproto};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Imported {
@@ -23,6 +29,8 @@ pub struct Imported {
     /// The tool that wrote it, unless that was enginescope.
     pub tool: Option<&'static str>,
     pub not_applied: Vec<String>,
+    /// Why the recipe may not be what the tool does, as a sentence.
+    caveat: Option<String>,
     /// The labels that the file holds, or that are in a file which it names.
     pub labels: Option<Labels>,
     labels_file: Option<PathBuf>,
@@ -36,8 +44,8 @@ impl Imported {
             Error::new(
                 ErrorKind::Format,
                 format!("{} cannot be used as a recipe: {reason}.", path.display()),
-                "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream \
-                 or Ultralytics.",
+                "Use a saved recipe, or the preprocessing file of Hugging Face, timm, DeepStream, \
+                 Ultralytics, PaddleDetection or MMDeploy.",
             )
         })?;
         path.clone_into(&mut imported.path);
@@ -50,7 +58,7 @@ impl Imported {
                 Ok(labels) => imported.labels = Some(labels),
                 Err(error) => {
                     let reason = error.cause.trim_end_matches('.');
-                    imported.not_applied.push(format!("labelfile-path ({reason})"));
+                    imported.not_applied.push(format!("its label file ({reason})"));
                 }
             }
         } else if imported.tool.is_some() && Labels::are_inside(&text) {
@@ -60,10 +68,19 @@ impl Imported {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        let Some(imported) = Self::from_other_tool(text) else {
-            return Ok(Self { edits: RecipeEdits::parse(text)?, ..Self::default() });
-        };
-        imported
+        if let Some(imported) = Self::from_other_tool(text) {
+            return imported;
+        }
+        let is_yaml = || document::parse(text).is_ok_and(|document| document.is_object());
+        match RecipeEdits::parse(text) {
+            Ok(edits) => Ok(Self { edits, ..Self::default() }),
+            Err(why) if RecipeEdits::recognizes(text) || document::is_bracketed(text) => Err(why),
+            Err(_) if textproto::recognizes(text) => Err(textproto::parse(text)
+                .err()
+                .unwrap_or_else(|| "it has no block infer_config".into())),
+            Err(_) if is_yaml() => Err("it is YAML, but with no known tool's keys".into()),
+            Err(why) => Err(why),
+        }
     }
 
     /// Whether a text is a recipe rather than labels.
@@ -74,8 +91,17 @@ impl Imported {
 
     /// Returns `None` if the text is in no other tool's format.
     fn from_other_tool(text: &str) -> Option<Result<Self, String>> {
-        let document = deepstream::as_document(text).or_else(|| document::parse(text).ok())?;
-        let readers = [deepstream::read, timm::read, hugging_face::read, ultralytics::read];
+        let document = deepstream::as_document(text)
+            .or_else(|| textproto::recognizes(text).then(|| textproto::parse(text).ok())?)
+            .or_else(|| document::parse(text).ok())?;
+        let readers = [
+            deepstream::read,
+            paddle::read,
+            mmdeploy::read,
+            timm::read,
+            hugging_face::read,
+            ultralytics::read,
+        ];
         let imported = readers.iter().find_map(|read| read(document.as_object()?))?;
         Some(imported.and_then(|imported| {
             imported.edits.check()?;
@@ -85,7 +111,11 @@ impl Imported {
 
     /// Tells the user which tool's file was used, and which of its keys were not applied.
     pub fn notice(&self) -> Option<String> {
-        let used = format!("The recipe is from {} ({}).", files::name_of(&self.path), self.tool?);
+        let mut used =
+            format!("The recipe is from {} ({}).", files::name_of(&self.path), self.tool?);
+        if let Some(caveat) = &self.caveat {
+            used = format!("{used} {caveat}");
+        }
         Some(match &self.not_applied[..] {
             [] => used,
             keys => format!("{used} Not applied: {}.", text::joined(keys, ", ")),
@@ -96,7 +126,14 @@ impl Imported {
 /// A file's keys, each of which is taken out as it is applied.
 struct Keys(Map<String, Value>);
 
+/// Follows one step of a list, given its type and its keys. Returns `None` if the type is unknown.
+type StepReader = fn(&str, &mut Keys, &mut Steps) -> Result<Option<Followed>, String>;
+
 impl Keys {
+    fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some_and(|value| !value.is_null())
+    }
+
     /// Returns `None` if the key is absent or null, and an error if `read` rejects its value.
     fn take<T>(
         &mut self,
@@ -107,6 +144,58 @@ impl Keys {
             return Ok(None);
         };
         read(&value).map(Some).ok_or_else(|| format!("{key} cannot be {value}"))
+    }
+
+    fn require<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(&Value) -> Option<T>,
+    ) -> Result<T, String> {
+        self.take(key, read)?.ok_or_else(|| format!("{key} is missing"))
+    }
+
+    fn mark_unless(&mut self, key: &str, followed: Followed) {
+        if let Err(reason) = followed {
+            self.mark_not_applied(key, reason);
+        }
+    }
+
+    /// Follows a list of steps, each of which is a map with a `type`.
+    fn follow(
+        mut self,
+        tool: &'static str,
+        list: &[Value],
+        mut steps: Steps,
+        read: StepReader,
+    ) -> Result<Imported, String> {
+        let mut unknown = Vec::new();
+        for step in list {
+            let mut own = Self(step.as_object().cloned().unwrap_or_default());
+            let name = own.require("type", text_of).map_err(|why| format!("a step's {why}"))?;
+            match read(&name, &mut own, &mut steps).map_err(|why| format!("in {name}, {why}"))? {
+                Some(followed) => {
+                    self.mark_unless(&name, followed);
+                    // A switch that is off asks for nothing.
+                    let rest = own.0.into_iter().filter(|(_, value)| *value != false);
+                    self.0.extend(rest.map(|(key, value)| (format!("{name}.{key}"), value)));
+                }
+                None => unknown.push(name),
+            }
+        }
+        let mut imported = self.finish_steps(tool, steps);
+        if !unknown.is_empty() {
+            // An unknown step may be the one that fits the picture.
+            imported.edits.fit.take_if(|fit| *fit == Fit::Stretch);
+            let unknown = text::joined(unknown, ", ");
+            imported.caveat = Some(format!("It lacks the steps that are not known: {unknown}."));
+        }
+        Ok(imported)
+    }
+
+    fn finish_steps(mut self, tool: &'static str, steps: Steps) -> Imported {
+        let (edits, padding) = steps.finish();
+        self.mark_unless("the padding's value", padding);
+        self.finish(tool, edits)
     }
 
     /// Lists a key that was taken, but that a recipe cannot follow, as not applied.
@@ -139,6 +228,18 @@ fn number(value: &Value) -> Option<f64> {
     <[f64; 1]>::try_from(numbers(value)?).ok().map(|[number]| number)
 }
 
+fn text_of(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+/// Reads a length in pixels.
+fn side(value: &Value) -> Option<usize> {
+    let range = 1.0..=FitRules::LONGEST_EDGE as f64;
+    number(value)
+        .filter(|side| side.fract() == 0.0 && range.contains(side))
+        .map(|side| side as usize)
+}
+
 fn per_colour(value: &Value) -> Option<[f64; 3]> {
     number(value).map(|all| [all; 3]).or_else(|| numbers(value)?.try_into().ok())
 }
@@ -169,112 +270,5 @@ impl RecipeEdits {
         self.normalize = named.or(Some(Normalize::Unit));
         self.mean = named.is_none().then_some(PerColour(mean));
         self.std = named.is_none().then_some(PerColour(std));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// `expected` is a recipe in TOML, with `; ` between its lines.
-    #[track_caller]
-    fn check(text: &str, expected: &str, not_applied: &[&str]) {
-        let imported = Imported::from_other_tool(text).unwrap().unwrap();
-        assert_eq!(imported.edits, RecipeEdits::parse(&expected.replace("; ", "\n")).unwrap());
-        assert_eq!(imported.not_applied, not_applied);
-    }
-
-    #[test]
-    fn hugging_face() {
-        check(
-            r#"{"image_processor_type": "CLIPImageProcessor", "size": {"shortest_edge": 256},
-                "do_center_crop": true, "crop_size": {"height": 224, "width": 224}, "resample": 3,
-                "image_mean": [0.48145466, 0.4578275, 0.40821073],
-                "image_std": [0.26862954, 0.26130258, 0.27577711],
-                "rescale_factor": 0.00392156862745098, "do_reduce_labels": false}"#,
-            "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; resizer = 'pillow-bicubic'; \
-             normalize = 'clip'",
-            &["do_reduce_labels"],
-        );
-        check(
-            r#"{"size": {"height": 96, "width": 128}, "do_rescale": false, "image_mean": 51,
-                "image_std": 255, "do_flip_channel_order": true}"#,
-            "size = '128x96'; fit = 'stretch'; channels = 'bgr'; normalize = 'unit'; mean = 0.2; \
-             std = 1",
-            &[],
-        );
-        check(
-            r#"{"size": {"longest_edge": 1333}, "do_normalize": false}"#,
-            "normalize = 'unit'",
-            &["size (a recipe has no rule for edges without a crop)"],
-        );
-    }
-
-    #[test]
-    fn a_crop_fraction_gives_back_the_short_side_that_it_came_from() {
-        for short in 224..600 {
-            let text = format!(r#"{{"size": {short}, "do_center_crop": true, "crop_size": 224}}"#);
-            let fraction =
-                Imported::from_other_tool(&text).unwrap().unwrap().edits.crop_fraction.unwrap();
-            assert_eq!((224.0 / fraction) as usize, short);
-        }
-    }
-
-    #[test]
-    fn timm() {
-        check(
-            r#"{"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 224, 192],
-                "interpolation": "bicubic", "crop_pct": 0.95, "test_crop_pct": 1.0,
-                "mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}}"#,
-            "size = '192x224'; fit = 'crop'; crop-fraction = 0.95; resizer = 'pillow-bicubic'; \
-             channels = 'rgb'; normalize = 'signed'",
-            &["test_crop_pct", "architecture"],
-        );
-    }
-
-    #[test]
-    fn deepstream_offsets_are_in_the_models_order_of_channels() {
-        let expected = "size = '640x480'; fit = 'letterbox'; pad = 0; pad-align = 'top-left'; \
-                        channels = 'bgr'; normalize = 'caffe'";
-        check(
-            "# detector\n[property]\ngpu-id=0\nnet-scale-factor = 1.0\n\
-             offsets=103.939;116.779;123.68\nmodel-color-format=1 # BGR\n\
-             infer-dims=3;480;640\nmaintain-aspect-ratio=1\n\n[class-attrs-all]\ntopk=20",
-            expected,
-            &["gpu-id", "class-attrs-all"],
-        );
-        check(
-            "property:\n  offsets: 103.939;116.779;123.68\n  model-color-format: 1\n  \
-             infer-dims: 3;480;640\n  maintain-aspect-ratio: 1",
-            expected,
-            &[],
-        );
-        check(
-            "[property]\nnet-scale-factor=0.0039215697906911373",
-            "fit = 'stretch'; channels = 'rgb'; normalize = 'unit'",
-            &[],
-        );
-    }
-
-    #[test]
-    fn ultralytics() {
-        check(
-            "task: detect\nstride: 32\nimgsz:\n- 384\n- 640\nbatch: 1\nnames:\n  0: person",
-            "size = '640x384'; fit = 'letterbox'; pad = 114; pad-align = 'center'; \
-             resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'unit'",
-            &["stride", "batch"],
-        );
-    }
-
-    #[test]
-    fn a_value_that_makes_no_sense_is_named_by_its_key() {
-        for (text, expected) in [
-            (r#"{"do_resize": true, "image_mean": [1, 2]}"#, "image_mean cannot be [1,2]"),
-            ("[property]\nnet-scale-factor=0", "net-scale-factor cannot be"),
-            (r#"{"pretrained_cfg": {"input_size": [3, 0, 5]}}"#, "input_size cannot be"),
-        ] {
-            let why = Imported::from_other_tool(text).unwrap().unwrap_err();
-            assert!(why.contains(expected), "{why}");
-        }
     }
 }

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{Imported, Keys, height_and_width};
+use super::{Imported, Keys, height_and_width, text_of};
 use crate::model::ModelInfo;
 use crate::preprocess::{Channels, Fit, Normalize, PadAlign, RecipeEdits, Resizer};
 
-const TASKS: [&str; 5] = ["detect", "segment", "classify", "pose", "obb"];
+const TASKS: [&str; 7] = ["detect", "segment", "semantic", "depth", "classify", "pose", "obb"];
 
 pub fn read(document: &Map<String, Value>) -> Option<Result<Imported, String>> {
     let has_task =
@@ -27,9 +27,24 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
     };
     // The names are read as labels, from the same file.
     keys.0.shift_remove("names");
-    let edits = match keys.take("task", |task| task.as_str().map(|task| task == "classify"))? {
-        Some(true) => {
+    let task = keys.take("task", text_of)?;
+    let is_rt_detr = match keys.take("head", text_of)? {
+        Some(head) => head == "RTDETRDecoder",
+        // Older exports name the architecture only in their description.
+        None => keys.0.get("description").and_then(text_of).is_some_and(|description| {
+            description.to_lowercase().replace('-', "").starts_with("ultralytics rtdetr")
+        }),
+    };
+    let edits = match task.as_deref() {
+        Some("classify") => {
             RecipeEdits { fit: Some(Fit::Crop), resizer: Some(Resizer::PillowBilinear), ..common }
+        }
+        Some(task) if !TASKS.contains(&task) => {
+            keys.mark_not_applied("task", &format!("how {task} fits a picture is not known"));
+            common
+        }
+        task if is_rt_detr || task == Some("depth") => {
+            RecipeEdits { fit: Some(Fit::Stretch), resizer: Some(Resizer::OpencvLinear), ..common }
         }
         _ => RecipeEdits {
             fit: Some(Fit::Letterbox),
@@ -44,7 +59,7 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
 
 /// Returns the recipe that a model's own metadata implies.
 pub fn recipe_in_metadata(model: &ModelInfo) -> Option<RecipeEdits> {
-    let keys = ["task", "imgsz", "stride", "names", "channels"].into_iter();
+    let keys = ["task", "head", "description", "imgsz", "stride", "names", "channels"].into_iter();
     let document: Map<_, _> =
         keys.filter_map(|key| Some((key.to_owned(), model.metadata_value(key)?))).collect();
     let edits = read(&document)?.ok()?.edits;

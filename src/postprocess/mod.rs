@@ -34,7 +34,7 @@ pub use self::decoder::{Decoder, Postprocessed};
 pub use self::evidence::{Judging, RecipeEvidence, Trial};
 pub use self::finding::{Change, Finding, Fix};
 pub use self::hints::{Head, Hints};
-pub use self::labels::Labels;
+pub use self::labels::{Builtin, Labels};
 pub use self::metric::{Agreement, Measure, Metric, Totals};
 
 pub use self::output::guess_layout;
@@ -70,13 +70,13 @@ impl Postprocessor {
         let samples = samples.in_layout(common.output_layout);
         let decoding = Decoding::settle(view.value(), &samples, &self.edits);
         let class_count = decoding.as_ref().ok().and_then(|decoding| decoding.task().class_count());
-        let offset = common.label_offset.unwrap_or(self.labels.natural_offset(class_count));
+        
         Ok(Decoder {
             output: position,
             view,
             layout: samples.first().layout.clone(),
             decoding,
-            labels: self.labels.shifted(offset),
+            labels: self.labels.fitted(class_count, common.label_offset),
             was_blank: samples.are_blank(),
         })
     }
@@ -128,6 +128,13 @@ impl Postprocessor {
             edits.common.output = output.map(str::to_owned);
         }
         Self { edits, ..self.clone() }
+    }
+}
+
+impl Postprocessed {
+    /// How many classes the model has, where its shape tells.
+    pub fn class_count(&self) -> Option<usize> {
+        self.decoding.as_ref()?.task().class_count()
     }
 }
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::raster::{Level, Pixels, Raster, with_raster};
-use super::{Channels, Fitted, PictureInput, Recipe, Size};
+use super::{Channels, Fitted, PadWith, PictureInput, Placement, Recipe, Size};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::{Element, Grid, Layout, Tensor, with_element};
 use crate::util::text;
@@ -29,6 +29,7 @@ pub struct Encoding {
     layout: Layout,
     /// There is one for each channel of the tensor.
     affines: Vec<Affine>,
+    pads_with_zeros: bool,
 }
 
 /// One picture as a tensor.
@@ -56,6 +57,7 @@ impl Encoding {
             channels: recipe.channels,
             layout: recipe.layout,
             affines: recipe.channel_constants(full_scale).into_iter().map(affine).collect(),
+            pads_with_zeros: recipe.rules.pad_with == Some(PadWith::Zero),
         }
     }
 
@@ -67,6 +69,9 @@ impl Encoding {
         let mut tensor = Tensor::zeros(self.input.tensor.dtype, shape)?;
         with_element!(tensor.dtype(), E => {
             with_raster!(&*fitted.pixels, raster => self.write(raster, tensor.values_mut::<E>()));
+            if self.pads_with_zeros {
+                self.clear_padding(&fitted.placement, tensor.values_mut::<E>());
+            }
         });
         let white = fitted.pixels.full_scale();
         let ends = self.affines.iter().flat_map(|affine| [affine.apply(0.0), affine.apply(white)]);
@@ -96,6 +101,18 @@ impl Encoding {
         let wanted = text::counted(wanted, "channel");
         let cause = format!("\"{name}\" takes {wanted}, but {} has {given}.", self.channels);
         Err(Error::new(ErrorKind::Choice, cause, next_step))
+    }
+
+    fn clear_padding<E: Element>(&self, placement: &Placement, values: &mut [E]) {
+        let [left, top] = placement.corner();
+        let visible = placement.window().size();
+        let step = if self.layout == Layout::Nhwc { self.channels.count() } else { 1 };
+        for (line, row) in values.chunks_mut(placement.input.width * step).enumerate() {
+            let is_inside = (top..top + visible.height).contains(&(line % placement.input.height));
+            let end = if is_inside { left + visible.width } else { left };
+            row[..left * step].fill(E::zeroed());
+            row[end * step..].fill(E::zeroed());
+        }
     }
 
     /// This is a hot loop, so it walks slices of rows by hand rather than `ndarray` views.

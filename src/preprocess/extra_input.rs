@@ -46,7 +46,7 @@ impl ExtraInput {
 
     /// Chooses a shape for values that can fill any. If there are two dynamic axes or more, the
     /// last two are taken for the height and width of the picture's input.
-    fn default_shape(&self, input_size: Size) -> Vec<usize> {
+    pub(super) fn default_shape(&self, input_size: Size) -> Vec<usize> {
         let mut axes = self.item_axes();
         let mut dynamic: Vec<_> = axes.iter_mut().filter(|axis| axis.is_none()).collect();
         if let [.., height, width] = &mut dynamic[..] {
@@ -56,20 +56,31 @@ impl ExtraInput {
         axes.into_iter().map(|axis| axis.unwrap_or(1)).collect()
     }
 
+    /// Returns how many values one picture's part has if each dynamic axis is 1.
+    pub(super) fn least_count(&self) -> usize {
+        self.item_axes().into_iter().flatten().fold(1, usize::saturating_mul).max(1)
+    }
+
+    /// Returns the shape that holds `count` values. The first dynamic axis takes up what the fixed
+    /// ones leave.
+    pub(super) fn shape_for(&self, count: usize) -> Option<Vec<usize>> {
+        let mut axes = self.item_axes();
+        let least = self.least_count();
+        match axes.iter_mut().find(|axis| axis.is_none()) {
+            Some(dynamic) if count.is_multiple_of(least) => *dynamic = Some(count / least),
+            None if count == least => {}
+            _ => return None,
+        }
+        Some(axes.into_iter().map(|axis| axis.unwrap_or(1)).collect())
+    }
+
     pub fn with_numbers(&self, numbers: &[f64], input_size: Size) -> Result<Tensor> {
         if let &[number] = numbers {
             return self.cast_exactly(&filled(self.default_shape(input_size), || number)?);
         }
-        let mut axes = self.item_axes();
-        let fixed_count =
-            axes.iter().flatten().fold(1_usize, |count, &size| count.saturating_mul(size)).max(1);
-        // The first dynamic axis takes up what the fixed ones leave.
-        if let Some(dynamic) = axes.iter_mut().find(|axis| axis.is_none()) {
-            *dynamic = Some(numbers.len() / fixed_count);
-        }
-        let shape = axes.into_iter().map(|axis| axis.unwrap_or(1)).collect();
-        let Ok(tensor) = Tensor::from_values(shape, numbers) else {
-            let wanted = text::counted(fixed_count, "number");
+        let shaped = self.shape_for(numbers.len()).map(|shape| Tensor::from_values(shape, numbers));
+        let Some(Ok(tensor)) = shaped else {
+            let wanted = text::counted(self.least_count(), "number");
             return Err(Error::new(
                 ErrorKind::Choice,
                 format!("{} takes {wanted}, not {}.", self.title(), numbers.len()),

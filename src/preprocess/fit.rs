@@ -5,7 +5,10 @@ use std::ops::RangeInclusive;
 use super::input::Limits;
 use super::orientation::Orientation;
 use super::raster::{Level, Pixels, Raster, with_raster};
-use super::{Alpha, Channels, Exif, Fit, Picture, PictureInput, Placement, Recipe, Resizer, Size};
+use super::{
+    Alpha, Channels, Exif, Fit, MultipleRounding, PadWith, Picture, PictureInput, Placement,
+    Recipe, Resizer, Size,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{Shared, check_memory};
 
@@ -16,7 +19,7 @@ pub struct Fitting {
     resizer: Resizer,
     colours: Channels,
     alpha: Alpha,
-    pad: u8,
+    pad: PadWith,
 }
 
 /// The picture at the input's size, still in its stored levels and RGB order.
@@ -39,7 +42,7 @@ impl Fitting {
             resizer: recipe.resizer,
             colours: if recipe.channels == Channels::Bgr { Channels::Rgb } else { recipe.channels },
             alpha: recipe.alpha,
-            pad: recipe.pad,
+            pad: recipe.rules.pad_with.unwrap_or(PadWith::Colour([recipe.pad; 3])),
         }
     }
 
@@ -66,30 +69,57 @@ impl Fitting {
         if visible.size == placement.input {
             return Ok(visible.into_owned());
         }
-        let [left, top] = placement.corner();
-        let pad = T::from_f32(f32::from(self.pad) * T::FULL / 255.0);
-        Ok(Raster::from_rows(placement.input, visible.channels, |y, row| {
-            row.fill(pad);
+        Ok(match self.pad {
+            PadWith::Colour(colour) => self.padded(&visible, colour),
+            // Encoding writes the zeros, since no level need give exactly that value.
+            PadWith::Zero => self.padded(&visible, [0; 3]),
+            PadWith::Mirror => self.mirrored(&visible),
+        })
+    }
+
+    fn padded<T: Level>(&self, visible: &Raster<T>, colour: [u8; 3]) -> Raster<T> {
+        let [left, top] = self.placement.corner();
+        let level = |level: u8| T::from_f32(f32::from(level) * T::FULL / 255.0);
+        let pixel: Vec<_> = PadWith::levels(colour, self.colours).into_iter().map(level).collect();
+        let blank_row = pixel.repeat(self.placement.input.width);
+        Raster::from_rows(self.placement.input, visible.channels, |y, row| {
+            row.copy_from_slice(&blank_row);
             if let Some(y) = y.checked_sub(top).filter(|&y| y < visible.size.height) {
                 let pixels = visible.row(y);
                 row[left * visible.channels..][..pixels.len()].copy_from_slice(pixels);
             }
-        }))
+        })
+    }
+
+    /// The pixels at an edge are repeated too, as in NumPy's `symmetric` mode.
+    fn mirrored<T: Level>(&self, visible: &Raster<T>) -> Raster<T> {
+        let [left, top] = self.placement.corner();
+        let Size { width, height } = visible.size;
+        let reflect = |position: usize, start: usize, length: usize| {
+            let phase = (position as isize - start as isize).rem_euclid(2 * length as isize);
+            (phase as usize).min(2 * length - 1 - phase as usize)
+        };
+        Raster::from_rows(self.placement.input, visible.channels, |y, row| {
+            let y = reflect(y, top, height);
+            for (x, pixel) in row.chunks_exact_mut(visible.channels).enumerate() {
+                pixel.copy_from_slice(visible.pixel([reflect(x, left, width), y]));
+            }
+        })
     }
 }
 
 fn place(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Placement {
-    let input = recipe.size.unwrap_or_else(|| own_size(source, recipe, profiles));
+    let scaled = recipe.rules.scaled_first(source, recipe.multiple);
+    let input = recipe.size.unwrap_or_else(|| own_size(scaled.unwrap_or(source), recipe, profiles));
     match recipe.fit {
         Fit::Stretch => Placement::stretch(source, input),
-        Fit::Crop => Placement::crop(source, input, recipe.crop_fraction),
+        Fit::Crop => {
+            let scaled = scaled.unwrap_or_else(|| covering(source, input, recipe));
+            Placement::centre(source, scaled, input, recipe.rules.crop_rounding.unwrap_or_default())
+        }
         Fit::Letterbox => {
-            let [width, height] = input.to_f64();
-            let [source_width, source_height] = source.to_f64();
-            let factor = (width / source_width).min(height / source_height);
-            // A size that was only rounded up from the picture's own is no reason to enlarge it.
-            let rounded_up = recipe.size.is_none() && input == least_padded(source, input, recipe);
-            let scaled = source.scaled(if rounded_up { factor.min(1.0) } else { factor });
+            let scaled = scaled.filter(|scaled| scaled.fits_inside(input));
+            let scaled = scaled.unwrap_or_else(|| inside(source, input, recipe));
             let least = least_padded(scaled, input, recipe);
             let allows_least = |limits: &Limits| {
                 limits.width.contains(&least.width) && limits.height.contains(&least.height)
@@ -104,8 +134,31 @@ fn place(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Placement {
     }
 }
 
+fn covering(source: Size, input: Size, recipe: &Recipe) -> Size {
+    if recipe.rules.rounding.is_none() {
+        return Placement::crop(source, input, recipe.crop_fraction).scaled;
+    }
+    let cover = input.map(|side| (side as f64 / recipe.crop_fraction) as usize);
+    let [across, down] = source.factors_to(cover);
+    recipe.rules.scaled_by(source, across.max(down))
+}
+
+fn inside(source: Size, input: Size, recipe: &Recipe) -> Size {
+    let [across, down] = source.factors_to(input);
+    let factor = across.min(down);
+    // A size that was only rounded up from the picture's own is no reason to enlarge it.
+    let rounded_up = recipe.size.is_none() && input == least_padded(source, input, recipe);
+    let scaled = recipe.rules.scaled_by(source, if rounded_up { factor.min(1.0) } else { factor });
+    // DETR's rounding keeps a picture that is only a little too long as it is.
+    Size::new(scaled.width.min(input.width), scaled.height.min(input.height))
+}
+
 fn least_padded(scaled: Size, input: Size, recipe: &Recipe) -> Size {
-    let padded = scaled.map(|side| side.next_multiple_of(recipe.multiple));
+    let rounding = match recipe.multiple_rounding() {
+        MultipleRounding::Next => MultipleRounding::Next,
+        _ => MultipleRounding::Up,
+    };
+    let padded = scaled.map(|side| rounding.apply(side, recipe.multiple));
     Size::new(padded.width.min(input.width), padded.height.min(input.height))
 }
 
@@ -133,10 +186,7 @@ fn round_side(side: usize, recipe: &Recipe, limits: &RangeInclusive<usize>) -> u
     let step = recipe.multiple;
     let min = *limits.start().max(&1);
     let max = *limits.end();
-    let rounded = match recipe.fit {
-        Fit::Letterbox => side.next_multiple_of(step),
-        Fit::Stretch | Fit::Crop => (side + step / 2) / step * step,
-    };
+    let rounded = recipe.multiple_rounding().apply(side, step);
     rounded.max(min.next_multiple_of(step)).min(max / step * step).max(min)
 }
 

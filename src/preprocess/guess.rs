@@ -33,8 +33,10 @@ impl RecipeBasis {
     #[must_use]
     pub fn with(mut self, edits: &RecipeEdits, basis: &Basis) -> Self {
         let has_constants = edits.mean.is_some() || edits.std.is_some();
+        let has_size =
+            edits.size.is_some() || edits.multiple.is_some() || edits.rules.scales_first();
         for (is_set, part) in [
-            (edits.size.is_some() || edits.multiple.is_some(), &mut self.size),
+            (has_size, &mut self.size),
             (edits.fit.is_some(), &mut self.fit),
             (edits.resizer.is_some(), &mut self.resizer),
             (edits.channels.is_some(), &mut self.channels),

@@ -49,7 +49,7 @@ pub enum InputSource {
     /// Holds the seed of values from the standard normal distribution.
     Noise(u64),
     Measure(Measure),
-    /// A `.npy` file, or a picture and how its recipe differs from the first picture's.
+    /// A `.npy` file, bare bytes, or a picture and how its recipe differs from the first picture's.
     File(PathBuf, Box<RecipeEdits>),
 }
 

@@ -17,9 +17,11 @@ mod picture_source;
 mod placement;
 mod rare_tiff;
 mod raster;
+mod raw_input;
 mod recipe;
 mod recipe_file;
 mod resize;
+mod rules;
 mod size;
 mod taps;
 mod variation;
@@ -38,5 +40,6 @@ pub use raster::{Pixels, Raster};
 pub use recipe::{
     Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Recipe, RecipeEdits, Resizer,
 };
+pub use rules::{CropRounding, FitRules, KeepRatio, MultipleRounding, PadWith, Rounding};
 pub use size::Size;
 pub use variation::Variation;

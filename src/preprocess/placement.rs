@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::orientation::Orientation;
-use super::{PadAlign, Size};
+use super::{CropRounding, PadAlign, Size};
 
 /// Maps between the upright picture's pixels and the input's. In both, a pixel's centre is at .5.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,9 +51,15 @@ impl Placement {
         } else {
             Size::new(cover.height * source.width / source.height, cover.height)
         };
-        let cut =
-            |scaled: usize, input| -((scaled - input) as f64 / 2.0).round_ties_even() as isize;
-        let offset = [cut(scaled.width, input.width), cut(scaled.height, input.height)];
+        Self::centre(source, scaled, input, CropRounding::Even)
+    }
+
+    /// Each side of `scaled` is cut where it is longer than the input's, and else padded.
+    pub fn centre(source: Size, scaled: Size, input: Size, rounding: CropRounding) -> Self {
+        let offset = [
+            rounding.offset(scaled.width, input.width),
+            rounding.offset(scaled.height, input.height),
+        ];
         Self { scaled, offset, ..Self::stretch(source, input) }
     }
 

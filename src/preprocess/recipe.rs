@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{InputSource, Size};
+use super::{FitRules, InputSource, MultipleRounding, Size};
 use crate::tensor::Layout;
 use crate::util::choice::choice;
 use crate::util::text;
@@ -216,6 +216,8 @@ pub struct Recipe {
     pub crop_fraction: f64,
     pub pad: u8,
     pub pad_align: PadAlign,
+    #[serde(flatten)]
+    pub rules: FitRules,
     pub resizer: Resizer,
     pub channels: Channels,
     pub layout: Layout,
@@ -242,6 +244,7 @@ impl Default for Recipe {
             crop_fraction: 1.0,
             pad: 114,
             pad_align: PadAlign::default(),
+            rules: FitRules::default(),
             resizer: Resizer::default(),
             channels: Channels::default(),
             layout: Layout::default(),
@@ -277,6 +280,9 @@ pub struct RecipeEdits {
     /// Where letterbox puts the picture [default: center]
     #[arg(long)]
     pub pad_align: Option<PadAlign>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub rules: FitRules,
     /// Whose resizing to reproduce [default: pillow-bilinear]
     #[arg(long)]
     pub resizer: Option<Resizer>,
@@ -317,6 +323,7 @@ impl RecipeEdits {
             crop_fraction: later.crop_fraction.or(self.crop_fraction),
             pad: later.pad.or(self.pad),
             pad_align: later.pad_align.or(self.pad_align),
+            rules: later.rules_over(self.rules),
             resizer: later.resizer.or(self.resizer),
             channels: later.channels.or(self.channels),
             layout: later.layout.or(self.layout),
@@ -332,6 +339,17 @@ impl RecipeEdits {
     /// An earlier mean or deviation, unless it would hide the normalization chosen here.
     fn inherit(&self, earlier: Option<PerColour>) -> Option<PerColour> {
         earlier.filter(|_| self.normalize.is_none())
+    }
+
+    /// These rules over earlier ones, less those that would hide the crop or pad level chosen here.
+    fn rules_over(&self, mut earlier: FitRules) -> FitRules {
+        if self.crop_fraction.is_some() {
+            earlier = earlier.without_scaling();
+        }
+        if self.pad.is_some() {
+            earlier.pad_with = None;
+        }
+        earlier.with(self.rules)
     }
 
     /// What the types alone cannot rule out.
@@ -350,12 +368,33 @@ impl RecipeEdits {
         {
             Err("mean and std must be finite")
         } else {
-            Ok(())
+            self.rules.check()
         }
     }
 }
 
 impl Recipe {
+    pub fn multiple_rounding(&self) -> MultipleRounding {
+        let usual = match self.fit {
+            Fit::Letterbox => MultipleRounding::Up,
+            Fit::Stretch | Fit::Crop => MultipleRounding::Nearest,
+        };
+        self.rules.multiple_rounding.unwrap_or(usual)
+    }
+
+    /// A sentence on a rule that has no effect, as when a file for a model of any size meets an
+    /// export of one size.
+    pub fn unused_rule(&self) -> Option<String> {
+        if self.rules.keep_ratio.is_some() && self.rules.resize.is_none() {
+            return Some("keep-ratio is not used, because there is no size to resize to.".into());
+        }
+        let size = self.size.filter(|_| self.fit == Fit::Stretch && self.rules.scales_first())?;
+        Some(format!(
+            "The recipe's scaling is not used, because the picture is stretched to {size}. \
+             Letterbox keeps its proportions."
+        ))
+    }
+
     /// The mean and deviation that apply, for a picture whose white is `full_scale`.
     pub fn constants(&self, full_scale: f64) -> (PerColour, PerColour) {
         let (mean, std) = self.normalize.mean_and_std(full_scale);
@@ -389,6 +428,7 @@ impl Recipe {
             crop_fraction: edits.crop_fraction.unwrap_or(self.crop_fraction),
             pad: edits.pad.unwrap_or(self.pad),
             pad_align: edits.pad_align.unwrap_or(self.pad_align),
+            rules: edits.rules_over(self.rules),
             resizer: edits.resizer.unwrap_or(self.resizer),
             channels: edits.channels.unwrap_or(self.channels),
             layout: edits.layout.unwrap_or(self.layout),

@@ -5,16 +5,23 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Recipe, RecipeEdits};
+use super::{InputSource, Recipe, RecipeEdits};
 use crate::error::{Error, Result};
 use crate::util::files;
 
-const VERSION: u64 = 1;
+/// Version 2 adds the fields of `FitRules`. A recipe that has none is still written as version 1.
+const VERSION: u64 = 2;
 
 impl Recipe {
     pub fn to_toml(&self) -> Result<String> {
         let fields = toml::to_string(self).map_err(Error::internal)?;
-        Ok(format!("# An enginescope recipe\nversion = {VERSION}\n{fields}"))
+        let version = if self.has_rules() { VERSION } else { 1 };
+        Ok(format!("# An enginescope recipe\nversion = {version}\n{fields}"))
+    }
+
+    fn has_rules(&self) -> bool {
+        let has_own = |source: &InputSource| matches!(source, InputSource::File(_, edits) if !edits.rules.is_empty());
+        !self.rules.is_empty() || self.input.values().any(has_own)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
@@ -30,11 +37,11 @@ impl RecipeEdits {
             return Err("it is empty".into());
         }
         match fields.remove("version").map_or(Some(VERSION), |version| version.as_u64()) {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => {
                 return Err(format!("it has format version {newer}, from a newer enginescope"));
             }
-            _ => return Err(format!("its version should be {VERSION}")),
+            _ => return Err(format!("its version should be 1 or {VERSION}")),
         }
         Self::from_fields(fields)
     }
@@ -91,6 +98,26 @@ mod tests {
     }
 
     #[test]
+    fn only_a_recipe_with_newer_fields_is_written_as_version_2() {
+        let text = "shortest-edge = 800\nrounding = 'long-down'\npad-with = '1,2,3'";
+        let recipe = Recipe::default().with(&RecipeEdits::parse(text).unwrap());
+        let saved = recipe.to_toml().unwrap();
+        assert!(saved.contains("version = 2\n") && saved.contains("shortest-edge = 800\n"));
+        assert_eq!(Recipe::default().with(&RecipeEdits::parse(&saved).unwrap()), recipe);
+        assert!(Recipe::default().to_toml().unwrap().contains("version = 1\n"));
+    }
+
+    #[test]
+    fn a_later_choice_is_never_hidden_by_an_earlier_rule() {
+        let edits = |text: &str| RecipeEdits::parse(text).unwrap();
+        let earlier = edits("shortest-edge = 256\npad-with = 'zero'");
+        for later in ["crop-fraction = 0.5\npad = 7", "resize = '8x8'\npad-with = 'mirror'"] {
+            assert_eq!(earlier.with(&edits(later)), edits(later));
+        }
+        assert_eq!(earlier.with(&edits("longest-edge = 300")).rules.shortest_edge, Some(256));
+    }
+
+    #[test]
     fn constants_may_be_text_a_list_or_one_number() {
         for text in [r#"mean = "0.5, 0.5, 0.5""#, "mean = [0.5, 0.5, 0.5]", r#"{"mean": 0.5}"#] {
             assert_eq!(RecipeEdits::parse(text).unwrap().mean, Some(PerColour([0.5; 3])), "{text}");
@@ -108,10 +135,13 @@ mod tests {
     #[test]
     fn faults_are_named() {
         for (text, expected) in [
-            ("version = 2\nnew-key = 1", "newer enginescope"),
+            ("version = 3\nnew-key = 1", "newer enginescope"),
             ("chanels = 'rgb'", "unknown field `chanels`"),
             ("fit = 'zoom'", "fit: unknown variant `zoom`"),
             ("pad = 300", "pad: invalid value"),
+            ("pad-with = '1,2'", "pad-with: write zero, mirror"),
+            ("shortest-edge = 0", "shortest-edge must be"),
+            ("longest-edge = 9\nresize = '9x9'", "one way of scaling"),
             ("std = [1, 0, 1]", "std must not be 0"),
             ("fit = 'crop'\nsize 224", "line 2"),
         ] {

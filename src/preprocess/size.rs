@@ -44,6 +44,15 @@ impl Size {
         self.scaled(longest.max(min).min(max) as f64 / longest as f64)
     }
 
+    /// What the width and the height are multiplied by to give `other`'s.
+    pub fn factors_to(self, other: Self) -> [f64; 2] {
+        [other.width as f64 / self.width as f64, other.height as f64 / self.height as f64]
+    }
+
+    pub fn fits_inside(self, other: Self) -> bool {
+        self.width <= other.width && self.height <= other.height
+    }
+
     pub fn to_f64(self) -> [f64; 2] {
         [self.width as f64, self.height as f64]
     }

@@ -21,6 +21,9 @@ impl FromStr for Variation {
                 "the values of {key} hold commas: give --recipe once for each instead"
             ));
         }
+        if key == "pad-with" && values.contains(|character: char| character.is_ascii_digit()) {
+            return Err("a colour holds commas: give --recipe once for each instead".into());
+        }
         let edits = |value: &str| {
             let value = value.trim().parse().map_or_else(|_| value.trim().into(), Value::Number);
             RecipeEdits::from_fields(Map::from_iter([(key.to_owned(), value)]))

@@ -88,6 +88,9 @@ impl Preprocessor {
             InputSource::File(path, _) if npy::recognizes(path) => {
                 input.with_array(npy::load(path, name)?.tensor)?
             }
+            InputSource::File(path, _) if ExtraInput::is_raw_file(path) => {
+                input.with_raw_file(path, input_size)?
+            }
             InputSource::File(path, edits) => self.second_picture(name, path, edits, input_size)?,
         };
         let tensor = Shared::new(Named { name: name.clone(), tensor });

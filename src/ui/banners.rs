@@ -10,7 +10,8 @@ use super::widgets::{banner, card, error_text, line, log, primary_button, progre
 use super::{icons, is_noticeable, remedies};
 use crate::app::{Dismissal, Request, Workspace};
 use crate::model::ModelSource;
-use crate::util::files;
+use crate::util::choice::Choice;
+use crate::util::{files, text};
 
 const LONG_SILENCE: Duration = Duration::from_secs(10);
 
@@ -27,6 +28,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
         }
     }
     offered_recipes(ui, workspace);
+    offered_labels(ui, workspace);
     saved_tensor(ui, workspace);
     for text in &workspace.messages.notices {
         if notice(ui, text) {
@@ -112,6 +114,29 @@ fn offered_recipes(ui: &mut Ui, workspace: &Workspace) {
     });
     if is_dismissed {
         workspace.ask(Dismissal::OfferedRecipes);
+    }
+}
+
+fn offered_labels(ui: &mut Ui, workspace: &Workspace) {
+    let is_wanted = workspace.choices().labels.is_none()
+        && workspace.model.as_ref().is_some_and(|open| !open.has_declined_labels);
+    let Some(result) = workspace.pipeline.result().filter(|_| is_wanted) else { return };
+    let result = &result.outcome.postprocessed;
+    let classes = result.class_count();
+    let Some((builtin, classes)) = result.labels.offer(classes).zip(classes) else { return };
+    let data_set = builtin.label();
+    let is_dismissed = banner(ui, icons::INFO, palette(ui).accent, |ui| {
+        ui.horizontal_wrapped(|ui| {
+            let classes = text::counted(classes, "class");
+            ui.label(format!("The model has {classes} with no names, as many as {data_set}."));
+            let button = primary_button(ui, &format!("Use {data_set}'s names"));
+            if button.on_hover_text("They are right only if it was trained on that").clicked() {
+                workspace.ask(Request::UseLabels(builtin.into()));
+            }
+        });
+    });
+    if is_dismissed {
+        workspace.ask(Dismissal::OfferedLabels);
     }
 }
 

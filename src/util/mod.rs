@@ -7,6 +7,7 @@ pub mod files;
 pub mod fonts;
 mod shared;
 pub mod text;
+pub mod textproto;
 
 use std::time::{Duration, Instant};
 

@@ -108,12 +108,13 @@ impl<'a> CoarseSearch<'a> {
     /// two place the picture alike.
     fn placement_recipes(&self, size: Size, crop_fractions: &[f64]) -> Vec<Recipe> {
         let intended = self.intent.recipe;
+        let plain = Recipe { rules: intended.rules.without_scaling(), ..intended.clone() };
         let mut fits = vec![intended.clone(), Recipe { fit: Fit::Stretch, ..intended.clone() }];
         for pad_align in [PadAlign::Center, PadAlign::TopLeft] {
             fits.push(Recipe { fit: Fit::Letterbox, pad_align, ..intended.clone() });
         }
         for &crop_fraction in crop_fractions {
-            fits.push(Recipe { fit: Fit::Crop, crop_fraction, ..intended.clone() });
+            fits.push(Recipe { fit: Fit::Crop, crop_fraction, ..plain.clone() });
         }
         let mut exifs = vec![intended.exif];
         if self.intent.picture.exif_tag != 1 {

@@ -3,7 +3,7 @@
 use super::constants::{reversed, undivided};
 use super::trial::Trial;
 use super::{Difference, Intent};
-use crate::preprocess::{Channels, Exif, Fit, PerColour, Recipe, Size};
+use crate::preprocess::{Channels, Exif, Fit, PadWith, PerColour, Recipe, Size};
 use crate::tensor::{Layout, Tensor};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -82,6 +82,8 @@ fn fit(observed: &Observed, intent: &Intent) -> Option<String> {
     let actual = describe_fit(observed.recipe);
     let intended = describe_fit(intent.recipe);
     if let Some(levels) = observed.padding
+        && observed.recipe.rules.pad_with.is_none()
+        && intent.recipe.rules.pad_with.is_none()
         && levels.iter().any(|level| (level - levels[0]).abs() > 2.0)
     {
         let levels = text::joined(levels.iter().map(|level| level.round()), ", ");
@@ -97,11 +99,18 @@ fn fit(observed: &Observed, intent: &Intent) -> Option<String> {
 fn describe_fit(recipe: &Recipe) -> String {
     match recipe.fit {
         Fit::Stretch => "stretched".to_owned(),
+        Fit::Crop if recipe.rules.scales_first() => "scaled and cropped to the centre".to_owned(),
         Fit::Crop if recipe.crop_fraction == 1.0 => "cropped to the centre".to_owned(),
         Fit::Crop => format!("cropped to the central {} of its short side", recipe.crop_fraction),
         Fit::Letterbox => {
             let alignment = recipe.pad_align.label().to_lowercase();
-            format!("letterboxed ({alignment}, on level {})", recipe.pad)
+            let padding = match recipe.rules.pad_with {
+                None => format!("on level {}", recipe.pad),
+                Some(colour @ PadWith::Colour(_)) => format!("on the colour {colour}"),
+                Some(PadWith::Zero) => "with zeros after normalizing".to_owned(),
+                Some(PadWith::Mirror) => "on its mirror image".to_owned(),
+            };
+            format!("letterboxed ({alignment}, {padding})")
         }
     }
 }

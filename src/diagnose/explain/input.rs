@@ -1,6 +1,6 @@
 //! The search for the recipe that made an input tensor.
 
-use ndarray::Zip;
+use ndarray::{Zip, s};
 
 use super::coarse_search::{Candidate, CoarseSearch};
 use super::differences::{self, Observed};
@@ -154,6 +154,7 @@ impl Search<'_> {
                 fit: intended.fit,
                 crop_fraction: intended.crop_fraction,
                 pad_align: intended.pad_align,
+                rules: intended.rules,
                 ..found
             },
             |found, intended| Recipe { resizer: intended.resizer, ..found },
@@ -175,7 +176,11 @@ impl Search<'_> {
     fn explain(&self, mut trial: Trial, saved: &Tensor, is_raw_bytes: bool) -> Option<Explanation> {
         let mut recipe = constants::normalized(&trial, self.intent.recipe);
         let padding = self.padding_levels(&trial, &recipe);
+        if recipe.rules.pad_with.is_some() && !self.matches_padding(&trial, &recipe) {
+            recipe.rules.pad_with = None;
+        }
         if recipe.fit == Fit::Letterbox
+            && recipe.rules.pad_with.is_none()
             && let Some(levels) = &padding
         {
             let level = levels.iter().sum::<f64>() / levels.len() as f64;
@@ -183,7 +188,7 @@ impl Search<'_> {
                 recipe.pad = level.round() as u8;
             }
         }
-        if recipe.pad != trial.recipe.pad {
+        if recipe.pad != trial.recipe.pad || recipe.rules != trial.recipe.rules {
             trial = self.trial(trial.geometry, &recipe)?;
         }
 
@@ -209,6 +214,16 @@ impl Search<'_> {
             item: saved.part(trial.geometry.item, expected.tensor.shape().to_vec()).ok()?,
             recipe,
         })
+    }
+
+    /// Whether the last cell, which is padding if any is, holds what `recipe` puts there.
+    fn matches_padding(&self, trial: &Trial, recipe: &Recipe) -> bool {
+        let Some(expected) = encode(trial, recipe) else { return false };
+        let [low, high] = expected.possible;
+        let last = s![.., -1, -1];
+        Zip::from(expected.grid.view(expected.tensor.values::<f32>()).slice(last))
+            .and(trial.geometry.view(self.values).slice(last))
+            .all(|expected, found| (expected - found).abs() * 255.0 <= Gap::ROUNDING * (high - low))
     }
 
     /// Returns the 8-bit level of each colour in the padding, if there is any padding.

@@ -1,5 +1,7 @@
 //! Labels as lines of text: a plain or numbered list, a table, or all on one line.
 
+use std::collections::BTreeSet;
+
 use super::Numbered;
 
 const MOST_TITLE_ROWS: usize = 8;
@@ -24,9 +26,7 @@ pub fn parse(text: &str) -> Result<Numbered, String> {
         .strip_prefix("sep=")
         .and_then(|rest| rest.split_once('\n'))
         .map_or(text, |(_, rest)| rest);
-    if text.lines().any(|line| line.trim_end().ends_with(" {")) {
-        return Err("it is made of nested blocks, as a TensorFlow label map is".into());
-    }
+
     let in_order = |names: Vec<String>| names.into_iter().enumerate().collect();
     if !text.contains('\n') {
         let delimiter = if text.contains(';') { b';' } else { b',' };
@@ -36,7 +36,9 @@ pub fn parse(text: &str) -> Result<Numbered, String> {
         [b';', b'\t', b','].into_iter().find_map(|delimiter| below_titles(&rows(text, delimiter)));
     // A blank line in a plain list keeps its number, so that the classes after it keep theirs.
     let plain = || in_order(text.lines().map(unquoted).collect());
-    table.unwrap_or_else(|| Ok(numbered_lines(text).unwrap_or_else(plain)))
+    table.unwrap_or_else(|| {
+        Ok(numbered_lines(text).or_else(|| glued_lines(text)).unwrap_or_else(plain))
+    })
 }
 
 fn rows(text: &str, delimiter: u8) -> Vec<Vec<String>> {
@@ -119,24 +121,53 @@ fn table(rows: &[Vec<String>]) -> Option<Result<Numbered, String>> {
 
 /// `0 cat`, `0: cat`, `1. cat`, `0,cat`
 fn numbered_lines(text: &str) -> Option<Numbered> {
-    let separates = |character: char| character.is_whitespace() || ":.),;=".contains(character);
-    let split = |line: &str| {
-        let (number, rest) = line.trim().split_once(separates)?;
-        Some((number.parse().ok()?, unquoted(rest.trim_start_matches(separates))))
-            .filter(|(_, name)| !name.is_empty())
-    };
     let mut lines = text.lines().filter(|line| !line.trim().is_empty()).peekable();
     lines.next_if(|first| {
-        first.split([',', ';', '\t', ' ']).any(is_heading) && split(first).is_none()
+        first.split([',', ';', '\t', ' ']).any(is_heading) && numbered_line(first).is_none()
     });
-    let numbered: Numbered = lines.map(split).collect::<Option<_>>()?;
-    are_class_numbers(&numbered.iter().map(|(number, _)| *number).collect::<Vec<_>>())
-        .then_some(numbered)
+    let numbered: Numbered = lines.map(numbered_line).collect::<Option<_>>()?;
+    let numbers: Vec<_> = numbered.iter().map(|(number, _)| *number).collect();
+    (are_class_numbers(&numbers) && names_stand_alone(&numbered)).then_some(numbered)
+}
+
+fn numbered_line(line: &str) -> Option<(usize, String)> {
+    let line = line.trim();
+    let (number, rest) = line.split_at(line.find(|character: char| !character.is_ascii_digit())?);
+    let name = match rest.strip_prefix('.') {
+        // The point in `1.5 m` is part of the name.
+        Some(after) if after.starts_with(|next: char| next.is_ascii_digit()) => return None,
+        Some(after) => after.trim_start_matches(')'),
+        None => {
+            let marked = rest.trim_start().strip_prefix([':', ')', ',', ';', '=']);
+            marked.or(rest.strip_prefix(char::is_whitespace))?
+        }
+    };
+    Some((number.parse().ok()?, unquoted(name))).filter(|(_, name)| !name.is_empty())
+}
+
+/// `0person`, `1bicycle`: with nothing after it, a number counts only if none is left out.
+fn glued_lines(text: &str) -> Option<Numbered> {
+    let first = usize::from(text.starts_with('1'));
+    let split = |(number, line): (usize, &str)| {
+        let name = line.trim().strip_prefix(&number.to_string())?;
+        let word = name.split(|character: char| !character.is_alphabetic()).next()?;
+        let is_name = !word.is_empty() && !matches!(word, "st" | "nd" | "rd" | "th");
+        is_name.then(|| (number, name.to_owned()))
+    };
+    let numbered: Numbered = (first..).zip(text.lines()).map(split).collect::<Option<_>>()?;
+    let has_words = numbered.iter().any(|(_, name)| name.chars().count() > 2);
+    (has_words && names_stand_alone(&numbered)).then_some(numbered)
+}
+
+/// Whether the names still differ without their numbers, which `1 star` and `2 stars` do not.
+fn names_stand_alone(numbered: &Numbered) -> bool {
+    let stems: BTreeSet<_> = numbered.iter().map(|(_, name)| name.trim_end_matches('s')).collect();
+    stems.len() >= 10 || 2 * stems.len() > numbered.len()
 }
 
 /// They start at 0 or 1 and have few gaps, which `1 euro, 5 euro, 50 euro` do not.
 fn are_class_numbers(numbers: &[usize]) -> bool {
-    let distinct: std::collections::BTreeSet<_> = numbers.iter().collect();
+    let distinct: BTreeSet<_> = numbers.iter().collect();
     distinct.first().is_some_and(|least| **least <= 1)
         && distinct.last().is_some_and(|most| **most <= 2 * numbers.len())
         && 2 * distinct.len() > numbers.len()

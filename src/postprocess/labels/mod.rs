@@ -1,5 +1,7 @@
 //! Names for class numbers.
 
+mod builtin;
+mod coco;
 mod lines;
 mod structured;
 
@@ -8,8 +10,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::builtin::Builtin;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ModelInfo;
+use crate::util::choice::Choice;
 use crate::util::{files, text};
 
 /// The metadata keys under which models carry their labels.
@@ -31,12 +35,63 @@ pub struct Labels {
     /// The file that they were read from, so that they can follow it when it changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
+    /// The data set that they were taken from, so that they can follow the model's form of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    builtin: Option<Builtin>,
+    /// How [`Self::fitted`] has numbered them, as a sentence, if the user could expect otherwise.
+    #[serde(skip)]
+    pub remark: Option<String>,
+}
+
+impl From<Builtin> for Labels {
+    fn from(builtin: Builtin) -> Self {
+        Self {
+            names: builtin.names(None).into(),
+            origin: builtin.label().into(),
+            builtin: Some(builtin),
+            ..Self::default()
+        }
+    }
 }
 
 impl Labels {
+    /// Reads a file, or takes built-in names for a word such as `builtin:coco`.
+    pub fn named(argument: &Path) -> Result<Self> {
+        let Some(name) = argument.to_str().and_then(|word| word.strip_prefix(builtin::PREFIX))
+        else {
+            return Self::load(argument);
+        };
+        let found = Builtin::ALL.iter().find(|all| all.to_string().eq_ignore_ascii_case(name));
+        found.map(|&builtin| builtin.into()).ok_or_else(|| {
+            let all = Builtin::ALL.iter().map(|all| format!("{}{all}", builtin::PREFIX));
+            Error::new(
+                ErrorKind::Choice,
+                format!("No labels named \"{name}\" are built in."),
+                format!("Use a file, or one of {}.", text::joined(all, ", ")),
+            )
+        })
+    }
+
+    /// Reads a file of labels, or the one that a Triton configuration names.
     pub fn load(path: &Path) -> Result<Self> {
-        let text = files::read_text(path, "a list of labels")?;
-        let labels = Self::parse(&text, files::name_of(path)).map_err(|why| {
+        let read = |path: &Path| files::read_text(path, "a list of labels");
+        let text = read(path)?;
+        match &structured::files_named_by_triton(&text)[..] {
+            [] => Self::in_file(path, &text),
+            [name] => {
+                let path = path.with_file_name("").join(name);
+                Self::in_file(&path, &read(&path)?)
+            }
+            several => Err(Error::new(
+                ErrorKind::Choice,
+                format!("{} names other labels for each output.", path.display()),
+                format!("Choose one of {}.", text::joined(several, ", ")),
+            )),
+        }
+    }
+
+    fn in_file(path: &Path, text: &str) -> Result<Self> {
+        let labels = Self::parse(text, files::name_of(path)).map_err(|why| {
             Error::new(
                 ErrorKind::Format,
                 format!("{} cannot be used as labels: {why}.", path.display()),
@@ -85,13 +140,65 @@ impl Labels {
             }
             name.clone_into(&mut names[number]);
         }
-        Ok(Self { names: names.into(), offset: 0, origin, file: None })
+        Ok(Self { names: names.into(), origin, ..Self::default() })
     }
 
-    /// The same labels, with label `n` naming class `n + offset`.
+    /// The same labels for a model with this many classes. With an `offset`, label `n` names class
+    /// `n + offset`, and nothing else is worked out.
     #[must_use]
-    pub fn shifted(&self, offset: isize) -> Self {
-        Self { offset, ..self.clone() }
+    pub fn fitted(&self, classes: Option<usize>, offset: Option<isize>) -> Self {
+        if let Some(offset) = offset {
+            return Self { offset, ..self.clone() };
+        }
+        let mut fitted = self.clone();
+        if let Some(builtin) = self.builtin {
+            fitted.names = builtin.names(classes).into();
+        }
+        fitted.offset = fitted.natural_offset(classes);
+        match classes {
+            Some(classes) => fitted.renumber_for(classes),
+            None if self.builtin == Some(Builtin::Coco) => {
+                fitted.remark = Some(format!(
+                    "COCO's classes are taken to run from 0 to 79. If the model gives their ids, \
+                     from 1 to 90, use {}{}.",
+                    builtin::PREFIX,
+                    Builtin::CocoIds
+                ));
+            }
+            None => {}
+        }
+        fitted
+    }
+
+    /// Closes the gaps in a list's numbers, or opens COCO's, if the model's classes call for that.
+    fn renumber_for(&mut self, classes: usize) {
+        let named = self.names.iter().filter(|name| !name.is_empty());
+        let (names, how) = if let Some((names, how)) = coco::renumbered(&self.names, classes) {
+            (names, format!("COCO's names are numbered {how}"))
+        } else if self.count() > classes && named.clone().count() == classes {
+            (named.cloned().collect(), "the labels are taken in order, without their gaps".into())
+        } else {
+            return;
+        };
+        self.names = names.into();
+        self.offset = 0;
+        self.remark = Some(format!("The model has {}, so {how}.", text::counted(classes, "class")));
+    }
+
+    /// The built-in names to offer, if there are no labels and a data set has this many classes.
+    pub fn offer(&self, classes: Option<usize>) -> Option<Builtin> {
+        classes.filter(|_| self.count() == 0).and_then(Builtin::with_count)
+    }
+
+    /// What the command line has to say of these labels, or of their absence.
+    pub fn hint(&self, classes: Option<usize>) -> Option<String> {
+        let Some(builtin) = self.offer(classes) else { return self.remark.clone() };
+        Some(format!(
+            "The model has {}, as many as {}. If it was trained on that, add: --labels {}{builtin}",
+            text::counted(classes?, "class"),
+            builtin.label(),
+            builtin::PREFIX
+        ))
     }
 
     pub fn offset(&self) -> isize {
@@ -133,7 +240,7 @@ mod tests {
 
     fn names(text: &str, classes: usize) -> Result<Vec<String>, String> {
         let labels = Labels::parse(text, String::new())?;
-        let labels = labels.shifted(labels.natural_offset(Some(classes)));
+        let labels = labels.fitted(Some(classes), None);
         Ok((0..labels.count())
             .map(|class| labels.get(class).unwrap_or_default().to_owned())
             .collect())
@@ -174,6 +281,14 @@ mod tests {
             "{0: 'cat',\n 1: 'hot dog',\n 2: \"tench, Tinca\"}",
             "# data\npath: ../x\nnames:\n  0: cat\n  1: hot dog # food\n  2: tench, Tinca",
             "nc: 3\nnames: ['cat', 'hot dog', 'tench, Tinca']",
+            "all: &all [cat, hot dog, 'tench, Tinca']\nnames: *all",
+            "arch: PicoDet\nlabel_list:\n- cat\n- hot dog\n- tench, Tinca",
+            "0cat\n1hot dog\n2tench, Tinca",
+            "0 : cat\n1 : hot dog\n2 : tench, Tinca",
+            "id,name\n1,cat\n4,hot dog\n70,\"tench, Tinca\"",
+            r#"[{"id": 1, "name": "cat"}, {"id": "7", "name": "hot dog"}, {"id": 9, "name": "tench, Tinca"}]"#,
+            "item {\n id: 3\n name: 'tench, Tinca'\n}\nitem { id: 1 name: '/m/1' display_name: 'cat' }\nitem{id:2,name:\"hot dog\"}",
+            "item {\n name: 'cat'\n label: 0\n}\nitem { name: 'hot dog' label: 1 }\nitem { name: 'tench, Tinca' label: 2 }",
         ] {
             assert_eq!(
                 names(text, 3),
@@ -189,6 +304,13 @@ mod tests {
             "0\n1\n2",
             "20 km/h\n30 km/h\n50 km/h",
             "1 euro\n5 euro\n50 euro",
+            "1 star\n2 stars\n3 stars",
+            "0 people\n1 people\n2 people",
+            "1st floor\n2nd floor\n3rd floor",
+            "1D\n2D\n3D",
+            "1a\n2b\n3c",
+            "0.5 m\n1.5 km\n2.5 t",
+            "crane [bird]\ncrane {machine}\nhen",
             "a, b\nc, d\ne, f",
             "cat\n\ndog",
             "name\ndate\ntotal",
@@ -197,7 +319,17 @@ mod tests {
             assert_eq!(names(text, 3).unwrap().join("\n"), text);
         }
         assert_eq!(Labels::parse("label\ncat", String::new()).unwrap().natural_offset(None), -1);
-        assert_eq!(names("names: [no, yes, 7]", 3).unwrap(), ["no", "yes", "7"]);
+        for (text, expected) in [
+            ("names: [no, yes, 7]", ["no", "yes", "7"]),
+            ("names:\n  0: 007\n  1: 1.10\n  2: 1e3", ["007", "1.10", "1e3"]),
+            ("names: [0x1F, True, +1]", ["0x1F", "True", "+1"]),
+            (r#"{"0": 1.10, "1": "\u00e9", "2": -0}"#, ["1.10", "é", "-0"]),
+            (r#"{"10": 0, "20": 1, "50": 2}"#, ["10", "20", "50"]),
+            ("0: .22 calibre\n1: :-)\n2: hen", [".22 calibre", ":-)", "hen"]),
+            ("item { id: 1 name: 'nut' }\nitem { id: 2 name: 'bolt' }", ["", "nut", "bolt"]),
+        ] {
+            assert_eq!(names(text, 3).unwrap(), expected, "{text}");
+        }
         assert_eq!(
             names("1 person\n2 bicycle\n4 bus", 5).unwrap(),
             ["", "person", "bicycle", "", "bus"]
@@ -212,12 +344,45 @@ mod tests {
             ("[\"cat\", \"dog\"", "not valid JSON"),
             (r#"{"model_type": "vit"}"#, "none of its keys"),
             (r#"{"99999999999": "cat"}"#, "too high"),
-            ("item {\n  id: 1\n  name: 'cat'\n}", "nested blocks"),
+            ("item {\n  name: 'cat'\n}", "item 1 lacks an id or a name"),
+            ("item {\n  id: 1\n  name: 'cat\n}", "line 3: a quotation is not closed"),
+            ("model {\n  depth: 1\n}", "no item with a name"),
             ("id,name\n0,cat\none,dog", "\"one\" is no class number"),
         ] {
             let why = names(text, 3).unwrap_err();
             assert!(why.contains(expected), "{text}: {why}");
         }
+    }
+
+    #[test]
+    fn built_in_names_take_the_form_that_the_model_has() {
+        for (builtin, classes, class, expected) in [
+            (Builtin::Imagenet, 1000, 285, "Egyptian cat"),
+            (Builtin::Imagenet, 1001, 286, "Egyptian cat"),
+            (Builtin::Coco, 80, 41, "cup"),
+            (Builtin::Coco, 90, 46, "cup"),
+            (Builtin::Coco, 91, 47, "cup"),
+            (Builtin::Coco, 92, 90, "toothbrush"),
+            (Builtin::CocoIds, 80, 41, "cup"),
+            (Builtin::Voc, 21, 15, "person"),
+            (Builtin::Voc, 20, 14, "person"),
+            (Builtin::Cityscapes, 19, 13, "car"),
+        ] {
+            let labels = Labels::from(builtin).fitted(Some(classes), None);
+            assert_eq!((labels.count(), labels.get(class)), (classes, Some(expected)), "{builtin}");
+        }
+        assert_eq!(Labels::from(Builtin::CocoIds).fitted(None, None).get(47), Some("cup"));
+    }
+
+    #[test]
+    fn only_cocos_own_names_are_renumbered_and_never_against_an_offset() {
+        let parse = |text: String| Labels::parse(&text, String::new()).unwrap();
+        let coco = parse(Builtin::Coco.names(None).join("\n").replace("couch", "sofa"));
+        assert_eq!(coco.fitted(Some(91), None).get(63), Some("sofa"));
+        assert_eq!(coco.fitted(Some(91), Some(0)).get(47), Some("apple"));
+        assert_eq!(coco.fitted(Some(80), None), coco);
+        let others = parse(text::joined((0..80).map(|class| format!("part {class}")), "\n"));
+        assert_eq!(others.fitted(Some(91), None), others);
     }
 
     proptest! {

@@ -7,6 +7,7 @@ use crate::app::Workspace;
 use crate::basis::Basis;
 use crate::preprocess::{ExtraInput, InputSource, Measure, RecipeEdits};
 use crate::session::Preprocessor;
+use crate::tensor::Saved;
 use crate::ui::files::{FileDialogs, Purpose};
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{
@@ -81,7 +82,8 @@ fn kind(
             if entry(NUMBERS, "One for each element, or one for all") && shown != NUMBERS {
                 *source = guess.map(|_| InputSource::Numbers(vec![1.0]));
             }
-            wants_file = entry(FILE, "An array, or a second picture with its own recipe");
+            wants_file =
+                entry(FILE, "An array, bare bytes, or a second picture with its own recipe");
             if entry(NOISE, "From the standard normal distribution") && shown != NOISE {
                 *source = Some(InputSource::Noise(1));
             }
@@ -121,6 +123,7 @@ fn value(
                 wants_file = ui.add(button).on_hover_text("Choose another file").clicked();
             });
             if !files::has_ending(path, &["npy", "npz"])
+                && !Saved::is_named_as_bare(path)
                 && let Ok(own) = preprocessor.for_second_picture(name, edits)
             {
                 fold(ui, "Its recipe", false, |ui| {

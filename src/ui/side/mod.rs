@@ -3,8 +3,10 @@
 mod controls;
 
 mod extra_inputs;
+mod fit_rules;
 mod gallery;
 mod histogram;
+mod labels;
 mod recipe;
 
 mod tensors;

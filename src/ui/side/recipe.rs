@@ -2,7 +2,7 @@
 
 use egui::{Popup, Ui};
 
-use super::histogram;
+use super::{fit_rules, histogram};
 use crate::app::Workspace;
 use crate::basis::Setting;
 use crate::preprocess::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
@@ -14,7 +14,7 @@ use crate::ui::widgets::{
 };
 use crate::util::choice::Choice;
 
-const LONGEST_SIDE: usize = 16_384;
+pub const LONGEST_SIDE: usize = 16_384;
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     section(ui, "Recipe", |ui| {
@@ -45,6 +45,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
 
     let has_rare_edits = edits.mean.or(edits.std).is_some()
         || edits.multiple.is_some()
+        || !edits.rules.is_empty()
         || edits.exif.is_some()
         || edits.alpha.is_some();
     fold(ui, "More options", has_rare_edits, |ui| {
@@ -52,6 +53,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         rare(ui, &mut choices.recipe, &preprocessor.guess.recipe);
         let profiles = workspace.model().map_or(0, |model| model.info().profiles.len());
         batching(ui, choices, preprocessor, profiles);
+        fit_rules::show(ui, &mut choices.recipe, &preprocessor.recipe, &preprocessor.guess.recipe);
     });
 }
 
@@ -74,6 +76,7 @@ pub fn pinned(
     essentials(ui, edits, &preprocessor, None);
     constants(ui, edits, &preprocessor, 255.0);
     rare(ui, edits, &preprocessor.guess.recipe);
+    fit_rules::show(ui, edits, &preprocessor.recipe, &preprocessor.guess.recipe);
 }
 
 /// `input_size` is the size that the picture on show has got.
@@ -116,6 +119,9 @@ fn sizing(
     );
     match preprocessor.recipe.fit {
         Fit::Stretch => {}
+        Fit::Crop if preprocessor.recipe.rules.scales_first() => {
+            fit_rules::padding(ui, edits, &preprocessor.recipe, guess);
+        }
         Fit::Crop => {
             Field::new("Keep", "The share of the short side that the crop keeps, such as 0.875")
                 .edit(ui, &mut edits.crop_fraction, guess.crop_fraction, |ui, name, value| {
@@ -129,12 +135,7 @@ fn sizing(
                 guess.pad_align,
                 segmented,
             );
-            Field::new("Padding", "The grey level of the padding").edit(
-                ui,
-                &mut edits.pad,
-                guess.pad,
-                |ui, name, value| slider(ui, name, value, 0..=255),
-            );
+            fit_rules::padding(ui, edits, &preprocessor.recipe, guess);
         }
     }
     Field::new("Resizer", "Whose resizing to reproduce")

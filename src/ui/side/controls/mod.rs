@@ -8,20 +8,16 @@ mod tensor;
 
 use std::ops::RangeInclusive;
 
-use egui::{Button, Ui};
+use egui::Ui;
 
 use crate::app::{DrawnScene, LiveResult, Request, Workspace};
 use crate::basis::Setting;
 use crate::postprocess::{Activation, CommonEdits, Decoding, Overlay, OverlayStyle, Postprocessed};
 use crate::session::{Choices, Outcome};
 use crate::tensor::{Grid, Layout};
-use crate::ui::command::Command;
 use crate::ui::theme;
-use crate::ui::widgets::{
-    Field, menu_entry, menu_of, number, section, segmented, segments, slider,
-};
+use crate::ui::widgets::{Field, menu_entry, menu_of, section, segmented, segments, slider};
 use crate::util::choice::Choice;
-use crate::util::text;
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     section(ui, "Output", |_| {});
@@ -54,7 +50,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         overlay_style(ui, workspace);
     }
     if decoding.task().has_classes() {
-        labels(ui, choices, &outcome.postprocessed, decoding.task().class_count());
+        super::labels::show(ui, choices, &outcome.postprocessed);
     }
 }
 
@@ -127,36 +123,5 @@ fn overlay_style(ui: &mut Ui, workspace: &Workspace) {
     let style = OverlayStyle { opacity, outline };
     if style != workspace.overlay_style {
         workspace.ask(Request::SetOverlayStyle(style));
-    }
-}
-
-fn labels(ui: &mut Ui, choices: &mut Choices, result: &Postprocessed, class_count: Option<usize>) {
-    let labels = &result.labels;
-    let shown = match labels.count() {
-        0 => "Choose a file…".to_owned(),
-        count => format!("{} from {}", text::grouped(count), labels.origin),
-    };
-    let help = "Names for the class numbers. A list can also be dropped on the window.";
-    let is_reset = Field::new("Labels", help).show(ui, choices.labels.is_some(), |ui| {
-        let button = Button::new(&shown).truncate().min_size(egui::vec2(ui.available_width(), 0.0));
-        let response = ui.add(button).accessible_name(Command::OpenLabels.label());
-        ui.ctx().accesskit_node_builder(response.id, |node| node.set_value(shown));
-        Command::OpenLabels.send_if_clicked(&response);
-    });
-    if is_reset {
-        choices.labels = None;
-    }
-    let offset = &mut choices.decoding.common.label_offset;
-    if labels.count() > 0 || offset.is_some() {
-        let help = "The class that the first label names: 1 if the list lacks a background, −1 if \
-                    the model does";
-        Field::new("Offset", help).edit(
-            ui,
-            offset,
-            labels.natural_offset(class_count),
-            |ui, name, value| {
-                number(ui, name, value, -1000..=1000, 1);
-            },
-        );
     }
 }
