@@ -146,6 +146,10 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Lazy<K, V> {
         }
     }
 
+    pub fn is_running(&self) -> bool {
+        self.0.borrow().running.as_ref().is_some_and(|(_, job)| job.is_running())
+    }
+
     pub fn kill(&mut self) {
         self.0.get_mut().kill();
     }

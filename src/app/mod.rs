@@ -150,7 +150,8 @@ impl Workspace {
         let saved_outputs = self.user_tensor.as_ref().and_then(UserTensor::outputs_on_show);
         self.pipeline.follow(model, choices, &self.gallery, saved_outputs);
         if let Some(open) = &mut self.model
-            && let Err(error) = open.follow(choices, &self.pipeline, &self.gallery)
+            && let Err(error) =
+                open.follow(choices, &self.pipeline, &self.gallery, self.saving.is_some())
         {
             self.messages.add_error(error);
         }

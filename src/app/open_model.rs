@@ -125,9 +125,11 @@ impl OpenModel {
         choices: &Choices,
         pipeline: &Pipeline,
         gallery: &Gallery,
+        is_saving: bool,
     ) -> Result<()> {
         self.comparing.drop_outdated(choices, gallery.pictures());
         self.follow_batch_run(pipeline, gallery);
+        self.follow_search(pipeline, gallery, is_saving);
         match &mut self.remembered {
             Some(remembered) => remembered.follow(&self.jobs, choices),
             None => Ok(()),
@@ -152,6 +154,21 @@ impl OpenModel {
                 self.run_all(setup, gallery);
             }
         }
+    }
+
+    fn follow_search(&mut self, pipeline: &Pipeline, gallery: &Gallery, is_saving: bool) {
+        let Ok(setup) = pipeline.setup() else { return };
+        let is_busy = is_saving
+            || pipeline.waited().is_some()
+            || pipeline.error().is_some()
+            || self.batch_run.as_ref().is_some_and(|run| run.ending().is_none())
+            || self.timing.as_ref().is_some_and(|timing| timing.speeds().is_none());
+        let result =
+            pipeline.result().filter(|result| !is_busy && result.setup.source == setup.source);
+        // A remote worker's answer takes longer than its inference.
+        let one_run =
+            result.map(|result| result.outcome.time().max(result.outcome.inference.round_trip));
+        self.comparing.follow_search(setup, gallery, one_run);
     }
 
     pub(super) fn run_all(&mut self, setup: &Setup, gallery: &Gallery) {

@@ -174,12 +174,9 @@ impl Workspace {
             Request::Compare(request) => {
                 if let Some(open) = &mut self.model {
                     let setup = self.pipeline.setup().ok();
-                    open.comparing.handle(
-                        request,
-                        &self.machine.host,
-                        setup,
-                        self.gallery.pictures(),
-                    );
+                    let pictures = self.gallery.pictures();
+                    let next = open.comparing.handle(request, &self.machine.host, setup, pictures);
+                    self.handle(next);
                 }
             }
 

@@ -6,7 +6,7 @@ use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_tr
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::model::ModelSource;
-use crate::session::{Finder, Setup};
+use crate::session::{Candidate, Finder, Ranking, Setup};
 use crate::util::Shared;
 
 #[derive(clap::Args)]
@@ -39,45 +39,69 @@ impl Find {
         let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
         let setup = Setup::new(&model, &choices)?;
 
-        let finder = Finder { setup: &setup, pictures: &pictures, truth: &truth, cancel: &cancel };
+        let finder = Finder {
+            setup: &setup,
+            pictures: &pictures,
+            truth: &truth,
+            cancel: &cancel,
+            give_way: &|| {},
+        };
         let spinner = progress::spinner("Starting".into());
-        let ranking = finder.run(|news| progress::follow(&spinner, news))?;
+        let ranking = finder.run(&|news| progress::follow(&spinner, news))?;
         drop(spinner);
         for error in &ranking.errors {
             output::report(error);
         }
         if self.json {
-            let candidates = ranking.candidates.iter().map(|candidate| {
-                json!({
-                    "name": candidate.name(),
-                    "recipe": candidate.recipe,
-                    "score": candidate.standing.score,
-                    "plausible": candidate.standing.is_plausible(),
-                })
-            });
-            output::print_json(&json!({
-                "candidates": candidates.collect::<Value>(),
-                "view": ranking.view,
-                "pictures": ranking.pictures,
-                "labelled": ranking.labelled,
-                "message": ranking.verdict(),
-            }))?;
+            output::print_json(&to_json(&ranking))?;
         } else {
-            let rows = ranking.candidates.iter().map(|candidate| {
-                let flags = format!(
-                    "--channels {} --normalize {}",
-                    candidate.recipe.channels, candidate.recipe.normalize
-                );
-                let plausible = if candidate.standing.is_plausible() { "plausible" } else { "" };
-                vec![
-                    format!("{:7.3}", candidate.standing.score),
-                    candidate.name(),
-                    flags,
-                    plausible.into(),
-                ]
-            });
-            output::print(&format!("{}\n\n{}", output::table(rows), ranking.verdict()))?;
+            output::print(&to_text(&ranking))?;
+            for finding in &ranking.findings {
+                output::note(&finding.to_string());
+            }
         }
         Ok(if all_found && ranking.errors.is_empty() { Status::Done } else { Status::PartlyFailed })
     }
+}
+
+fn to_json(ranking: &Ranking) -> Value {
+    let candidate = |candidate: &Candidate| {
+        json!({
+            "name": candidate.name(),
+            "recipe": candidate.recipe,
+            "flags": candidate.flags(),
+            "score": candidate.standing.score,
+            "plausible": candidate.standing.is_plausible(),
+            "truth": candidate.against_truth.values().collect::<Value>(),
+        })
+    };
+    json!({
+        "candidates": ranking.candidates().iter().map(candidate).collect::<Value>(),
+        "winner": ranking.winner().map(Candidate::name),
+        "works": ranking.works(),
+        "varied": ranking.varied(),
+        "verified": ranking.verified(&ranking.candidates()[0].recipe),
+        "unit": ranking.unit,
+        "view": ranking.view,
+        "pictures": ranking.pictures,
+        "labelled": ranking.labelled,
+        "message": ranking.verdict(),
+        "findings": ranking.findings,
+    })
+}
+
+fn to_text(ranking: &Ranking) -> String {
+    let mark = if ranking.winner().is_some() { "best" } else { "plausible" };
+    let row = |candidate: &Candidate| {
+        let is_marked = ranking.works() && candidate.standing.is_plausible();
+        vec![
+            format!("{:7.3}", candidate.standing.score),
+            candidate.against_truth.words().next().unwrap_or_default(),
+            candidate.name(),
+            candidate.flags(),
+            if is_marked { mark.into() } else { String::new() },
+        ]
+    };
+    let table = output::table(ranking.candidates().iter().map(row));
+    format!("{table}\n\nScores are {}.\n{}", ranking.unit, ranking.verdict())
 }

@@ -4,11 +4,13 @@
 mod across;
 mod comparison;
 mod explain;
+mod label_order;
 mod ranking;
 mod single;
 
 pub use self::across::{SamenessCheck, batch_limit};
 pub use self::comparison::{Comparison, ComparisonTotals, Side};
 pub use self::explain::{Explanation, Intent, explain_input, explain_output};
-pub use self::ranking::{FEWEST_PICTURES, Standing};
+pub use self::label_order::{label_order, labels_unrelated};
+pub use self::ranking::{Merit, Record, Scoring, Standing};
 pub use self::single::{findings, input_findings, transparency};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{PictureTruth, Prediction};
 use crate::error::Result;
+use crate::preprocess::{Alteration, Picture};
 
 /// How far a kind of result can judge recipes.
 #[derive(Clone, Copy)]
@@ -17,15 +18,37 @@ pub enum Judging {
     Ranks {
         /// A lower threshold to use, so that weak results count too.
         threshold: Option<f32>,
+        yardstick: Yardstick,
         /// What to add to a verdict that no truth went into, given whether the best has rivals.
         advice: fn(bool) -> Option<&'static str>,
     },
 }
 
+/// What a task's score means where no truth goes into it.
+#[derive(Clone, Copy)]
+pub struct Yardstick {
+    /// What the score measures, to follow "Scores are".
+    pub unit: &'static str,
+    /// A recipe whose mean [`RecipeEvidence::Score`] is lower than this does not work at all.
+    pub works_above: f64,
+    /// Whether a clear lead verifies a recipe. That needs measuring on real models.
+    pub can_verify: bool,
+}
+
+impl Yardstick {
+    /// A score that points to a recipe, but has not been shown to verify one.
+    pub const fn hint(unit: &'static str) -> Self {
+        Self { unit, works_above: 0.01, can_verify: false }
+    }
+}
+
 /// What a prediction may draw on in judging its recipe.
 pub struct Trial<'a> {
     pub truth: &'a PictureTruth,
-    /// Runs the picture's mirror image with the same recipe. `None` if that cannot be decoded.
+    pub picture: &'a Picture,
+    /// Runs a changed copy of the picture with the same recipe. `None` if that cannot be decoded.
+    pub altered: &'a dyn Fn(Alteration) -> Result<Option<Arc<dyn Prediction>>>,
+    /// Does the same for its mirror image.
     pub mirrored: &'a dyn Fn() -> Result<Option<Arc<dyn Prediction>>>,
 }
 
@@ -34,8 +57,7 @@ pub struct Trial<'a> {
 pub enum RecipeEvidence {
     /// Each class's probability, and the true class if it is known.
     Distribution { shares: Vec<f32>, truth: Option<usize> },
-    /// At each of many places, the classes' probabilities for the picture and for its mirror image.
-    Mirrored(Vec<[Vec<f32>; 2]>),
+
     /// Higher is better, and 0 is no use at all.
     Score(f64),
 }

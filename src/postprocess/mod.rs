@@ -31,7 +31,7 @@ use std::cmp::Reverse;
 
 pub use self::choices::{Activation, CommonEdits};
 pub use self::decoder::{Decoder, Postprocessed};
-pub use self::evidence::{Judging, RecipeEvidence, Trial};
+pub use self::evidence::{Judging, RecipeEvidence, Trial, Yardstick};
 pub use self::finding::{Change, Finding, Fix};
 pub use self::hints::{Head, Hints};
 pub use self::labels::{Builtin, Labels};

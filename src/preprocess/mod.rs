@@ -4,6 +4,7 @@
 //! PictureSource ─decode─▶ Picture ─Fitting─▶ Fitted (+ Placement) ─Encoding─▶ Tensor
 //! ```
 
+mod alteration;
 mod encode;
 mod extra_input;
 mod fit;
@@ -26,6 +27,7 @@ mod size;
 mod taps;
 mod variation;
 
+pub use alteration::Alteration;
 pub use encode::{Encoding, InputTensor};
 pub use extra_input::ExtraInput;
 pub use fit::{Fitted, Fitting};

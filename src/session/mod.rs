@@ -30,7 +30,7 @@ pub use choices::Choices;
 pub use doctor::Verdict;
 pub use document::Document;
 pub use explain::Explained;
-pub use finder::{Finder, Ranking};
+pub use finder::{Candidate, Finder, Ranking};
 pub use host::Host;
 pub use model::{Inference, Model};
 pub use outcome::Outcome;

@@ -91,6 +91,8 @@ commands! {
     Pin = "Pin" [PLAIN P],
     /// Try the likely channel orders and normalizations on your pictures
     FindRecipe = "Find the recipe" [CTRL F],
+    /// Set the best recipes that the last search found side by side
+    ShowCandidates = "Compare the candidates" [],
     /// Run a second model on the same tensors
     CompareAgainst = "Another model…" [],
     /// Score masks against grey class maps with the same stems
@@ -217,6 +219,9 @@ impl Command {
             Self::ShowTensor | Self::CloseTensor => workspace.user_tensor.is_some(),
             Self::SaveCode => has_model && workspace.current_prediction().is_some(),
             Self::RunAll | Self::FindRecipe => has_model && has_picture,
+            Self::ShowCandidates => {
+                workspace.comparing().is_some_and(|comparing| comparing.search.ranking().is_some())
+            }
             Self::SaveAll => has_model && has_picture && workspace.saving.is_none(),
             Self::AdoptExplained => workspace.explained_choices().is_some(),
             Self::ShowReshaped => has_model && workspace.pipeline.result().is_some(),

@@ -193,6 +193,10 @@ impl View {
                 self.page = Page::Compare;
                 workspace.ask(CompareRequest::FindRecipe);
             }
+            Command::ShowCandidates => {
+                self.page = Page::Compare;
+                workspace.ask(CompareRequest::ShowRanking);
+            }
             Command::CompareAgainst => self.files.ask(workspace, Purpose::OtherModel),
             Command::OpenTrueMasks => self.files.ask(workspace, Purpose::TrueMasks),
             Command::ClearVariants => {

@@ -1,4 +1,4 @@
-//! `compare` and `find`.
+//! `compare`.
 
 use serde_json::{Value, json};
 
@@ -112,59 +112,5 @@ fn a_field_that_cannot_be_varied_is_wrong_usage() {
         Workdir::new()
             .call(&format!("compare sample:mask --vary {vary}"))
             .assert_fails(2, &[words]);
-    }
-}
-
-fn plausible(found: &Value) -> Vec<String> {
-    let candidates = found["candidates"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|candidate| candidate["plausible"] == true);
-    candidates
-        .map(|candidate| {
-            format!("{} {}", candidate["recipe"]["channels"], candidate["recipe"]["normalize"])
-                .replace('"', "")
-        })
-        .collect()
-}
-
-#[test]
-fn one_picture_decides_nothing_and_a_generated_image_tells_only_its_range() {
-    let workdir = Workdir::new();
-    let found = workdir.json("find sample:classes sample:classes/apple.jpg").remove(0);
-    assert!(
-        plausible(&found).len() == 10 && found["message"].as_str().unwrap().contains("too few"),
-        "{found}"
-    );
-    let found = workdir.json("find sample:image").remove(0);
-    assert!(
-        plausible(&found).contains(&"rgb unit".into())
-            && !plausible(&found).contains(&"rgb raw".into()),
-        "{found}"
-    );
-}
-
-#[test]
-fn true_masks_find_the_mask_samples_recipe() {
-    let found = Workdir::new()
-        .json("find sample:mask --channels bgr --normalize raw --truth ^assets/samples/truth")
-        .remove(0);
-    assert_eq!((&*plausible(&found)[0], &found["labelled"]), ("rgb signed", &json!(3)));
-}
-
-#[test]
-#[ignore = "needs the test data"]
-fn real_models_recipes_are_found_from_unlabelled_pictures() {
-    for (model, expected) in
-        [("mobilenet_v1_050_160_nhwc", "rgb signed"), ("resnet18", "rgb imagenet")]
-    {
-        let found = Workdir::new().json(&format!("find @models/{model}.onnx @labelled")).remove(0);
-        assert!(
-            plausible(&found)[0] == expected
-                && plausible(&found).len() <= 3
-                && found["labelled"] == 0,
-            "{found}"
-        );
     }
 }

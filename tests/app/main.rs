@@ -11,6 +11,7 @@ mod configs;
 mod explain;
 mod export;
 mod extra_inputs;
+mod find;
 mod findings;
 mod formats;
 mod labels;

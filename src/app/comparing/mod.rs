@@ -3,23 +3,26 @@
 mod cards;
 mod lineup;
 mod other_model;
+mod search;
 mod table;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 pub use self::cards::{Card, Cards};
 use self::lineup::Lineup;
 use self::other_model::OtherModel;
+use self::search::{Purpose, Search, Subject};
 pub use self::table::ResultTable;
 use super::derived::{Lazy, Snapshot};
-use super::{Gallery, Job, Jobs, Request};
+use super::{Gallery, Jobs, Request};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
-use crate::session::{Choices, Finder, Host, Model, Ranking, Setup, Truth};
+use crate::session::{Choices, Host, Model, Ranking, Setup, Truth};
 use crate::util::Shared;
 
 /// After a search, at least this many of its candidates are shown.
@@ -31,7 +34,12 @@ pub enum CompareRequest {
     ReloadOther,
     CloseOther,
     UseTruth(Truth),
+    /// Searches for the recipe, and sets the best candidates side by side.
     FindRecipe,
+    /// Searches, and leaves the variants as they are.
+    CheckRecipe,
+    /// Sets the best candidates of the last search side by side.
+    ShowRanking,
     DismissRanking,
 }
 
@@ -40,8 +48,8 @@ pub struct Comparing {
     model: Shared<Model>,
     other: Option<OtherModel>,
     truth: Shared<Truth>,
-    pub ranking: Option<Ranking>,
-    finding: Option<Job<Ranking>>,
+    pub search: Search,
+    is_ranking_on_show: bool,
     /// The last lineup that a page has asked for, with the choices that it was made from.
     lineup: RefCell<Option<(Choices, Result<Shared<Lineup>>)>>,
     cards: Lazy<(PictureSource, Shared<Lineup>), Cards>,
@@ -55,8 +63,8 @@ impl Comparing {
             model: model.clone(),
             other: None,
             truth: Shared::default(),
-            ranking: None,
-            finding: None,
+            search: Search::default(),
+            is_ranking_on_show: false,
             lineup: RefCell::default(),
             cards: Lazy::default(),
             table: RefCell::default(),
@@ -71,9 +79,9 @@ impl Comparing {
         self.other.as_ref().is_some_and(OtherModel::is_loading)
     }
 
-    /// How far the search for a recipe has come, while there is one.
-    pub fn finding_share(&self) -> Option<f32> {
-        self.finding.as_ref().map(|job| job.progress().share.unwrap_or_default())
+    /// The ranking that the variants were taken from, until it is dismissed.
+    pub fn ranking_on_show(&self) -> Option<&Ranking> {
+        self.search.ranking().filter(|_| self.is_ranking_on_show)
     }
 
     pub fn lineup(&self, choices: &Choices) -> Result<Shared<Lineup>> {
@@ -116,13 +124,14 @@ impl Comparing {
         self.truth.folder.clone()
     }
 
+    /// Returns what follows from the request.
     pub(super) fn handle(
         &mut self,
         request: CompareRequest,
         host: &Host,
         setup: Option<&Setup>,
         pictures: &Shared<Vec<PictureSource>>,
-    ) {
+    ) -> Request {
         match request {
             CompareRequest::Against(source, backend) => {
                 self.other = Some(OtherModel::open(&self.jobs, host, source, backend));
@@ -144,17 +153,43 @@ impl Comparing {
                 self.truth = Shared::new(truth);
                 self.table.take();
             }
-            CompareRequest::FindRecipe => {
-                let Some(setup) = setup.cloned() else { return };
-                let pictures = pictures.clone();
-                let truth = self.truth.clone();
-                self.ranking = None;
-                self.finding = Some(self.jobs.spawn_with_progress(move |cancel, tell| {
-                    Finder { setup: &setup, pictures: &pictures, truth: &truth, cancel }.run(tell)
-                }));
-            }
-            CompareRequest::DismissRanking => self.ranking = None,
+            CompareRequest::FindRecipe => self.start_search(setup, pictures, Purpose::Compare),
+            CompareRequest::CheckRecipe => self.start_search(setup, pictures, Purpose::Check),
+            CompareRequest::ShowRanking => return self.show_ranking(),
+            CompareRequest::DismissRanking => self.is_ranking_on_show = false,
         }
+        Request::Nothing
+    }
+
+    fn start_search(
+        &mut self,
+        setup: Option<&Setup>,
+        pictures: &Shared<Vec<PictureSource>>,
+        purpose: Purpose,
+    ) {
+        if let Some(setup) = setup {
+            self.search.start(
+                &self.jobs,
+                setup,
+                Subject::new(setup, pictures, &self.truth),
+                purpose,
+            );
+        }
+    }
+
+    /// Call this every frame. `one_run` is how long a picture takes, or `None` while other work
+    /// needs the model.
+    pub(super) fn follow_search(
+        &mut self,
+        setup: &Setup,
+        gallery: &Gallery,
+        one_run: Option<Duration>,
+    ) {
+        let is_comparing = self.cards.is_running()
+            || self.table.get_mut().as_ref().is_some_and(|table| table.is_running());
+        let subject = Subject::new(setup, gallery.pictures(), &self.truth);
+        self.search.follow(&self.jobs, setup, subject, one_run.filter(|_| !is_comparing));
+        self.is_ranking_on_show &= self.search.ranking().is_some();
     }
 
     /// Keeps what the user had opened beside the model before it was reloaded.
@@ -172,20 +207,19 @@ impl Comparing {
             self.forget_lineup();
             return Some(loaded.map(|()| Request::Nothing));
         }
-        let found = Job::take_finished(&mut self.finding)?;
-        Some(found.map(|ranking| self.show(ranking)))
+        Some(self.search.collect()?.map(|purpose| match purpose {
+            Purpose::Compare => CompareRequest::ShowRanking.into(),
+            Purpose::Check | Purpose::Unasked => Request::Nothing,
+        }))
     }
 
     /// Asks for the best candidates to be the variants.
-    fn show(&mut self, ranking: Ranking) -> Request {
+    fn show_ranking(&mut self) -> Request {
+        let Some(ranking) = self.search.ranking() else { return Request::Nothing };
         let count = ranking.plausible().count().max(CANDIDATES_SHOWN);
-        let best: Vec<_> = ranking
-            .candidates
-            .iter()
-            .take(count)
-            .map(|candidate| candidate.edits.clone())
-            .collect();
-        self.ranking = Some(ranking);
+        let best = ranking.candidates().iter().take(count).map(|candidate| candidate.edits.clone());
+        let best = Vec::from_iter(best);
+        self.is_ranking_on_show = true;
         Request::choose(move |choices| {
             choices.pins = best.iter().map(|edits| choices.recipe.with(edits)).collect();
             choices.reference = Some(0);
@@ -207,6 +241,7 @@ impl Comparing {
     pub(super) fn forget_results(&mut self) {
         self.forget_lineup();
         self.cards.retry();
+        self.search = Search::default();
     }
 
     fn forget_lineup(&mut self) {
@@ -215,9 +250,7 @@ impl Comparing {
     }
 
     pub(super) fn kill_jobs(&mut self) {
-        if let Some(job) = self.finding.take() {
-            job.kill();
-        }
+        self.search.kill();
         OtherModel::kill(&mut self.other);
         if let Some(table) = self.table.get_mut() {
             table.kill();

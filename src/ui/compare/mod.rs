@@ -3,8 +3,9 @@
 mod cards;
 mod table;
 mod toolbar;
+mod verdict;
 
-use egui::{Label, RichText, Ui};
+use egui::Ui;
 
 use self::cards::CardsView;
 use self::table::TableView;
@@ -12,13 +13,11 @@ pub use self::toolbar::{against_menu, close_other_button};
 use super::canvas::Camera;
 use super::command::Command;
 use super::icons;
-use super::theme::{self, GAP, palette};
-use super::widgets::{banner, failure, page_placeholder, primary_button};
-use crate::app::{CompareRequest, Comparing, GalleryRequest, OpenModel, Workspace};
-use crate::session::Ranking;
-use crate::util::choice::choice;
+use super::theme::GAP;
+use super::widgets::{failure, page_placeholder};
+use crate::app::{Comparing, GalleryRequest, OpenModel, Workspace};
 
-const CANDIDATES_LISTED: usize = 3;
+use crate::util::choice::choice;
 
 choice! {
     Scope {
@@ -43,8 +42,8 @@ impl ComparePage {
     pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, open: &OpenModel) {
         toolbar::show(ui, workspace, &open.comparing, &mut self.scope);
         ui.add_space(GAP / 2.0);
-        if let Some(ranking) = &open.comparing.ranking {
-            verdict(ui, workspace, ranking);
+        if let Some(ranking) = open.comparing.ranking_on_show() {
+            verdict::show(ui, workspace, ranking);
         }
         self.variants(ui, workspace, &open.comparing);
         self.camera.end_frame(ui);
@@ -72,37 +71,6 @@ impl ComparePage {
                 }
             }
         }
-    }
-}
-
-fn verdict(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
-    let best = &ranking.candidates[0];
-    let is_current = workspace.setup().is_ok_and(|setup| setup.preprocessor.recipe == best.recipe);
-    let is_dismissed = banner(ui, icons::MAGNIFYING_GLASS, palette(ui).accent, |ui| {
-        ui.strong(ranking.verdict());
-        ui.horizontal_wrapped(|ui| {
-            if is_current {
-                let text = format!("{}  The best is the current recipe.", icons::CHECK);
-                ui.label(RichText::new(text).color(palette(ui).good));
-            } else if primary_button(ui, "Adopt the best")
-                .on_hover_text("Make it the current recipe")
-                .clicked()
-            {
-                let edits = best.edits.clone();
-                workspace.choose(move |choices| choices.adopt(&choices.recipe.with(&edits)));
-            }
-            for candidate in ranking.candidates.iter().take(CANDIDATES_LISTED) {
-                let text =
-                    theme::note(format!("{}: {:.2}", candidate.name(), candidate.standing.score));
-                let text = if candidate.standing.is_plausible() { text.strong() } else { text };
-                ui.add_space(GAP);
-                ui.add(Label::new(text).extend())
-                    .on_hover_text("Its score. The plausible ones are bright.");
-            }
-        });
-    });
-    if is_dismissed {
-        workspace.ask(CompareRequest::DismissRanking);
     }
 }
 

@@ -35,7 +35,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &m
                     &[&[OpenTrueMasks], &[SaveSheet, SaveCsv, SaveJson], &[ClearVariants]],
                 );
             });
-            if let Some(share) = comparing.finding_share() {
+            if let Some(share) =
+                comparing.search.share().filter(|_| comparing.search.is_asked_for())
+            {
                 progress(ui, 96.0, share);
                 Command::Cancel.quiet_button(ui);
             } else if comparing.is_loading() {

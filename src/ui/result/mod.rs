@@ -1,6 +1,7 @@
 //! The Result page: the picture, the picture as the model sees it, and what the model made of it.
 
 pub mod card;
+mod check;
 mod colour_scale;
 mod findings;
 mod list;
@@ -56,7 +57,12 @@ impl ResultPage {
         }
         let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
         Panel::bottom("findings").frame(frame).show_separator_line(false).show(ui, |ui| {
-            if let Some(fix) = findings::show(ui, workspace.findings().as_deref()) {
+            let findings = workspace.findings();
+            let is_in_doubt = findings.is_some() && check::show(ui, workspace);
+            if is_in_doubt && findings.as_ref().is_some_and(Vec::is_empty) {
+                return;
+            }
+            if let Some(fix) = findings::show(ui, findings.as_deref()) {
                 workspace.choose(move |choices| choices.mend(&fix));
             }
         });

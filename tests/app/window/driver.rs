@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use egui::{Key, Modifiers, OutputCommand, Pos2, Role, Vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
@@ -105,6 +105,17 @@ impl<'a> Window<'a> {
         self.until(words, |window| window.text().contains(words))
     }
 
+    /// Waits for the words that end some long work, for up to ten times as long as [`Self::see`].
+    #[track_caller]
+    pub fn see_at_leisure(&mut self, words: &str) -> &mut Self {
+        let deadline = Instant::now() + Duration::from_secs(540);
+        while !self.step().text().contains(words) && Instant::now() < deadline {
+            // Drawing frames without a pause would take a core from that work.
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        self.see(words)
+    }
+
     #[track_caller]
     pub fn see_no(&mut self, words: &str) -> &mut Self {
         self.until(&format!("the end of {words}"), |window| !window.text().contains(words))
@@ -147,6 +158,13 @@ impl<'a> Window<'a> {
     #[track_caller]
     pub fn click(&mut self, name: &'static str) -> &mut Self {
         self.act_on(name, |control| control.click_accesskit())
+    }
+
+    pub fn click_if_there(&mut self, name: &'static str) -> &mut Self {
+        if let Some(control) = self.find(name) {
+            control.click_accesskit();
+        }
+        self.step()
     }
 
     #[track_caller]

@@ -1,6 +1,7 @@
 //! The window, driven through its accessible names.
 
 mod both_faces;
+mod checking;
 mod commands;
 mod comparing;
 mod decoding;

@@ -17,6 +17,7 @@ use crate::postprocess::samples::Samples;
 use crate::postprocess::{
     Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, Metric,
     PictureTruth, Prediction, Program, RecipeEvidence, Row, Swatch, Table, TopClass, Trial,
+    Yardstick,
 };
 use crate::tensor::DType;
 use crate::util::text;
@@ -141,7 +142,9 @@ impl Task for ClassesDecoding {
         let advice = |has_rivals: bool| {
             has_rivals.then_some("Folders named for the pictures' classes would tell more.")
         };
-        Judging::Ranks { threshold: None, advice }
+        let unit = "bits that the class tells about which picture it was";
+        let yardstick = Yardstick { can_verify: true, ..Yardstick::hint(unit) };
+        Judging::Ranks { threshold: None, yardstick, advice }
     }
 
     fn has_classes(&self) -> bool {

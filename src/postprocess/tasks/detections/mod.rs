@@ -20,7 +20,7 @@ use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
-use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction};
+use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction, Yardstick};
 use crate::util::text;
 
 const NO_BOXES: &str = "it is no table of boxes with scores";
@@ -171,7 +171,9 @@ impl Task for BoxDecoding {
     }
 
     fn judging(&self) -> Judging {
-        Judging::Ranks { threshold: Some(FINDER_THRESHOLD), advice: |_| None }
+        let unit = "sure boxes a picture, of three, that its mirror image confirms";
+        let yardstick = Yardstick { can_verify: true, ..Yardstick::hint(unit) };
+        Judging::Ranks { threshold: Some(FINDER_THRESHOLD), yardstick, advice: |_| None }
     }
 
     fn has_classes(&self) -> bool {

@@ -3,6 +3,7 @@
 mod class_map;
 mod paint;
 mod prediction;
+mod steadiness;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -180,7 +181,11 @@ impl Task for MaskDecoding {
     }
 
     fn judging(&self) -> Judging {
-        Judging::Ranks { threshold: None, advice: |_| Some("With no true masks, check it by eye.") }
+        Judging::Ranks {
+            threshold: None,
+            yardstick: steadiness::YARDSTICK,
+            advice: |_| Some("With no true masks, check it by eye."),
+        }
     }
 
     fn has_classes(&self) -> bool {

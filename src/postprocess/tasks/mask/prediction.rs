@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::class_map::{CellClasses, NO_CLASS, mean_iou};
-use super::{MaskDecoding, Rule, paint};
+use super::{MaskDecoding, Rule, paint, steadiness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
@@ -23,8 +23,7 @@ use crate::util::{Shared, text};
 const TEMPLATES: [&str; 2] = [include_str!("show.py.jinja"), include_str!("show.cpp.jinja")];
 /// Two masks are compared over the picture at this size, whatever their own.
 const COMPARED_SIDE: usize = 384;
-/// A recipe is judged at this many places along each side.
-const JUDGED_PLACES: usize = 24;
+
 /// How many classes' values are read out under the pointer.
 const CLASSES_READ_OUT: usize = 3;
 /// Marks the pixels of a true mask that do not count, in the usual data sets.
@@ -75,16 +74,19 @@ impl Mask {
         }
     }
 
-    /// The probability of each of `class_count` classes at one pixel of the picture.
-    fn distribution_at(&self, pixel: [usize; 2], class_count: usize) -> Option<Vec<f32>> {
-        let cell = self.classes.cell_under(pixel)?;
+    /// Each class's probability at a place in the picture, which is given in shares of its sides.
+    /// Classes after the last that is listed have none.
+    pub(super) fn distribution_at(&self, place: [f64; 2]) -> Option<Vec<f32>> {
+        let sides = self.classes.picture_size().to_f64();
+        let cell =
+            self.classes.cell_under([0, 1].map(|axis| (place[axis] * sides[axis]) as usize))?;
         let raw = self.output.cell(self.grid, cell);
         let mut scores: Vec<f32> = raw.into_iter().map(|value| value as f32).collect();
         self.decoding.activation.value().apply(&mut scores);
         Some(match self.decoding.rule() {
             Rule::Numbers => {
-                let own = usize::from(self.classes.class_at(cell));
-                (0..class_count).map(|class| f32::from(class == own)).collect()
+                let own = Some(self.classes.class_at(cell)).filter(|&class| class != NO_CLASS)?;
+                (0..=own).map(|class| f32::from(class == own)).collect()
             }
             Rule::Threshold => as_distribution(&[1.0 - scores[0], scores[0]]),
             Rule::Argmax => as_distribution(&scores),
@@ -246,28 +248,8 @@ impl Prediction for Mask {
         Ok(Some(IOU_WITH_TRUTH.of(self.iou_with_file(path)?)))
     }
 
-    /// With no true mask, a recipe is judged by how well the mirror image's mask agrees.
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {
-        if let Some(metric) = self.score(trial.truth)? {
-            return Ok(RecipeEvidence::Score(metric.value));
-        }
-        let mirrored = (trial.mirrored)()?;
-        let Some(mirrored) = mirrored.as_deref().and_then(<dyn Prediction>::of_kind::<Self>) else {
-            return Ok(RecipeEvidence::NONE);
-        };
-        let [own_count, mirrored_count] =
-            [self, mirrored].map(|mask| mask.decoding.class_count().unwrap_or(256));
-        let class_count = own_count.max(mirrored_count);
-        let Size { width, height } = self.classes.picture_size();
-        let along = |side: usize| {
-            (0..JUDGED_PLACES).map(move |step| (2 * step + 1) * side / (2 * JUDGED_PLACES))
-        };
-        let pair_at = |[x, y]: [usize; 2]| {
-            let own = self.distribution_at([x, y], class_count)?;
-            Some([own, mirrored.distribution_at([width - 1 - x, y], class_count)?])
-        };
-        let places = along(height).flat_map(|y| along(width).map(move |x| [x, y]));
-        Ok(RecipeEvidence::Mirrored(places.filter_map(pair_at).collect()))
+        steadiness::of(self, trial).map(RecipeEvidence::Score)
     }
 
     fn bare_picture(&self) -> Option<Box<dyn FnOnce() -> Pixels + '_>> {

@@ -1,0 +1,266 @@
+//! Running recipes on the same pictures, each no further than it stays in the running.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use super::Finder;
+use super::pictures::Pictures;
+use crate::backend::Progress;
+use crate::diagnose::{Record, Scoring, Standing};
+use crate::error::{ErrorKind, Result};
+use crate::postprocess::{Metric, PictureTruth, RecipeEvidence, Totals, Trial};
+use crate::preprocess::{Alteration, Picture, PictureSource, RecipeEdits};
+use crate::samples::Sample;
+use crate::session::{Outcome, Setup};
+use crate::util::Shared;
+
+/// Recipes are dropped after every so many pictures.
+const PICTURES_A_ROUND: usize = 4;
+/// With fewer pictures than this, no recipe is dropped as hopeless.
+pub const FEWEST_PICTURES: usize = 8;
+/// A challenger must score so many times as much as the recipe that it would replace.
+const LEAST_GAIN: f64 = 1.1;
+const UNRELATED_PHOTOS: usize = 5;
+
+pub struct Trials<'a> {
+    finder: &'a Finder<'a>,
+    /// The user's set-up, with the decoding that all recipes share.
+    setup: Setup,
+    pictures: Pictures,
+    pub scoring: Scoring,
+    tried: Vec<Tried>,
+    report: &'a dyn Fn(Progress),
+    /// What is being tried, and which part of the whole search that is.
+    pub stage: (&'static str, Range<f32>),
+}
+
+/// What one recipe has given so far.
+struct Tried {
+    setup: Setup,
+    evidence: Vec<RecipeEvidence>,
+    unrelated: Vec<RecipeEvidence>,
+    against_truth: Vec<Metric>,
+}
+
+/// One picture, with the last outcome of each copy of it, since recipes often share its resizing.
+struct Subject {
+    picture: Shared<Picture>,
+    truth: PictureTruth,
+    copies: RefCell<Vec<(Alteration, Picture, Option<Shared<Outcome>>)>>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        finder: &'a Finder,
+        setup: Setup,
+        pictures: Pictures,
+        report: &'a dyn Fn(Progress),
+    ) -> Self {
+        let scoring = pictures.scoring();
+        Self { finder, setup, pictures, scoring, tried: Vec::new(), report, stage: ("", 0.0..1.0) }
+    }
+
+    /// Each recipe's standing, once all but the hopeless have had every picture.
+    pub fn race(&mut self, recipes: &[RecipeEdits]) -> Result<Vec<Standing>> {
+        let mut seen = vec![0; recipes.len()];
+        let mut alive = Vec::from_iter(0..recipes.len());
+        let mut standings = Vec::new();
+        for count in self.rounds() {
+            self.run(alive.iter().map(|&position| &recipes[position]), count)?;
+            for &position in &alive {
+                seen[position] = count;
+            }
+            let records =
+                recipes.iter().zip(&seen).map(|(edits, &seen)| self.record(edits).first(seen));
+            standings = self.scoring.standings(&Vec::from_iter(records));
+            if count >= FEWEST_PICTURES {
+                alive.retain(|&position| !standings[position].is_hopeless());
+            }
+        }
+        Ok(standings)
+    }
+
+    /// Those of `rivals` that do clearly and much better than `holder`, the best first.
+    pub fn challenge(
+        &mut self,
+        holder: &RecipeEdits,
+        mut rivals: Vec<RecipeEdits>,
+    ) -> Result<Vec<RecipeEdits>> {
+        for count in self.rounds() {
+            self.run(rivals.iter().chain([holder]), count)?;
+            let score = |edits: &RecipeEdits| self.scoring.score(self.record(edits).first(count));
+            // The bar starts low, since a few pictures can be unkind to the right recipe too.
+            let bar = (0.5 + 0.025 * count as f64).min(LEAST_GAIN) * score(holder);
+            rivals.retain(|rival| score(rival) >= bar);
+        }
+        let score = |edits: &RecipeEdits| self.scoring.score(self.record(edits));
+        rivals.retain(|rival| {
+            score(rival) > LEAST_GAIN * score(holder)
+                && self.scoring.is_clearly_ahead(self.record(rival), self.record(holder))
+        });
+        rivals.sort_by(|a, b| score(b).total_cmp(&score(a)));
+        Ok(rivals)
+    }
+
+    /// Has a recipe run on every picture.
+    pub fn complete(&mut self, edits: &RecipeEdits) -> Result<Record<'_>> {
+        self.run([edits].into_iter(), self.pictures.example_count())?;
+        Ok(self.record(edits))
+    }
+
+    pub fn record(&self, edits: &RecipeEdits) -> Record<'_> {
+        let Some(position) = self.position_of(edits) else { return Record::default() };
+        let Tried { evidence, unrelated, .. } = &self.tried[position];
+        Record { evidence, unrelated }
+    }
+
+    /// How right a recipe was. That is left empty unless it has had every picture.
+    pub fn totals(&self, edits: &RecipeEdits) -> Totals {
+        let mut totals = Totals::default();
+        if let Some(position) = self.position_of(edits)
+            && self.scoring == Scoring::Truth
+            && self.tried[position].against_truth.len() == self.pictures.example_count()
+        {
+            for &metric in &self.tried[position].against_truth {
+                totals.add(metric);
+            }
+        }
+        totals
+    }
+
+    /// How many pictures have been seen at the end of each round.
+    fn rounds(&self) -> impl Iterator<Item = usize> + use<> {
+        let all = self.pictures.example_count();
+        (PICTURES_A_ROUND..all).step_by(PICTURES_A_ROUND).chain([all])
+    }
+
+    fn position_of(&self, edits: &RecipeEdits) -> Option<usize> {
+        let recipe = self.setup.preprocessor.recipe.with(edits);
+        self.tried.iter().position(|tried| tried.setup.preprocessor.recipe == recipe)
+    }
+
+    /// Brings each recipe's evidence up to the first `count` pictures.
+    fn run<'r>(
+        &mut self,
+        recipes: impl Iterator<Item = &'r RecipeEdits>,
+        count: usize,
+    ) -> Result<()> {
+        let positions = recipes.map(|edits| self.enter(edits)).collect::<Result<Vec<_>>>()?;
+        for example in 0..count {
+            let mut waiting = positions.clone();
+            waiting.retain(|&position| self.tried[position].evidence.len() == example);
+            if waiting.is_empty() {
+                continue;
+            }
+            let (doing, Range { start, end }) = self.stage;
+            let share =
+                start + (end - start) * example as f32 / self.pictures.example_count() as f32;
+            (self.report)(Progress { doing: format!("Trying {doing}"), share: Some(share) });
+
+            let (picture, source) = self.pictures.example(example)?;
+            let subject = Subject::new(picture, self.finder.truth.of(source));
+            for position in waiting {
+                // Two edits may come to one recipe.
+                if self.tried[position].evidence.len() == example {
+                    let (evidence, metric) = self.judge(&self.tried[position].setup, &subject)?;
+                    self.tried[position].evidence.push(evidence);
+                    self.tried[position].against_truth.extend(metric);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The recipe's position among those tried, where it is added if it is new.
+    fn enter(&mut self, edits: &RecipeEdits) -> Result<usize> {
+        if let Some(position) = self.position_of(edits) {
+            return Ok(position);
+        }
+        let setup = self.setup.with_recipe_edits(edits);
+        let mut unrelated = Vec::new();
+        if matches!(self.scoring, Scoring::Crops(_)) && self.pictures.are_classified {
+            for photo in
+                Sample::Image.pictures().chain(Sample::Mask.pictures()).take(UNRELATED_PHOTOS)
+            {
+                let picture = Shared::new(Picture::decode(&PictureSource::Sample(photo))?);
+                unrelated
+                    .push(self.judge(&setup, &Subject::new(picture, PictureTruth::default()))?.0);
+            }
+        }
+        self.tried.push(Tried {
+            setup,
+            evidence: Vec::new(),
+            unrelated,
+            against_truth: Vec::new(),
+        });
+        Ok(self.tried.len() - 1)
+    }
+
+    /// A recipe's evidence on one picture, and how right it is if the truth is in use.
+    fn judge(&self, setup: &Setup, subject: &Subject) -> Result<(RecipeEvidence, Option<Metric>)> {
+        let altered = |alteration| {
+            let outcome = self.outcome(setup, subject, alteration)?;
+            let finite = outcome.filter(|outcome| outcome.postprocessed.stats.non_finite == 0);
+            Ok(finite.and_then(|outcome| outcome.postprocessed.prediction.clone().ok()))
+        };
+        let Some(prediction) = altered(Alteration::NONE)? else {
+            return Ok((RecipeEvidence::NONE, None));
+        };
+        let truth = &subject.truth;
+        let metric = if self.scoring == Scoring::Truth { prediction.score(truth)? } else { None };
+        if let Some(metric) = metric.filter(|_| !self.pictures.are_classified) {
+            return Ok((RecipeEvidence::Score(metric.value), Some(metric)));
+        }
+
+        let mirrored = || altered(Alteration::MIRROR);
+        let trial =
+            Trial { truth, picture: &subject.picture, altered: &altered, mirrored: &mirrored };
+        let mut evidence = prediction.evidence(&trial)?;
+        // A wrong recipe's classes waver more, so averaging over a second view sets it further back.
+        if let RecipeEvidence::Distribution { shares, .. } = &mut evidence
+            && !matches!(self.scoring, Scoring::Crops(_))
+            && let Some(zoomed) = altered(Alteration::ZOOM)?
+            && let RecipeEvidence::Distribution { shares: others, .. } = zoomed.evidence(&trial)?
+        {
+            for (share, other) in shares.iter_mut().zip(others) {
+                *share = share.midpoint(other);
+            }
+        }
+        Ok((evidence, metric))
+    }
+
+    /// `None` if the model refuses what this recipe makes, as it may a size.
+    fn outcome(
+        &self,
+        setup: &Setup,
+        subject: &Subject,
+        alteration: Alteration,
+    ) -> Result<Option<Shared<Outcome>>> {
+        let mut copies = subject.copies.borrow_mut();
+        let position =
+            copies.iter().position(|(own, ..)| *own == alteration).unwrap_or_else(|| {
+                copies.push((alteration, alteration.apply(&subject.picture), None));
+                copies.len() - 1
+            });
+        let (_, picture, last) = &mut copies[position];
+        *last = match self.finder.run_one(setup, picture, last.as_deref()) {
+            Ok(outcome) => Some(Shared::new(outcome)),
+            Err(error)
+                if matches!(
+                    error.kind,
+                    ErrorKind::Choice | ErrorKind::Model | ErrorKind::Memory
+                ) =>
+            {
+                None
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(last.clone())
+    }
+}
+
+impl Subject {
+    fn new(picture: Shared<Picture>, truth: PictureTruth) -> Self {
+        Self { picture, truth, copies: RefCell::default() }
+    }
+}
