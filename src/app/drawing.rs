@@ -48,7 +48,10 @@ impl InputPreview {
 
 /// A prediction's table and scene.
 pub struct Drawing {
-    pub table: Table,
+    pub headline: Option<String>,
+pub table: Table,
+/// The tables of a classifier's other heads, by their outputs' names.
+pub companions: Vec<(String, Table)>,
     pub scene: Option<DrawnScene>,
 }
 
@@ -66,17 +69,26 @@ pub enum DrawnBase {
     Heat { drawable: Drawable, scale: ColourScale, covers_input: bool },
 }
 
+impl DrawnScene {
+    /// The key to its colours, if they stand for values.
+    pub fn colour_scale(&self) -> Option<&ColourScale> {
+        if let DrawnBase::Heat { scale, .. } = &self.base { return Some(scale); }
+        self.overlays.iter().find_map(|overlay| match overlay { Overlay::Key(scale) => Some(scale), _ => None })
+    }
+}
+
 impl Drawing {
     /// It fails if the view does not suit the output.
     pub(super) fn of(outcome: &Outcome) -> Result<Self> {
         let prediction = outcome.prediction()?;
-        let table = prediction.table();
+        let companions = outcome.postprocessed.companions.iter();
+let without_scene = Self { headline: prediction.headline(), table: prediction.table(), companions: companions.map(|(name, head)| (name.clone(), head.table())).collect(), scene: None };
         let fitted = &outcome.preprocessed.fitted;
         let picture = fitted.placement.picture;
         let Some(scene) =
             prediction.scene(picture.with_longest_side_in(OVERLAY_SIDE, OVERLAY_SIDE))
         else {
-            return Ok(Self { table, scene: None });
+            return Ok(without_scene);
         };
         let cells = scene.base.pixels().map_or(picture, |pixels| pixels.size());
         let base = match scene.base {
@@ -89,6 +101,6 @@ impl Drawing {
                 DrawnBase::Heat { drawable: Drawable::of(&pixels)?, scale, covers_input }
             }
         };
-        Ok(Self { table, scene: Some(DrawnScene { base, cells, overlays: scene.overlays }) })
+        Ok(Self { scene: Some(DrawnScene { base, cells, overlays: scene.overlays }), ..without_scene })
     }
 }

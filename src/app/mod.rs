@@ -39,7 +39,7 @@ use std::path::PathBuf;
 
 use self::batch_run::BatchRun;
 use self::building::Building;
-pub use self::comparing::{Card, Cards, CompareRequest, Comparing, ResultTable};
+pub use self::comparing::{Card, Cards, CompareRequest, Comparing, Contrast, ResultTable};
 pub use self::decoded::DecodedPicture;
 pub use self::derived::{Derived, Snapshot};
 pub use self::difference::Difference;
@@ -241,14 +241,10 @@ impl Workspace {
         if result.input.picture.drawable.has_transparency {
             findings.extend(diagnose::transparency(&preprocessor.recipe));
         }
-        if result.setup.model().is_ok()
-            && let Some(sentence) = preprocessor.unverified_sentence()
-        {
-            findings
-                .push(Finding::note("unverified", format!("{sentence} The result may be wrong.")));
-        }
+        
         if let Some(Ok(tally)) = self.batch_run().and_then(BatchRun::ending) {
             findings.extend(tally.sameness.finding());
+findings.extend(tally.mixing());
         }
         if self.model().is_some_and(|model| model.info().format != Format::Onnx) {
             let limit = preprocessor.input.batch_limit();

@@ -27,7 +27,7 @@ impl Workspace {
     pub(super) fn use_files(&mut self, files: OpenedFiles) {
         let OpenedFiles { model, pictures, recipe, labels, tensor, document, errors, flags } =
             files;
-        for error in errors {
+        for error in errors.into_iter().chain(pictures.unreadable) {
             self.messages.add_error(error);
         }
         if let Some(document) = &document {

@@ -11,7 +11,7 @@ use super::{CompareRequest, GalleryRequest, MachineRequest, PendingSave, UserTen
 use crate::error::Error;
 use crate::import::Imported;
 use crate::model::{BuildPlan, ModelSource};
-use crate::postprocess::{Labels, OverlayStyle};
+use crate::postprocess::{DecodingEdits, Labels, OverlayStyle};
 use crate::preprocess::PictureSource;
 use crate::session::{Choices, Settings, Truth};
 use crate::tensor::Saved;
@@ -28,6 +28,7 @@ pub enum Request {
     OpenOnnxFile,
     AllowHostCode,
     OpenLabels(PathBuf),
+OpenAnchors(PathBuf),
     OpenRecipe(PathBuf),
     OpenTensor(PathBuf),
     OpenTrueMasks(PathBuf),
@@ -136,7 +137,11 @@ impl Workspace {
             Request::OpenLabels(path) => {
                 self.files.read(move || Labels::load(&path).map(Request::UseLabels))
             }
-            Request::OpenRecipe(path) => {
+            Request::OpenAnchors(path) => self.files.read(move || {
+let edits = DecodingEdits::with_anchors_in(&path)?;
+Ok(Request::choose(move |choices| choices.decoding = choices.decoding.with(&edits)))
+}),
+Request::OpenRecipe(path) => {
                 self.files.read(move || Ok(Request::UseRecipe(Imported::load(&path)?.into())));
             }
             Request::OpenTensor(path) => {

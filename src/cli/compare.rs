@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
+use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::backend::{Backend, BackendOptions};
-use crate::error::Result;
+use crate::diagnose::ComparisonTotals;
+use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
 use crate::preprocess::{RecipeEdits, Variation};
@@ -55,8 +56,9 @@ pub struct Compare {
     #[command(flatten)]
     decoding: DecodingFlags,
     #[command(flatten)]
-    host: HostFlags,
-}
+    batch: BatchFlags,
+#[command(flatten)]
+host: HostFlags, }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse()
@@ -67,8 +69,8 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 impl Compare {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
-        let truth = load_truth(self.truth.as_deref())?;
+        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
+        let truth = load_truth(self.truth.as_deref(), &pictures)?;
         let cancel = progress::interruptible();
         let variants = self.variants(&cancel)?;
 
@@ -96,14 +98,19 @@ impl Compare {
         let mut errors: Vec<_> =
             rows.iter().flat_map(|row| row.iter()).filter_map(|cell| cell.as_ref().err()).collect();
         errors.dedup();
-        let is_within = self.tolerance.map(|tolerance| worst <= tolerance && errors.is_empty());
-        if self.json {
-            let mut json = report.to_json();
-            json["within_tolerance"] = is_within.into();
-            output::print_json(&json)?;
-        } else {
-            output::print(&to_text(&report))?;
-        }
+        let not_checked = not_checked(&report, not_found.iter().chain(errors.iter().copied()));
+let is_within = self.tolerance.map(|tolerance| worst <= tolerance && not_checked.is_empty());
+let findings = Vec::from_iter(report.findings().into_iter().chain(truth.finding(&pictures)));
+if self.json {
+    let mut json = report.to_json();
+    json["within_tolerance"] = is_within.into();
+    json["not_checked"] = not_checked.clone().into();
+    json["findings"] = serde_json::json!(findings);
+    output::print_json(&json)?;
+} else {
+    output::print(&to_text(&report))?;
+    for finding in findings { output::note(&finding.to_string()); }
+}
         if let Some(path) = &self.csv {
             report.save_csv(path)?;
         }
@@ -123,7 +130,10 @@ impl Compare {
                 "error: The outputs differ {how}, which is beyond the tolerance of {tolerance}."
             ));
         }
-        let has_passed = all_found && errors.is_empty() && is_within != Some(false);
+        if self.tolerance.is_some() && !not_checked.is_empty() {
+output::note(&format!("error: The tolerance is not shown to hold, because not all was checked.\n  {}", not_checked.join("\n  ")));
+}
+let has_passed = not_found.is_empty() && errors.is_empty() && is_within != Some(false);
         Ok(if has_passed { Status::Done } else { Status::PartlyFailed })
     }
 
@@ -137,7 +147,7 @@ impl Compare {
 
     fn variants(&self, cancel: &Cancel) -> Result<Vec<Variant>, Failure> {
         let (choices, recipes) = self.recipe.choices_and_recipes()?;
-        let choices = self.decoding.added_to(choices)?;
+        let choices = self.batch.added_to(self.decoding.added_to(choices)?);
         let recipes = self.varied(recipes)?;
         let host = self.host.host()?;
         let model = Shared::new(host.open(&self.model, cancel)?);
@@ -172,6 +182,18 @@ impl Compare {
     }
 }
 
+/// What a verdict on this report would leave out, in sentences.
+fn not_checked<'a>(report: &Report, errors: impl Iterator<Item = &'a Error>) -> Vec<String> {
+    let mut left_out = Vec::from_iter(errors.map(|error| error.cause.clone()));
+    if report.pictures.is_empty() { left_out.push("There was no picture.".into()); }
+    if report.variants.len() < 2 { left_out.push("There is only one variant, so nothing was compared.".into()); }
+    for (variant, totals) in report.variants.iter().zip(report.totals()) {
+        let sentence = |output| format!("Only {} has the output \"{output}\".", variant.name);
+        left_out.extend(totals.not_compared.iter().map(sentence));
+    }
+    left_out
+}
+
 fn to_text(report: &Report) -> String {
     let mut text = String::new();
     for (picture, row) in report.pictures.iter().zip(report.rows) {
@@ -179,24 +201,25 @@ fn to_text(report: &Report) -> String {
             Ok(cell) => vec![
                 variant.name.clone(),
                 cell.summary.clone(),
-                cell.comparison.as_ref().map(ToString::to_string).unwrap_or_default(),
+                against(variant, cell.score.iter().map(|score| score.words.clone()).collect(), cell.comparison.iter().map(ToString::to_string).collect()),
             ],
             Err(_) => vec![variant.name.clone(), "failed".into()],
         });
         text += &format!("{picture}\n{}\n\n", output::table(lines));
     }
-    let totals = report.variants.iter().zip(report.totals()).enumerate().map(
-        |(position, (variant, totals))| {
-            let words = (position == 0)
-                .then(|| "the reference".to_owned())
-                .into_iter()
-                .chain(totals.words());
-            vec![
-                variant.name.clone(),
-                variant.model.loaded.runtime.clone(),
-                text::joined(words, ", "),
-            ]
-        },
-    );
+    let totals = report.totals();
+let best = ComparisonTotals::best(&totals);
+let totals = report.variants.iter().zip(totals).enumerate().map(|(position, (variant, totals))| {
+    let roles = [(position == 0, "the reference"), (best == Some(position), "the best")];
+    let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
+    vec![variant.name.clone(), variant.model.loaded.runtime.clone(), text::joined(roles, ", "), against(variant, totals.truth_words(), totals.baseline_words())]
+});
     format!("{text}All {}\n{}", text::counted(report.rows.len(), "picture"), output::table(totals))
+}
+
+/// Numbers, each after what it is measured against.
+fn against(variant: &Variant, truth: Vec<String>, baseline: Vec<String>) -> String {
+    let parts = [("the truth", truth), (variant.baseline_name(), baseline)];
+    let known = parts.iter().filter(|(_, words)| !words.is_empty());
+    text::joined(known.map(|(name, words)| format!("vs {name}: {}", words.join(", "))), "; ")
 }

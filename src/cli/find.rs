@@ -33,8 +33,8 @@ pub struct Find {
 impl Find {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.decoding.added_to(self.recipe.choices()?)?;
-        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
-        let truth = load_truth(self.truth.as_deref())?;
+        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
+        let truth = load_truth(self.truth.as_deref(), &pictures)?;
         let cancel = progress::interruptible();
         let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
         let setup = Setup::new(&model, &choices)?;
@@ -60,7 +60,7 @@ impl Find {
                 output::note(&finding.to_string());
             }
         }
-        Ok(if all_found && ranking.errors.is_empty() { Status::Done } else { Status::PartlyFailed })
+        Ok(if not_found.is_empty() && ranking.errors.is_empty() { Status::Done } else { Status::PartlyFailed })
     }
 }
 

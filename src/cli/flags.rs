@@ -125,15 +125,15 @@ impl BatchFlags {
 }
 
 /// The truth, with the masks in a folder if one was named.
-pub fn load_truth(masks: Option<&Path>) -> Result<Truth> {
-    masks.map_or(Ok(Truth::default()), Truth::with_masks)
-}
+pub fn load_truth(masks: Option<&Path>, pictures: &[PictureSource]) -> Result<Truth> {
+let truth = masks.map_or(Ok(Truth::default()), Truth::with_masks)?.about(pictures);
+truth.error.clone().map_or(Ok(truth), Err) }
 
-/// The pictures, and whether every argument gave some.
+/// The pictures, and why others were not found, which has been reported.
 pub fn find_pictures(
     model: &ModelSource,
     arguments: &[PathBuf],
-) -> Result<(Vec<PictureSource>, bool), Failure> {
+) -> Result<(Vec<PictureSource>, Vec<Error>), Failure> {
     let arguments = match (model, arguments) {
         (ModelSource::Sample(_), []) => &[model.to_string().into()][..],
         (_, []) => {
@@ -144,13 +144,14 @@ pub fn find_pictures(
         (_, arguments) => arguments,
     };
     let mut found = PicturesFound::default();
-    let failures =
-        arguments.iter().filter_map(|path| found.add(path).err()).inspect(output::report).count();
+    let mut failures = Vec::from_iter(arguments.iter().filter_map(|path| found.add(path).err()));
+failures.append(&mut found.unreadable);
+for error in &failures { output::report(error); }
     if found.passed_over > 0 {
         output::note(&format!(
             "note: Passed over {} with no picture.",
             text::counted(found.passed_over, "file")
         ));
     }
-    Ok((found.pictures, failures == 0))
+    Ok((found.pictures, failures))
 }

@@ -14,6 +14,7 @@ mod output;
 mod prepare;
 mod progress;
 mod run;
+mod similarity;
 #[cfg(feature = "gui")]
 pub mod window;
 

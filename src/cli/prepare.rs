@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::flags::{HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status};
-use crate::diagnose;
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
 use crate::preprocess::{Picture, PictureSource};
@@ -61,7 +60,7 @@ impl Prepare {
         save::tensor(tensor, &self.out)?;
 
         let stats = Stats::of(&tensor.to_f32());
-        let findings = diagnose::input_findings(&preprocessed.input);
+        let findings = preprocessor.findings(&preprocessed.input);
         if self.json {
             output::print_json(&json!({
                 "picture": source.to_string(),

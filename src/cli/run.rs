@@ -1,17 +1,19 @@
 use std::io;
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures};
 use super::output::{self, Failure, Status};
-use super::progress;
+use super::{progress, similarity};
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
-use crate::postprocess::{OverlayStyle, Row, json_number};
+use crate::postprocess::{OverlayStyle, Prediction, Row, json_number};
 use crate::preprocess::{PictureSource, RecipeEdits};
-use crate::session::{Batch, Choices, Model, Outcome, Setup};
+use crate::session::{Batch, Choices, Model, Outcome, Setup, Tally};
 use crate::tensor::Stats;
 use crate::util::Shared;
 
@@ -25,7 +27,10 @@ pub struct Run {
     /// Save each picture's raw outputs, mask or image, and view in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Print one line of JSON for each picture
+    /// For embeddings: list each picture's K nearest among the others
+#[arg(long, value_name = "K")]
+nearest: Option<NonZeroUsize>,
+/// Print one line of JSON for each picture
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -41,7 +46,7 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?);
-        let (pictures, all_found) = find_pictures(&self.model, &self.pictures)?;
+        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
         let cancel = progress::interruptible();
         let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
         for notice in &model.loaded.notices {
@@ -57,63 +62,80 @@ impl Run {
         let batch = Batch { setup: &setup, pictures: &pictures, out, cancel: &cancel };
         let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
-        let mut label_hint = None;
+        let mut notes = Vec::new();
+        let mut held_lines = Vec::new();
         let tally = batch.run(|position, outcome| {
-            if let Ok(Outcome { postprocessed, .. }) = &outcome {
-                label_hint = postprocessed.labels.hint(postprocessed.class_count());
+            if let Ok(outcome) = &outcome && notes.is_empty() {
+                notes = closing_notes(&setup, outcome);
             }
-            printed = progress.suspend(|| self.print(&setup, &pictures[position], outcome));
+            printed = progress.suspend(|| self.print(&setup, &pictures[position], outcome, &mut held_lines));
             progress.inc(1);
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         progress.finish_and_clear();
         let tally = tally?;
         printed?;
-        if let Some(hint) = label_hint {
-            output::note(&format!("note: {hint}"));
-        }
+        self.print_similarities(&tally, &pictures, held_lines)?;
 
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
-        if let Some(sentence) = setup.preprocessor.unverified_sentence().filter(|_| tally.done > 0)
-        {
-            output::note(&format!(
-                "note: {sentence} The results may be wrong. Give flags or --recipe, or check with: enginescope find"
-            ));
-        }
-        for finding in tally.findings() {
-            output::note(&finding.to_string());
-        }
-        Ok(if tally.failed == 0 && all_found { Status::Done } else { Status::PartlyFailed })
+        for note in notes { output::note(&format!("note: {note}")); }
+        for finding in tally.findings() { output::note(&finding.to_string()); }
+        Ok(if tally.failed == 0 && not_found.is_empty() { Status::Done } else { Status::PartlyFailed })
     }
 
-    fn print(
-        &self,
-        setup: &Setup,
-        picture: &PictureSource,
-        outcome: Result<Outcome>,
-    ) -> io::Result<()> {
-        let printed = outcome.and_then(|outcome| {
-            Ok(if self.json {
-                output::print_json(&to_json(setup, picture, &outcome)?)
-            } else {
-                output::print(&to_text(picture, &outcome)?)
-            })
+    /// Lines of JSON are held back if they are to name the nearest of all the pictures.
+    fn print(&self, setup: &Setup, picture: &PictureSource, outcome: Result<Outcome>, held_lines: &mut Vec<Value>) -> io::Result<()> {
+        if !self.json {
+            return match outcome.and_then(|outcome| to_text(picture, &outcome)) {
+                Ok(text) => output::print(&text),
+                Err(error) => { report_failure(picture, error); Ok(()) }
+            };
+        }
+        let line = outcome.and_then(|outcome| to_json(setup, picture, &outcome));
+        let line = line.unwrap_or_else(|error| {
+            let line = json!({"picture": picture.to_string(), "error": error.to_string()});
+            report_failure(picture, error);
+            line
         });
-        printed.unwrap_or_else(|error| self.print_failure(picture, error))
-    }
-
-    fn print_failure(&self, picture: &PictureSource, mut error: Error) -> io::Result<()> {
-        if self.json {
-            output::print_json(
-                &json!({"picture": picture.to_string(), "error": error.to_string()}),
-            )?;
-        }
-        if !error.cause.contains(&picture.to_string()) {
-            error.cause = format!("{picture}: {}", error.cause);
-        }
-        output::report(&error);
+        if self.nearest.is_none() { return output::print_json(&line); }
+        held_lines.push(line);
         Ok(())
     }
+
+    fn print_similarities(&self, Tally { similarities, done, .. }: &Tally, pictures: &[PictureSource], held_lines: Vec<Value>) -> Result<(), Failure> {
+        let nearest = self.nearest.map(NonZeroUsize::get);
+        if nearest.is_some() && *done > 0 && similarities.positions().is_empty() {
+            return Err(Failure::Usage("--nearest is for embeddings; to take this output for one, add --view embedding".into()));
+        }
+        for (position, mut line) in held_lines.into_iter().enumerate() {
+            if let Some(count) = nearest.filter(|_| line["error"].is_null()) {
+                line["nearest"] = similarity::to_json(similarities, pictures, position, count);
+            }
+            output::print_json(&line)?;
+        }
+        if !self.json && let Some(text) = similarity::to_text(similarities, pictures, nearest) {
+            output::print(&text)?;
+        }
+        Ok(())
+    }
+}
+
+fn report_failure(picture: &PictureSource, mut error: Error) {
+    if !error.cause.contains(&picture.to_string()) {
+        error.cause = format!("{picture}: {}", error.cause);
+    }
+    output::report(&error);
+}
+
+/// What all the results rest on, as one of them shows it.
+fn closing_notes(setup: &Setup, outcome: &Outcome) -> Vec<String> {
+    let result = &outcome.postprocessed;
+    let mut notes = vec![format!("Decoded as by: {}", outcome.decoding().as_flags())];
+    notes.extend(result.labels.hint(result.class_count()));
+    notes.extend(setup.preprocessor.unverified_sentence().map(|sentence| {
+        format!("{sentence} The results may be wrong. Give flags or --recipe, or check with: enginescope find")
+    }));
+    notes
 }
 
 /// Tells of labels beside the model that are used unasked, and of recipes there that are not.
@@ -136,13 +158,12 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
     let model = setup.model()?;
     let Stats { min, max, mean, .. } = outcome.postprocessed.stats;
     let prediction = outcome.prediction()?;
-    let (key, result) = prediction.table().to_json();
-    Ok(json!({
+    let mut line = json!({
         "picture": picture.to_string(),
         "view": outcome.postprocessed.view.value(),
         // A script for a model that was once shown as a plain tensor still finds this key.
         "tensor": {"min": json_number(min), "max": json_number(max), "mean": json_number(mean)},
-        key: result,
+        
         "findings": outcome.findings,
         "unverified": setup.preprocessor.unverified(),
         "decoding": outcome.decoding().to_json(),
@@ -154,22 +175,41 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
         "runtime": model.loaded.runtime,
         "device": model.loaded.device,
         "batch": outcome.inference.batch,
-        "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile),
-    }))
+        "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile), });
+    add_result(&mut line, prediction);
+    let companion = |(name, prediction): &(String, Arc<dyn Prediction>)| {
+        let mut object = json!({"output": name});
+        add_result(&mut object, &**prediction);
+        object
+    };
+    line["other_outputs"] = outcome.postprocessed.companions.iter().map(companion).collect();
+    Ok(line)
+}
+
+fn add_result(object: &mut Value, prediction: &dyn Prediction) {
+    for (key, value) in prediction.to_json() { object[key] = value; }
 }
 
 fn to_text(picture: &PictureSource, outcome: &Outcome) -> Result<String> {
     let prediction = outcome.prediction()?;
     let view = outcome.postprocessed.view.value();
     let mut lines = vec![format!("{picture}: {view} from \"{}\"", outcome.output().name)];
-    let table = prediction.table();
-    lines.push(match table.sentence() {
-        Some(sentence) => format!("  {sentence}"),
-        None => output::table(table.rows().iter().map(Row::to_text)),
-    });
+    lines.extend(prediction.headline().map(|headline| format!("  {headline}")));
+    lines.push(table_of(prediction));
+    for (name, companion) in &outcome.postprocessed.companions {
+        lines.extend([format!("{picture}: {view} from \"{name}\""), table_of(&**companion)]);
+    }
     lines.extend(
         prediction.not_drawn().map(|columns| format!("  not drawn: {columns} in each row")),
     );
     lines.extend(outcome.findings.iter().map(|finding| format!("  {finding}")));
     Ok(lines.join("\n"))
+}
+
+fn table_of(prediction: &dyn Prediction) -> String {
+    let table = prediction.table();
+    match table.sentence() {
+        Some(sentence) => format!("  {sentence}"),
+        None => output::table(table.rows().iter().map(Row::to_text)),
+    }
 }

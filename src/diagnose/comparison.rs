@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::postprocess::{Agreement, Metric, Prediction, Totals};
+use crate::postprocess::{Agreement, Prediction};
 use crate::tensor::{Named, Tensor};
 use crate::util::text;
 
@@ -14,6 +14,8 @@ pub struct Comparison {
     pub outputs: Vec<TensorDifference>,
     /// `None` for a plain tensor, or results of two kinds.
     pub result: Option<Agreement>,
+/// The outputs that only the other side has.
+pub not_compared: Vec<String>,
 }
 
 /// Its numbers are NaN where the other side has no such output, or one of another shape.
@@ -45,10 +47,11 @@ impl Comparison {
             };
             TensorDifference::new(output, counterpart.map(|counterpart| &counterpart.tensor))
         };
-        let predictions = other.prediction.zip(reference.prediction);
+        let is_unmatched = |output: &&Named| other.outputs.len() > 1 && reference.outputs.iter().all(|own| own.name != output.name);
+let predictions = other.prediction.zip(reference.prediction);
         Self {
             outputs: reference.outputs.iter().map(difference).collect(),
-            result: predictions.and_then(|(other, reference)| other.compare(reference)),
+            result: predictions.and_then(|(other, reference)| other.compare(reference)), not_compared: other.outputs.iter().filter(is_unmatched).map(|output| output.name.clone()).collect(),
         }
     }
 
@@ -98,7 +101,7 @@ impl fmt::Display for Comparison {
     }
 }
 
-fn non_finite_words(count: usize) -> String {
+pub(super) fn non_finite_words(count: usize) -> String {
     format!("{} NaN or infinite", text::counted(count, "value"))
 }
 
@@ -127,7 +130,7 @@ impl TensorDifference {
                 products += own * other;
                 error_squares += (own - other).powi(2);
             } else {
-                non_finite += usize::from(own != other);
+                non_finite += usize::from(own != other && !(own.is_nan() && other.is_nan()));
             }
         }
         if error_squares == 0.0 {
@@ -136,46 +139,6 @@ impl TensorDifference {
         let relative_error = (error_squares / own_squares).sqrt();
         let cosine = products / (own_squares * other_squares).sqrt();
         Self { name, max_error, relative_error, cosine, non_finite }
-    }
-}
-
-/// One variant's comparisons and scores over many pictures.
-#[derive(Clone, Debug, Default)]
-pub struct ComparisonTotals {
-    against_truth: Totals,
-    against_baseline: Totals,
-    has_comparisons: bool,
-    pub worst_error: f64,
-    pub non_finite: usize,
-}
-
-impl ComparisonTotals {
-    pub fn add(&mut self, comparison: &Comparison) {
-        self.has_comparisons = true;
-        self.worst_error = self.worst_error.max(comparison.worst_error());
-        self.non_finite += comparison.non_finite();
-        for &metric in comparison.result.iter().flat_map(|agreement| &agreement.metrics) {
-            self.against_baseline.add(metric);
-        }
-    }
-
-    pub fn add_score(&mut self, score: Metric) {
-        self.against_truth.add(score);
-    }
-
-    pub fn values(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        self.against_truth.values().chain(self.against_baseline.values())
-    }
-
-    pub fn words(&self) -> Vec<String> {
-        let mut words: Vec<_> =
-            self.against_truth.words().chain(self.against_baseline.words()).collect();
-        if self.non_finite > 0 {
-            words.push(non_finite_words(self.non_finite));
-        } else if self.has_comparisons && self.worst_error.is_finite() {
-            words.push(format!("relative error {:.1e}", self.worst_error));
-        }
-        words
     }
 }
 

@@ -4,13 +4,17 @@
 mod across;
 mod comparison;
 mod explain;
+mod input;
 mod label_order;
 mod ranking;
 mod single;
+mod totals;
 
 pub use self::across::{SamenessCheck, batch_limit};
-pub use self::comparison::{Comparison, ComparisonTotals, Side};
+pub use self::comparison::{Comparison, Side};
+pub use self::totals::ComparisonTotals;
 pub use self::explain::{Explanation, Intent, explain_input, explain_output};
 pub use self::label_order::{label_order, labels_unrelated};
 pub use self::ranking::{Merit, Record, Scoring, Standing};
-pub use self::single::{findings, input_findings, transparency};
+pub use self::input::{input_findings, transparency};
+pub use self::single::{add_output_findings, ignored_size};

@@ -3,7 +3,7 @@
 //! Confidence alone misleads: a saturated model is sure of one class for everything. So a recipe
 //! earns credit for a picture only by a prediction that is right, or both sure and its own.
 
-use crate::postprocess::RecipeEvidence;
+use crate::postprocess::{Direction, RecipeEvidence};
 
 /// Under this paired t statistic a recipe cannot be told from the best (one-sided, about 5%).
 const PLAUSIBLE_BELOW: f64 = 1.7;
@@ -61,9 +61,7 @@ impl Record<'_> {
     pub fn confusions(self) -> Vec<[usize; 2]> {
         let pair = |evidence: &RecipeEvidence| match evidence {
             RecipeEvidence::Distribution { truth, .. } => Some([(*truth)?, top_class(evidence)?]),
-            RecipeEvidence::Score(_) => None,
-        };
-        self.evidence.iter().filter_map(pair).collect()
+            RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None, }; self.evidence.iter().filter_map(pair).collect()
     }
 
     /// `None` if its results are not classes.
@@ -174,7 +172,8 @@ impl Scoring {
         let credit = |(position, evidence): (usize, &RecipeEvidence)| {
             let (shares, truth) = match evidence {
                 RecipeEvidence::Distribution { shares, truth } => (shares, truth),
-                RecipeEvidence::Score(score) => return *score,
+                RecipeEvidence::Directions(pair) => return distinctness(pair, record, position),
+RecipeEvidence::Score(score) => return *score,
             };
             match self {
                 Self::Truth => {
@@ -213,8 +212,7 @@ impl Standing {
 
 fn shares_of(evidence: &RecipeEvidence) -> Option<&[f32]> {
     match evidence {
-        RecipeEvidence::Distribution { shares, .. } => Some(shares),
-        RecipeEvidence::Score(_) => None,
+        RecipeEvidence::Distribution { shares, .. } => Some(shares), RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None,
     }
 }
 
@@ -259,6 +257,17 @@ fn agreement_of_crops(shares: &[f32], record: Record, position: usize, each: usi
         f64::from(share) * usual * f64::from(1.0 - elsewhere.get(1).unwrap_or(&0.0))
     };
     shares.iter().zip(usual).enumerate().map(of_class).sum()
+}
+
+/// How much nearer a picture's embedding is to its mirror image's than to the other pictures'.
+fn distinctness([own, mirrored]: &[Direction; 2], record: Record, position: usize) -> f64 {
+    let to_other = |(other, evidence): (usize, &RecipeEvidence)| match evidence {
+        RecipeEvidence::Directions([theirs, _]) if other != position => own.cosine(theirs),
+        _ => None,
+    };
+    let others = record.evidence.iter().enumerate().filter_map(to_other);
+    let usual = mean(&Vec::from_iter(others.map(f64::from)));
+    own.cosine(mirrored).map_or(0.0, |cosine| (f64::from(cosine) - usual).max(0.0))
 }
 
 fn mean(values: &[f64]) -> f64 {

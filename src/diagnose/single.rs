@@ -1,25 +1,20 @@
-//! Findings about one picture's run that hold for any kind of result. Each task adds its own.
+//! Findings about one picture's outputs that hold for any kind of result. Each task adds its own.
 
-use crate::postprocess::{Finding, Postprocessed};
-use crate::preprocess::{Alpha, Channels, InputTensor, Normalize, Recipe, RecipeEdits};
-use crate::tensor::{Named, Stats};
-use crate::util::choice::Choice;
+use crate::model::GraphFacts;
+use crate::postprocess::{Activation, Finding, Postprocessed, Run};
+use crate::preprocess::{InputTensor, Normalize, RecipeEdits};
+use crate::tensor::{DType, Grid, Named, Stats};
 use crate::util::text;
 
-/// The findings that can be made before the model has run.
-pub fn input_findings(input: &InputTensor) -> Vec<Finding> {
-    layout(input).into_iter().chain(wrong_scale(input)).collect()
-}
-
-pub fn findings(input: &InputTensor, outputs: &[Named], result: &Postprocessed) -> Vec<Finding> {
-    let mut findings = input_findings(input);
+/// `findings` holds those about the input, which may explain a blank result better.
+pub fn add_output_findings(findings: &mut Vec<Finding>, Run { input, outputs }: Run, result: &Postprocessed, graph: &GraphFacts) {
     for (position, output) in outputs.iter().enumerate() {
         let is_known_to_be_finite = position == result.output && result.stats.non_finite == 0;
         if output.tensor.dtype().is_float() && !is_known_to_be_finite {
-            findings.extend(non_finite(output, input));
+            findings.extend(non_finite(output, input, graph));
         }
     }
-    let Ok(prediction) = &result.prediction else { return findings };
+    let Ok(prediction) = &result.prediction else { return };
     if !prediction.may_be_constant() {
         findings.extend(constant(&outputs[result.output].name, result.stats));
     }
@@ -27,22 +22,31 @@ pub fn findings(input: &InputTensor, outputs: &[Named], result: &Postprocessed) 
         findings.extend(prediction.blankness(input));
     }
     findings.extend(prediction.findings());
+    findings.extend(unknown_scale(&outputs[result.output], result));
     findings.extend(result.doubts.clone());
-    findings
 }
 
-/// The finding for a picture that has transparent pixels.
-pub fn transparency(recipe: &Recipe) -> Option<Finding> {
-    if recipe.alpha != Alpha::Drop || recipe.channels == Channels::Rgba {
+/// A finding if a map has the same size as for the `probe`, whose input had quite another.
+pub fn ignored_size(run: Run, probe: Run, result: &Postprocessed) -> Option<Finding> {
+    let prediction = result.prediction.as_ref().ok()?;
+    let Named { name, tensor } = &run.outputs[result.output];
+    let map = prediction.grid().filter(|map| map.width.min(map.height) >= 16)?;
+    let is_a_map = tensor.shape().len() == 4 || prediction.bare_picture().is_some();
+    let [own, other] = [run, probe].map(|run| run.input.grid);
+    let differs = |a: usize, b: usize| 4 * a.abs_diff(b) > a.min(b);
+    let has_other_size = differs(own.width, other.width) || differs(own.height, other.height);
+    if !is_a_map || !has_other_size || tensor.shape() != probe.outputs.get(result.output)?.tensor.shape() {
         return None;
     }
-    let message = "The picture has transparent parts, and the model gets the colours that are \
-                   stored under them.";
-    let edits = RecipeEdits { alpha: Some(Alpha::White), ..RecipeEdits::default() };
-    Some(Finding::note("transparency", message).fixed_by_recipe("Lay it on white", edits))
+    let [map, own, other] = [map, own, other].map(|Grid { width, height, .. }| format!("{width}×{height}"));
+    let message = format!(
+        "\"{name}\" is {map} for this input of {own}, and for one of {other} too. Unless the model \
+         is meant to resize, a size was fixed when it was exported: export it with dynamic sizes, \
+         or feed it the size that it was traced at.");
+    Some(Finding::warning("output-size", message))
 }
 
-fn non_finite(Named { name, tensor }: &Named, input: &InputTensor) -> Option<Finding> {
+fn non_finite(Named { name, tensor }: &Named, input: &InputTensor, graph: &GraphFacts) -> Option<Finding> {
     let values = tensor.to_f32();
     let first = tensor.index_of(values.iter().position(|value| !value.is_finite())?);
     let [count, all] = [Stats::of(&values).non_finite, values.len()].map(text::grouped);
@@ -50,36 +54,25 @@ fn non_finite(Named { name, tensor }: &Named, input: &InputTensor) -> Option<Fin
         let found = format!("{count} of the {all} values of \"{name}\" are NaN or infinite");
         Finding::warning("non-finite", format!("{found}, the first at {first:?}. {advice}"))
     };
-    Some(if input.possible[1] > 16.0 && input.tensor.dtype().is_float() {
+    if input.possible[1] > 16.0 && input.tensor.dtype().is_float() {
         let edits = RecipeEdits { normalize: Some(Normalize::Unit), ..RecipeEdits::default() };
-        warning("Inputs as large as these can overflow, above all in float16.")
-            .fixed_by_recipe("Feed 0…1", edits)
-    } else {
-        warning("If its ONNX file gives none, a layer overflows in float16: build it in float32.")
-    })
-}
-
-fn layout(input: &InputTensor) -> Option<Finding> {
-    if input.written == input.grid.layout || input.grid.channels == 1 {
-        return None;
+        let finding = warning("Inputs as large as these can overflow a model that expects small ones.");
+        return Some(finding.fixed_by_recipe("Feed 0…1", edits));
     }
-    let [written, expected] = [input.written, input.grid.layout].map(Choice::label);
-    let message = format!(
-        "The bytes are in {written} order, but {} is {expected}, so the model sees a scrambled \
-         picture.",
-        text::shape(input.tensor.shape())
-    );
-    let edits = RecipeEdits { layout: Some(input.grid.layout), ..RecipeEdits::default() };
-    Some(Finding::warning("layout", message).fixed_by_recipe(format!("Use {expected}"), edits))
+    Some(warning(match graph.has_float16 {
+        Some(false) => "A root, a logarithm or a division may get a value that it cannot take. Check the normalization.",
+        Some(true) => "A layer may overflow in float16: export the model in float32, and compare.",
+        None => "If its ONNX file gives none, a layer overflows in float16: build it in float32.",
+    }))
 }
 
-/// Constants that were meant for 0…255 leave every value nearly the same.
-fn wrong_scale(input: &InputTensor) -> Option<Finding> {
-    let [low, high] = input.possible;
-    let is_nearly_constant = 4.0 * (high - low) < low.abs().max(high.abs()).max(0.2);
-    let message = "The picture hardly changes the input. Mean and deviation are on the 0…1 scale: \
-                   divide those for 0…255 by 255.";
-    is_nearly_constant.then(|| Finding::warning("scale", message))
+/// Integers that are activated as they are give scores that are far too sure.
+fn unknown_scale(Named { name, tensor }: &Named, result: &Postprocessed) -> Option<Finding> {
+    let dtype = tensor.dtype();
+    let is_quantized = matches!(dtype, DType::Uint8 | DType::Int8) && result.dequantization.of(name).is_none();
+    let has_scores = result.class_count().is_some() && result.decoding.as_ref()?.task().activation() != Activation::None;
+    let message = format!("\"{name}\" is {dtype}, and the model does not give its scale. The order of the classes holds, but their scores do not.");
+    (is_quantized && has_scores).then(|| Finding::warning("quantized-output", message))
 }
 
 fn constant(name: &str, stats: Stats) -> Option<Finding> {

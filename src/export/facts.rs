@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Subject;
 
-use crate::model::{Axis, Format, TensorInfo};
+use crate::model::{Axis, Format, Quantization, TensorInfo};
 use crate::postprocess::json_number;
 use crate::preprocess::{
     ExtraInput, Fit, InputSource, KeepRatio, MultipleRounding, PadWith, Recipe, Size,
@@ -214,7 +214,9 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
 fn postprocessing(subject: &Subject) -> Value {
     let Subject { labels, program, .. } = subject;
     let mut facts = program.facts.clone();
-    facts["view"] = json!(subject.view);
+    let quantized = |(name, quantization): &(String, Quantization)| json!([name, json_number(quantization.scale), quantization.zero_point]);
+facts["quantized"] = subject.dequantization.0.iter().map(quantized).collect();
+facts["view"] = json!(subject.view);
     facts["result"] = json!(program.result);
     facts["output"] = json!(subject.output);
     facts["uses_labels"] = json!(program.uses_labels);

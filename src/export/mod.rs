@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::model::{Format, ModelInfo, ModelSource};
-use crate::postprocess::{Labels, Program, View};
+use crate::postprocess::{Dequantization, Labels, Program, View};
 use crate::preprocess::{
     Encoding, ExtraInput, Fitting, Gap, InputTensor, Picture, PictureInput, PictureSource, Recipe,
 };
@@ -55,6 +55,7 @@ pub struct Subject<'a> {
     pub output: &'a str,
     pub view: View,
     pub labels: &'a Labels,
+pub dequantization: &'a Dequantization,
     /// The task's part of the program.
     pub program: Program,
 }

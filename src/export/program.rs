@@ -88,6 +88,9 @@ pub fn cpp(subject: &Subject) -> Result<Export> {
             "Export Python, or give that input numbers, noise or a picture.",
         ));
     }
+    if subject.program.cpp.is_none() {
+        caveats.push(format!("It runs the model, but leaves out the decoding of {}. The exported Python has that.", subject.program.result));
+    }
     let (resizer, caveat) = in_opencv(subject);
     caveats.extend(caveat);
     facts["resizer"] = json!({"opencv": resizer.opencv_name()});
@@ -221,7 +224,8 @@ fn environment(subject: &Subject) -> Result<Environment<'static>, minijinja::Err
     environment.add_filter("cpp", quote::cpp);
     environment.add_filter("comment", quote::comment);
     environment.add_filter("packed", packed);
-    let of_task = [("show.py", subject.program.python), ("show.cpp", subject.program.cpp)];
+    let cpp = subject.program.cpp.unwrap_or(include_str!("templates/undecoded.cpp.jinja"));
+let of_task = [("show.py", subject.program.python), ("show.cpp", cpp)];
     for &(name, source) in TEMPLATES.iter().chain(&of_task) {
         environment.add_template(name, source)?;
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::output::Decodable;
-use super::{Decoding, DecodingEdits, Finding, Labels, Prediction, View};
+use super::{Decoding, DecodingEdits, Dequantization, Finding, Labels, Prediction, View};
 use crate::basis::{Basis, Setting};
 use crate::error::{Error, ErrorKind, Result};
 use crate::preprocess::Placement;
@@ -22,6 +22,9 @@ pub struct Decoder {
     pub(super) labels: Labels,
     /// Whether the output was empty or constant in all the runs that this was settled from.
     pub(super) was_blank: bool,
+pub(super) dequantization: Dequantization,
+/// For the other heads of a classifier.
+pub(super) companions: Vec<Decoder>,
 }
 
 /// One picture's prediction, and the choices that led to it.
@@ -42,6 +45,9 @@ pub struct Postprocessed {
     pub contradiction: Option<String>,
     /// What is doubtful about the decoding itself, whatever the picture.
     pub doubts: Vec<Finding>,
+pub dequantization: Dequantization,
+/// The results of a classifier's other heads, by their outputs' names.
+pub companions: Vec<(String, Arc<dyn Prediction>)>,
 }
 
 impl Decoder {
@@ -65,8 +71,9 @@ impl Decoder {
     /// A view that does not suit the output is an error in [`Postprocessed::prediction`], so that
     /// the choices are still there to be changed.
     pub fn apply(&self, outputs: &[Named], placement: &Placement) -> Postprocessed {
-        let output = &outputs[self.output];
-        let values = output.tensor.to_f32();
+        let outputs = &*self.dequantization.apply(outputs);
+let companion = |head: &Self| Some((outputs[head.output].name.clone(), head.apply(outputs, placement).prediction.ok()?));
+let output = &outputs[self.output]; let values = output.tensor.to_f32();
         let decodable = Decodable {
             all: outputs,
             position: self.output,
@@ -90,7 +97,7 @@ impl Decoder {
             prediction: prediction.map_err(|why| unsuited(output, self.view.value(), &why)),
             labels: self.labels.clone(),
             contradiction,
-            doubts: Vec::from_iter(self.unknown_output(output)),
+            doubts: Vec::from_iter(self.unknown_output(output)), dequantization: self.dequantization.clone(), companions: self.companions.iter().filter_map(companion).collect(),
         }
     }
 
@@ -98,9 +105,7 @@ impl Decoder {
         let (Basis::Stated(why) | Basis::Inferred(why) | Basis::Default(why)) = &self.view.basis;
         let shape = text::shape(tensor.shape());
         let message = format!(
-            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain tensor. \
-             {why} If you know, choose a view."
-        );
+            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain tensor. {why}");
         self.is_unknown().then(|| Finding::note("unknown-output", message))
     }
 }

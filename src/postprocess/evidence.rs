@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{PictureTruth, Prediction};
+use super::{Direction, PictureTruth, Prediction};
 use crate::error::Result;
 use crate::preprocess::{Alteration, Picture};
 
@@ -48,8 +48,7 @@ pub struct Trial<'a> {
     pub picture: &'a Picture,
     /// Runs a changed copy of the picture with the same recipe. `None` if that cannot be decoded.
     pub altered: &'a dyn Fn(Alteration) -> Result<Option<Arc<dyn Prediction>>>,
-    /// Does the same for its mirror image.
-    pub mirrored: &'a dyn Fn() -> Result<Option<Arc<dyn Prediction>>>,
+    
 }
 
 /// What one recipe gave for one picture.
@@ -58,6 +57,8 @@ pub enum RecipeEvidence {
     /// Each class's probability, and the true class if it is known.
     Distribution { shares: Vec<f32>, truth: Option<usize> },
 
+    /// The embeddings of the picture and of its mirror image.
+    Directions([Direction; 2]),
     /// Higher is better, and 0 is no use at all.
     Score(f64),
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Labels;
-use crate::model::ModelInfo;
+use crate::model::{GraphFacts, ModelInfo};
 use crate::preprocess::{InputSource, Measure, Recipe};
 
 /// The kinds of head that Ultralytics' metadata names under `task`.
@@ -27,14 +27,19 @@ pub struct Hints {
     pub head: Option<Head>,
     /// How many class names the model itself carries. A user's list may be the wrong one.
     pub classes: Option<usize>,
-    pub keypoint_values: Option<usize>,
+    /// How many labels are in use, wherever they are from.
+pub label_count: usize,
+pub keypoint_values: Option<usize>,
     pub is_end_to_end: bool,
+/// Whether the head is RT-DETR's, whose boxes are a centre and a size.
+pub is_detr: bool,
+pub graph: GraphFacts,
     /// Whether an input tells it the picture's size, so that it can answer in the picture's pixels.
     pub knows_picture_size: bool,
 }
 
 impl Hints {
-    pub fn new(model: &ModelInfo, recipe: &Recipe) -> Self {
+    pub fn new(model: &ModelInfo, recipe: &Recipe, labels: &Labels) -> Self {
         let head = match model.metadata.get("task").map(String::as_str) {
             Some("classify") => Some(Head::Classify),
             Some("detect") => Some(Head::Detect),
@@ -61,7 +66,7 @@ impl Hints {
         Self {
             head,
             classes: Labels::of(model).map(|labels| labels.count()),
-            keypoint_values: keypoints,
+            label_count: labels.count(), keypoint_values: keypoints, is_detr: model.metadata.get("head").is_some_and(|head| head.contains("DETR")), graph: model.graph.clone(),
             is_end_to_end: model.metadata_value("end2end") == Some(Value::Bool(true)),
             knows_picture_size: recipe.input.iter().any(tells_size),
         }

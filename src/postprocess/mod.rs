@@ -8,8 +8,10 @@
 //! Only `tasks` knows one kind of result from another.
 
 mod choices;
+pub mod clutter;
 pub mod colours;
 mod decoder;
+mod dequantize;
 mod evidence;
 mod finding;
 mod hints;
@@ -22,7 +24,9 @@ pub mod readout;
 pub mod render;
 mod samples;
 mod scene;
+mod similarity;
 pub mod sheet;
+mod skeleton;
 mod table;
 pub mod tasks;
 mod truth;
@@ -31,6 +35,8 @@ use std::cmp::Reverse;
 
 pub use self::choices::{Activation, CommonEdits};
 pub use self::decoder::{Decoder, Postprocessed};
+pub use self::dequantize::Dequantization;
+pub use self::similarity::{Direction, Similarities};
 pub use self::evidence::{Judging, RecipeEvidence, Trial, Yardstick};
 pub use self::finding::{Change, Finding, Fix};
 pub use self::hints::{Head, Hints};
@@ -45,7 +51,8 @@ use self::samples::Samples;
 pub use self::scene::{Base, ColourScale, Overlay, OverlayStyle, Scene};
 pub use self::table::{Cell, Row, Swatch, Table, json_number};
 pub use self::tasks::{Decoding, DecodingEdits, View};
-pub use self::truth::PictureTruth;
+pub use self::truth::{ClassOverlap, PictureTruth, Score};
+use self::tasks::Detail;
 use crate::basis::Setting;
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::Named;
@@ -63,7 +70,37 @@ impl Postprocessor {
     /// Works out the decoding from at least one run. It fails only if there is no such output.
     pub fn settle(&self, runs: &[Run]) -> Result<Decoder> {
         let common = &self.edits.common;
-        let position = self.choose_output(runs)?;
+        let dequantization = match common.view {
+            Some(View::Tensor) => Dequantization::default(),
+            _ => Dequantization::new(runs, &self.hints),
+        };
+        let restored = Vec::from_iter(runs.iter().map(|run| dequantization.apply(run.outputs)));
+        let runs = Vec::from_iter(runs.iter().zip(&restored).map(|(run, outputs)| Run { outputs, ..*run }));
+
+        let mut decoder = self.settle_output(&runs, self.choose_output(&runs)?);
+        if common.output.is_none() {
+            decoder.companions = self.companions(&runs, &decoder);
+        }
+        Ok(Decoder { dequantization, ..decoder })
+    }
+
+    /// The other lists of classes of a classifier with several heads. Labels and choices are for
+    /// the first alone.
+    fn companions(&self, runs: &[Run], first: &Decoder) -> Vec<Decoder> {
+        let is_head = |position: &usize| {
+            let samples = Samples::new(runs, *position, &self.hints);
+            let (view, recognition) = View::recognize(&samples);
+            view == first.view.value() && recognition.detail == Detail::WholePicture && samples.first().values.len() > 1
+        };
+        let others = (0..runs[0].outputs.len()).filter(|&position| position != first.output);
+        let has_classes = first.decoding.as_ref().is_ok_and(|own| own.task().has_classes());
+        let plain = Self { hints: self.hints.clone(), ..Self::default() };
+        let heads = others.filter(|position| has_classes && is_head(position));
+        heads.map(|position| plain.settle_output(runs, position)).collect()
+    }
+
+    fn settle_output(&self, runs: &[Run], position: usize) -> Decoder {
+        let common = &self.edits.common;
         let samples = Samples::new(runs, position, &self.hints);
         let (recognized, recognition) = View::recognize(&samples);
         let view = Setting::new(recognized, recognition.basis).unless_chosen(common.view);
@@ -71,14 +108,12 @@ impl Postprocessor {
         let decoding = Decoding::settle(view.value(), &samples, &self.edits);
         let class_count = decoding.as_ref().ok().and_then(|decoding| decoding.task().class_count());
         
-        Ok(Decoder {
-            output: position,
+        Decoder { output: position,
             view,
             layout: samples.first().layout.clone(),
             decoding,
             labels: self.labels.fitted(class_count, common.label_offset),
-            was_blank: samples.are_blank(),
-        })
+            was_blank: samples.are_blank(), dequantization: Dequantization::default(), companions: Vec::new() }
     }
 
     /// Settles a decoding from one run, and applies it to that run.
@@ -105,7 +140,9 @@ impl Postprocessor {
         let rank = |&position: &usize| {
             let (view, recognition) = View::recognize(&Samples::new(runs, position, &self.hints));
             let is_asked_for = Some(view) == self.edits.common.view;
-            (!is_asked_for, Reverse(recognition.detail), recognition.is_doubtful)
+            // Of a classifier's heads, the labels are for the one with as many classes.
+            let is_labelled = outputs[position].tensor.len() == self.hints.label_count;
+            (!is_asked_for, Reverse(recognition.detail), recognition.is_doubtful, !is_labelled)
         };
         match outputs {
             [] => Err(Error::new(

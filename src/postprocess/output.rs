@@ -6,11 +6,13 @@ use ndarray::{ArrayView2, Axis};
 
 use super::{Hints, Labels};
 use crate::basis::Setting;
-use crate::preprocess::{InputTensor, Placement};
+use crate::preprocess::{InputTensor, Placement, Size};
 use crate::tensor::{Grid, Layout, Named, Stats, Tensor};
 
 /// So many cells along each side are enough to judge by, whatever the output's size.
 const SAMPLES_PER_SIDE: usize = 32;
+/// A list of no more values than this may match the number of pixels by chance.
+const LONGEST_LIST: usize = 4096;
 
 /// All that there is to go by in working out what an output is.
 pub struct Output<'a> {
@@ -42,8 +44,7 @@ impl Decodable<'_> {
 
     /// The output's rows, columns and channels, which may be more or fewer for each picture.
     pub fn grid(&self, layout: Layout) -> Result<Grid, String> {
-        grid_of(self.tensor().shape(), layout)
-    }
+        grid_of(self.tensor().shape(), layout, self.placement.input) }
 }
 
 impl<'a> Output<'a> {
@@ -69,22 +70,26 @@ impl<'a> Output<'a> {
         &self.all[self.position].tensor
     }
 
-    /// Whether it has at most one axis that is longer than 1.
+    pub fn name(&self) -> &str { &self.all[self.position].name }
+
+pub fn input_size(&self) -> Size { Size::new(self.input.grid.width, self.input.grid.height) }
+
+/// Whether it has at most one axis that is longer than 1.
     pub fn is_list(&self) -> bool {
-        self.tensor().shape().iter().filter(|&&axis| axis != 1).count() <= 1
+        long_axes(self.tensor().shape()).len() <= 1
     }
 
     /// The output's rows, columns and channels, for a task that cannot do without them.
     pub fn grid(&self) -> Result<Grid, String> {
-        grid_of(self.tensor().shape(), self.layout.value())
+        grid_of(self.tensor().shape(), self.layout.value(), self.input_size())
     }
 
     /// Its grid, if that has the input's proportions and is finer than a feature map.
     pub fn grid_over_input(&self) -> Option<Grid> {
         let input = self.input.grid;
-        let grid = Grid::of(self.tensor().shape(), self.layout.value())?;
+        let grid = self.grid().ok()?;
         let is_fine = grid.width * 16 >= input.width;
-        (covers(grid, input) && is_fine && !self.is_list()).then_some(grid)
+        (covers(grid, input) && is_fine && grid.width.min(grid.height) > 1).then_some(grid)
     }
 
     /// Whether the channels add up to 1 in each cell, as the probabilities of classes do.
@@ -111,9 +116,27 @@ impl<'a> Output<'a> {
     }
 }
 
-fn grid_of(shape: &[usize], layout: Layout) -> Result<Grid, String> {
-    Grid::of(shape, layout)
-        .filter(|_| !matches!(shape, [1, _]))
+/// The axes whose length is not 1.
+pub fn long_axes(shape: &[usize]) -> Vec<usize> {
+    shape.iter().copied().filter(|&axis| axis != 1).collect()
+}
+
+/// The grid of an output that has all the input's pixels, or every second one, along one axis.
+fn folded(shape: &[usize], input: Size) -> Option<Grid> {
+    let fold = |cells: usize, layout, channels| {
+        let sizes = [1, 2].map(|stride| input.map(|side| side.div_ceil(stride)));
+        let Size { width, height } = sizes.into_iter().find(|size| size.pixels() == cells)?;
+        (cells > LONGEST_LIST).then_some(Grid { layout, channels, height, width })
+    };
+    match long_axes(shape)[..] {
+        [cells] => fold(cells, Layout::Nchw, 1),
+        [first, last] => fold(first, Layout::Nhwc, last).or(fold(last, Layout::Nchw, first)),
+        _ => None,
+    }
+}
+
+fn grid_of(shape: &[usize], layout: Layout, input: Size) -> Result<Grid, String> {
+    folded(shape, input).or(Grid::of(shape, layout).filter(|_| !matches!(shape, [1, _])))
         .ok_or_else(|| "it has no rows and columns".to_owned())
 }
 

@@ -9,7 +9,8 @@ pub struct Program {
     pub result: &'static str,
     /// The templates that define `show`, which decodes one picture's outputs.
     pub python: &'static str,
-    pub cpp: &'static str,
+    /// `None` if the C++ leaves the decoding out.
+pub cpp: Option<&'static str>,
     /// An object whose keys those templates can use, beside those that `export` gives all.
     pub facts: Value,
     /// Whether `show` calls `label`.
@@ -30,6 +31,10 @@ pub struct Program {
 pub type DeepstreamParser = Vec<(&'static str, String)>;
 
 impl Program {
+    pub(super) fn python_only(result: &'static str, python: &'static str, facts: Value) -> Self {
+        Self { cpp: None, ..Self::new(result, [python, ""], facts) }
+    }
+
     pub(super) fn new(
         result: &'static str,
         [python, cpp]: [&'static str; 2],
@@ -37,10 +42,7 @@ impl Program {
     ) -> Self {
         Self {
             result,
-            python,
-            cpp,
-            facts,
-            uses_labels: false,
+            python, cpp: Some(cpp), facts, uses_labels: false,
             saves_files: false,
             is_placed: false,
             left_out: Vec::new(),
@@ -52,6 +54,7 @@ impl Program {
 
 /// What the shared templates `cells.py` and `cells.cpp` need to find a cell's values in an output.
 pub(super) fn grid_facts(grid: Grid, shape: &[usize]) -> Value {
-    let has_channels_last = grid.layout == Layout::Nhwc && shape.ends_with(&grid.shape());
-    json!({"output_channels": grid.channels, "has_channels_last": has_channels_last})
+    let is_folded = !shape.windows(2).any(|sides| sides == [grid.height, grid.width]);
+    let has_channels_last = grid.layout == Layout::Nhwc && (is_folded || shape.ends_with(&grid.shape()));
+    json!({"output_channels": grid.channels, "has_channels_last": has_channels_last, "is_folded": is_folded})
 }

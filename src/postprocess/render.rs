@@ -4,6 +4,7 @@ use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont, point};
 use image::{Pixel, Rgba, RgbaImage, imageops};
 use tiny_skia::{FillRule, Paint, PathBuilder, PixmapMut, Stroke, Transform};
 
+use super::clutter::{self, Bounds};
 use super::colours::{self, Colour};
 use super::{Overlay, OverlayStyle};
 use crate::error::{Error, Result};
@@ -22,23 +23,23 @@ pub fn draw(
 ) -> Result<()> {
     let longest_side = base.width().max(base.height());
     let thickness = (longest_side / 400).max(2);
-    let has_room_for_tags = longest_side >= LEAST_SIDE_FOR_TAGS || scale >= 1.0;
-    let font = FontRef::try_from_slice(fonts::SEMIBOLD).map_err(Error::internal)?;
+    let drawn_at = |point: [f32; 2]| point.map(|at| at * scale);
+    let dot_radius = clutter::dot_radius(overlays, scale, 1.5 * thickness as f32);
     for overlay in overlays {
         match overlay {
             Overlay::Fill(layer) => lay_over(base, layer, style.opacity),
-            Overlay::Outline(layer) if style.outline => lay_over(base, layer, 1.0),
+            Overlay::Cover(layer) => lay_over(base, layer, 1.0),
+Overlay::Outline(layer) if style.outline => lay_over(base, layer, 1.0),
             Overlay::Path { points, is_closed, colour, .. } => {
-                let points: Vec<_> =
-                    points.iter().map(|point| point.map(|at| at * scale)).collect();
-                draw_path(base, &points, *is_closed, *colour, thickness as f32);
+                let points: Vec<_> = points.iter().copied().map(drawn_at).collect();
+                let width = clutter::line_width(&points, *is_closed, thickness as f32);
+                draw_path(base, &points, *is_closed, *colour, width, dot_radius);
             }
-            Overlay::Tag { at, text, colour, .. } if has_room_for_tags => {
-                let corner = at.map(|at| (at * scale).round() as u32);
-                draw_tag(base, &font, text, corner, *colour, thickness);
-            }
-            Overlay::Outline(_) | Overlay::Tag { .. } => {}
+            Overlay::Key(_) | Overlay::Outline(_) | Overlay::Tag { .. } => {}
         }
+    }
+    if longest_side >= LEAST_SIDE_FOR_TAGS || scale >= 1.0 {
+        draw_tags(base, overlays, drawn_at, thickness)?;
     }
     Ok(())
 }
@@ -55,6 +56,7 @@ fn draw_path(
     is_closed: bool,
     [red, green, blue]: Colour,
     thickness: f32,
+    dot_radius: f32,
 ) {
     let (width, height) = base.dimensions();
     let Some(mut pixmap) = PixmapMut::from_bytes(base, width, height) else { return };
@@ -65,7 +67,7 @@ fn draw_path(
     match *points {
         [] => {}
         [[x, y]] => {
-            if let Some(dot) = PathBuilder::from_circle(x, y, 1.5 * thickness) {
+            if let Some(dot) = PathBuilder::from_circle(x, y, dot_radius) {
                 pixmap.fill_path(&dot, &paint, FillRule::Winding, Transform::identity(), None);
             }
         }
@@ -86,30 +88,42 @@ fn draw_path(
     }
 }
 
-/// The tag's lower left corner is at `[left, bottom]`, unless it would then leave the picture.
-fn draw_tag(
+/// A tag's lower left corner is at its point, unless it would then leave the picture.
+fn draw_tags(
     base: &mut RgbaImage,
-    font: &FontRef,
-    text: &str,
-    [left, bottom]: [u32; 2],
-    colour: Colour,
+    overlays: &[Overlay],
+    drawn_at: impl Fn([f32; 2]) -> [f32; 2],
     thickness: u32,
-) {
+) -> Result<()> {
+    let font = FontRef::try_from_slice(fonts::SEMIBOLD).map_err(Error::internal)?;
     let font = font.as_scaled(8.0 * thickness as f32);
-    let advances = text.chars().map(|character| font.h_advance(font.glyph_id(character)));
-    let width = advances.sum::<f32>() as u32 + 4 * thickness;
-    let height = 9 * thickness;
-    let mut tag = RgbaImage::from_pixel(width, height, Rgba(colours::opaque(colour)));
-    write_line(
-        &mut tag,
-        &font,
-        text,
-        [2 * thickness, 7 * thickness],
-        width,
-        colours::ink_on(colour),
-    );
-    let left = left.saturating_sub(thickness / 2).min(base.width().saturating_sub(width));
-    imageops::replace(base, &tag, left.into(), bottom.saturating_sub(height).into());
+    let bounds =
+        |corners: [[u32; 2]; 2]| Bounds::around(corners.map(|corner| corner.map(|at| at as f32)));
+
+    let mut tags = Vec::new();
+    for overlay in overlays {
+        let Overlay::Tag { at, text, colour, row } = overlay else { continue };
+        let [left, bottom] = drawn_at(*at).map(|at| at.round() as u32);
+        let width = width_of(&font, text) + 4 * thickness;
+        let height = 9 * thickness;
+        let left = left.saturating_sub(thickness / 2).min(base.width().saturating_sub(width));
+        let top = bottom.min(base.height()).saturating_sub(height);
+        tags.push((*row, bounds([[left, top], [left + width, top + height]]), (text, *colour)));
+    }
+
+    let view = bounds([[0, 0], base.dimensions().into()]);
+    for (place, (text, colour)) in clutter::legible_tags(tags, overlays, drawn_at, view) {
+        let [width, height] = [0, 1].map(|axis| (place.max[axis] - place.min[axis]) as u32);
+        let mut tag = RgbaImage::from_pixel(width, height, Rgba(colours::opaque(colour)));
+        let start = [2 * thickness, 7 * thickness];
+        write_line(&mut tag, &font, text, start, width, colours::ink_on(colour));
+        imageops::replace(base, &tag, place.min[0] as i64, place.min[1] as i64);
+    }
+    Ok(())
+}
+
+pub(super) fn width_of(font: &PxScaleFont<&FontRef>, text: &str) -> u32 {
+    text.chars().map(|character| font.h_advance(font.glyph_id(character))).sum::<f32>() as u32
 }
 
 /// Writes from a point on the baseline, and stops before `right`.

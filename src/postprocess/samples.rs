@@ -3,6 +3,7 @@
 use super::output::Output;
 use super::{Activation, Hints};
 use crate::basis::Setting;
+use crate::model::Ending;
 use crate::preprocess::InputTensor;
 use crate::tensor::{Layout, Named, Stats};
 use crate::util::text;
@@ -70,8 +71,16 @@ impl<'a> Samples<'a> {
         stats.min >= 0.0 && stats.max > 1.0 + SLACK && !self.hold_class_numbers()
     }
 
+    /// The last step of the graph that gives the output, if there is a graph.
+    pub fn ending(&self) -> Option<Ending> { self.first().hints.graph.output(self.first().name()).ending }
+
     /// What turns the values into probabilities, if each place has `classes` scores.
     pub fn activation(&self, classes: usize) -> Setting<Activation> {
+        match self.ending() {
+            Some(ending @ (Ending::Softmax | Ending::Sigmoid)) => return Setting::stated(Activation::None, format!("The graph ends in {ending}.")),
+            Some(ending @ Ending::LogSoftmax) => return Setting::stated(Activation::Softmax, format!("The graph ends in {ending}.")),
+            Some(Ending::Linear | Ending::UnitLength) | None => {}
+        }
         let range = self.value_range();
         if could_be_probabilities(self.stats()) {
             return Setting::inferred(Activation::None, format!("{range}, as probabilities do."));

@@ -38,7 +38,11 @@ impl Base {
 pub enum Overlay {
     /// Areas of colour over the whole base, as opaque as the user likes.
     Fill(Shared<RgbaImage>),
-    /// The edges of those areas, which the user can switch off.
+    /// Colours that hide the base altogether.
+Cover(Shared<RgbaImage>),
+/// What the colours of a fill or a cover stand for.
+Key(ColourScale),
+/// The edges of those areas, which the user can switch off.
     Outline(Shared<RgbaImage>),
     /// A polygon if it is closed, else a line, and with only one point a dot. It stands for one
     /// row of the table.
@@ -52,7 +56,7 @@ impl Overlay {
     pub fn row(&self) -> Option<usize> {
         match self {
             Self::Path { row, .. } | Self::Tag { row, .. } => Some(*row),
-            Self::Fill(_) | Self::Outline(_) => None,
+            Self::Fill(_) | Self::Cover(_) | Self::Key(_) | Self::Outline(_) => None,
         }
     }
 }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Labels;
 use super::colours::Colour;
+use super::skeleton::Keypoint;
 use crate::util::text;
 
 #[derive(Debug)]
@@ -15,7 +16,7 @@ pub enum Table {
         /// What one row is, such as `Box`.
         noun: &'static str,
         /// The keys of each row's cells.
-        columns: &'static [&'static str],
+        columns: Vec<&'static str>,
         rows: Vec<Row>,
         /// What to say if there are no rows.
         if_empty: String,
@@ -51,6 +52,9 @@ pub enum Cell {
     Share(f64),
     /// Left, top, right and bottom, in the upright picture's pixels.
     Corners([f32; 4]),
+    /// The corners of a polygon, in the upright picture's pixels.
+    Polygon(Vec<[f32; 2]>),
+    Keypoints(Vec<Keypoint>),
     Number(f32),
     Count(usize),
     Word(String),
@@ -68,6 +72,10 @@ impl Cell {
             Self::Score(number) | Self::Number(number) => json_number(*number),
             Self::Share(share) => (*share).into(),
             Self::Corners(corners) => corners.map(json_number).into_iter().collect(),
+            Self::Polygon(corners) => {
+                corners.iter().map(|corner| Value::from(corner.map(json_number))).collect()
+            }
+            Self::Keypoints(points) => points.iter().map(|point| point.to_json()).collect(),
             Self::Word(word) => word.clone().into(),
         }
     }
@@ -80,6 +88,11 @@ impl Cell {
             Self::Score(score) => text::percent((*score).into()),
             Self::Share(share) => text::percent(*share),
             Self::Corners(corners) => text::joined(corners.map(f32::round), ", "),
+            Self::Polygon(corners) => {
+                let pair = |[x, y]: &[f32; 2]| format!("({}, {})", x.round(), y.round());
+                text::joined(corners.iter().map(pair), " ")
+            }
+            Self::Keypoints(points) => text::counted(points.len(), "keypoint"),
             Self::Number(number) => text::value((*number).into()),
             Self::Word(word) => word.clone(),
         }
@@ -95,6 +108,7 @@ impl Cell {
             Self::Score(score) => format!("{score:.4}"),
             Self::Share(share) => format!("{share:.4}"),
             Self::Corners(corners) => text::joined(corners.map(f32::round), "\t"),
+            Self::Polygon(_) | Self::Keypoints(_) => self.to_json().to_string(),
             Self::Number(number) => number.to_string(),
         }
     }
@@ -136,9 +150,12 @@ impl Row {
 
     /// The cells as a person reads them, with the score or share first.
     pub fn to_text(&self) -> Vec<String> {
-        let fraction = self.fraction().map(|fraction| format!("{:>6}", text::percent(fraction)));
-        let others = self.cells.iter().filter(|cell| cell.as_fraction().is_none());
-        fraction.into_iter().chain(others.map(Cell::to_text)).collect()
+        let mut texts: Vec<_> = self.cells.iter().map(Cell::to_text).collect();
+        if let Some(ranked_by) = self.cells.iter().position(|cell| cell.as_fraction().is_some()) {
+            let fraction = texts.remove(ranked_by);
+            texts.insert(0, format!("{fraction:>6}"));
+        }
+        texts
     }
 }
 
@@ -177,7 +194,7 @@ impl Table {
     pub fn to_tabbed(&self) -> String {
         let (columns, lines): (Vec<&str>, Vec<Vec<&Cell>>) = match self {
             Self::List { columns, rows, .. } => {
-                (columns.to_vec(), rows.iter().map(|row| row.cells.iter().collect()).collect())
+                (columns.clone(), rows.iter().map(|row| row.cells.iter().collect()).collect())
             }
             Self::Facts { facts, .. } => {
                 let (names, cells) = facts.iter().map(|(name, cell)| (*name, cell)).unzip();

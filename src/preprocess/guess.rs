@@ -1,6 +1,6 @@
 //! The recipe to start from, and what each part of it rests on.
 
-use super::{Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits};
+use super::{Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits, inner_normalization};
 use crate::basis::Basis;
 use crate::model::ModelInfo;
 use crate::tensor::DType;
@@ -56,6 +56,10 @@ impl RecipeBasis {
 impl RecipeGuess {
     pub fn new(model: &ModelInfo, input: &PictureInput) -> Self {
         let mut guess = Self::by_shape(input);
+        if let Some(affine) = input.inner_normalization() && let Some(expected) = inner_normalization::expected_by(affine) {
+            guess.recipe.normalize = expected;
+            guess.basis.normalize = Basis::Inferred(format!("The graph itself computes {affine}."));
+        }
         for other in model.inputs.iter().filter(|other| other.name != input.tensor.name) {
             if let Some((source, _)) = InputSource::well_known(&other.name) {
                 guess.recipe.input.insert(other.name.clone(), source);

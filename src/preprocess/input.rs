@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{RecipeEdits, Size};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Axis, ModelInfo, TensorInfo};
+use crate::model::{Affine, Axis, ModelInfo, TensorInfo};
 use crate::tensor::{DType, Layout};
 use crate::util::text;
 
@@ -30,7 +30,7 @@ pub struct PictureInput {
     pub tensor: TensorInfo,
     /// The layout that the shape shows, if it shows one.
     pub declared_layout: Option<Layout>,
-    /// Holds only the inputs and the profiles.
+    /// Holds only the inputs, the profiles and what the graph says.
     model: ModelInfo,
     profiles: Vec<usize>,
 }
@@ -79,7 +79,7 @@ impl PictureInput {
         };
         let model = ModelInfo {
             inputs: model.inputs.clone(),
-            profiles: model.profiles.clone(),
+            profiles: model.profiles.clone(), graph: model.graph.clone(),
             ..ModelInfo::default()
         };
         Ok(Self {
@@ -118,6 +118,12 @@ impl PictureInput {
 
     pub fn is_of_a_model(&self) -> bool {
         !self.model.inputs.is_empty()
+    }
+
+    /// The scaling and shifting that the graph does to a float input before its first layer.
+    pub fn inner_normalization(&self) -> Option<&Affine> {
+        let facts = self.model.graph.inputs.get(&self.tensor.name)?;
+        facts.affine.as_ref().filter(|_| self.tensor.dtype.is_float())
     }
 
     pub fn has_profiles(&self) -> bool {

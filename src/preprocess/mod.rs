@@ -10,6 +10,7 @@ mod extra_input;
 mod fit;
 mod gap;
 mod guess;
+pub mod inner_normalization;
 mod input;
 mod input_source;
 mod orientation;

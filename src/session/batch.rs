@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Outcome, Preprocessed, Setup, save};
 use crate::diagnose::{SamenessCheck, batch_limit};
 use crate::error::{Error, Result, catching_panics};
-use crate::postprocess::{Finding, OverlayStyle};
+use crate::postprocess::{Finding, OverlayStyle, Prediction, Similarities};
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::{Shared, ahead, files, text};
 use crate::worker::Cancel;
@@ -34,6 +34,9 @@ pub struct Tally {
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
     pub sameness: SamenessCheck,
+/// The check is made with the first batch of several, and this stays `None` until then.
+mixing: Option<Option<Finding>>,
+pub similarities: Similarities,
 }
 
 impl Tally {
@@ -42,7 +45,9 @@ impl Tally {
         self.sameness.finding().into_iter().chain(batch_limit(self.limit, self.done)).collect()
     }
 
-    /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
+    pub fn mixing(&self) -> Option<Finding> { self.mixing.clone().flatten() }
+
+/// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
     pub fn sentence(&self) -> String {
         let mut sentence = format!(
             "{} in {}",
@@ -61,6 +66,8 @@ impl Tally {
     }
 
     fn add(&mut self, outcome: &Result<Outcome>) {
+let prediction = outcome.as_ref().ok().and_then(|outcome| outcome.prediction().ok());
+self.similarities.push(prediction.and_then(Prediction::direction));
         let Ok(outcome) = outcome else {
             self.failed += 1;
             return;
@@ -103,7 +110,8 @@ impl Batch<'_> {
                 ahead(scope, rayon::current_num_threads(), self.pictures, preprocess).peekable();
             while queue.peek().is_some() {
                 let first = tally.done + tally.failed;
-                let ran = self.run_group(next_group(&mut queue), &mut tally.runs);
+                let mut ran = self.run_group(next_group(&mut queue), &mut tally.runs);
+self.note_mixing(&mut ran, &mut tally)?;
                 let conclude =
                     |(offset, ran)| catching_panics(|| self.conclude(first + offset, ran, &stems));
                 let outcomes: Vec<_> = ran.into_par_iter().enumerate().map(conclude).collect();
@@ -111,12 +119,9 @@ impl Batch<'_> {
                 for (position, outcome) in (first..).zip(outcomes) {
                     tally.add(&outcome);
                     if report(position, outcome).is_break() {
-                        return Ok(tally);
-                    }
-                }
-            }
-            Ok(tally)
-        })
+                        return Ok(tally); } } }
+if let Some((folder, _)) = self.out { save::cosines(&tally.similarities, self.pictures, &folder.join("cosines.csv"))?; }
+Ok(tally) })
     }
 
     fn preprocess(&self, source: &PictureSource) -> Result<Ready> {
@@ -153,6 +158,18 @@ impl Batch<'_> {
             Ok((ready, outcome?))
         };
         group.into_iter().map(with_outcome).collect()
+    }
+
+    /// Marks each result that came from a batch, if the model mixes a batch's pictures.
+    fn note_mixing(&self, ran: &mut [Result<(Ready, Outcome)>], tally: &mut Tally) -> Result<()> {
+        let outcomes = ran.iter_mut().flatten().map(|(_, outcome)| outcome);
+        let batched = Vec::from_iter(outcomes.filter(|outcome| outcome.inference.batch > 1));
+        if tally.mixing.is_none() && !batched.is_empty() {
+            let pictures = Vec::from_iter(batched.iter().map(|outcome| &*outcome.preprocessed));
+            tally.mixing = Some(self.setup.batch_mixing(&pictures, self.cancel)?);
+        }
+        for outcome in batched { outcome.findings.extend(tally.mixing()); }
+        Ok(())
     }
 
     /// Fails a picture whose output could not be decoded, and saves the others if that is wanted.

@@ -12,7 +12,8 @@ use crate::postprocess::{Labels, OverlayStyle};
 use crate::preprocess::InputSource;
 use crate::util::files;
 
-const VERSION: i64 = 1;
+/// Version 2 only adds keys and values, so version 1 is read as it is.
+const VERSION: i64 = 2;
 const KIND: &str = "enginescope-session";
 const ENDING: &str = "enginescope";
 
@@ -79,7 +80,7 @@ impl Document {
             return Err(format!("its kind should be \"{KIND}\""));
         }
         match fields.remove("version").and_then(|version| version.as_integer()) {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => {
                 return Err(format!("it has format version {newer}, from a newer enginescope"));
             }
@@ -165,6 +166,7 @@ mod tests {
     fn version_1_is_read_whole() {
         let text = include_str!("../../tests/fixtures/formats/session-1.enginescope");
         let written = Document::parse(text).unwrap().to_toml().unwrap();
-        assert_eq!(written.parse::<toml::Table>().unwrap(), text.parse::<toml::Table>().unwrap());
+        let migrated = text.replace("version = 1", "version = 2");
+assert_eq!(written.parse::<toml::Table>().unwrap(), migrated.parse::<toml::Table>().unwrap());
     }
 }

@@ -30,7 +30,9 @@ impl Setup {
         } else {
             1
         };
-        let subject = Subject {
+        let mut program = outcome.prediction()?.program();
+for (name, _) in &postprocessed.companions { program.left_out.push(format!("It leaves out the classes of \"{name}\".")); }
+let subject = Subject {
             source: &model.source,
             model: model.info(),
             plugins: &model.host.options.plugins,
@@ -47,7 +49,7 @@ impl Setup {
             output: &outcome.output().name,
             view: postprocessed.view.value(),
             labels: &postprocessed.labels,
-            program: outcome.prediction()?.program(),
+            dequantization: &postprocessed.dequantization, program,
         };
         target.export(&subject, stem)
     }

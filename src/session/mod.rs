@@ -11,6 +11,7 @@ mod export;
 mod extra_inputs;
 mod finder;
 mod host;
+mod mixing;
 mod model;
 mod outcome;
 mod preprocessor;

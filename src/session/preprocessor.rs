@@ -6,7 +6,8 @@ use super::Choices;
 use super::extra_inputs::TensorCache;
 use crate::basis::Basis;
 use crate::error::Result;
-use crate::import;
+use crate::{diagnose, import};
+use crate::postprocess::Finding;
 use crate::model::ModelInfo;
 use crate::preprocess::{
     Encoding, ExtraInput, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeBasis,
@@ -125,7 +126,10 @@ impl Preprocessor {
         (!parts.is_empty()).then(|| format!("Unverified: {} {verb}.", text::listed(&parts)))
     }
 
-    /// `earlier` is the same picture by another recipe; what still holds of it is not done again.
+    /// What is wrong with a tensor that this has made, whatever the model makes of it.
+pub fn findings(&self, input: &InputTensor) -> Vec<Finding> { diagnose::input_findings(input, self.input.inner_normalization()) }
+
+/// `earlier` is the same picture by another recipe; what still holds of it is not done again.
     pub fn preprocess(
         &self,
         picture: &Picture,

@@ -9,10 +9,10 @@ use image::{ExtendedColorType, ImageEncoder, RgbaImage};
 
 use super::Outcome;
 use crate::error::{Error, Result};
-use crate::postprocess::{Base, OverlayStyle, Scene, render, sheet};
+use crate::postprocess::{Base, OverlayStyle, Scene, Similarities, render, sheet};
 use crate::preprocess::{Picture, PictureSource, Pixels, Size};
 use crate::tensor::{Saved, Tensor, npy};
-use crate::util::files;
+use crate::util::{files, text};
 
 /// The picture beside a table is no larger than this.
 const SHEET_SIDE: usize = 512;
@@ -40,6 +40,22 @@ pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
     let is_raw_bytes = Saved::is_named_as_bare(path);
     files::write_atomically(path, |file| {
         if is_raw_bytes { file.write_all(tensor.bytes()) } else { npy::write(tensor, file) }
+    })
+}
+
+/// Writes the cosines between the pictures' embeddings as a matrix, if there are several.
+pub fn cosines(similarities: &Similarities, pictures: &[PictureSource], path: &Path) -> Result<()> {
+    let positions = similarities.positions();
+    if !(2..=Similarities::MOST_UNASKED).contains(&positions.len()) { return Ok(()); }
+    let name = |&position: &usize| text::as_cell(&pictures[position].to_string());
+    files::write_atomically(path, |file| {
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record(["picture".to_owned()].into_iter().chain(positions.iter().map(name)))?;
+        for first in &positions {
+            let cosine = |&second| similarities.cosine(*first, second).map(|cosine| cosine.to_string()).unwrap_or_default();
+            csv.write_record([name(first)].into_iter().chain(positions.iter().map(cosine)))?;
+        }
+        csv.flush()
     })
 }
 

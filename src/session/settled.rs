@@ -82,7 +82,9 @@ impl Settled {
         self.decoder.as_ref().is_some_and(|decoder| !decoder.is_open())
     }
 
-    /// Decodes one picture's run. Where the probes left the decoding open, or this run contradicts
+    pub(super) fn first_probe(&self) -> Option<Run<'_>> { self.probed.first().map(|run| run.as_run()) }
+
+/// Decodes one picture's run. Where the probes left the decoding open, or this run contradicts
     /// it, the run is added to them, for itself alone.
     pub(super) fn decode(
         &self,

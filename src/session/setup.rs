@@ -38,11 +38,9 @@ impl Setup {
     pub fn new(model: &Shared<Model>, choices: &Choices) -> Result<Self> {
         let preprocessor = Preprocessor::new(model.info(), choices)?;
         let labels = choices.labels.clone().or_else(|| Labels::of(model.info()));
-        let postprocessor = Postprocessor {
-            edits: choices.decoding.clone(),
-            labels: labels.or_else(|| model.beside.labels.clone()).unwrap_or_default(),
-            hints: Hints::new(model.info(), &preprocessor.recipe),
-        };
+        let labels = labels.or_else(|| model.beside.labels.clone()).unwrap_or_default();
+let hints = Hints::new(model.info(), &preprocessor.recipe, &labels);
+let postprocessor = Postprocessor { edits: choices.decoding.clone(), labels, hints };
         Ok(Self::of(preprocessor, OutputSource::Model(model.clone()), postprocessor))
     }
 
@@ -193,7 +191,10 @@ impl Setup {
         let (postprocessed, postprocess_time) =
             timed(|| settled.decode(&self.postprocessor, run, placement));
         let postprocessed = postprocessed?;
-        let findings = diagnose::findings(input, &inference.outputs, &postprocessed);
+        let graph = &self.postprocessor.hints.graph;
+let mut findings = self.preprocessor.findings(input);
+diagnose::add_output_findings(&mut findings, run, &postprocessed, graph);
+findings.extend(settled.first_probe().and_then(|probe| diagnose::ignored_size(run, probe, &postprocessed)));
         tracing::debug!(
             input = ?input.tensor,
             output = ?inference.outputs[postprocessed.output].tensor,

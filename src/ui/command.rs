@@ -97,6 +97,8 @@ commands! {
     CompareAgainst = "Another model…" [],
     /// Score masks against grey class maps with the same stems
     OpenTrueMasks = "Open a folder of true masks…" [],
+    /// Compare the variants with each other again
+    CloseTrueMasks = "Close the true masks" [],
     /// Leave only the current recipe
     ClearVariants = "Remove all variants" [],
     /// Save the comparison's table as one PNG
@@ -127,6 +129,8 @@ commands! {
     Cancel = "Cancel" [CTRL Period],
     /// Name the classes from a list, CSV, JSON or YAML
     OpenLabels = "Open labels…" [],
+    /// Give a detector the anchors or strides that its file lacks
+    OpenAnchors = "Open anchors or strides…" [],
     /// Open one of yours, or Hugging Face's, timm's, DeepStream's or Ultralytics'
     OpenRecipe = "Open a recipe…" [],
     /// Save it as TOML, for --recipe
@@ -211,7 +215,8 @@ impl Command {
                 workspace.model().is_some_and(|model| model.info().format == Format::Onnx)
             }
             Self::Disconnect => workspace.machine.host.launcher.remote.is_some(),
-            Self::Pin | Self::CompareAgainst | Self::OpenTrueMasks | Self::Measure => has_model,
+            Self::CloseTrueMasks => workspace.comparing().is_some_and(|comparing| comparing.truth().folder.is_some()),
+Self::Pin | Self::OpenAnchors | Self::CompareAgainst | Self::OpenTrueMasks | Self::Measure => has_model,
             Self::CopyText | Self::CopyPicture => workspace.current_prediction().is_some(),
             Self::Undo => workspace.choices.can_undo(),
             Self::Redo => workspace.choices.can_redo(),

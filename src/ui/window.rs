@@ -199,7 +199,8 @@ impl View {
             }
             Command::CompareAgainst => self.files.ask(workspace, Purpose::OtherModel),
             Command::OpenTrueMasks => self.files.ask(workspace, Purpose::TrueMasks),
-            Command::ClearVariants => {
+            Command::CloseTrueMasks => workspace.ask(CompareRequest::UseTruth(Default::default())),
+Command::ClearVariants => {
                 workspace.ask(CompareRequest::CloseOther);
                 workspace.choose(|choices| {
                     choices.pins.clear();
@@ -239,7 +240,8 @@ impl View {
             Command::Retry => workspace.ask(Request::Retry),
             Command::Cancel => workspace.ask(Request::Cancel),
 
-            Command::OpenLabels => self.files.ask(workspace, Purpose::Labels),
+            Command::OpenAnchors => self.files.ask(workspace, Purpose::Anchors),
+Command::OpenLabels => self.files.ask(workspace, Purpose::Labels),
             Command::OpenRecipe => self.files.ask(workspace, Purpose::Recipe),
             Command::ResetRecipe => workspace.choose(|choices| {
                 choices.recipe = RecipeEdits::default();

@@ -14,6 +14,7 @@ mod extra_inputs;
 mod find;
 mod findings;
 mod formats;
+mod heads;
 mod labels;
 mod log;
 mod mistakes;

@@ -4,6 +4,7 @@ use super::Lineup;
 use crate::app::{DecodedPicture, Difference, Drawable, Drawing};
 use crate::diagnose::Comparison;
 use crate::error::Result;
+use crate::postprocess::{PictureTruth, Score};
 use crate::session::{Outcome, study};
 use crate::util::Shared;
 use crate::worker::Cancel;
@@ -21,6 +22,8 @@ pub struct Card {
     pub input: Drawable,
     /// `None` for the reference.
     pub contrast: Option<Contrast>,
+/// How right it is, if the truth is known.
+pub score: Option<Score>,
 }
 
 /// How a card differs from its baseline.
@@ -34,7 +37,7 @@ impl Cards {
     pub(super) fn new(
         picture: Shared<DecodedPicture>,
         lineup: Shared<Lineup>,
-        earlier: Option<&Self>,
+        truth: &PictureTruth, earlier: Option<&Self>,
         cancel: &Cancel,
     ) -> Self {
         let mut reusable = Vec::new();
@@ -49,17 +52,22 @@ impl Cards {
         };
         let contrasts: Vec<_> = (0..outcomes.len()).map(contrast_at).collect();
         let card = |(outcome, contrast): (Result<Outcome>, _)| {
-            Ok(Card { contrast, ..Card::of(outcome?)? })
+            let card = Card::of(outcome?)?;
+let score = card.outcome.prediction()?.score(truth)?;
+Ok(Card { contrast, score, ..card })
         };
-        Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), picture, lineup }
-    }
-}
+        Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), picture, lineup } }
+
+/// The highest score against the truth, if that is known.
+pub fn best_score(&self) -> Option<f64> {
+self.cards.iter().flatten().filter_map(|card| Some(card.score.as_ref()?.metric.value)).reduce(f64::max)
+} }
 
 impl Card {
     pub(in crate::app) fn of(outcome: Outcome) -> Result<Self> {
         let drawing = Drawing::of(&outcome)?;
         let input = Drawable::of(&Shared::new(outcome.preprocessed.input.to_pixels()))?;
-        Ok(Self { outcome, drawing, input, contrast: None })
+        Ok(Self { outcome, drawing, input, contrast: None, score: None })
     }
 }
 

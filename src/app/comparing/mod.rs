@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-pub use self::cards::{Card, Cards};
+pub use self::cards::{Card, Cards, Contrast};
 use self::lineup::Lineup;
 use self::other_model::OtherModel;
 use self::search::{Purpose, Search, Subject};
@@ -48,6 +48,8 @@ pub struct Comparing {
     model: Shared<Model>,
     other: Option<OtherModel>,
     truth: Shared<Truth>,
+/// The pictures that the truth has been matched with.
+pictures: Shared<Vec<PictureSource>>,
     pub search: Search,
     is_ranking_on_show: bool,
     /// The last lineup that a page has asked for, with the choices that it was made from.
@@ -62,7 +64,7 @@ impl Comparing {
             jobs: jobs.clone(),
             model: model.clone(),
             other: None,
-            truth: Shared::default(),
+            truth: Shared::default(), pictures: Shared::default(),
             search: Search::default(),
             is_ranking_on_show: false,
             lineup: RefCell::default(),
@@ -75,7 +77,9 @@ impl Comparing {
         self.other.as_ref()?.model.as_ref()
     }
 
-    pub fn is_loading(&self) -> bool {
+    pub fn truth(&self) -> &Truth { &self.truth }
+
+pub fn is_loading(&self) -> bool {
         self.other.as_ref().is_some_and(OtherModel::is_loading)
     }
 
@@ -98,8 +102,9 @@ impl Comparing {
     pub fn cards(&self, lineup: &Shared<Lineup>, gallery: &Gallery) -> Option<Snapshot<Cards>> {
         let key = (gallery.selected()?.clone(), lineup.clone());
         let pictures = gallery.decoded.clone();
+let truth = self.truth.clone();
         Some(self.cards.get(&self.jobs, key, move |(source, lineup), earlier, cancel| {
-            Ok(Cards::new(pictures.get(&source)?, lineup, earlier, cancel))
+            Ok(Cards::new(pictures.get(&source)?, lineup, &truth.of(&source), earlier, cancel))
         }))
     }
 
@@ -150,8 +155,7 @@ impl Comparing {
                 self.cards = Lazy::default();
             }
             CompareRequest::UseTruth(truth) => {
-                self.truth = Shared::new(truth);
-                self.table.take();
+                self.truth = Shared::new(truth.about(pictures)); self.forget_lineup();
             }
             CompareRequest::FindRecipe => self.start_search(setup, pictures, Purpose::Compare),
             CompareRequest::CheckRecipe => self.start_search(setup, pictures, Purpose::Check),
@@ -234,7 +238,10 @@ impl Comparing {
         if self.lineup.get_mut().as_ref().is_some_and(|(made_from, _)| made_from != choices) {
             self.forget_lineup();
         }
-        self.table.get_mut().take_if(|table| table.pictures != *pictures);
+        if self.pictures != *pictures {
+self.pictures = pictures.clone();
+self.truth = Shared::new(self.truth.about(pictures));
+self.forget_lineup(); }
     }
 
     /// For when a picture's file has changed.

@@ -2,12 +2,18 @@
 //! in the list below.
 
 pub mod classes;
+pub mod depth;
 pub mod detections;
+pub mod embedding;
 pub mod image;
+pub mod keypoints;
 pub mod mask;
+#[cfg(test)]
+mod telling_apart;
 pub mod tensor;
 #[cfg(test)]
 mod tests;
+pub mod text;
 
 use std::sync::Arc;
 
@@ -96,6 +102,14 @@ tasks! {
     Image = ("image", "Image") image: image::ImageDecoding, image::ImageEdits;
     /// Objects, drawn on the picture
     Boxes = ("boxes", "Boxes") detections: detections::BoxDecoding, detections::DetectionEdits;
+    /// The points of one body, hand or face
+    Keypoints = ("keypoints", "Keypoints") keypoints: keypoints::KeypointDecoding, keypoints::KeypointEdits;
+    /// One line of characters
+    Text = ("text", "Text") text: text::TextDecoding, text::TextEdits;
+    /// A vector, compared with those of the other pictures
+    Embedding = ("embedding", "Embedding") embedding: embedding::EmbeddingDecoding, NoEdits;
+    /// A depth or an anomaly score for each pixel
+    Depth = ("depth", "Depth") depth: depth::DepthDecoding, depth::DepthEdits;
     /// The values as they are
     Tensor = ("tensor", "Tensor") tensor: tensor::TensorDecoding, tensor::TensorEdits;
 }
@@ -196,6 +210,7 @@ pub enum Detail {
     RawValues,
     WholePicture,
     EachPixel,
+    EachPoint,
     EachObject,
 }
 

@@ -88,8 +88,8 @@ fn images_are_told_with_their_range() {
 #[test]
 fn anything_else_is_a_plain_tensor_by_default() {
     let shapes = [&[1, 84, 8400][..], &[1, 32, 53, 8], &[2, 0], &[1, 512, 2, 2], &[2, 3, 4, 5, 6]];
-    let depth = tensor(&[1, 48, 64], |i| shade(i) * 80.0);
-    for output in shapes.map(|shape| tensor(shape, noise)).into_iter().chain([depth]) {
+    
+    for output in shapes.map(|shape| tensor(shape, noise)) {
         let view = postprocess(output.clone(), |_| {}).view;
         assert_eq!(view.value(), View::Tensor, "{output:?}");
         assert!(view.basis.is_default());

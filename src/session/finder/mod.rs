@@ -47,6 +47,7 @@ impl Finder<'_> {
     pub fn run(&self, report: &dyn Fn(Progress)) -> Result<Ranking> {
         let preprocessor = &self.setup.preprocessor;
         preprocessor.check_extra_inputs()?;
+if let Some(error) = &self.truth.error { return Err(error.clone()); }
         let (geometry, mut pictures) = self.survey(report)?;
         let errors = Vec::from_iter(pictures.failures.drain(..).map(|(_, error)| error));
         if pictures.count() == 0 {
@@ -60,6 +61,7 @@ impl Finder<'_> {
         let metric = pictures.metric();
         let may_crop = pictures.are_classified;
         let mut findings = Vec::from_iter(unused_truths(pictures.unused_truths, count));
+findings.extend(self.truth.finding(self.pictures));
 
         let mut trials = Trials::new(self, setup, pictures, report);
         let mut search = Search { trials: &mut trials, preprocessor, may_crop, geometry };

@@ -45,7 +45,7 @@ impl Pictures {
                 let outcome = finder.run_one(setup, &picture, None)?;
                 let truth = finder.truth.of(source);
                 let metric = outcome.prediction().map_or(Ok(None), |found| found.score(&truth))?;
-                Ok((Shared::new(picture), outcome, metric))
+                Ok((Shared::new(picture), outcome, metric.map(|score| score.metric)))
             });
             finder.cancel.check()?;
             match ran {

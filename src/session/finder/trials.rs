@@ -207,14 +207,14 @@ impl<'a> Trials<'a> {
             return Ok((RecipeEvidence::NONE, None));
         };
         let truth = &subject.truth;
-        let metric = if self.scoring == Scoring::Truth { prediction.score(truth)? } else { None };
+        let metric = if self.scoring == Scoring::Truth { prediction.score(truth)?.map(|score| score.metric) } else { None };
         if let Some(metric) = metric.filter(|_| !self.pictures.are_classified) {
             return Ok((RecipeEvidence::Score(metric.value), Some(metric)));
         }
 
-        let mirrored = || altered(Alteration::MIRROR);
+        
         let trial =
-            Trial { truth, picture: &subject.picture, altered: &altered, mirrored: &mirrored };
+            Trial { truth, picture: &subject.picture, altered: &altered };
         let mut evidence = prediction.evidence(&trial)?;
         // A wrong recipe's classes waver more, so averaging over a second view sets it further back.
         if let RecipeEvidence::Distribution { shares, .. } = &mut evidence

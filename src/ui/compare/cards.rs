@@ -3,7 +3,8 @@
 use egui::{Align, Button, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
 use super::close_other_button;
-use crate::app::{Card, Cards, Difference, Snapshot, Workspace};
+use crate::app::{Card, Cards, Contrast, Difference, Snapshot, Workspace};
+use crate::error::Result;
 use crate::postprocess::readout;
 use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::ui::result::card;
@@ -78,6 +79,7 @@ impl CardsView {
                         self.paint(&body, canvas, cards, card);
                     }
                     self.footer(&mut footer, card, canvas.and_then(|canvas| canvas.pointed));
+measure(&mut footer, cards, shown, card);
                 }
                 Err(error) => failure(&mut body, error, |_| {}),
             }
@@ -128,6 +130,7 @@ impl CardsView {
             self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].name.as_str()));
         }
         self.footer(&mut footer, right_card, None);
+measure(&mut footer, cards, position, right_card);
     }
 
     /// `None` where the layer is no picture, and has been shown here in words.
@@ -196,12 +199,27 @@ impl CardsView {
         });
         let first_line = under_pointer.or(largest).or_else(|| card.outcome.summary().ok());
         line(ui, RichText::new(first_line.unwrap_or_default()).small().strong());
-        if let Some(contrast) = &card.contrast {
-            let is_notable = contrast.comparison.disagreement() > 0.1;
-            let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
-            line(ui, theme::note(contrast.comparison.to_string()).color(colour));
+        } }
+
+/// A card against the truth where that is known, and otherwise against its baseline.
+fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
+    let (words, is_notable) = match (card.score.as_ref().zip(cards.best_score()), &card.contrast) {
+        (Some((score, best)), _) => (format!("vs the truth: {}", score.words), score.is_poor(best)),
+        (None, Some(Contrast { comparison, .. })) => {
+            let baseline = cards.lineup.variants[position].baseline_name();
+            (format!("vs {baseline}: {comparison}"), comparison.disagreement() > 0.1)
         }
-    }
+        (None, None) => return,
+    };
+    let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
+    line(ui, theme::note(words).color(colour));
+}
+
+/// Whether a card is nearer the truth than every other.
+fn is_best(cards: &Cards, position: usize) -> bool {
+    let score_of = |card: &Result<Card>| Some(card.as_ref().ok()?.score.as_ref()?.metric.value);
+    let best = cards.best_score();
+    score_of(&cards.cards[position]) == best && cards.cards.iter().filter(|card| score_of(card) == best).count() == 1
 }
 
 /// The position of the card that one is compared with. The reference is its own.
@@ -241,7 +259,7 @@ fn frame(ui: &mut Ui, rect: Rect, position: usize) -> [Ui; 3] {
 }
 
 fn title(ui: &mut Ui, cards: &Cards, position: usize) {
-    let roles = [(position == 0, "reference"), (position == cards.lineup.current, "current")];
+    let roles = [(is_best(cards, position), "best"), (position == 0, "reference"), (position == cards.lineup.current, "current")];
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
     let roles = text::joined(roles, " · ");
     let mut name = theme::title(&cards.lineup.variants[position].name);

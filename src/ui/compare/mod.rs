@@ -54,7 +54,8 @@ impl ComparePage {
             Ok(lineup) => lineup,
             Err(error) => return failure(ui, &error, |ui| Command::ClearVariants.button(ui)),
         };
-        let gallery = &workspace.gallery;
+        if let Some(error) = &comparing.truth().error { return failure(ui, error, |ui| Command::CloseTrueMasks.button(ui)); }
+let gallery = &workspace.gallery;
         if lineup.variants.len() < 2 || gallery.selected().is_none() {
             return invite(ui, workspace);
         }
@@ -65,7 +66,7 @@ impl ComparePage {
                 }
             }
             Scope::All => {
-                if let Some(position) = self.table.ui(ui, &comparing.table(&lineup, gallery)) {
+                if let Some(position) = self.table.ui(ui, &comparing.table(&lineup, gallery), comparing.truth()) {
                     workspace.ask(GalleryRequest::Select(position));
                     self.scope = Scope::One;
                 }

@@ -5,10 +5,9 @@ use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use crate::app::{Drawable, ResultTable};
 use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::Result;
-use crate::postprocess::Metric;
 use crate::preprocess::PictureSource;
-use crate::session::Variant;
-use crate::session::study::{Cell, Row};
+use crate::session::{Truth, Variant};
+use crate::session::study::{self, Cell, Row};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
@@ -46,7 +45,7 @@ impl Columns {
 
 impl TableView {
     /// Returns the picture that was clicked.
-    pub fn ui(&mut self, ui: &mut Ui, table: &ResultTable) -> Option<usize> {
+    pub fn ui(&mut self, ui: &mut Ui, table: &ResultTable, truth: &Truth) -> Option<usize> {
         let variants = &table.lineup.variants;
         let done = table.rows();
         let sort_key = |row| if self.is_sorted { disagreement(row) } else { 0.0 };
@@ -57,6 +56,11 @@ impl TableView {
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
             ui.horizontal(|ui| self.toolbar(ui, table, order.len()));
+if !table.is_running() {
+    for finding in study::findings(&done.rows, &done.totals).into_iter().chain(truth.finding(&table.pictures)) {
+        ui.colored_label(palette(ui).warning, format!("{}  {}", icons::WARNING, finding.message));
+    }
+}
             let width =
                 ((ui.available_width() - NAME_WIDTH) / variants.len() as f32).max(LEAST_CELL_WIDTH);
             let columns = Columns { count: variants.len(), width };
@@ -112,11 +116,17 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
     for (column, variant) in variants.iter().enumerate() {
         let mut ui = within(ui, columns.cell(rect, column), Layout::top_down(Align::Center));
         ui.spacing_mut().item_spacing.y = 2.0;
-        line(&mut ui, theme::title(&variant.name));
-        let mut lines = totals.get(column).map(ComparisonTotals::words).unwrap_or_default();
-        if column == 0 {
-            lines.insert(0, "the reference".to_owned());
-        }
+        let mut name = theme::title(&variant.name);
+if ComparisonTotals::best(totals) == Some(column) {
+    name = theme::title(&format!("{} Best: {}", icons::CHECK, variant.name)).color(palette(&ui).good);
+}
+line(&mut ui, name);
+let lines = match totals.get(column) {
+    Some(own) if own.rightness().is_some() => [vec!["vs the truth".into()], own.truth_words()].concat(),
+    _ if column == 0 => vec!["the reference".into()],
+    Some(own) => [vec![format!("vs {}", variant.baseline_name())], own.baseline_words()].concat(),
+    None => Vec::new(),
+};
         for words in lines.into_iter().take(3) {
             line(&mut ui, theme::note(words));
         }
@@ -134,16 +144,23 @@ fn row(ui: &mut Ui, columns: Columns, picture: &PictureSource, cells: &Row) -> b
         let text = text::joined(lines.map(|line| text::elided(&line, 15)), "\n");
         ui.label(RichText::new(text).small());
     });
-    for (column, found) in cells.iter().enumerate() {
-        cell(ui, columns.cell(rect, column), found);
+    let scores = cells.iter().flatten().filter_map(|cell| cell.score.as_ref());
+let best = scores.map(|score| score.metric.value).fold(0.0, f64::max);
+for (column, found) in cells.iter().enumerate() { cell(ui, columns.cell(rect, column), found, best);
     }
     response.on_hover_text("Show this picture by each variant").clicked()
 }
 
-fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>) {
+/// `best` is the highest score against the truth in its row.
+fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     let (picture, words) = rect.split_top_bottom_at_y(rect.bottom() - 34.0);
-    let comparison = cell.as_ref().ok().and_then(|cell| cell.comparison.as_ref());
-    if comparison.is_some_and(|comparison| comparison.disagreement() > 0.1) {
+    // Where the truth is known, differing from the reference is no fault.
+let measure = match cell {
+    Ok(Cell { score: Some(score), .. }) => Some((score.words.clone(), score.is_poor(best))),
+    Ok(Cell { comparison: Some(own), .. }) => Some((own.to_string(), own.disagreement() > 0.1)),
+    _ => None,
+};
+if matches!(measure, Some((_, true))) {
         ui.painter().rect_filled(rect, RADIUS, theme::wash(ui, palette(ui).warning));
     }
     let mut words = within(ui, words, Layout::top_down(Align::Center));
@@ -159,13 +176,11 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>) {
         thumbnail(ui, picture.shrink(GAP / 2.0), &Drawable::plain(image.clone()));
     }
     let marked = |icon, colour| RichText::new(format!("{icon} {}", cell.summary)).color(colour);
-    let summary = match cell.score.and_then(Metric::is_right) {
+    let summary = match cell.score.as_ref().and_then(|score| score.metric.is_right()) {
         Some(true) => marked(icons::CHECK, palette(ui).good),
         Some(false) => marked(icons::X, palette(ui).error),
         None => RichText::new(&cell.summary).strong(),
     };
     line(&mut words, summary.small());
-    if let Some(comparison) = comparison {
-        line(&mut words, theme::note(comparison.to_string()));
-    }
+    if let Some((measure, _)) = measure { line(&mut words, theme::note(measure)); }
 }

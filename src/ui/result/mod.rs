@@ -8,17 +8,18 @@ mod list;
 pub mod pane;
 mod ranking;
 mod scene;
+mod similarity;
 mod sources;
 
 use std::time::Duration;
 
-use egui::{Align, Frame, Layout, Margin, Panel, Rect, Ui, vec2};
+use egui::{Align, Frame, Label, Layout, Margin, Panel, Rect, RichText, Ui, vec2};
 
 use self::list::RowList;
 use self::pane::{Footer, pane, with_list};
 use super::canvas::{Camera, Canvas, Wipe};
 use super::command::Command;
-use super::theme::{GAP, ROW};
+use super::theme::{self, GAP, ROW};
 use super::widgets::{failure, placeholder, spinner, within};
 use super::{icons, is_noticeable, page, remedies};
 use crate::app::{DrawnBase, DrawnScene, LiveResult, Workspace};
@@ -112,7 +113,7 @@ impl ResultPage {
                 if is_noticeable(ui, pipeline.waited()) {
                     ui.multiply_opacity(OUTDATED_OPACITY);
                 }
-                return self.prediction(ui, result, workspace.overlay_style);
+                return self.prediction(ui, result, workspace);
             }
             if let Some(error) = pipeline.error() {
                 explain_failure(ui, workspace, error);
@@ -125,17 +126,19 @@ impl ResultPage {
         });
     }
 
-    fn prediction(&mut self, ui: &mut Ui, result: &LiveResult, style: OverlayStyle) -> Footer {
+    fn prediction(&mut self, ui: &mut Ui, result: &LiveResult, workspace: &Workspace) -> Footer {
         let (Ok(drawing), Ok(prediction)) = (&result.drawing, result.outcome.prediction()) else {
             return Footer::None;
         };
-        let pointed_at = match &drawing.scene {
-            Some(scene) => self.scene(ui, result, scene, &drawing.table, style),
-            None => {
-                ranking::show(ui, &drawing.table);
-                None
-            }
-        };
+        if let Some(headline) = &drawing.headline {
+    let text = RichText::new(headline).font(theme::semibold(20.0)).strong();
+    ui.add(Label::new(text).truncate().selectable(true));
+}
+let pointed_at = match &drawing.scene {
+    Some(scene) => self.scene(ui, result, scene, &drawing.table, workspace.overlay_style),
+    None if prediction.direction().is_some() => similarity::show(ui, workspace),
+    None => { ranking::with_companions(ui, &result.outcome.output().name, drawing); None }
+};
         Footer::of(pointed_at, || prediction.caption())
     }
 
@@ -156,7 +159,7 @@ impl ResultPage {
             space = rest;
             list_space = Some(list);
         }
-        if let DrawnBase::Heat { scale, .. } = &scene.base {
+        if let Some(scale) = scene.colour_scale() {
             let (rest, below) =
                 space.split_top_bottom_at_y(space.bottom() - colour_scale::SIZE.y - GAP);
             space = rest;
@@ -168,7 +171,7 @@ impl ResultPage {
         let name = format!("The {}", result.outcome.postprocessed.view.value());
         let surface = scene::surface(scene, result.outcome.preprocessed.fitted.placement);
         let canvas = Canvas::new(&mut within(ui, space, Layout::default()), &name, camera, surface);
-        let under_pointer = canvas.pointed.and_then(|cell| scene::row_at(scene, cell));
+        let under_pointer = scene::pointed_row(&canvas, scene);
         let in_list =
             self.list.pointed.filter(|&row| list_space.is_some() && row < table.rows().len());
         let marked = under_pointer.or(in_list);
@@ -194,7 +197,10 @@ impl ResultPage {
             );
         }
         let marked_row = marked.and_then(|row| table.rows().get(row));
-        marked_row.map(|row| row.detail.clone()).or_else(|| prediction.readout(canvas.pointed?))
+        let detail = marked_row.map(|row| row.detail.clone());
+let values = canvas.pointed.and_then(|cell| prediction.readout(cell));
+let parts = Vec::from_iter(detail.into_iter().chain(values));
+(!parts.is_empty()).then(|| parts.join("     "))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
+use crate::app::Drawing;
 use crate::postprocess::{Row, Table};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
@@ -14,6 +15,26 @@ const INDEX_WIDTH: f32 = 44.0;
 /// A row that is narrower than this makes all the room it can for its label.
 const NARROW: f32 = 300.0;
 const ROOM_FOR_DETAIL: f32 = 360.0;
+
+/// Each head of a classifier with several gets a column, under its output's name.
+pub fn with_companions(ui: &mut Ui, name: &str, drawing: &Drawing) {
+    if drawing.companions.is_empty() { return show(ui, &drawing.table); }
+    let others = drawing.companions.iter().map(|(name, table)| (name.as_str(), table));
+    let heads = Vec::from_iter([(name, &drawing.table)].into_iter().chain(others));
+    ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
+        let width = (ui.available_width() / heads.len() as f32).max(NARROW + 2.0 * GAP);
+        let (_, space) = ui.allocate_space(vec2(width * heads.len() as f32, ui.available_height()));
+        for (column, (name, table)) in heads.into_iter().enumerate() {
+            let corner = space.min + vec2(width * column as f32, 0.0);
+            let rect = Rect::from_min_size(corner, vec2(width, space.height()));
+            ui.push_id(column, |ui| {
+                let mut ui = within(ui, rect, Layout::top_down(Align::Center));
+                line(&mut ui, theme::title(name));
+                show(&mut ui, table);
+            });
+        }
+    });
+}
 
 pub fn show(ui: &mut Ui, table: &Table) {
     if let Some(sentence) = table.sentence() {

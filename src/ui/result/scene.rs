@@ -1,19 +1,23 @@
 //! Any prediction's scene on a canvas.
 
-use egui::{Align2, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
+use std::sync::Arc;
+
+use egui::{Align2, Color32, Galley, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
 
 use crate::app::{Drawable, DrawnBase, DrawnScene};
+use crate::postprocess::clutter::{self, Bounds};
 use crate::postprocess::colours::{self, Colour};
 use crate::postprocess::{Overlay, OverlayStyle};
 use crate::preprocess::Placement;
 use crate::ui::canvas::{Canvas, Surface};
 use crate::ui::theme::{self, GAP, UNDER_MARK};
 
-/// More tags than this would hide the picture.
-const TAGGED_ROWS: usize = 40;
 /// While one row is marked, the others fade to this.
 const FADED: f32 = 0.35;
-const DOT_RADIUS: f32 = 3.0;
+const DOT_RADIUS: f32 = 3.5;
+const LINE_WIDTH: f32 = 2.0;
+/// The pointer marks a dot from this far away on the screen.
+const REACH: f32 = 10.0;
 
 /// Where the scene's cells lie, so that the pointer can be followed from one canvas to another.
 pub fn surface(scene: &DrawnScene, placement: Placement) -> Surface {
@@ -42,58 +46,96 @@ pub fn paint(
     }
     let mut faded = canvas.painter().clone();
     faded.multiply_opacity(if marked.is_some() { FADED } else { 1.0 });
+    let scale = canvas.screen_from_cell.scale().x;
+    let dot_radius = clutter::dot_radius(&scene.overlays, scale, DOT_RADIUS);
     for overlay in &scene.overlays {
         match overlay {
             Overlay::Fill(layer) => canvas.layer(&Drawable::plain(layer.clone()), style.opacity),
-            Overlay::Outline(layer) if style.outline => {
+            Overlay::Cover(layer) => canvas.layer(&Drawable::plain(layer.clone()), 1.0),
+Overlay::Outline(layer) if style.outline => {
                 canvas.layer(&Drawable::plain(layer.clone()), 1.0)
             }
-            Overlay::Outline(_) => {}
-            Overlay::Tag { row, .. } if *row >= TAGGED_ROWS => {}
-            Overlay::Path { .. } | Overlay::Tag { .. } => mark(canvas, &faded, overlay),
+            Overlay::Path { .. } => path(canvas, &faded, overlay, dot_radius),
+            Overlay::Key(_) | Overlay::Outline(_) | Overlay::Tag { .. } => {}
         }
     }
+
+    let tags = scene.overlays.iter().filter_map(|overlay| Tag::new(canvas, overlay));
+    let tags = tags.map(|tag| (tag.row, bounds(tag.rect), tag)).collect();
+    let drawn_at = |point| on_screen(canvas, point).into();
+    for (_, tag) in clutter::legible_tags(tags, &scene.overlays, drawn_at, bounds(canvas.visible()))
+    {
+        tag.paint(&faded);
+    }
+
     for overlay in
         scene.overlays.iter().filter(|overlay| marked.is_some() && overlay.row() == marked)
     {
-        mark(canvas, canvas.painter(), overlay);
+        path(canvas, canvas.painter(), overlay, dot_radius + 1.5);
+        if let Some(tag) = Tag::new(canvas, overlay) {
+            tag.paint(canvas.painter());
+        }
     }
 }
 
-/// The row of the smallest polygon around a cell.
-pub fn row_at(scene: &DrawnScene, [x, y]: [usize; 2]) -> Option<usize> {
-    let point = Pos2::new(x as f32, y as f32);
-    let bounds = scene.overlays.iter().filter_map(|overlay| match overlay {
-        Overlay::Path { points, is_closed: true, row, .. } => {
-            Some((*row, Rect::from_points(&Vec::from_iter(points.iter().map(Pos2::from)))))
+/// The row of the dot next to the pointer, or else of the smallest polygon around it.
+pub fn pointed_row(canvas: &Canvas, scene: &DrawnScene) -> Option<usize> {
+    let pointer = Pos2::from(canvas.pointed?.map(|at| at as f32 + 0.5));
+    let reach = (REACH / canvas.screen_from_cell.scale().x).max(1.0);
+    let mut dots = Vec::new();
+    let mut polygons = Vec::new();
+    for overlay in &scene.overlays {
+        let Overlay::Path { points, is_closed, row, .. } = overlay else { continue };
+        match points[..] {
+            [dot] if pointer.distance(dot.into()) <= reach => {
+                dots.push((pointer.distance(dot.into()), *row));
+            }
+            _ if *is_closed && is_inside(pointer, points) => {
+                polygons.push((Bounds::around(points.iter().copied()).area(), *row));
+            }
+            _ => {}
         }
-        _ => None,
+    }
+    let least = |found: Vec<(f32, usize)>| {
+        found.into_iter().min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
+    };
+    least(dots).or(least(polygons)).map(|(_, row)| row)
+}
+
+/// A point is inside if a ray from it to the right crosses an odd number of sides.
+fn is_inside(Pos2 { x, y }: Pos2, corners: &[[f32; 2]]) -> bool {
+    let sides = corners.iter().zip(corners.iter().cycle().skip(1));
+    let crossings = sides.filter(|(from, to)| {
+        (from[1] > y) != (to[1] > y)
+            && x < from[0] + (to[0] - from[0]) * (y - from[1]) / (to[1] - from[1])
     });
-    let around = bounds.filter(|(_, bounds)| bounds.contains(point));
-    around.min_by(|a, b| a.1.area().total_cmp(&b.1.area()).then(a.0.cmp(&b.0))).map(|(row, _)| row)
+    crossings.count() % 2 == 1
 }
 
-fn mark(canvas: &Canvas, painter: &Painter, overlay: &Overlay) {
-    let on_screen = |point: &[f32; 2]| canvas.screen_from_cell * Pos2::from(point);
-    match overlay {
-        Overlay::Path { points, is_closed, colour, .. } => {
-            path(painter, points.iter().map(on_screen).collect(), *is_closed, *colour);
-        }
-        Overlay::Tag { at, text, colour, .. } => tag(painter, on_screen(at), text, *colour),
-        Overlay::Fill(_) | Overlay::Outline(_) => {}
-    }
+fn on_screen(canvas: &Canvas, point: [f32; 2]) -> Pos2 {
+    canvas.screen_from_cell * Pos2::from(point)
 }
 
-fn path(painter: &Painter, points: Vec<Pos2>, is_closed: bool, colour: Colour) {
+fn bounds(rect: Rect) -> Bounds {
+    Bounds { min: rect.min.into(), max: rect.max.into() }
+}
+
+/// Draws an overlay if it is a path.
+fn path(canvas: &Canvas, painter: &Painter, overlay: &Overlay, dot_radius: f32) {
+    let Overlay::Path { points, is_closed, colour, .. } = overlay else { return };
+    let points: Vec<[f32; 2]> =
+        points.iter().map(|&point| on_screen(canvas, point).into()).collect();
+    let colour = theme::colour(*colour);
     // A dark edge makes the colour show on any picture.
     let edge = UNDER_MARK.gamma_multiply(0.5);
     if let [centre] = points[..] {
-        painter.circle(centre, DOT_RADIUS, theme::colour(colour), Stroke::new(1.0, edge));
+        painter.circle(centre.into(), dot_radius, colour, Stroke::new(dot_radius / 3.0, edge));
         return;
     }
-    for stroke in [Stroke::new(3.5, edge), Stroke::new(2.0, theme::colour(colour))] {
-        let points = points.clone();
-        painter.add(if is_closed {
+    let width = clutter::line_width(&points, *is_closed, LINE_WIDTH);
+    for stroke in [Stroke::new(1.75 * width, edge), Stroke::new(width, colour)] {
+        let points = points.iter().map(Pos2::from).collect();
+        painter.add(if *is_closed {
             Shape::closed_line(points, stroke)
         } else {
             Shape::line(points, stroke)
@@ -101,17 +143,35 @@ fn path(painter: &Painter, points: Vec<Pos2>, is_closed: bool, colour: Colour) {
     }
 }
 
-/// A tag is moved into view if it nearly is, and left out if it is far from it.
-fn tag(painter: &Painter, at: Pos2, text: &str, colour: Colour) {
-    let visible = painter.clip_rect();
-    let ink = theme::colour(colours::ink_on(colour));
-    let galley = painter.layout_no_wrap(text.to_owned(), theme::semibold(theme::small().size), ink);
-    let padding = vec2(GAP, GAP / 2.0);
-    let wanted = Align2::LEFT_BOTTOM.anchor_size(at + vec2(-1.0, 1.0), galley.size() + padding);
-    if !wanted.expand(GAP).intersects(visible) {
-        return;
+struct Tag {
+    row: usize,
+    rect: Rect,
+    galley: Arc<Galley>,
+    colour: Colour,
+}
+
+impl Tag {
+    /// A tag is moved into view if it nearly is, and left out if it is far from it.
+    fn new(canvas: &Canvas, overlay: &Overlay) -> Option<Self> {
+        let Overlay::Tag { at, text, colour, row } = overlay else { return None };
+        let visible = canvas.visible();
+        let font = theme::semibold(theme::small().size);
+        let galley = canvas.painter().layout_no_wrap(text.clone(), font, Color32::PLACEHOLDER);
+        let size = galley.size() + vec2(GAP, GAP / 2.0);
+        let wanted =
+            Align2::LEFT_BOTTOM.anchor_size(on_screen(canvas, *at) + vec2(-1.0, 1.0), size);
+        let rect = Rect::from_min_size(wanted.min.min(visible.max - size).max(visible.min), size);
+        wanted.expand(GAP).intersects(visible).then_some(Self {
+            row: *row,
+            rect,
+            galley,
+            colour: *colour,
+        })
     }
-    let corner = wanted.min.min(visible.max - wanted.size()).max(visible.min);
-    painter.rect_filled(Rect::from_min_size(corner, wanted.size()), 2.0, theme::colour(colour));
-    painter.galley(corner + padding / 2.0, galley, ink);
+
+    fn paint(self, painter: &Painter) {
+        painter.rect_filled(self.rect, 2.0, theme::colour(self.colour));
+        let corner = self.rect.center() - self.galley.size() / 2.0;
+        painter.galley(corner, self.galley, theme::colour(colours::ink_on(self.colour)));
+    }
 }

@@ -9,6 +9,7 @@ mod driver;
 mod explaining;
 mod faults;
 mod fit_rules;
+mod heads;
 mod inputs;
 mod keeping;
 mod labels;

@@ -9,14 +9,14 @@ use serde_json::json;
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::{Basis, Setting};
 use crate::error::Result;
+use crate::model::Ending;
 use crate::postprocess::choices::Edits;
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{
-    Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, Metric,
-    PictureTruth, Prediction, Program, RecipeEvidence, Row, Swatch, Table, TopClass, Trial,
+    Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, Score, PictureTruth, Prediction, Program, RecipeEvidence, Row, Swatch, Table, TopClass, Trial,
     Yardstick,
 };
 use crate::tensor::DType;
@@ -93,13 +93,12 @@ impl Task for ClassesDecoding {
             return Err("it is not one list of scores".into());
         }
         let sums_to_one = |values: &[f32]| (values.iter().sum::<f32>() - 1.0).abs() < 0.02;
-        Ok(Self {
-            class_count,
-            is_distribution: class_count > 1
-                && samples.iter().all(|output| sums_to_one(&output.values)),
-            activation: samples
-                .activation(class_count)
-                .unless_chosen(edits.common.chosen_activation()),
+        let is_distribution = class_count > 1 && samples.iter().all(|output| sums_to_one(&output.values));
+        let activation = if samples.ending() == Some(Ending::Linear) && !is_distribution {
+            let usual = if class_count == 1 { Activation::Sigmoid } else { Activation::Softmax };
+            Setting::inferred(usual, "The graph ends in a linear layer, so they are logits.")
+        } else { samples.activation(class_count) };
+        Ok(Self { class_count, is_distribution, activation: activation.unless_chosen(edits.common.chosen_activation()),
             top: Setting::by_default(5, "Five is usual.").unless_chosen(edits.classes.top),
         })
     }
@@ -189,7 +188,7 @@ impl Classes {
             .or_else(|| {
                 class_whose_label(&|label| label.split(',').any(|word| plain(word) == folder))
             })
-            .or_else(|| folder.parse().ok().filter(|&class| class < self.raw.len()))
+            .or_else(|| folder.parse().ok().filter(|&class| truth.may_be_numbered && class < self.raw.len()))
     }
 }
 
@@ -225,7 +224,7 @@ impl Prediction for Classes {
         Table::List {
             key: "top",
             noun: "Rank",
-            columns: &["index", "label", "score"],
+            columns: vec!["index", "label", "score"],
             rows: self.top.iter().map(row).collect(),
             if_empty: String::new(),
         }
@@ -268,8 +267,18 @@ impl Prediction for Classes {
         })
     }
 
-    fn score(&self, truth: &PictureTruth) -> Result<Option<Metric>> {
-        Ok(self.true_class(truth).map(|class| ACCURACY.of(class == self.best())))
+    fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
+        truth.refuse_mask()?;
+        let score = |class: usize| {
+            let is_right = class == self.best();
+            Score {
+                metric: ACCURACY.of(is_right),
+                words: if is_right { "right".into() } else { format!("wrong: it is {}", self.labels.name(class)) },
+                confusion: Some([class, self.best()]),
+                by_class: Vec::new(),
+            }
+        };
+        Ok(self.true_class(truth).map(score))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

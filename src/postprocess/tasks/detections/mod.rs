@@ -1,179 +1,161 @@
-//! Object detection: from a detector's outputs to boxes on the upright picture.
+//! Object detection: from a detector's outputs to boxes on the upright picture, each upright or
+//! rotated, and perhaps with keypoints or a mask.
+//!
+//! ```text
+//! outputs ─Sources─▶ BoxRows ─Reader─▶ Candidates ─NMS, Placement─▶ Detections
+//! ```
+//!
+//! `guess` works out the [`BoxDecoding`] that drives these steps.
 
+mod anchors;
+mod cells;
+mod comparing;
+mod drawing;
+mod findings;
 mod format;
 mod geometry;
 mod guess;
+mod masks;
 mod prediction;
+mod program;
+mod reader;
 mod rows;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use self::format::BoxEdits;
-pub use self::format::{BoxAxes, BoxForm, BoxScores, BoxUnits, DetectionEdits};
-use self::guess::Guesser;
+pub use self::anchors::{Anchors, Counts};
+pub use self::cells::Cells;
+pub use self::format::{
+    BoxAxes, BoxEdits, BoxExtras, BoxForm, BoxScores, BoxUnits, DetectionEdits, RowOrder,
+};
+use self::guess::{Guess, Verdict};
 use self::prediction::Detections;
-use self::rows::{BoxRows, strides_for};
+use self::rows::Sources;
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction, Yardstick};
-use crate::util::text;
 
-const NO_BOXES: &str = "it is no table of boxes with scores";
 /// Under a wrong recipe few boxes are confident, so the finder counts faint ones too.
 const FINDER_THRESHOLD: f32 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct BoxDecoding {
-    /// How many numbers each box has, its scores included.
-    row_width: usize,
+    sources: Sources,
     pub axes: Setting<BoxAxes>,
     pub form: Setting<BoxForm>,
     pub units: Setting<BoxUnits>,
+    /// The column where the box starts.
+    pub box_column: Setting<usize>,
+    /// How many columns each distance has, in [`BoxForm::Bins`].
+    pub bins: Setting<usize>,
     pub scores: Setting<BoxScores>,
-    /// How many columns at the end of each row are not scores.
+    /// The column where the scores start. They end at the box, or at the extra columns.
+    pub score_column: Setting<usize>,
+    /// How many columns at the end of each row are neither box nor scores.
     pub other_columns: Setting<usize>,
-    /// What one of those columns holds, such as `mask coefficient`.
-    other_noun: &'static str,
+    pub extras: Setting<BoxExtras>,
+    points: PointFormat,
+    /// `None` if the rows are not known to stand for cells or anchors.
+    pub cells: Option<Cells>,
     pub activation: Setting<Activation>,
     pub threshold: Setting<f32>,
     /// Of two boxes of one class that overlap by more than this, only the better is kept.
     pub iou: Setting<f32>,
+    /// The score that a keypoint must pass to be drawn.
+    pub point_threshold: Setting<f32>,
+    /// The step that the scores were rounded to, if it is too coarse for them.
+    coarse_step: Option<f32>,
+    /// Whether the samples held too few objects to bear the guesses out.
+    is_open: bool,
+    /// Whether rows that should agree on a box do not, in this form.
+    is_scattered: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Detection {
-    /// The model's own class number.
-    class: usize,
-    score: f32,
-    /// Left, top, right and bottom.
-    xyxy: [f32; 4],
-    /// Where it is in the output.
-    row: usize,
+/// How keypoints differ from their box.
+#[derive(Clone, Copy, Debug, Default)]
+struct PointFormat {
+    /// Some exporters divide the boxes by the input's size, but not the keypoints.
+    stays_in_pixels: bool,
+    /// What makes a point's third number its score. `None` if that is no score.
+    activation: Option<Activation>,
 }
 
 impl BoxDecoding {
-    /// Where the scores end in each row.
-    fn end_of_scores(&self) -> usize {
-        self.row_width.saturating_sub(self.other_columns.value())
-    }
-
-    /// A row's class and score, or `None` if it has no class. `scores` is only scratch space.
-    fn best_class(&self, row: &[f32], scores: &mut Vec<f32>) -> Option<(usize, f32)> {
-        let kind = self.scores.value();
-        let end = if kind == BoxScores::ScoreAndClass { 5 } else { self.end_of_scores() };
-        scores.clear();
-        scores.extend_from_slice(&row[4..end]);
-        self.activation.value().apply(scores);
-        let best_of = |classes: Range<usize>| {
-            let scored =
-                classes.map(|class| (class, scores[class])).filter(|(_, score)| !score.is_nan());
-            scored.reduce(|best, next| if next.1 > best.1 { next } else { best })
-        };
-        match kind {
-            BoxScores::Classes => best_of(0..scores.len()),
-            BoxScores::Objectness => {
-                best_of(1..scores.len()).map(|(column, score)| (column - 1, score * scores[0]))
-            }
-            BoxScores::ScoreAndClass => (row[5] >= 0.0).then_some((row[5] as usize, scores[0])),
-            BoxScores::BackgroundFirst => best_of(1..scores.len()),
-            BoxScores::BackgroundLast => best_of(0..scores.len() - 1),
+    fn point_units(&self) -> BoxUnits {
+        match self.units.value() {
+            BoxUnits::Normalized if self.points.stays_in_pixels => BoxUnits::Input,
+            units => units,
         }
     }
 }
 
 impl Task for BoxDecoding {
     fn recognize(samples: &Samples) -> Option<Recognition> {
-        let output = samples.first();
-        if !output.tensor().dtype().is_float() {
-            return None;
-        }
-        let guesser = Guesser::new(output, None)?;
-        if !guesser.is_plausible(&guesser.decoding(&DecodingEdits::default())) {
-            return None;
-        }
-        let evidence = "It is a table of boxes with scores.";
+        let Guess { verdict, .. } = Guess::new(samples, &DecodingEdits::default())?;
+        let Verdict::Boxes { evidence, is_doubtful } = verdict else { return None };
         let recognition = Recognition::inferred(Support::Values, Detail::EachObject, evidence);
-        Some(Recognition { is_doubtful: guesser.may_be_scores(), ..recognition })
+        Some(Recognition { is_doubtful, ..recognition })
+    }
+
+    fn undecidable(samples: &Samples) -> Option<String> {
+        match Guess::new(samples, &DecodingEdits::default()).map(|guess| guess.verdict) {
+            Some(Verdict::Undecidable(why)) => Some(why),
+            _ => guess::own_formula(samples),
+        }
     }
 
     fn settle(samples: &Samples, edits: &DecodingEdits) -> Result<Self, String> {
-        let output = samples.first();
-        let guesser = Guesser::new(output, edits.detections.boxes.box_axes).ok_or(NO_BOXES)?;
-        Ok(guesser.decoding(edits))
+        let guess = Guess::new(samples, edits).ok_or("it is no table of boxes with scores")?;
+        Ok(guess.decoding)
+    }
+
+    fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    fn contradiction(&self, output: &Decodable) -> Option<String> {
+        guess::contradiction(self, output.all)
     }
 
     fn write(&self, edits: &mut DecodingEdits) {
         edits.common.activation = Some(self.activation.value());
         edits.common.threshold = Some(self.threshold.value());
+        let form = self.form.value();
+        let cells = self.cells.as_ref().filter(|_| form.is_relative());
+        let maps = cells.filter(|cells| !cells.strides.value().0.is_empty());
+        let extras = Some(self.extras.value()).filter(|_| self.other_columns.value() > 0);
         edits.detections.boxes = BoxEdits {
             box_axes: Some(self.axes.value()),
-            box_form: Some(self.form.value()),
+            box_form: Some(form),
             box_units: Some(self.units.value()),
+            box_column: Some(self.box_column.value()),
+            box_bins: (form == BoxForm::Bins).then(|| self.bins.value()),
             box_scores: Some(self.scores.value()),
+            score_column: Some(self.score_column.value()),
             other_columns: Some(self.other_columns.value()),
+            box_extras: extras,
+            strides: maps.map(|cells| cells.strides.value()),
+            rows_per_cell: maps.map(|cells| cells.rows_per_cell.value()),
+            row_order: maps.map(|cells| cells.order.value()),
+            cell_offset: maps.map(|cells| cells.offset.value()),
+            anchors: cells.and_then(|cells| cells.anchors.clone()),
             iou: Some(self.iou.value()),
+            point_threshold: (extras == Some(BoxExtras::ScoredPoints))
+                .then(|| self.point_threshold.value()),
         };
     }
 
     fn decode(&self, output: &Decodable) -> Result<Arc<dyn Prediction>, String> {
-        let rows = BoxRows::new(output.all, output.position, self.axes.value()).ok_or(NO_BOXES)?;
-        let least_width = if self.scores.value() == BoxScores::Classes { 5 } else { 6 };
-        if self.end_of_scores() < least_width {
-            let numbers = text::counted(self.end_of_scores(), "number");
-            return Err(format!("its rows have {numbers}, too few for those scores"));
-        }
-        let input = output.placement.input;
-        let strides = strides_for(rows.count(), input);
-        if self.form.value() == BoxForm::Grid && strides.is_none() {
-            let rows = text::counted(rows.count(), "row");
-            return Err(format!("{rows} are not the cells of a {input} input"));
-        }
-
-        let mut candidates = Vec::new();
-        let mut best_score = 0.0_f32;
-        let mut scratch = Vec::new();
-        for (row, numbers) in rows.iter().enumerate() {
-            let Some((class, score)) = self.best_class(numbers, &mut scratch) else { continue };
-            best_score = best_score.max(score);
-            if score > self.threshold.value() {
-                let cell = || geometry::cell_of(row, strides.unwrap_or_default(), input);
-                let four = [numbers[0], numbers[1], numbers[2], numbers[3]];
-                let xyxy = geometry::corners(four, self.form.value(), cell);
-                if xyxy.iter().all(|side| side.is_finite()) {
-                    candidates.push(Detection { class, score, xyxy, row });
-                }
-            }
-        }
-        let candidate_count = candidates.len();
-        let placed = |detection: Detection| {
-            let xyxy = geometry::on_picture(detection.xyxy, self.units.value(), output.placement)?;
-            Some(Detection { xyxy, ..detection })
-        };
-        Ok(Arc::new(Detections {
-            kept: geometry::suppress(candidates, self.iou.value())
-                .into_iter()
-                .filter_map(placed)
-                .collect(),
-            decoding: self.clone(),
-            labels: output.labels.clone(),
-            picture: output.placement.picture,
-            row_count: rows.count(),
-            candidate_count,
-            best_score,
-            sources: rows.sources,
-            strides,
-        }))
+        Ok(Arc::new(Detections::new(self, output)?))
     }
 
     fn judging(&self) -> Judging {
-        let unit = "sure boxes a picture, of three, that its mirror image confirms";
-        let yardstick = Yardstick { can_verify: true, ..Yardstick::hint(unit) };
-        Judging::Ranks { threshold: Some(FINDER_THRESHOLD), yardstick, advice: |_| None }
+        let yardstick = Yardstick::hint("the scores of the best boxes that are found again in the mirror image");
+ Judging::Ranks { threshold: Some(FINDER_THRESHOLD), yardstick, advice: |_| None }
     }
 
     fn has_classes(&self) -> bool {
@@ -181,12 +163,13 @@ impl Task for BoxDecoding {
     }
 
     fn class_count(&self) -> Option<usize> {
+        let scores = self.columns().ok()?.scores.len();
         match self.scores.value() {
-            BoxScores::Classes | BoxScores::BackgroundFirst => self.end_of_scores().checked_sub(4),
-            BoxScores::Objectness | BoxScores::BackgroundLast => {
-                self.end_of_scores().checked_sub(5)
+            BoxScores::Classes | BoxScores::BackgroundFirst => Some(scores),
+            BoxScores::Objectness | BoxScores::RootOfProduct | BoxScores::BackgroundLast => {
+                Some(scores - 1)
             }
-            BoxScores::ScoreAndClass => None,
+            BoxScores::ScoreAndClass | BoxScores::ClassAndScore => None,
         }
     }
 

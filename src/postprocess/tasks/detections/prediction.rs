@@ -1,41 +1,50 @@
-//! Detections in the terms that all tasks share.
+//! Detections on the picture, and in the terms that all tasks share.
 
-use serde_json::json;
+use rayon::prelude::*;
 
-use super::geometry::iou;
-use super::rows::Sources;
-use super::{BoxDecoding, BoxForm, BoxScores, Detection};
+use super::cells::{self, AnchorLayout};
+use super::geometry::{self, Bounds, Candidate, Point};
+use super::masks::InstanceMask;
+use super::reader::{Columns, Reader, sigmoid};
+use super::{BoxDecoding, BoxExtras, BoxUnits, comparing, drawing, findings, program, rows};
 use crate::error::Result;
 use crate::postprocess::colours::class_colour;
-use crate::postprocess::metric::{Form, Total};
+use crate::postprocess::output::Decodable;
+use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::table::CORNERS;
-use crate::postprocess::tasks::Task;
 use crate::postprocess::{
-    Agreement, Base, Cell, DecodingEdits, Finding, Labels, Measure, Overlay, Prediction, Program,
-    RecipeEvidence, Row, Scene, Swatch, Table, Trial, json_number,
+    Agreement, Cell, Finding, Labels, Prediction, Program, RecipeEvidence, Row, Scene, Swatch,
+    Table, Trial,
 };
-use crate::preprocess::{Channels, Fit, InputTensor, Normalize, PadAlign, RecipeEdits, Size};
+use crate::preprocess::{Alteration, InputTensor, Pixels, Placement, Size};
+use crate::tensor::Grid;
 use crate::util::text;
 
-const TEMPLATES: [&str; 2] = [include_str!("show.py.jinja"), include_str!("show.cpp.jinja")];
-/// Two boxes of one class that overlap by this much are taken for the same object.
-const SAME_OBJECT: f32 = 0.5;
-/// A recipe is judged by so many of the best boxes.
-const BOXES_JUDGED: usize = 3;
+/// The pointer is on a keypoint if it is within this share of the picture's longest side.
+const POINTER_REACH: f32 = 0.012;
 
-const MATCHED: Measure = box_count("matched", |count| format!("{count} matched"));
-const LOST: Measure = box_count("lost", |count| format!("{count} lost"));
-const NEW: Measure = box_count("new", |count| format!("{count} new"));
-
-const fn box_count(key: &'static str, words: fn(f64) -> String) -> Measure {
-    Measure { key, form: Form::Count, total: Some(Total { key, is_mean: false, words }) }
+/// One object, in the upright picture's pixels.
+#[derive(Clone, Debug)]
+pub struct Detection {
+    /// The model's own class number.
+    pub class: usize,
+    pub score: f32,
+    /// An upright box is cut to the picture's edges.
+    pub bounds: Bounds,
+    pub keypoints: Vec<Keypoint>,
+    pub mask: Option<InstanceMask>,
+    /// Where it is among the joined rows.
+    pub row: usize,
+    pub cell: Option<cells::Cell>,
 }
 
 #[derive(Debug)]
 pub struct Detections {
-    /// The detections that NMS kept, the best first, in the upright picture's pixels.
-    pub(super) kept: Vec<Detection>,
+    /// The detections that NMS kept, the best first.
+    pub kept: Vec<Detection>,
     pub decoding: BoxDecoding,
+    pub columns: Columns,
+    pub anchor_layout: Option<AnchorLayout>,
     pub labels: Labels,
     pub picture: Size,
     pub row_count: usize,
@@ -43,38 +52,112 @@ pub struct Detections {
     pub candidate_count: usize,
     /// The best score of any row, above the threshold or not.
     pub best_score: f32,
-    pub sources: Sources,
-    /// The strides of the feature maps whose cells the rows are, if they are.
-    pub strides: Option<&'static [usize]>,
 }
 
 impl Detections {
-    fn swapped_axes(&self) -> Option<Finding> {
-        let axes = &self.decoding.axes;
-        let classes = self.decoding.class_count()?;
-        if axes.value() == axes.automatic || classes <= self.row_count {
-            return None;
+    pub fn new(decoding: &BoxDecoding, output: &Decodable) -> Result<Self, String> {
+        let placement = *output.placement;
+        let rows = decoding.sources.join(output.all)?;
+        let reader = Reader::new(decoding, rows.count(), placement.input)?;
+        if let Some(why) = reader.lack().map(str::to_owned).or(decoding.misfit_of_extras()) {
+            return Err(why);
         }
-        let message = format!(
-            "With these axes the output is {} of {}. Its axes are likely swapped.",
-            text::counted(self.row_count, "row"),
-            text::counted(classes, "class")
-        );
-        let fix =
-            |edits: &mut DecodingEdits| edits.detections.boxes.box_axes = Some(axes.automatic);
-        Some(Finding::warning("box-axes", message).fixed_by_decoding("Swap them", fix))
+        let mut planes = None;
+        if let (BoxExtras::Mask, Some(prototypes)) =
+            (decoding.extras.value(), &decoding.sources.prototypes)
+        {
+            let tensor = rows::find(output.all, &prototypes.name)?;
+            let grid = Grid::of(tensor.shape(), prototypes.layout);
+            planes = Some((grid.ok_or("its prototype masks are empty")?, tensor.to_f32()));
+        }
+
+        let (candidates, best_score) = reader.candidates(&rows, decoding.threshold.value());
+        let candidate_count = candidates.len();
+        let [width, height] = placement.picture.to_f64().map(|side| side as f32);
+        let placed = |Candidate { class, score, bounds, row }| {
+            let bounds = bounds.map(|at| on_picture(at, decoding.units.value(), &placement));
+            let visible = bounds.cut_to([0.0, 0.0, width, height]);
+            if visible.area() <= 0.0 {
+                return None;
+            }
+            let numbers = rows.get(row);
+            let mut keypoints = reader.keypoints(row, numbers);
+            for point in &mut keypoints {
+                point.at = on_picture(point.at, decoding.point_units(), &placement);
+            }
+            let mask = planes.as_ref().map(|(grid, values)| {
+                let coefficients = &numbers[reader.columns.extras.clone()];
+                InstanceMask::new(grid.view(values), coefficients, visible, placement)
+            });
+            let bounds = if let Bounds::Upright(_) = bounds { visible } else { bounds };
+            let cell = reader.prior(row).cell;
+            Some(Detection { class, score, bounds, keypoints, mask, row, cell })
+        };
+        let survivors = geometry::suppress(candidates, decoding.iou.value());
+        Ok(Self {
+            kept: survivors.into_par_iter().filter_map(placed).collect(),
+            decoding: decoding.clone(),
+            anchor_layout: reader.priors.as_ref().and_then(cells::Priors::anchor_layout),
+            columns: reader.columns,
+            labels: output.labels.clone(),
+            picture: placement.picture,
+            row_count: rows.count(),
+            candidate_count,
+            best_score,
+        })
     }
 
-    fn label_count(&self) -> Option<Finding> {
-        let class_count = self.decoding.class_count();
-        // DETR's list may or may not name its last class, which means no object.
-        let names_no_object = self.decoding.scores.value() == BoxScores::BackgroundLast
-            && class_count.is_some_and(|classes| classes + 1 == self.labels.count());
-        if names_no_object {
-            return None;
-        }
-        Finding::label_count(&self.labels, class_count, self.kept.iter().map(|kept| kept.class))
+    pub fn has_masks(&self) -> bool {
+        self.decoding.extras.value() == BoxExtras::Mask
     }
+
+    fn row(&self, detection: &Detection) -> Row {
+        let Detection { class, score, bounds, .. } = *detection;
+        let mut cells = vec![
+            Cell::Class(class),
+            Cell::label(&self.labels, class),
+            Cell::Score(score),
+            Cell::Corners(bounds.xyxy()),
+        ];
+        let mut facts = vec![format!("{} (class {class})", self.labels.name(class))];
+        match bounds {
+            Bounds::Upright(xyxy) => facts.push(format!("corners {}", Cell::Corners(xyxy).to_text())),
+            Bounds::Rotated(corners @ [first, second, third, _]) => {
+                let step = |from: Point, to: Point| (to[0] - from[0], to[1] - from[1]);
+                let [(across, down), side] = [step(first, second), step(second, third)];
+                let [x, y] = bounds.centre();
+                facts.push(format!(
+                    "{:.0}×{:.0} at {x:.0}, {y:.0}, turned {:.0}°",
+                    across.hypot(down),
+                    side.0.hypot(side.1),
+                    down.atan2(across).to_degrees()
+                ));
+                cells.push(Cell::Polygon(corners.into()));
+            }
+        }
+        if !detection.keypoints.is_empty() {
+            cells.push(Cell::Keypoints(detection.keypoints.clone()));
+        }
+        if let Some(mask) = &detection.mask {
+            cells.push(Cell::Share(mask.share));
+            facts.push(format!("mask {} of the picture", text::percent(mask.share)));
+        }
+        facts.push(match detection.cell {
+            Some(cells::Cell { stride, at: [x, y], .. }) => format!("stride {stride}, cell {x}, {y}"),
+            None => format!("row {} of the output", text::grouped(detection.row)),
+        });
+        Row { cells, swatch: Swatch::Solid(class_colour(class)), detail: facts.join("     ") }
+    }
+}
+
+fn on_picture(point: Point, units: BoxUnits, placement: &Placement) -> Point {
+    let point = point.map(f64::from);
+    let in_input = if units == BoxUnits::Picture { placement.input_from_source(point) } else { point };
+    placement.picture_from_input(in_input).map(|at| at as f32)
+}
+
+fn centre_of(pixel: [usize; 2]) -> Point {
+    pixel.map(|at| at as f32 + 0.5)
 }
 
 impl Prediction for Detections {
@@ -96,77 +179,65 @@ impl Prediction for Detections {
     }
 
     fn table(&self) -> Table {
-        let row = |&Detection { class, score, xyxy, row }: &Detection| Row {
-            cells: vec![
-                Cell::Class(class),
-                Cell::label(&self.labels, class),
-                Cell::Score(score),
-                Cell::Corners(xyxy),
-            ],
-            swatch: Swatch::Solid(class_colour(class)),
-            detail: format!(
-                "{} (class {class})     corners {}     row {} of the output",
-                self.labels.name(class),
-                Cell::Corners(xyxy).to_text(),
-                text::grouped(row)
-            ),
-        };
+        let mut columns = vec!["index", "label", "score", CORNERS];
+        columns.extend(match self.decoding.extras.value() {
+            BoxExtras::Unknown => None,
+            BoxExtras::Points | BoxExtras::ScoredPoints => Some("keypoints"),
+            BoxExtras::Mask => Some("mask_share"),
+            BoxExtras::Angle => Some("corners"),
+        });
+        let best_score = text::percent(self.best_score.into());
         Table::List {
             key: "boxes",
             noun: "Box",
-            columns: &["index", "label", "score", CORNERS],
-            rows: self.kept.iter().map(row).collect(),
-            if_empty: format!(
-                "No boxes. The best score is {}.",
-                text::percent(self.best_score.into())
-            ),
+            columns,
+            rows: self.kept.iter().map(|detection| self.row(detection)).collect(),
+            if_empty: format!("No boxes. The best score is {best_score}."),
         }
     }
 
-    fn scene(&self, _: Size) -> Option<Scene> {
-        let mut overlays = Vec::new();
-        // The best is drawn last, so that it lies on top.
-        for (row, detection) in self.kept.iter().enumerate().rev() {
-            let [left, top, right, bottom] = detection.xyxy;
-            let colour = class_colour(detection.class);
-            let points = vec![[left, top], [right, top], [right, bottom], [left, bottom]];
-            overlays.push(Overlay::Path { points, is_closed: true, colour, row });
-            let name = text::shortened(&self.labels.name(detection.class), 24);
-            let text = format!("{name} · {:.0}%", detection.score * 100.0);
-            overlays.push(Overlay::Tag { at: [left, top], text, colour, row });
-        }
-        Some(Scene { base: Base::Picture, overlays })
+    fn scene(&self, size: Size) -> Option<Scene> {
+        Some(drawing::scene(self, size))
+    }
+
+    /// The highest probability that any mask gives the pixel.
+    fn values_at(&self, pixel: [usize; 2]) -> Vec<String> {
+        let masks = self.kept.iter().filter_map(|detection| detection.mask.as_ref());
+        let highest = masks.filter_map(|mask| mask.logit(centre_of(pixel))).reduce(f32::max);
+        Vec::from_iter(highest.map(|logit| text::value(sigmoid(logit).into())))
+    }
+
+    /// The keypoint under the pointer.
+    fn readout(&self, pixel: [usize; 2]) -> Option<String> {
+        let pointer = Keypoint { at: centre_of(pixel), score: None };
+        let reach = (POINTER_REACH * self.picture.longest_side() as f32).max(1.0);
+        let threshold = self.decoding.point_threshold.value();
+        let all = self.kept.iter().flat_map(|detection| detection.keypoints.iter().enumerate());
+        let (number, point) = all
+            .filter(|(_, point)| point.passes(threshold) && point.distance_to(pointer) <= reach)
+            .min_by(|(_, a), (_, b)| a.distance_to(pointer).total_cmp(&b.distance_to(pointer)))?;
+        let name = match Skeleton::of(self.kept[0].keypoints.len()) {
+            Some(skeleton) => format!("{} (keypoint {number})", skeleton.names[number]),
+            None => format!("keypoint {number}"),
+        };
+        let [x, y] = point.at;
+        let score = point.score.map(|score| format!("     {}", text::percent(score.into())));
+        Some(format!("{name}     x {x:.1}, y {y:.1}{}", score.unwrap_or_default()))
     }
 
     fn not_drawn(&self) -> Option<String> {
-        let count = self.decoding.other_columns.value();
-        (count > 0).then(|| text::counted(count, self.decoding.other_noun))
+        let is_unknown = self.decoding.extras.value() == BoxExtras::Unknown;
+        let in_row = if is_unknown { self.columns.extras.len() } else { 0 };
+        let count = in_row + self.decoding.sources.unused_width;
+        (count > 0).then(|| text::counted(count, "extra value"))
     }
 
     fn findings(&self) -> Vec<Finding> {
-        // Swapped axes make a nonsense of the number of classes too.
-        let layout = self.swapped_axes().or_else(|| self.label_count());
-        layout.into_iter().chain(self.decoding.activation.applied_twice()).collect()
+        findings::of(self)
     }
 
-    /// YOLOX finds nothing at all in the small values that most other models take.
     fn blankness(&self, input: &InputTensor) -> Option<Finding> {
-        let is_starved = self.decoding.form.value() == BoxForm::Grid
-            && self.best_score < 0.01
-            && input.possible[1] < 16.0;
-        if !is_starved {
-            return None;
-        }
-        let message = "No box scores even 1%. This output is YOLOX's, which takes BGR in 0…255, \
-                       padded right and below.";
-        let recipe = RecipeEdits {
-            channels: Some(Channels::Bgr),
-            normalize: Some(Normalize::Raw),
-            fit: Some(Fit::Letterbox),
-            pad_align: Some(PadAlign::TopLeft),
-            ..RecipeEdits::default()
-        };
-        Some(Finding::warning("no-boxes", message).fixed_by_recipe("Use YOLOX's recipe", recipe))
+        findings::starvation(self, input)
     }
 
     /// A detector that found nothing may pad its output with zeros.
@@ -174,75 +245,22 @@ impl Prediction for Detections {
         true
     }
 
-    /// Each of the reference's boxes, the best first, takes the free box of its class that it
-    /// overlaps most.
     fn compare(&self, reference: &dyn Prediction) -> Option<Agreement> {
-        let reference = reference.of_kind::<Self>()?;
-        let mut free = self.kept.clone();
-        for wanted in &reference.kept {
-            let of_its_class = free.iter().enumerate().filter(|(_, own)| own.class == wanted.class);
-            let closest = of_its_class
-                .map(|(position, own)| (position, iou(wanted.xyxy, own.xyxy)))
-                .filter(|&(_, overlap)| overlap >= SAME_OBJECT)
-                .max_by(|a, b| a.1.total_cmp(&b.1));
-            if let Some((position, _)) = closest {
-                free.swap_remove(position);
-            }
-        }
-        let new = free.len();
-        let matched = self.kept.len() - new;
-        let lost = reference.kept.len() - matched;
-        Some(Agreement {
-            metrics: vec![MATCHED.of(matched as f64), LOST.of(lost as f64), NEW.of(new as f64)],
-            words: format!("{matched} matched, {lost} lost, {new} new"),
-            disagreement: (lost + new) as f64 / (matched + lost + new).max(1) as f64,
-        })
+        Some(comparing::agreement(self, reference.of_kind()?))
     }
 
-    /// A recipe earns the scores of the best boxes that are found again in the mirror image.
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {
-        let mirrored = (trial.mirrored)()?;
-        let Some(mirrored) = mirrored.as_deref().and_then(<dyn Prediction>::of_kind::<Self>) else {
-            return Ok(RecipeEvidence::NONE);
-        };
-        let width = self.picture.width as f32;
-        let confirmed_score = |own: &Detection| {
-            let [left, top, right, bottom] = own.xyxy;
-            let reflected = [width - right, top, width - left, bottom];
-            let is_same_object = |other: &&Detection| {
-                other.class == own.class && iou(other.xyxy, reflected) > SAME_OBJECT
-            };
-            mirrored
-                .kept
-                .iter()
-                .find(is_same_object)
-                .map(|other| f64::from(own.score * other.score))
-        };
-        Ok(RecipeEvidence::Score(
-            self.kept.iter().take(BOXES_JUDGED).filter_map(confirmed_score).sum(),
-        ))
+        let mirrored = (trial.altered)(Alteration::MIRROR)?;
+        let mirrored = mirrored.as_deref().and_then(<dyn Prediction>::of_kind::<Self>);
+        let score = mirrored.map(|mirrored| comparing::confirmed_score(self, mirrored));
+        Ok(score.map_or(RecipeEvidence::NONE, RecipeEvidence::Score))
+    }
+
+    fn bare_picture(&self) -> Option<Box<dyn FnOnce() -> Pixels + '_>> {
+        self.has_masks().then(|| Box::new(|| drawing::instance_numbers(self)) as _)
     }
 
     fn program(&self) -> Program {
-        let decoding = &self.decoding;
-        let facts = json!({
-            "activation": decoding.activation.value(),
-            "threshold": json_number(decoding.threshold.value()),
-            "boxes": {
-                "parts": self.sources.parts,
-                "count": self.sources.count,
-                "strides": self.strides,
-                "form": decoding.form.value(),
-                "units": decoding.units.value(),
-                "scores": decoding.scores.value(),
-                "other_columns": decoding.other_columns.value(),
-                "iou": json_number(decoding.iou.value()),
-            },
-        });
-        Program {
-            uses_labels: true,
-            is_placed: true,
-            ..Program::new("its boxes", TEMPLATES, facts)
-        }
+        program::of(self)
     }
 }

@@ -1,53 +1,44 @@
-//! A detector's outputs as one array: a row for each box, with its four numbers and then its scores.
-//! Detectors that give those in separate outputs are joined into the same form.
+//! A detector's outputs as one array, with a row for each box. Outputs for the same boxes are
+//! joined side by side, and those for each stride are stacked, the finest first.
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
+use ndarray::{Array2, CowArray, Ix2, s};
 use serde::Serialize;
 
-use super::BoxAxes;
-use crate::preprocess::Size;
-use crate::tensor::{Named, Tensor};
+use crate::tensor::{Layout, Named, Tensor};
+use crate::util::text;
 
-/// The strides of YOLO's feature maps: the usual three, with a coarser or finer one, or tiny's two.
-const STRIDE_SETS: [&[usize]; 4] = [&[8, 16, 32], &[8, 16, 32, 64], &[4, 8, 16, 32], &[16, 32]];
-
-/// The strides at which an input has this many cells in all.
-pub fn strides_for(cells: usize, input: Size) -> Option<&'static [usize]> {
-    let cells_at = |stride: &usize| input.map(|side| side.div_ceil(*stride)).pixels();
-    STRIDE_SETS.into_iter().find(|strides| strides.iter().map(cells_at).sum::<usize>() == cells)
-}
-
-/// Which outputs the rows were joined from.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
-    OneOutput,
-    /// One has the boxes, and another a score for each class.
-    WithScores,
-    /// They hold boxes, scores and class numbers, and perhaps how many rows are in use.
-    WithClasses {
-        has_float_count: bool,
-    },
-}
-
-/// The outputs that the rows were joined from, for an export to join again.
-#[derive(Clone, Debug, Default)]
+/// The outputs that the rows are joined from. They hold for an input of any size.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Sources {
-    /// From left to right.
-    pub parts: Vec<Part>,
+    /// From top to bottom, each with its parts from left to right.
+    pub blocks: Vec<Vec<Part>>,
     /// The output that says how many rows are in use.
     pub count: Option<String>,
+    pub prototypes: Option<Prototypes>,
+    /// How many more values other outputs have for each row.
+    pub unused_width: usize,
 }
 
+/// One output, as some of the rows' columns.
 #[derive(Clone, Debug, Serialize)]
 pub struct Part {
-    name: String,
-    width: usize,
-    is_transposed: bool,
+    pub name: String,
+    pub width: usize,
+    /// Whether it is stored column by column.
+    pub is_transposed: bool,
+    /// How many tables it holds one after another, as NCHW does for each of a cell's anchors.
+    pub tables: usize,
+}
+
+/// The output with the planes that instance masks are mixed from.
+#[derive(Clone, Debug, Serialize)]
+pub struct Prototypes {
+    pub name: String,
+    pub layout: Layout,
+    pub count: usize,
 }
 
 pub struct BoxRows<'a> {
-    pub origin: Origin,
-    pub sources: Sources,
     /// Always stored row by row.
     values: CowArray<'a, f32, Ix2>,
 }
@@ -61,104 +52,92 @@ pub fn sides(tensor: &Tensor) -> Option<[usize; 2]> {
     }
 }
 
-impl<'a> BoxRows<'a> {
-    /// The rows whose boxes are in `outputs[position]`.
-    pub fn new(outputs: &'a [Named], position: usize, axes: BoxAxes) -> Option<Self> {
-        let boxes = Self::of(&outputs[position], axes)?;
-        let mut others: Vec<_> = outputs.iter().collect();
-        others.remove(position);
-        match boxes.width() {
-            ..4 => None,
-            4 => boxes.with_classes(&others).or_else(|| boxes.with_scores(&others)),
-            // MMDetection gives each box its score, and the class numbers apart.
-            5 => boxes.with_classes(&others).or(Some(boxes)),
-            _ => Some(boxes),
-        }
+pub fn find<'a>(outputs: &'a [Named], name: &str) -> Result<&'a Tensor, String> {
+    let output = outputs.iter().find(|output| output.name == name);
+    output.map(|output| &output.tensor).ok_or_else(|| format!("it needs the output \"{name}\" too"))
+}
+
+impl Part {
+    pub fn new(name: &str, width: usize, is_transposed: bool) -> Self {
+        Self { name: name.to_owned(), width, is_transposed, tables: 1 }
     }
 
+    fn read<'a>(&self, outputs: &'a [Named]) -> Result<CowArray<'a, f32, Ix2>, String> {
+        let tensor = find(outputs, &self.name)?;
+        let Self { width, tables, .. } = *self;
+        let misfit = || format!("\"{}\" has no rows of {width} numbers", self.name);
+        let rows = tensor.len().checked_div(width).ok_or_else(misfit)?;
+        let values = tensor.to_array();
+        if !self.is_transposed {
+            return values.into_shape_with_order([rows, width]).map_err(|_| misfit());
+        }
+        let stored = values.into_shape_with_order([tables, width, rows / tables]);
+        let by_rows = stored.map_err(|_| misfit())?.permuted_axes([0, 2, 1]);
+        let copy = by_rows.as_standard_layout().into_owned().into_shape_with_order([rows, width]);
+        Ok(copy.map_err(|_| misfit())?.into())
+    }
+}
+
+impl Sources {
+    /// How many numbers each row has.
+    pub fn width(&self) -> usize {
+        self.parts().iter().map(|part| part.width).sum()
+    }
+
+    /// The parts of the first block. Those of the others are as wide.
+    pub fn parts(&self) -> &[Part] {
+        self.blocks.first().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn include(&self, name: &str) -> bool {
+        self.blocks.iter().flatten().any(|part| part.name == name)
+    }
+
+    pub fn join<'a>(&self, outputs: &'a [Named]) -> Result<BoxRows<'a>, String> {
+        let read = |block: &Vec<Part>| block.iter().map(|part| part.read(outputs)).collect();
+        let mut blocks: Vec<Vec<_>> = self.blocks.iter().map(read).collect::<Result<_, _>>()?;
+        let mut values = match blocks.as_mut_slice() {
+            [only] if only.len() == 1 => only.remove(0),
+            _ => stacked(&blocks, self.width())?.into(),
+        };
+        if let Some(name) = &self.count {
+            let count = find(outputs, name)?.to_f32().first().map_or(0, |&count| count as usize);
+            values.slice_collapse(s![..count.min(values.nrows()), ..]);
+        }
+        Ok(BoxRows { values })
+    }
+}
+
+fn stacked(blocks: &[Vec<CowArray<f32, Ix2>>], width: usize) -> Result<Array2<f32>, String> {
+    let mut all = Array2::zeros([blocks.iter().map(|block| block[0].nrows()).sum(), width]);
+    let mut top = 0;
+    for block in blocks {
+        let rows = block[0].nrows();
+        let mut left = 0;
+        for part in block {
+            if part.nrows() != rows {
+                let [first, other] = [rows, part.nrows()].map(text::grouped);
+                return Err(format!("one of its outputs has {first} rows, and another {other}"));
+            }
+            all.slice_mut(s![top..top + rows, left..left + part.ncols()]).assign(part);
+            left += part.ncols();
+        }
+        top += rows;
+    }
+    Ok(all)
+}
+
+impl BoxRows<'_> {
     pub fn count(&self) -> usize {
         self.values.nrows()
     }
 
-    pub fn width(&self) -> usize {
-        self.values.ncols()
+    pub fn get(&self, row: usize) -> &[f32] {
+        self.values.row(row).to_slice().expect("it is stored row by row")
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[f32]> + Clone {
-        self.values.as_slice().expect("it is stored row by row").chunks_exact(self.width())
+        let all = self.values.as_slice().expect("it is stored row by row");
+        all.chunks_exact(self.values.ncols())
     }
-
-    fn of(Named { name, tensor }: &'a Named, axes: BoxAxes) -> Option<Self> {
-        let stored = tensor.to_array().into_shape_with_order(sides(tensor)?).ok()?;
-        let is_transposed = axes == BoxAxes::Columns;
-        let values = if is_transposed { row_by_row(stored.t()).into() } else { stored };
-        let part = Part { name: name.clone(), width: values.ncols(), is_transposed };
-        let sources = Sources { parts: vec![part], count: None };
-        Some(Self { origin: Origin::OneOutput, sources, values })
-    }
-
-    fn with_scores(&self, others: &[&Named]) -> Option<Self> {
-        let floats = others.iter().filter(|other| other.tensor.dtype().is_float());
-        let scores = floats
-            .flat_map(|other| [BoxAxes::Rows, BoxAxes::Columns].map(|axes| (other, axes)))
-            .filter_map(|(other, axes)| BoxRows::of(other, axes))
-            .find(|scores| scores.count() == self.count() && scores.width() > 0)?;
-        self.joined(Origin::WithScores, self.count(), &[scores], None)
-    }
-
-    fn with_classes(&self, others: &[&Named]) -> Option<Self> {
-        let is_list = |other: &&Named| {
-            other.tensor.len() == self.count() && other.tensor.shape().contains(&self.count())
-        };
-        let is_whole =
-            |other: &Named| other.tensor.to_f32().iter().all(|value| value.fract() == 0.0);
-        // With nothing found both lists are all zeros, and then only a name can tell them apart.
-        let likeness_to_classes = |other: &&Named| {
-            (!other.tensor.dtype().is_float(), is_whole(other), !other.name.contains("score"))
-        };
-        let mut lists: Vec<&Named> = others.iter().copied().filter(is_list).collect();
-        lists.sort_by_key(likeness_to_classes);
-        let classes = lists.pop().filter(|classes| is_whole(classes))?;
-        let scores = if self.width() == 4 { Some(*lists.first()?) } else { None };
-        let columns =
-            scores.into_iter().chain([classes]).map(BoxRows::column).collect::<Option<Vec<_>>>()?;
-
-        let count = others.iter().find(|other| other.tensor.len() == 1 && self.count() > 1);
-        let in_use =
-            count.map_or(self.count(), |count| self.count().min(count.tensor.get(0) as usize));
-        let has_float_count = count.is_some_and(|count| count.tensor.dtype().is_float());
-        let count = count.map(|count| count.name.clone());
-        self.joined(Origin::WithClasses { has_float_count }, in_use, &columns, count)
-    }
-
-    fn column(Named { name, tensor }: &'a Named) -> Option<Self> {
-        let values = tensor.to_array().into_shape_with_order([tensor.len(), 1]).ok()?;
-        let part = Part { name: name.clone(), width: 1, is_transposed: false };
-        let sources = Sources { parts: vec![part], count: None };
-        Some(Self { origin: Origin::OneOutput, sources, values })
-    }
-
-    /// The first `in_use` rows, with the columns of each of `added` at their right.
-    fn joined(
-        &self,
-        origin: Origin,
-        in_use: usize,
-        added: &[BoxRows],
-        count: Option<String>,
-    ) -> Option<Self> {
-        let mut pieces = vec![self.values.slice(s![..in_use, ..])];
-        let mut parts = self.sources.parts.clone();
-        for rows in added {
-            pieces.push(rows.values.slice(s![..in_use, ..]));
-            parts.extend_from_slice(&rows.sources.parts);
-        }
-        let values = row_by_row(concatenate(Axis(1), &pieces).ok()?.view()).into();
-        Some(Self { origin, sources: Sources { parts, count }, values })
-    }
-}
-
-fn row_by_row(array: ArrayView2<f32>) -> Array2<f32> {
-    let mut copy = Array2::zeros(array.raw_dim());
-    copy.assign(&array);
-    copy
 }

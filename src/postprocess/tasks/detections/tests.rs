@@ -1,7 +1,6 @@
 //! One scene, written in each detector's way, must come back as the same boxes with no flags.
 
-use super::Detection;
-use super::prediction::Detections;
+use super::prediction::{Detection, Detections};
 use crate::postprocess::{Head, Hints, Postprocessed, Postprocessor, View};
 use crate::preprocess::{Channels, InputTensor, PadAlign, Placement, Size};
 use crate::tensor::{DType, Grid, Layout, Named, Tensor};
@@ -89,8 +88,8 @@ fn check_with(outputs: Vec<Tensor>, hints: Hints) -> Option<String> {
     let Postprocessed { prediction, decoding, .. } = postprocess(outputs, hints);
     let prediction = prediction.unwrap();
     let Some(detections) = prediction.of_kind::<Detections>() else { panic!("{decoding:?}") };
-    let rounded = |&Detection { class, score, xyxy, .. }: &Detection| {
-        (class, (score * 100.0).round() as u32, xyxy.map(|side| side.round() as u32))
+    let rounded = |&Detection { class, score, bounds, .. }: &Detection| {
+        (class, (score * 100.0).round() as u32, bounds.xyxy().map(|side| side.round() as u32))
     };
     assert_eq!(detections.kept.iter().map(rounded).collect::<Vec<_>>(), EXPECTED, "{decoding:?}");
     prediction.not_drawn()
@@ -198,21 +197,11 @@ fn efficient_nms_outputs_are_read_only_as_far_as_their_count() {
 
 #[test]
 fn mask_coefficients_keypoints_and_an_angle_are_never_read_as_classes() {
-    for (head, extra, expected) in [
-        (Head::Segment, 32, "32 mask coefficients"),
-        (Head::Pose, 51, "51 keypoint values"),
-        (Head::Oriented, 1, "1 angle"),
-    ] {
-        let hints = Hints {
-            head: Some(head),
-            classes: Some(CLASSES),
-            keypoint_values: Some(51),
-            ..Hints::default()
-        };
-        let output =
-            transposed(&table(CELLS, |object| [yolov8(object), vec![0.99; extra]].concat()));
-        assert_eq!(check_with(vec![output], hints).as_deref(), Some(expected));
-    }
+    for (head, extra, value, left_out) in [
+ (Head::Segment, 32, 0.99, Some("32 extra values")), (Head::Pose, 51, 0.99, None), (Head::Oriented, 1, std::f32::consts::PI, None)] {
+ let hints = Hints { head: Some(head), classes: Some(CLASSES), keypoint_values: Some(51), ..Hints::default() };
+ let output = transposed(&table(CELLS, |object| [yolov8(object), vec![value; extra]].concat()));
+ assert_eq!(check_with(vec![output], hints).as_deref(), left_out); }
     let without_metadata = table(CELLS, |object| [yolov8(object), vec![-1.5, 0.99]].concat());
     assert_eq!(
         check_with(vec![without_metadata], Hints::default()).as_deref(),

@@ -1,6 +1,5 @@
 //! From the classes of the output's cells to those of the picture's pixels.
 
-use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
@@ -110,27 +109,7 @@ impl CellClasses {
     }
 }
 
-/// The mean is over the classes that either map has, and the pixels that both have a class for.
-pub fn mean_iou(a: &[u16], b: &[u16]) -> f64 {
-    #[derive(Default)]
-    struct Areas {
-        intersection: usize,
-        union: usize,
-    }
 
-    let mut by_class = BTreeMap::<u16, Areas>::new();
-    for (&a, &b) in a.iter().zip(b).filter(|&(&a, &b)| a != NO_CLASS && b != NO_CLASS) {
-        let areas = by_class.entry(a).or_default();
-        areas.union += 1;
-        if a == b {
-            areas.intersection += 1;
-        } else {
-            by_class.entry(b).or_default().union += 1;
-        }
-    }
-    let ious = by_class.values().map(|areas| areas.intersection as f64 / areas.union as f64);
-    ious.sum::<f64>() / by_class.len().max(1) as f64
-}
 
 #[cfg(test)]
 mod tests {
@@ -159,8 +138,5 @@ mod tests {
         assert_eq!(classes.shares(), [(3, 0.5), (1, 0.25), (2, 0.25)]);
     }
 
-    #[test]
-    fn iou_is_the_mean_over_classes_where_both_looked() {
-        assert_eq!(mean_iou(&[0, 0, 1, 1, 2], &[0, 1, 1, 1, NO]), (1.0 / 2.0 + 2.0 / 3.0) / 2.0);
-    }
+    
 }

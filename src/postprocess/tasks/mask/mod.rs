@@ -1,6 +1,7 @@
 //! Semantic segmentation: a class for each cell of the output, and so for each pixel.
 
 mod class_map;
+mod overlap;
 mod paint;
 mod prediction;
 mod steadiness;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::class_map::{CellClasses, NO_CLASS, mean_iou};
-use super::{MaskDecoding, Rule, paint, steadiness};
+use super::class_map::{CellClasses, NO_CLASS};
+use super::{MaskDecoding, Rule, overlap, paint, steadiness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
@@ -13,7 +13,7 @@ use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
 use crate::postprocess::{
-    Activation, Agreement, Base, Cell, Finding, Labels, Measure, Metric, Overlay, PictureTruth,
+    Activation, Agreement, Base, Cell, ClassOverlap, Finding, Labels, Measure, Score, Overlay, PictureTruth,
     Prediction, Program, RecipeEvidence, Row, Scene, Table, Trial, json_number, readout,
 };
 use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
@@ -32,7 +32,7 @@ const VOID: u8 = 255;
 const IOU: Measure = Measure {
     key: "iou",
     form: Form::Real,
-    total: Some(Total { key: "iou", is_mean: true, words: |iou| format!("IoU {iou:.3}") }),
+    total: Some(Total { key: "iou", is_mean: true, words: |iou| format!("mean IoU {iou:.3}") }),
 };
 const IOU_WITH_TRUTH: Measure = Measure {
     key: "mean_iou",
@@ -93,8 +93,14 @@ impl Mask {
         })
     }
 
-    fn iou_with_file(&self, path: &Path) -> Result<f64> {
-        let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
+    fn overlap_with_file(&self, path: &Path) -> Result<Vec<ClassOverlap>> {
+let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
+let [given, own] = [picture.size(), self.classes.picture_size()];
+// A mask that was scaled has its sides rounded.
+let rounding = given.longest_side().max(own.longest_side());
+if (given.width * own.height).abs_diff(given.height * own.width) > rounding {
+    return Err(Error::new(ErrorKind::Format, format!("{} is {given}, but its picture is {own}, which has other proportions.", path.display()), "Give true masks at their pictures' sizes, turned as those are shown."));
+}
         let has_two_classes = self.decoding.class_count() == Some(2);
         let class_of = |&level: &u8| match level {
             // A mask of one object is usually saved as black and white.
@@ -113,7 +119,7 @@ impl Mask {
                 ));
             }
         };
-        Ok(mean_iou(&truth, &self.classes.over_picture(picture.size()).levels))
+        Ok(overlap::by_class(&truth, &self.classes.over_picture(given).levels, &self.labels))
     }
 
     /// Grey class numbers, 16-bit past 256 classes. Where the model did not look is class 0.
@@ -164,7 +170,7 @@ impl Prediction for Mask {
         Table::List {
             key: "classes",
             noun: "Area",
-            columns: &["index", "label", "share"],
+            columns: vec!["index", "label", "share"],
             rows: self.shares.iter().map(row).collect(),
             if_empty: "No pixel has a class.".into(),
         }
@@ -235,17 +241,14 @@ impl Prediction for Mask {
         let reference = reference.of_kind::<Self>()?;
         let size = self.classes.picture_size().with_longest_side_in(1, COMPARED_SIDE);
         let [theirs, own] = [reference, self].map(|mask| mask.classes.over_picture(size));
-        let iou = mean_iou(&theirs.levels, &own.levels);
-        Some(Agreement {
-            metrics: vec![IOU.of(iou)],
-            words: format!("IoU {iou:.3}"),
-            disagreement: 1.0 - iou,
-        })
+        let classes = overlap::by_class(&theirs.levels, &own.levels, &self.labels);
+Some(Agreement { metrics: vec![IOU.of(overlap::mean_iou(&classes))], words: format!("IoU {}", ClassOverlap::in_words(&classes)), disagreement: overlap::disagreement(&classes) })
     }
 
-    fn score(&self, truth: &PictureTruth) -> Result<Option<Metric>> {
+    fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
         let Some(path) = &truth.mask_file else { return Ok(None) };
-        Ok(Some(IOU_WITH_TRUTH.of(self.iou_with_file(path)?)))
+        let by_class = self.overlap_with_file(path)?;
+Ok(Some(Score { metric: IOU_WITH_TRUTH.of(overlap::mean_iou(&by_class)), words: format!("IoU {}", ClassOverlap::in_words(&by_class)), confusion: None, by_class }))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

@@ -29,14 +29,20 @@ const HISTOGRAM_BINS: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case")]
 pub struct TensorEdits {
-    /// The colours of a plain tensor [default: viridis]
+    /// The colours of a plain tensor or a depth map [default: viridis; for depth, magma]
     #[arg(long, value_name = "MAP")]
     pub colour_map: Option<ColourMap>,
     #[arg(skip)]
     pub slice: Option<Slice>,
-    /// The values at the two ends of the colour map.
-    #[arg(skip)]
-    pub ends: Option<[f32; 2]>,
+    /// The values at the two ends of the colour map [default: from the values]
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = ends)]
+ pub ends: Option<[f32; 2]>,
+}
+
+fn ends(text: &str) -> Result<[f32; 2], &'static str> {
+    let number = |end: &str| end.trim().parse().ok().filter(|end: &f32| end.is_finite());
+    let ends = text.split_once(',').and_then(|(low, high)| Some([number(low)?, number(high)?]));
+    ends.filter(|[low, high]| low != high).ok_or("write two different numbers, such as 0,10")
 }
 
 impl Edits for TensorEdits {
@@ -68,14 +74,14 @@ impl Task for TensorDecoding {
         let output = samples.first();
         let reason = match output.grid_over_input() {
             _ if output.values.is_empty() => "It is empty.",
-            Some(Grid { channels: 1, .. }) => "Its values are positive and pass 1, as depths do.",
+            Some(Grid { channels: 1, .. }) => "Its values are neither scores nor depths.",
             Some(_) => "It has too many channels to be a mask.",
             None => "It is neither a list nor shaped like the input.",
         };
         Some(Recognition {
             support: Support::Nothing,
             detail: Detail::RawValues,
-            basis: Basis::Default(reason.into()),
+            basis: Basis::Default(format!("{reason} If you know what it is, choose a view.")),
             is_doubtful: false,
         })
     }

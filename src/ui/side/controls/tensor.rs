@@ -1,6 +1,6 @@
 use egui::Ui;
 
-use crate::app::{DrawnBase, DrawnScene};
+use crate::app::DrawnScene;
 use crate::postprocess::DecodingEdits;
 use crate::postprocess::tasks::tensor::{Slice, TensorDecoding};
 use crate::ui::widgets::{Field, menu_entry, menu_of, number, segmented, slider};
@@ -26,7 +26,7 @@ pub fn show(
         decoding.colour_map.automatic,
         segmented,
     );
-    if let Some(DrawnBase::Heat { scale, .. }) = scene.map(|scene| &scene.base) {
+    if let Some(scale) = scene.and_then(DrawnScene::colour_scale) {
         ends(ui, &mut edits.ends, scale.ends);
     }
 }
@@ -62,7 +62,7 @@ fn slice(ui: &mut Ui, before: &Slice, shape: &[usize]) -> Slice {
     slice
 }
 
-fn ends(ui: &mut Ui, edit: &mut Option<[f32; 2]>, drawn: [f32; 2]) {
+pub fn ends(ui: &mut Ui, edit: &mut Option<[f32; 2]>, drawn: [f32; 2]) {
     let before = edit.unwrap_or(drawn).map(|end| if end.is_finite() { end } else { 0.0 });
     let [mut low, mut high] = before;
     let is_reset = Field::new("Range", "The values at the two ends of the colour map").show(

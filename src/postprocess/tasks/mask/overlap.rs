@@ -1,0 +1,45 @@
+//! How far two class maps overlap, class by class.
+
+use std::collections::BTreeMap;
+
+use super::class_map::NO_CLASS;
+use crate::postprocess::{ClassOverlap, Labels};
+
+/// Each class that either map has, over the pixels that both have a class for.
+pub fn by_class(a: &[u16], b: &[u16], labels: &Labels) -> Vec<ClassOverlap> {
+    let mut areas = BTreeMap::<u16, [usize; 2]>::new();
+    for (&a, &b) in a.iter().zip(b).filter(|&(&a, &b)| a != NO_CLASS && b != NO_CLASS) {
+        let [intersection, union] = areas.entry(a).or_default();
+        *union += 1;
+        if a == b { *intersection += 1; } else { areas.entry(b).or_default()[1] += 1; }
+    }
+    let overlap = |(class, [intersection, union]): (u16, [usize; 2])| {
+        ClassOverlap { class: class.into(), name: labels.name(class.into()), intersection, union }
+    };
+    areas.into_iter().map(overlap).collect()
+}
+
+pub fn mean_iou(classes: &[ClassOverlap]) -> f64 {
+    classes.iter().map(ClassOverlap::iou).sum::<f64>() / classes.len().max(1) as f64
+}
+
+/// From 0 to 1. Each class counts by its area, so that a speck of another class weighs little, and
+/// the background does not count, so that it cannot hide a small object that was lost.
+pub fn disagreement(classes: &[ClassOverlap]) -> f64 {
+    let objects = classes.iter().filter(|own| own.class != 0);
+    let differing: usize = objects.clone().map(|own| own.union - own.intersection).sum();
+    differing as f64 / objects.map(|own| own.union).sum::<usize>().max(1) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_overlap_where_both_looked() {
+        let classes = by_class(&[0, 0, 1, 1, 2], &[0, 1, 1, 1, NO_CLASS], &Labels::default());
+        assert_eq!(mean_iou(&classes), (1.0 / 2.0 + 2.0 / 3.0) / 2.0);
+        assert_eq!(disagreement(&classes), 1.0 / 3.0);
+        assert_eq!(ClassOverlap::in_words(&classes), "class 1 0.67, class 0 0.50");
+    }
+}
