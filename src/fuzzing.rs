@@ -21,11 +21,14 @@ pub fn onnx(bytes: &[u8]) {
     if let Some(Ok(info)) = model::describe_onnx(bytes.to_vec()) {
         use_model(&info);
     }
-    _ = (model::with_kernel_shapes(bytes), model::with_weight_files_ending(bytes, ".data"));
+    _ = model::for_builtin_backend(bytes);
 }
 
 fn use_model(info: &model::ModelInfo) {
-    _ = (Preprocessor::new(info, &Choices::default()), Hints::new(info, &Recipe::default()));
+    _ = (
+        Preprocessor::new(info, &Choices::default()),
+        Hints::new(info, &Recipe::default(), &Labels::default()),
+    );
     _ = (model::BuildPlan::new(info, &[], false), crate::import::recipe_in_metadata(info));
     for tensor in info.inputs.iter().chain(&info.outputs) {
         _ = tensor.bytes();

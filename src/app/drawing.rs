@@ -49,9 +49,9 @@ impl InputPreview {
 /// A prediction's table and scene.
 pub struct Drawing {
     pub headline: Option<String>,
-pub table: Table,
-/// The tables of a classifier's other heads, by their outputs' names.
-pub companions: Vec<(String, Table)>,
+    pub table: Table,
+    /// The tables of a classifier's other heads, by their outputs' names.
+    pub companions: Vec<(String, Table)>,
     pub scene: Option<DrawnScene>,
 }
 
@@ -72,8 +72,13 @@ pub enum DrawnBase {
 impl DrawnScene {
     /// The key to its colours, if they stand for values.
     pub fn colour_scale(&self) -> Option<&ColourScale> {
-        if let DrawnBase::Heat { scale, .. } = &self.base { return Some(scale); }
-        self.overlays.iter().find_map(|overlay| match overlay { Overlay::Key(scale) => Some(scale), _ => None })
+        if let DrawnBase::Heat { scale, .. } = &self.base {
+            return Some(scale);
+        }
+        self.overlays.iter().find_map(|overlay| match overlay {
+            Overlay::Key(scale) => Some(scale),
+            _ => None,
+        })
     }
 }
 
@@ -82,7 +87,12 @@ impl Drawing {
     pub(super) fn of(outcome: &Outcome) -> Result<Self> {
         let prediction = outcome.prediction()?;
         let companions = outcome.postprocessed.companions.iter();
-let without_scene = Self { headline: prediction.headline(), table: prediction.table(), companions: companions.map(|(name, head)| (name.clone(), head.table())).collect(), scene: None };
+        let without_scene = Self {
+            headline: prediction.headline(),
+            table: prediction.table(),
+            companions: companions.map(|(name, head)| (name.clone(), head.table())).collect(),
+            scene: None,
+        };
         let fitted = &outcome.preprocessed.fitted;
         let picture = fitted.placement.picture;
         let Some(scene) =
@@ -101,6 +111,9 @@ let without_scene = Self { headline: prediction.headline(), table: prediction.ta
                 DrawnBase::Heat { drawable: Drawable::of(&pixels)?, scale, covers_input }
             }
         };
-        Ok(Self { scene: Some(DrawnScene { base, cells, overlays: scene.overlays }), ..without_scene })
+        Ok(Self {
+            scene: Some(DrawnScene { base, cells, overlays: scene.overlays }),
+            ..without_scene
+        })
     }
 }

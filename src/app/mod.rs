@@ -241,10 +241,10 @@ impl Workspace {
         if result.input.picture.drawable.has_transparency {
             findings.extend(diagnose::transparency(&preprocessor.recipe));
         }
-        
+
         if let Some(Ok(tally)) = self.batch_run().and_then(BatchRun::ending) {
             findings.extend(tally.sameness.finding());
-findings.extend(tally.mixing());
+            findings.extend(tally.mixing());
         }
         if self.model().is_some_and(|model| model.info().format != Format::Onnx) {
             let limit = preprocessor.input.batch_limit();

@@ -28,7 +28,7 @@ pub enum Request {
     OpenOnnxFile,
     AllowHostCode,
     OpenLabels(PathBuf),
-OpenAnchors(PathBuf),
+    OpenAnchors(PathBuf),
     OpenRecipe(PathBuf),
     OpenTensor(PathBuf),
     OpenTrueMasks(PathBuf),
@@ -138,10 +138,10 @@ impl Workspace {
                 self.files.read(move || Labels::load(&path).map(Request::UseLabels))
             }
             Request::OpenAnchors(path) => self.files.read(move || {
-let edits = DecodingEdits::with_anchors_in(&path)?;
-Ok(Request::choose(move |choices| choices.decoding = choices.decoding.with(&edits)))
-}),
-Request::OpenRecipe(path) => {
+                let edits = DecodingEdits::with_anchors_in(&path)?;
+                Ok(Request::choose(move |choices| choices.decoding = choices.decoding.with(&edits)))
+            }),
+            Request::OpenRecipe(path) => {
                 self.files.read(move || Ok(Request::UseRecipe(Imported::load(&path)?.into())));
             }
             Request::OpenTensor(path) => {

@@ -8,34 +8,33 @@ use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
 
-/// `rten` takes weights only from files whose names have this ending.
-const WEIGHTS_ENDING: &str = ".data";
+const USE_ONNX_RUNTIME: &str =
+    "Use ONNX Runtime: run `pip install onnxruntime` in the active environment.";
 
 struct Builtin {
     model: rten::Model,
     outputs: Vec<TensorInfo>,
+    takes_any_size: bool,
 }
 
 pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, Loaded)> {
-    let mut bytes = source.read()?.into_owned();
-    let mut options = rten::ModelOptions::with_all_ops();
-    for name in &info.details.external_data {
-        let weights = files::read(&source.weight_file(name)?)?;
-        options.external_data(&format!("{name}{WEIGHTS_ENDING}"), weights);
-    }
-    if !info.details.external_data.is_empty() {
-        bytes = model::with_weight_files_ending(&bytes, WEIGHTS_ENDING).unwrap_or(bytes);
-    }
-    let model = options.load(model::with_kernel_shapes(&bytes).unwrap_or(bytes));
-    let model = model.map_err(|error| {
+    let refusal = |why: String| {
         Error::new(
             ErrorKind::Model,
-            format!("The built-in backend cannot load {source}: {error}."),
-            "ONNX Runtime has more operators: run `pip install onnxruntime` in the active \
-             environment.",
+            format!("The built-in backend cannot run {source}: {why}."),
+            USE_ONNX_RUNTIME,
         )
-    })?;
-    let runner = Builtin { model, outputs: info.outputs.clone() };
+    };
+    let bytes = model::for_builtin_backend(&source.read()?).map_err(refusal)?;
+    let mut options = rten::ModelOptions::with_all_ops();
+    for name in &info.details.external_data {
+        options
+            .external_data(&model::weight_file_key(name), files::read(&source.weight_file(name)?)?);
+    }
+    let model = options.load(bytes).map_err(|error| refusal(error.to_string()))?;
+    let mut axes = info.inputs.iter().flat_map(|input| input.shape.iter().skip(1));
+    let takes_any_size = axes.any(|axis| axis.fixed().is_none());
+    let runner = Builtin { model, outputs: info.outputs.clone(), takes_any_size };
     let loaded = Loaded {
         info,
         backend: Backend::Builtin,
@@ -49,6 +48,15 @@ pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, L
 impl Builtin {
     fn node(&self, name: &str) -> Result<NodeId> {
         self.model.node_id(name).map_err(run_failed)
+    }
+
+    /// With fixed sizes the input cannot be at fault, so it is `rten` that lacks something.
+    fn failure(&self, error: rten::RunError) -> Error {
+        let mut failure = run_failed(error);
+        if !self.takes_any_size {
+            failure.next_step = USE_ONNX_RUNTIME.into();
+        }
+        failure
     }
 
     /// `rten` narrows int64, bool and float16, so tensors are cast on the way in and out.
@@ -78,7 +86,7 @@ impl Runner for Builtin {
 
         let (values, infer) = timed(|| self.model.run(views, &output_nodes, None));
         let mut outputs = Vec::new();
-        for (info, value) in self.outputs.iter().zip(values.map_err(run_failed)?) {
+        for (info, value) in self.outputs.iter().zip(values.map_err(|error| self.failure(error))?) {
             let tensor = tensor_of(value)?.into_type(info.dtype)?;
             outputs.push(Named { name: info.name.clone(), tensor });
         }

@@ -57,8 +57,9 @@ pub struct Compare {
     decoding: DecodingFlags,
     #[command(flatten)]
     batch: BatchFlags,
-#[command(flatten)]
-host: HostFlags, }
+    #[command(flatten)]
+    host: HostFlags,
+}
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse()
@@ -99,18 +100,22 @@ impl Compare {
             rows.iter().flat_map(|row| row.iter()).filter_map(|cell| cell.as_ref().err()).collect();
         errors.dedup();
         let not_checked = not_checked(&report, not_found.iter().chain(errors.iter().copied()));
-let is_within = self.tolerance.map(|tolerance| worst <= tolerance && not_checked.is_empty());
-let findings = Vec::from_iter(report.findings().into_iter().chain(truth.finding(&pictures)));
-if self.json {
-    let mut json = report.to_json();
-    json["within_tolerance"] = is_within.into();
-    json["not_checked"] = not_checked.clone().into();
-    json["findings"] = serde_json::json!(findings);
-    output::print_json(&json)?;
-} else {
-    output::print(&to_text(&report))?;
-    for finding in findings { output::note(&finding.to_string()); }
-}
+        let is_within =
+            self.tolerance.map(|tolerance| worst <= tolerance && not_checked.is_empty());
+        let findings =
+            Vec::from_iter(report.findings().into_iter().chain(truth.finding(&pictures)));
+        if self.json {
+            let mut json = report.to_json();
+            json["within_tolerance"] = is_within.into();
+            json["not_checked"] = not_checked.clone().into();
+            json["findings"] = serde_json::json!(findings);
+            output::print_json(&json)?;
+        } else {
+            output::print(&to_text(&report))?;
+            for finding in findings {
+                output::note(&finding.to_string());
+            }
+        }
         if let Some(path) = &self.csv {
             report.save_csv(path)?;
         }
@@ -131,9 +136,12 @@ if self.json {
             ));
         }
         if self.tolerance.is_some() && !not_checked.is_empty() {
-output::note(&format!("error: The tolerance is not shown to hold, because not all was checked.\n  {}", not_checked.join("\n  ")));
-}
-let has_passed = not_found.is_empty() && errors.is_empty() && is_within != Some(false);
+            output::note(&format!(
+                "error: The tolerance is not shown to hold, because not all was checked.\n  {}",
+                not_checked.join("\n  ")
+            ));
+        }
+        let has_passed = not_found.is_empty() && errors.is_empty() && is_within != Some(false);
         Ok(if has_passed { Status::Done } else { Status::PartlyFailed })
     }
 
@@ -185,8 +193,12 @@ let has_passed = not_found.is_empty() && errors.is_empty() && is_within != Some(
 /// What a verdict on this report would leave out, in sentences.
 fn not_checked<'a>(report: &Report, errors: impl Iterator<Item = &'a Error>) -> Vec<String> {
     let mut left_out = Vec::from_iter(errors.map(|error| error.cause.clone()));
-    if report.pictures.is_empty() { left_out.push("There was no picture.".into()); }
-    if report.variants.len() < 2 { left_out.push("There is only one variant, so nothing was compared.".into()); }
+    if report.pictures.is_empty() {
+        left_out.push("There was no picture.".into());
+    }
+    if report.variants.len() < 2 {
+        left_out.push("There is only one variant, so nothing was compared.".into());
+    }
     for (variant, totals) in report.variants.iter().zip(report.totals()) {
         let sentence = |output| format!("Only {} has the output \"{output}\".", variant.name);
         left_out.extend(totals.not_compared.iter().map(sentence));
@@ -201,19 +213,29 @@ fn to_text(report: &Report) -> String {
             Ok(cell) => vec![
                 variant.name.clone(),
                 cell.summary.clone(),
-                against(variant, cell.score.iter().map(|score| score.words.clone()).collect(), cell.comparison.iter().map(ToString::to_string).collect()),
+                against(
+                    variant,
+                    cell.score.iter().map(|score| score.words.clone()).collect(),
+                    cell.comparison.iter().map(ToString::to_string).collect(),
+                ),
             ],
             Err(_) => vec![variant.name.clone(), "failed".into()],
         });
         text += &format!("{picture}\n{}\n\n", output::table(lines));
     }
     let totals = report.totals();
-let best = ComparisonTotals::best(&totals);
-let totals = report.variants.iter().zip(totals).enumerate().map(|(position, (variant, totals))| {
-    let roles = [(position == 0, "the reference"), (best == Some(position), "the best")];
-    let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
-    vec![variant.name.clone(), variant.model.loaded.runtime.clone(), text::joined(roles, ", "), against(variant, totals.truth_words(), totals.baseline_words())]
-});
+    let best = ComparisonTotals::best(&totals);
+    let totals =
+        report.variants.iter().zip(totals).enumerate().map(|(position, (variant, totals))| {
+            let roles = [(position == 0, "the reference"), (best == Some(position), "the best")];
+            let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
+            vec![
+                variant.name.clone(),
+                variant.model.loaded.runtime.clone(),
+                text::joined(roles, ", "),
+                against(variant, totals.truth_words(), totals.baseline_words()),
+            ]
+        });
     format!("{text}All {}\n{}", text::counted(report.rows.len(), "picture"), output::table(totals))
 }
 

@@ -60,7 +60,11 @@ impl Find {
                 output::note(&finding.to_string());
             }
         }
-        Ok(if not_found.is_empty() && ranking.errors.is_empty() { Status::Done } else { Status::PartlyFailed })
+        Ok(if not_found.is_empty() && ranking.errors.is_empty() {
+            Status::Done
+        } else {
+            Status::PartlyFailed
+        })
     }
 }
 

@@ -126,8 +126,9 @@ impl BatchFlags {
 
 /// The truth, with the masks in a folder if one was named.
 pub fn load_truth(masks: Option<&Path>, pictures: &[PictureSource]) -> Result<Truth> {
-let truth = masks.map_or(Ok(Truth::default()), Truth::with_masks)?.about(pictures);
-truth.error.clone().map_or(Ok(truth), Err) }
+    let truth = masks.map_or(Ok(Truth::default()), Truth::with_masks)?.about(pictures);
+    truth.error.clone().map_or(Ok(truth), Err)
+}
 
 /// The pictures, and why others were not found, which has been reported.
 pub fn find_pictures(
@@ -145,8 +146,10 @@ pub fn find_pictures(
     };
     let mut found = PicturesFound::default();
     let mut failures = Vec::from_iter(arguments.iter().filter_map(|path| found.add(path).err()));
-failures.append(&mut found.unreadable);
-for error in &failures { output::report(error); }
+    failures.append(&mut found.unreadable);
+    for error in &failures {
+        output::report(error);
+    }
     if found.passed_over > 0 {
         output::note(&format!(
             "note: Passed over {} with no picture.",

@@ -28,9 +28,9 @@ pub struct Run {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// For embeddings: list each picture's K nearest among the others
-#[arg(long, value_name = "K")]
-nearest: Option<NonZeroUsize>,
-/// Print one line of JSON for each picture
+    #[arg(long, value_name = "K")]
+    nearest: Option<NonZeroUsize>,
+    /// Print one line of JSON for each picture
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -65,10 +65,13 @@ impl Run {
         let mut notes = Vec::new();
         let mut held_lines = Vec::new();
         let tally = batch.run(|position, outcome| {
-            if let Ok(outcome) = &outcome && notes.is_empty() {
+            if let Ok(outcome) = &outcome
+                && notes.is_empty()
+            {
                 notes = closing_notes(&setup, outcome);
             }
-            printed = progress.suspend(|| self.print(&setup, &pictures[position], outcome, &mut held_lines));
+            printed = progress
+                .suspend(|| self.print(&setup, &pictures[position], outcome, &mut held_lines));
             progress.inc(1);
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -78,17 +81,34 @@ impl Run {
         self.print_similarities(&tally, &pictures, held_lines)?;
 
         output::note(&format!("{}. {}", model.runs_on(), tally.sentence()));
-        for note in notes { output::note(&format!("note: {note}")); }
-        for finding in tally.findings() { output::note(&finding.to_string()); }
-        Ok(if tally.failed == 0 && not_found.is_empty() { Status::Done } else { Status::PartlyFailed })
+        for note in notes {
+            output::note(&format!("note: {note}"));
+        }
+        for finding in tally.findings() {
+            output::note(&finding.to_string());
+        }
+        Ok(if tally.failed == 0 && not_found.is_empty() {
+            Status::Done
+        } else {
+            Status::PartlyFailed
+        })
     }
 
     /// Lines of JSON are held back if they are to name the nearest of all the pictures.
-    fn print(&self, setup: &Setup, picture: &PictureSource, outcome: Result<Outcome>, held_lines: &mut Vec<Value>) -> io::Result<()> {
+    fn print(
+        &self,
+        setup: &Setup,
+        picture: &PictureSource,
+        outcome: Result<Outcome>,
+        held_lines: &mut Vec<Value>,
+    ) -> io::Result<()> {
         if !self.json {
             return match outcome.and_then(|outcome| to_text(picture, &outcome)) {
                 Ok(text) => output::print(&text),
-                Err(error) => { report_failure(picture, error); Ok(()) }
+                Err(error) => {
+                    report_failure(picture, error);
+                    Ok(())
+                }
             };
         }
         let line = outcome.and_then(|outcome| to_json(setup, picture, &outcome));
@@ -97,15 +117,25 @@ impl Run {
             report_failure(picture, error);
             line
         });
-        if self.nearest.is_none() { return output::print_json(&line); }
+        if self.nearest.is_none() {
+            return output::print_json(&line);
+        }
         held_lines.push(line);
         Ok(())
     }
 
-    fn print_similarities(&self, Tally { similarities, done, .. }: &Tally, pictures: &[PictureSource], held_lines: Vec<Value>) -> Result<(), Failure> {
+    fn print_similarities(
+        &self,
+        Tally { similarities, done, .. }: &Tally,
+        pictures: &[PictureSource],
+        held_lines: Vec<Value>,
+    ) -> Result<(), Failure> {
         let nearest = self.nearest.map(NonZeroUsize::get);
         if nearest.is_some() && *done > 0 && similarities.positions().is_empty() {
-            return Err(Failure::Usage("--nearest is for embeddings; to take this output for one, add --view embedding".into()));
+            return Err(Failure::Usage(
+                "--nearest is for embeddings; to take this output for one, add --view embedding"
+                    .into(),
+            ));
         }
         for (position, mut line) in held_lines.into_iter().enumerate() {
             if let Some(count) = nearest.filter(|_| line["error"].is_null()) {
@@ -113,7 +143,9 @@ impl Run {
             }
             output::print_json(&line)?;
         }
-        if !self.json && let Some(text) = similarity::to_text(similarities, pictures, nearest) {
+        if !self.json
+            && let Some(text) = similarity::to_text(similarities, pictures, nearest)
+        {
             output::print(&text)?;
         }
         Ok(())
@@ -163,7 +195,6 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
         "view": outcome.postprocessed.view.value(),
         // A script for a model that was once shown as a plain tensor still finds this key.
         "tensor": {"min": json_number(min), "max": json_number(max), "mean": json_number(mean)},
-        
         "findings": outcome.findings,
         "unverified": setup.preprocessor.unverified(),
         "decoding": outcome.decoding().to_json(),
@@ -187,7 +218,9 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
 }
 
 fn add_result(object: &mut Value, prediction: &dyn Prediction) {
-    for (key, value) in prediction.to_json() { object[key] = value; }
+    for (key, value) in prediction.to_json() {
+        object[key] = value;
+    }
 }
 
 fn to_text(picture: &PictureSource, outcome: &Outcome) -> Result<String> {

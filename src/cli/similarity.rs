@@ -30,7 +30,8 @@ pub fn to_text(
         let numbers = (1..=positions.len()).map(|number| format!("{number:>6}"));
         let heading = [String::new(), String::new()].into_iter().chain(numbers).collect();
         let row = |(number, &first): (usize, &usize)| {
-            let cosine = |&second| format!("{:6.3}", similarities.cosine(first, second).unwrap_or(f32::NAN));
+            let cosine =
+                |&second| format!("{:6.3}", similarities.cosine(first, second).unwrap_or(f32::NAN));
             let name = [number.to_string(), pictures[first].to_string()];
             name.into_iter().chain(positions.iter().map(cosine)).collect()
         };
@@ -53,8 +54,6 @@ pub fn to_json(
     position: usize,
     count: usize,
 ) -> Value {
-    let object = |(other, cosine): (usize, f32)| {
-        json!({"picture": pictures[other].to_string(), "cosine": json_number(cosine)})
-    };
+    let object = |(other, cosine): (usize, f32)| json!({"picture": pictures[other].to_string(), "cosine": json_number(cosine)});
     similarities.nearest(position, count).into_iter().map(object).collect()
 }

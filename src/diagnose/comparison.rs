@@ -14,8 +14,8 @@ pub struct Comparison {
     pub outputs: Vec<TensorDifference>,
     /// `None` for a plain tensor, or results of two kinds.
     pub result: Option<Agreement>,
-/// The outputs that only the other side has.
-pub not_compared: Vec<String>,
+    /// The outputs that only the other side has.
+    pub not_compared: Vec<String>,
 }
 
 /// Its numbers are NaN where the other side has no such output, or one of another shape.
@@ -47,11 +47,19 @@ impl Comparison {
             };
             TensorDifference::new(output, counterpart.map(|counterpart| &counterpart.tensor))
         };
-        let is_unmatched = |output: &&Named| other.outputs.len() > 1 && reference.outputs.iter().all(|own| own.name != output.name);
-let predictions = other.prediction.zip(reference.prediction);
+        let is_unmatched = |output: &&Named| {
+            other.outputs.len() > 1 && reference.outputs.iter().all(|own| own.name != output.name)
+        };
+        let predictions = other.prediction.zip(reference.prediction);
         Self {
             outputs: reference.outputs.iter().map(difference).collect(),
-            result: predictions.and_then(|(other, reference)| other.compare(reference)), not_compared: other.outputs.iter().filter(is_unmatched).map(|output| output.name.clone()).collect(),
+            result: predictions.and_then(|(other, reference)| other.compare(reference)),
+            not_compared: other
+                .outputs
+                .iter()
+                .filter(is_unmatched)
+                .map(|output| output.name.clone())
+                .collect(),
         }
     }
 

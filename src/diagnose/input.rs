@@ -2,7 +2,9 @@
 
 use crate::model::Affine;
 use crate::postprocess::Finding;
-use crate::preprocess::{Alpha, Channels, InputTensor, Normalize, PerColour, Recipe, RecipeEdits, inner_normalization};
+use crate::preprocess::{
+    Alpha, Channels, InputTensor, Normalize, PerColour, Recipe, RecipeEdits, inner_normalization,
+};
 use crate::tensor::DType;
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -10,7 +12,10 @@ use crate::util::text;
 /// `inner` is the normalization that the graph does itself.
 pub fn input_findings(input: &InputTensor, inner: Option<&Affine>) -> Vec<Finding> {
     let doubled = inner.and_then(|inner| double_normalization(input, inner));
-    [layout(input), clipping(input).or_else(|| wrong_scale(input)), doubled].into_iter().flatten().collect()
+    [layout(input), clipping(input).or_else(|| wrong_scale(input)), doubled]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// The finding for a picture that has transparent pixels.
@@ -47,7 +52,6 @@ fn wrong_scale(input: &InputTensor) -> Option<Finding> {
     is_nearly_constant.then(|| Finding::warning("scale", message))
 }
 
-
 /// An integer tensor cannot hold what lies beyond its type's range, or between two whole numbers.
 fn clipping(input: &InputTensor) -> Option<Finding> {
     let dtype = input.tensor.dtype();
@@ -57,7 +61,9 @@ fn clipping(input: &InputTensor) -> Option<Finding> {
         _ => return None,
     };
     let [low, high] = input.possible;
-    let is_clipped = |&&value: &&f32| value == least && low < least - 0.5 || value == greatest && high > greatest + 0.5;
+    let is_clipped = |&&value: &&f32| {
+        value == least && low < least - 0.5 || value == greatest && high > greatest + 0.5
+    };
     let values = input.tensor.to_f32();
     let clipped = values.iter().filter(is_clipped).count();
 
@@ -90,7 +96,12 @@ fn double_normalization(input: &InputTensor, inner: &Affine) -> Option<Finding> 
         return None;
     }
     let expected_range = expected.label();
-    let message = format!("The graph itself computes {inner}, so it expects {expected_range}. The recipe normalizes the picture before that too.");
+    let message = format!(
+        "The graph itself computes {inner}, so it expects {expected_range}. The recipe normalizes the picture before that too."
+    );
     let edits = RecipeEdits { normalize: Some(expected), ..RecipeEdits::default() };
-    Some(Finding::warning("double-normalization", message).fixed_by_recipe(format!("Feed {expected_range}"), edits))
+    Some(
+        Finding::warning("double-normalization", message)
+            .fixed_by_recipe(format!("Feed {expected_range}"), edits),
+    )
 }

@@ -12,9 +12,9 @@ mod totals;
 
 pub use self::across::{SamenessCheck, batch_limit};
 pub use self::comparison::{Comparison, Side};
-pub use self::totals::ComparisonTotals;
 pub use self::explain::{Explanation, Intent, explain_input, explain_output};
+pub use self::input::{input_findings, transparency};
 pub use self::label_order::{label_order, labels_unrelated};
 pub use self::ranking::{Merit, Record, Scoring, Standing};
-pub use self::input::{input_findings, transparency};
 pub use self::single::{add_output_findings, ignored_size};
+pub use self::totals::ComparisonTotals;

@@ -61,7 +61,9 @@ impl Record<'_> {
     pub fn confusions(self) -> Vec<[usize; 2]> {
         let pair = |evidence: &RecipeEvidence| match evidence {
             RecipeEvidence::Distribution { truth, .. } => Some([(*truth)?, top_class(evidence)?]),
-            RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None, }; self.evidence.iter().filter_map(pair).collect()
+            RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None,
+        };
+        self.evidence.iter().filter_map(pair).collect()
     }
 
     /// `None` if its results are not classes.
@@ -173,7 +175,7 @@ impl Scoring {
             let (shares, truth) = match evidence {
                 RecipeEvidence::Distribution { shares, truth } => (shares, truth),
                 RecipeEvidence::Directions(pair) => return distinctness(pair, record, position),
-RecipeEvidence::Score(score) => return *score,
+                RecipeEvidence::Score(score) => return *score,
             };
             match self {
                 Self::Truth => {
@@ -212,7 +214,8 @@ impl Standing {
 
 fn shares_of(evidence: &RecipeEvidence) -> Option<&[f32]> {
     match evidence {
-        RecipeEvidence::Distribution { shares, .. } => Some(shares), RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None,
+        RecipeEvidence::Distribution { shares, .. } => Some(shares),
+        RecipeEvidence::Directions(_) | RecipeEvidence::Score(_) => None,
     }
 }
 

@@ -7,7 +7,12 @@ use crate::tensor::{DType, Grid, Named, Stats};
 use crate::util::text;
 
 /// `findings` holds those about the input, which may explain a blank result better.
-pub fn add_output_findings(findings: &mut Vec<Finding>, Run { input, outputs }: Run, result: &Postprocessed, graph: &GraphFacts) {
+pub fn add_output_findings(
+    findings: &mut Vec<Finding>,
+    Run { input, outputs }: Run,
+    result: &Postprocessed,
+    graph: &GraphFacts,
+) {
     for (position, output) in outputs.iter().enumerate() {
         let is_known_to_be_finite = position == result.output && result.stats.non_finite == 0;
         if output.tensor.dtype().is_float() && !is_known_to_be_finite {
@@ -35,18 +40,27 @@ pub fn ignored_size(run: Run, probe: Run, result: &Postprocessed) -> Option<Find
     let [own, other] = [run, probe].map(|run| run.input.grid);
     let differs = |a: usize, b: usize| 4 * a.abs_diff(b) > a.min(b);
     let has_other_size = differs(own.width, other.width) || differs(own.height, other.height);
-    if !is_a_map || !has_other_size || tensor.shape() != probe.outputs.get(result.output)?.tensor.shape() {
+    if !is_a_map
+        || !has_other_size
+        || tensor.shape() != probe.outputs.get(result.output)?.tensor.shape()
+    {
         return None;
     }
-    let [map, own, other] = [map, own, other].map(|Grid { width, height, .. }| format!("{width}×{height}"));
+    let [map, own, other] =
+        [map, own, other].map(|Grid { width, height, .. }| format!("{width}×{height}"));
     let message = format!(
         "\"{name}\" is {map} for this input of {own}, and for one of {other} too. Unless the model \
          is meant to resize, a size was fixed when it was exported: export it with dynamic sizes, \
-         or feed it the size that it was traced at.");
+         or feed it the size that it was traced at."
+    );
     Some(Finding::warning("output-size", message))
 }
 
-fn non_finite(Named { name, tensor }: &Named, input: &InputTensor, graph: &GraphFacts) -> Option<Finding> {
+fn non_finite(
+    Named { name, tensor }: &Named,
+    input: &InputTensor,
+    graph: &GraphFacts,
+) -> Option<Finding> {
     let values = tensor.to_f32();
     let first = tensor.index_of(values.iter().position(|value| !value.is_finite())?);
     let [count, all] = [Stats::of(&values).non_finite, values.len()].map(text::grouped);
@@ -56,11 +70,14 @@ fn non_finite(Named { name, tensor }: &Named, input: &InputTensor, graph: &Graph
     };
     if input.possible[1] > 16.0 && input.tensor.dtype().is_float() {
         let edits = RecipeEdits { normalize: Some(Normalize::Unit), ..RecipeEdits::default() };
-        let finding = warning("Inputs as large as these can overflow a model that expects small ones.");
+        let finding =
+            warning("Inputs as large as these can overflow a model that expects small ones.");
         return Some(finding.fixed_by_recipe("Feed 0…1", edits));
     }
     Some(warning(match graph.has_float16 {
-        Some(false) => "A root, a logarithm or a division may get a value that it cannot take. Check the normalization.",
+        Some(false) => {
+            "A root, a logarithm or a division may get a value that it cannot take. Check the normalization."
+        }
         Some(true) => "A layer may overflow in float16: export the model in float32, and compare.",
         None => "If its ONNX file gives none, a layer overflows in float16: build it in float32.",
     }))
@@ -69,9 +86,13 @@ fn non_finite(Named { name, tensor }: &Named, input: &InputTensor, graph: &Graph
 /// Integers that are activated as they are give scores that are far too sure.
 fn unknown_scale(Named { name, tensor }: &Named, result: &Postprocessed) -> Option<Finding> {
     let dtype = tensor.dtype();
-    let is_quantized = matches!(dtype, DType::Uint8 | DType::Int8) && result.dequantization.of(name).is_none();
-    let has_scores = result.class_count().is_some() && result.decoding.as_ref()?.task().activation() != Activation::None;
-    let message = format!("\"{name}\" is {dtype}, and the model does not give its scale. The order of the classes holds, but their scores do not.");
+    let is_quantized =
+        matches!(dtype, DType::Uint8 | DType::Int8) && result.dequantization.of(name).is_none();
+    let has_scores = result.class_count().is_some()
+        && result.decoding.as_ref()?.task().activation() != Activation::None;
+    let message = format!(
+        "\"{name}\" is {dtype}, and the model does not give its scale. The order of the classes holds, but their scores do not."
+    );
     (is_quantized && has_scores).then(|| Finding::warning("quantized-output", message))
 }
 

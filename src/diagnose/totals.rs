@@ -73,7 +73,8 @@ impl ComparisonTotals {
     /// The position of the variant that is nearest the truth. A tie has no best.
     pub fn best(all: &[Self]) -> Option<usize> {
         let highest = all.iter().filter_map(Self::rightness).reduce(f64::max)?;
-        let is_highest = |&position: &usize| all[position].rightness().is_some_and(|own| own > highest - 1e-9);
+        let is_highest =
+            |&position: &usize| all[position].rightness().is_some_and(|own| own > highest - 1e-9);
         match Vec::from_iter((0..all.len()).filter(is_highest))[..] {
             [only] if all.len() > 1 => Some(only),
             _ => None,

@@ -214,9 +214,11 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
 fn postprocessing(subject: &Subject) -> Value {
     let Subject { labels, program, .. } = subject;
     let mut facts = program.facts.clone();
-    let quantized = |(name, quantization): &(String, Quantization)| json!([name, json_number(quantization.scale), quantization.zero_point]);
-facts["quantized"] = subject.dequantization.0.iter().map(quantized).collect();
-facts["view"] = json!(subject.view);
+    let quantized = |(name, quantization): &(String, Quantization)| {
+        json!([name, json_number(quantization.scale), quantization.zero_point])
+    };
+    facts["quantized"] = subject.dequantization.0.iter().map(quantized).collect();
+    facts["view"] = json!(subject.view);
     facts["result"] = json!(program.result);
     facts["output"] = json!(subject.output);
     facts["uses_labels"] = json!(program.uses_labels);

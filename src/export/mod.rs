@@ -55,7 +55,7 @@ pub struct Subject<'a> {
     pub output: &'a str,
     pub view: View,
     pub labels: &'a Labels,
-pub dequantization: &'a Dequantization,
+    pub dequantization: &'a Dequantization,
     /// The task's part of the program.
     pub program: Program,
 }

@@ -89,7 +89,10 @@ pub fn cpp(subject: &Subject) -> Result<Export> {
         ));
     }
     if subject.program.cpp.is_none() {
-        caveats.push(format!("It runs the model, but leaves out the decoding of {}. The exported Python has that.", subject.program.result));
+        caveats.push(format!(
+            "It runs the model, but leaves out the decoding of {}. The exported Python has that.",
+            subject.program.result
+        ));
     }
     let (resizer, caveat) = in_opencv(subject);
     caveats.extend(caveat);
@@ -225,7 +228,7 @@ fn environment(subject: &Subject) -> Result<Environment<'static>, minijinja::Err
     environment.add_filter("comment", quote::comment);
     environment.add_filter("packed", packed);
     let cpp = subject.program.cpp.unwrap_or(include_str!("templates/undecoded.cpp.jinja"));
-let of_task = [("show.py", subject.program.python), ("show.cpp", cpp)];
+    let of_task = [("show.py", subject.program.python), ("show.cpp", cpp)];
     for &(name, source) in TEMPLATES.iter().chain(&of_task) {
         environment.add_template(name, source)?;
     }

@@ -21,7 +21,7 @@ pub use file::ModelFile;
 pub use graph::{Affine, Ending, GraphFacts, InputFacts, OutputFacts, Quantization};
 #[cfg(any(test, fuzzing))]
 pub use onnx::describe as describe_onnx;
-pub use onnx::{with_kernel_shapes, with_weight_files_ending};
+pub use onnx::{for_builtin_backend, weight_file_key};
 pub use plan::{BuildPlan, NamedRange};
 pub use profile::{Profile, ShapeRange};
 pub use source::ModelSource;

@@ -22,9 +22,9 @@ pub struct Decoder {
     pub(super) labels: Labels,
     /// Whether the output was empty or constant in all the runs that this was settled from.
     pub(super) was_blank: bool,
-pub(super) dequantization: Dequantization,
-/// For the other heads of a classifier.
-pub(super) companions: Vec<Decoder>,
+    pub(super) dequantization: Dequantization,
+    /// For the other heads of a classifier.
+    pub(super) companions: Vec<Decoder>,
 }
 
 /// One picture's prediction, and the choices that led to it.
@@ -45,9 +45,9 @@ pub struct Postprocessed {
     pub contradiction: Option<String>,
     /// What is doubtful about the decoding itself, whatever the picture.
     pub doubts: Vec<Finding>,
-pub dequantization: Dequantization,
-/// The results of a classifier's other heads, by their outputs' names.
-pub companions: Vec<(String, Arc<dyn Prediction>)>,
+    pub dequantization: Dequantization,
+    /// The results of a classifier's other heads, by their outputs' names.
+    pub companions: Vec<(String, Arc<dyn Prediction>)>,
 }
 
 impl Decoder {
@@ -72,8 +72,14 @@ impl Decoder {
     /// the choices are still there to be changed.
     pub fn apply(&self, outputs: &[Named], placement: &Placement) -> Postprocessed {
         let outputs = &*self.dequantization.apply(outputs);
-let companion = |head: &Self| Some((outputs[head.output].name.clone(), head.apply(outputs, placement).prediction.ok()?));
-let output = &outputs[self.output]; let values = output.tensor.to_f32();
+        let companion = |head: &Self| {
+            Some((
+                outputs[head.output].name.clone(),
+                head.apply(outputs, placement).prediction.ok()?,
+            ))
+        };
+        let output = &outputs[self.output];
+        let values = output.tensor.to_f32();
         let decodable = Decodable {
             all: outputs,
             position: self.output,
@@ -97,7 +103,9 @@ let output = &outputs[self.output]; let values = output.tensor.to_f32();
             prediction: prediction.map_err(|why| unsuited(output, self.view.value(), &why)),
             labels: self.labels.clone(),
             contradiction,
-            doubts: Vec::from_iter(self.unknown_output(output)), dequantization: self.dequantization.clone(), companions: self.companions.iter().filter_map(companion).collect(),
+            doubts: Vec::from_iter(self.unknown_output(output)),
+            dequantization: self.dequantization.clone(),
+            companions: self.companions.iter().filter_map(companion).collect(),
         }
     }
 
@@ -105,7 +113,8 @@ let output = &outputs[self.output]; let values = output.tensor.to_f32();
         let (Basis::Stated(why) | Basis::Inferred(why) | Basis::Default(why)) = &self.view.basis;
         let shape = text::shape(tensor.shape());
         let message = format!(
-            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain tensor. {why}");
+            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain tensor. {why}"
+        );
         self.is_unknown().then(|| Finding::note("unknown-output", message))
     }
 }

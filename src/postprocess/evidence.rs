@@ -48,7 +48,6 @@ pub struct Trial<'a> {
     pub picture: &'a Picture,
     /// Runs a changed copy of the picture with the same recipe. `None` if that cannot be decoded.
     pub altered: &'a dyn Fn(Alteration) -> Result<Option<Arc<dyn Prediction>>>,
-    
 }
 
 /// What one recipe gave for one picture.

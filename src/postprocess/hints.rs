@@ -28,12 +28,12 @@ pub struct Hints {
     /// How many class names the model itself carries. A user's list may be the wrong one.
     pub classes: Option<usize>,
     /// How many labels are in use, wherever they are from.
-pub label_count: usize,
-pub keypoint_values: Option<usize>,
+    pub label_count: usize,
+    pub keypoint_values: Option<usize>,
     pub is_end_to_end: bool,
-/// Whether the head is RT-DETR's, whose boxes are a centre and a size.
-pub is_detr: bool,
-pub graph: GraphFacts,
+    /// Whether the head is RT-DETR's, whose boxes are a centre and a size.
+    pub is_detr: bool,
+    pub graph: GraphFacts,
     /// Whether an input tells it the picture's size, so that it can answer in the picture's pixels.
     pub knows_picture_size: bool,
 }
@@ -66,7 +66,10 @@ impl Hints {
         Self {
             head,
             classes: Labels::of(model).map(|labels| labels.count()),
-            label_count: labels.count(), keypoint_values: keypoints, is_detr: model.metadata.get("head").is_some_and(|head| head.contains("DETR")), graph: model.graph.clone(),
+            label_count: labels.count(),
+            keypoint_values: keypoints,
+            is_detr: model.metadata.get("head").is_some_and(|head| head.contains("DETR")),
+            graph: model.graph.clone(),
             is_end_to_end: model.metadata_value("end2end") == Some(Value::Bool(true)),
             knows_picture_size: recipe.input.iter().any(tells_size),
         }

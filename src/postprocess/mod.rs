@@ -24,8 +24,8 @@ pub mod readout;
 pub mod render;
 mod samples;
 mod scene;
-mod similarity;
 pub mod sheet;
+mod similarity;
 mod skeleton;
 mod table;
 pub mod tasks;
@@ -36,12 +36,12 @@ use std::cmp::Reverse;
 pub use self::choices::{Activation, CommonEdits};
 pub use self::decoder::{Decoder, Postprocessed};
 pub use self::dequantize::Dequantization;
-pub use self::similarity::{Direction, Similarities};
 pub use self::evidence::{Judging, RecipeEvidence, Trial, Yardstick};
 pub use self::finding::{Change, Finding, Fix};
 pub use self::hints::{Head, Hints};
 pub use self::labels::{Builtin, Labels};
 pub use self::metric::{Agreement, Measure, Metric, Totals};
+pub use self::similarity::{Direction, Similarities};
 
 pub use self::output::guess_layout;
 pub use self::prediction::{Prediction, TopClass};
@@ -50,9 +50,9 @@ pub use self::samples::Run;
 use self::samples::Samples;
 pub use self::scene::{Base, ColourScale, Overlay, OverlayStyle, Scene};
 pub use self::table::{Cell, Row, Swatch, Table, json_number};
+use self::tasks::Detail;
 pub use self::tasks::{Decoding, DecodingEdits, View};
 pub use self::truth::{ClassOverlap, PictureTruth, Score};
-use self::tasks::Detail;
 use crate::basis::Setting;
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::Named;
@@ -75,7 +75,9 @@ impl Postprocessor {
             _ => Dequantization::new(runs, &self.hints),
         };
         let restored = Vec::from_iter(runs.iter().map(|run| dequantization.apply(run.outputs)));
-        let runs = Vec::from_iter(runs.iter().zip(&restored).map(|(run, outputs)| Run { outputs, ..*run }));
+        let runs = Vec::from_iter(
+            runs.iter().zip(&restored).map(|(run, outputs)| Run { outputs, ..*run }),
+        );
 
         let mut decoder = self.settle_output(&runs, self.choose_output(&runs)?);
         if common.output.is_none() {
@@ -90,7 +92,9 @@ impl Postprocessor {
         let is_head = |position: &usize| {
             let samples = Samples::new(runs, *position, &self.hints);
             let (view, recognition) = View::recognize(&samples);
-            view == first.view.value() && recognition.detail == Detail::WholePicture && samples.first().values.len() > 1
+            view == first.view.value()
+                && recognition.detail == Detail::WholePicture
+                && samples.first().values.len() > 1
         };
         let others = (0..runs[0].outputs.len()).filter(|&position| position != first.output);
         let has_classes = first.decoding.as_ref().is_ok_and(|own| own.task().has_classes());
@@ -107,13 +111,17 @@ impl Postprocessor {
         let samples = samples.in_layout(common.output_layout);
         let decoding = Decoding::settle(view.value(), &samples, &self.edits);
         let class_count = decoding.as_ref().ok().and_then(|decoding| decoding.task().class_count());
-        
-        Decoder { output: position,
+
+        Decoder {
+            output: position,
             view,
             layout: samples.first().layout.clone(),
             decoding,
             labels: self.labels.fitted(class_count, common.label_offset),
-            was_blank: samples.are_blank(), dequantization: Dequantization::default(), companions: Vec::new() }
+            was_blank: samples.are_blank(),
+            dequantization: Dequantization::default(),
+            companions: Vec::new(),
+        }
     }
 
     /// Settles a decoding from one run, and applies it to that run.

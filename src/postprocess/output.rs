@@ -44,7 +44,8 @@ impl Decodable<'_> {
 
     /// The output's rows, columns and channels, which may be more or fewer for each picture.
     pub fn grid(&self, layout: Layout) -> Result<Grid, String> {
-        grid_of(self.tensor().shape(), layout, self.placement.input) }
+        grid_of(self.tensor().shape(), layout, self.placement.input)
+    }
 }
 
 impl<'a> Output<'a> {
@@ -70,11 +71,15 @@ impl<'a> Output<'a> {
         &self.all[self.position].tensor
     }
 
-    pub fn name(&self) -> &str { &self.all[self.position].name }
+    pub fn name(&self) -> &str {
+        &self.all[self.position].name
+    }
 
-pub fn input_size(&self) -> Size { Size::new(self.input.grid.width, self.input.grid.height) }
+    pub fn input_size(&self) -> Size {
+        Size::new(self.input.grid.width, self.input.grid.height)
+    }
 
-/// Whether it has at most one axis that is longer than 1.
+    /// Whether it has at most one axis that is longer than 1.
     pub fn is_list(&self) -> bool {
         long_axes(self.tensor().shape()).len() <= 1
     }
@@ -136,7 +141,8 @@ fn folded(shape: &[usize], input: Size) -> Option<Grid> {
 }
 
 fn grid_of(shape: &[usize], layout: Layout, input: Size) -> Result<Grid, String> {
-    folded(shape, input).or(Grid::of(shape, layout).filter(|_| !matches!(shape, [1, _])))
+    folded(shape, input)
+        .or(Grid::of(shape, layout).filter(|_| !matches!(shape, [1, _])))
         .ok_or_else(|| "it has no rows and columns".to_owned())
 }
 

@@ -5,7 +5,10 @@ use std::fmt::Debug;
 
 use serde_json::Value;
 
-use super::{Agreement, Direction, Finding, PictureTruth, Program, RecipeEvidence, Scene, Score, Table, Trial};
+use super::{
+    Agreement, Direction, Finding, PictureTruth, Program, RecipeEvidence, Scene, Score, Table,
+    Trial,
+};
 use crate::error::Result;
 use crate::preprocess::{InputTensor, Pixels, Size};
 use crate::tensor::Grid;
@@ -20,15 +23,21 @@ pub trait Prediction: Any + Debug + Send + Sync {
     fn caption(&self) -> String;
 
     /// The result itself, where it is text that can be written out large.
-    fn headline(&self) -> Option<String> { None }
+    fn headline(&self) -> Option<String> {
+        None
+    }
 
     fn table(&self) -> Table;
 
     /// Its keys in a line of `run --json`.
-    fn to_json(&self) -> Vec<(&'static str, Value)> { vec![self.table().to_json()] }
+    fn to_json(&self) -> Vec<(&'static str, Value)> {
+        vec![self.table().to_json()]
+    }
 
     /// A vector that says how alike this picture and others are.
-    fn direction(&self) -> Option<&Direction> { None }
+    fn direction(&self) -> Option<&Direction> {
+        None
+    }
 
     /// What to draw, unless the table is all there is. A raster over the picture is painted at
     /// `size`, which has the picture's proportions.
@@ -85,7 +94,9 @@ pub trait Prediction: Any + Debug + Send + Sync {
 
     /// How right it is. `None` if the truth is not known, and an error if it is for another kind of
     /// result.
-    fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> { truth.refuse_mask().map(|()| None) }
+    fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
+        truth.refuse_mask().map(|()| None)
+    }
 
     /// What it says for the recipe that led to it.
     fn evidence(&self, _trial: &Trial) -> Result<RecipeEvidence> {

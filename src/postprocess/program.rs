@@ -10,7 +10,7 @@ pub struct Program {
     /// The templates that define `show`, which decodes one picture's outputs.
     pub python: &'static str,
     /// `None` if the C++ leaves the decoding out.
-pub cpp: Option<&'static str>,
+    pub cpp: Option<&'static str>,
     /// An object whose keys those templates can use, beside those that `export` gives all.
     pub facts: Value,
     /// Whether `show` calls `label`.
@@ -42,7 +42,10 @@ impl Program {
     ) -> Self {
         Self {
             result,
-            python, cpp: Some(cpp), facts, uses_labels: false,
+            python,
+            cpp: Some(cpp),
+            facts,
+            uses_labels: false,
             saves_files: false,
             is_placed: false,
             left_out: Vec::new(),
@@ -55,6 +58,7 @@ impl Program {
 /// What the shared templates `cells.py` and `cells.cpp` need to find a cell's values in an output.
 pub(super) fn grid_facts(grid: Grid, shape: &[usize]) -> Value {
     let is_folded = !shape.windows(2).any(|sides| sides == [grid.height, grid.width]);
-    let has_channels_last = grid.layout == Layout::Nhwc && (is_folded || shape.ends_with(&grid.shape()));
+    let has_channels_last =
+        grid.layout == Layout::Nhwc && (is_folded || shape.ends_with(&grid.shape()));
     json!({"output_channels": grid.channels, "has_channels_last": has_channels_last, "is_folded": is_folded})
 }

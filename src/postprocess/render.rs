@@ -29,7 +29,7 @@ pub fn draw(
         match overlay {
             Overlay::Fill(layer) => lay_over(base, layer, style.opacity),
             Overlay::Cover(layer) => lay_over(base, layer, 1.0),
-Overlay::Outline(layer) if style.outline => lay_over(base, layer, 1.0),
+            Overlay::Outline(layer) if style.outline => lay_over(base, layer, 1.0),
             Overlay::Path { points, is_closed, colour, .. } => {
                 let points: Vec<_> = points.iter().copied().map(drawn_at).collect();
                 let width = clutter::line_width(&points, *is_closed, thickness as f32);

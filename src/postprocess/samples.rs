@@ -72,13 +72,22 @@ impl<'a> Samples<'a> {
     }
 
     /// The last step of the graph that gives the output, if there is a graph.
-    pub fn ending(&self) -> Option<Ending> { self.first().hints.graph.output(self.first().name()).ending }
+    pub fn ending(&self) -> Option<Ending> {
+        self.first().hints.graph.output(self.first().name()).ending
+    }
 
     /// What turns the values into probabilities, if each place has `classes` scores.
     pub fn activation(&self, classes: usize) -> Setting<Activation> {
         match self.ending() {
-            Some(ending @ (Ending::Softmax | Ending::Sigmoid)) => return Setting::stated(Activation::None, format!("The graph ends in {ending}.")),
-            Some(ending @ Ending::LogSoftmax) => return Setting::stated(Activation::Softmax, format!("The graph ends in {ending}.")),
+            Some(ending @ (Ending::Softmax | Ending::Sigmoid)) => {
+                return Setting::stated(Activation::None, format!("The graph ends in {ending}."));
+            }
+            Some(ending @ Ending::LogSoftmax) => {
+                return Setting::stated(
+                    Activation::Softmax,
+                    format!("The graph ends in {ending}."),
+                );
+            }
             Some(Ending::Linear | Ending::UnitLength) | None => {}
         }
         let range = self.value_range();

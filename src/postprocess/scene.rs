@@ -39,10 +39,10 @@ pub enum Overlay {
     /// Areas of colour over the whole base, as opaque as the user likes.
     Fill(Shared<RgbaImage>),
     /// Colours that hide the base altogether.
-Cover(Shared<RgbaImage>),
-/// What the colours of a fill or a cover stand for.
-Key(ColourScale),
-/// The edges of those areas, which the user can switch off.
+    Cover(Shared<RgbaImage>),
+    /// What the colours of a fill or a cover stand for.
+    Key(ColourScale),
+    /// The edges of those areas, which the user can switch off.
     Outline(Shared<RgbaImage>),
     /// A polygon if it is closed, else a line, and with only one point a dot. It stands for one
     /// row of the table.

@@ -1,6 +1,5 @@
 //! Keypoints, and the skeletons that join them. A skeleton is known by its number of points.
 
-
 use serde_json::Value;
 
 use super::colours::{Colour, class_colour};
@@ -16,8 +15,8 @@ pub struct Keypoint {
 }
 
 impl Keypoint {
-/// Stands for a point whose values are all NaN.
-pub const NOWHERE: Self = Self { at: [f32::NAN; 2], score: Some(f32::NAN) };
+    /// Stands for a point whose values are all NaN.
+    pub const NOWHERE: Self = Self { at: [f32::NAN; 2], score: Some(f32::NAN) };
 
     /// Whether it is drawn. A point with no score always is, if it has a place.
     pub fn passes(self, threshold: f32) -> bool {
@@ -109,7 +108,9 @@ impl Skeleton {
         self.chains.iter().flat_map(|chain| chain.array_windows().copied())
     }
 
-    pub fn point(&self, name: &str) -> Option<usize> { self.names.iter().position(|own| *own == name) }
+    pub fn point(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| *own == name)
+    }
 }
 
 /// The colour of one of `point_count` points. A body's two sides differ, so that a swap shows.
@@ -155,7 +156,7 @@ mod tests {
             let skeleton = Skeleton::of(count).unwrap();
             let bones: Vec<_> = skeleton.bones().collect();
             assert!((0..count).all(|point| bones.as_flattened().contains(&point)));
-            }
+        }
     }
 
     #[test]

@@ -43,24 +43,35 @@ pub struct ClassOverlap {
 impl PictureTruth {
     /// For a task that can do nothing with a true mask, which must not go unused in silence.
     pub fn refuse_mask(&self) -> Result<()> {
-        if self.mask_file.is_none() { return Ok(()); }
-        Err(Error::new(ErrorKind::Choice, "True masks were given, but this result is no mask.", "Choose the mask view, or leave the true masks out."))
+        if self.mask_file.is_none() {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Choice,
+            "True masks were given, but this result is no mask.",
+            "Choose the mask view, or leave the true masks out.",
+        ))
     }
 }
 
 impl Score {
     /// Whether it is wrong, or clearly worse than the `best` score for the same picture.
-    pub fn is_poor(&self, best: f64) -> bool { self.metric.is_right() == Some(false) || self.metric.value < best - 0.05 }
+    pub fn is_poor(&self, best: f64) -> bool {
+        self.metric.is_right() == Some(false) || self.metric.value < best - 0.05
+    }
 }
 
 impl ClassOverlap {
-    pub fn iou(&self) -> f64 { self.intersection as f64 / self.union as f64 }
+    pub fn iou(&self) -> f64 {
+        self.intersection as f64 / self.union as f64
+    }
 
     /// `person 0.93, background 0.97`, with the largest classes first and the background last.
     pub fn in_words(classes: &[Self]) -> String {
         let mut ranked = Vec::from_iter(classes);
         ranked.sort_by_key(|own| (own.class == 0, std::cmp::Reverse(own.union)));
-        let named = ranked.iter().take(CLASSES_NAMED).map(|own| format!("{} {:.2}", own.name, own.iou()));
+        let named =
+            ranked.iter().take(CLASSES_NAMED).map(|own| format!("{} {:.2}", own.name, own.iou()));
         let rest = classes.len().saturating_sub(CLASSES_NAMED);
         text::joined(named.chain((rest > 0).then(|| format!("{rest} more"))), ", ")
     }

@@ -1,6 +1,8 @@
 //! The recipe to start from, and what each part of it rests on.
 
-use super::{Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits, inner_normalization};
+use super::{
+    Channels, InputSource, Normalize, PictureInput, Recipe, RecipeEdits, inner_normalization,
+};
 use crate::basis::Basis;
 use crate::model::ModelInfo;
 use crate::tensor::DType;
@@ -56,7 +58,9 @@ impl RecipeBasis {
 impl RecipeGuess {
     pub fn new(model: &ModelInfo, input: &PictureInput) -> Self {
         let mut guess = Self::by_shape(input);
-        if let Some(affine) = input.inner_normalization() && let Some(expected) = inner_normalization::expected_by(affine) {
+        if let Some(affine) = input.inner_normalization()
+            && let Some(expected) = inner_normalization::expected_by(affine)
+        {
             guess.recipe.normalize = expected;
             guess.basis.normalize = Basis::Inferred(format!("The graph itself computes {affine}."));
         }

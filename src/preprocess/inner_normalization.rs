@@ -7,9 +7,15 @@ use crate::model::Affine;
 /// normalization, as when it only enlarges the values.
 pub fn expected_by(affine: &Affine) -> Option<Normalize> {
     // Each channel's mean and deviation.
-    let constants = affine.offset.iter().zip(&affine.scale).map(|(offset, scale)| [-offset / scale, scale.recip()]);
+    let constants = affine
+        .offset
+        .iter()
+        .zip(&affine.scale)
+        .map(|(offset, scale)| [-offset / scale, scale.recip()]);
     let all = |holds: fn([f32; 2]) -> bool| constants.clone().all(holds);
-    if all(|[mean, std]| (64.0..192.0).contains(&mean) || mean == 0.0 && (127.0..=256.0).contains(&std)) {
+    if all(|[mean, std]| {
+        (64.0..192.0).contains(&mean) || mean == 0.0 && (127.0..=256.0).contains(&std)
+    }) {
         Some(Normalize::Raw)
     } else if all(|[mean, std]| (0.25..0.75).contains(&mean) && (0.1..=1.0).contains(&std)) {
         Some(Normalize::Unit)

@@ -79,7 +79,8 @@ impl PictureInput {
         };
         let model = ModelInfo {
             inputs: model.inputs.clone(),
-            profiles: model.profiles.clone(), graph: model.graph.clone(),
+            profiles: model.profiles.clone(),
+            graph: model.graph.clone(),
             ..ModelInfo::default()
         };
         Ok(Self {

@@ -58,16 +58,6 @@ impl Picture {
         }
     }
 
-    /// Swaps left and right.
-    #[must_use]
-    pub fn mirrored(&self) -> Self {
-        Self {
-            pixels: Shared::new(turned(&self.pixels, 2)),
-            stored_as: self.stored_as.clone(),
-            ..*self
-        }
-    }
-
     pub fn has_alpha(&self) -> bool {
         self.pixels.channels().is_multiple_of(2)
     }

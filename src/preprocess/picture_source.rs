@@ -68,8 +68,8 @@ pub struct PicturesFound {
     pub pictures: Vec<PictureSource>,
     /// The number of files in folders that are not pictures.
     pub passed_over: usize,
-/// Why each of the folders further down that could not be read was left out.
-pub unreadable: Vec<Error>,
+    /// Why each of the folders further down that could not be read was left out.
+    pub unreadable: Vec<Error>,
 }
 
 impl PicturesFound {
@@ -114,7 +114,11 @@ impl PicturesFound {
 
 /// Collects the files in and below a folder that are not hidden, until there are too many. Returns
 /// how many other entries it skipped.
-fn collect_files(folder: &Path, files: &mut Vec<PathBuf>, unreadable: &mut Vec<Error>) -> Result<usize> {
+fn collect_files(
+    folder: &Path,
+    files: &mut Vec<PathBuf>,
+    unreadable: &mut Vec<Error>,
+) -> Result<usize> {
     let entries = folder.read_dir().map_err(|error| Error::unreadable(folder, &error))?;
     let mut skipped = 0;
     for entry in entries.flatten() {
@@ -126,7 +130,10 @@ fn collect_files(folder: &Path, files: &mut Vec<PathBuf>, unreadable: &mut Vec<E
         }
         match entry.file_type() {
             // Links to folders are not followed, since they can form a loop.
-            Ok(kind) if kind.is_dir() => match collect_files(&entry.path(), files, unreadable) { Ok(count) => skipped += count, Err(error) => unreadable.push(error) },
+            Ok(kind) if kind.is_dir() => match collect_files(&entry.path(), files, unreadable) {
+                Ok(count) => skipped += count,
+                Err(error) => unreadable.push(error),
+            },
             Ok(kind) if kind.is_file() || entry.path().is_file() => files.push(entry.path()),
             _ => skipped += 1,
         }

@@ -34,9 +34,9 @@ pub struct Tally {
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
     pub sameness: SamenessCheck,
-/// The check is made with the first batch of several, and this stays `None` until then.
-mixing: Option<Option<Finding>>,
-pub similarities: Similarities,
+    /// The check is made with the first batch of several, and this stays `None` until then.
+    mixing: Option<Option<Finding>>,
+    pub similarities: Similarities,
 }
 
 impl Tally {
@@ -45,9 +45,11 @@ impl Tally {
         self.sameness.finding().into_iter().chain(batch_limit(self.limit, self.done)).collect()
     }
 
-    pub fn mixing(&self) -> Option<Finding> { self.mixing.clone().flatten() }
+    pub fn mixing(&self) -> Option<Finding> {
+        self.mixing.clone().flatten()
+    }
 
-/// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
+    /// `100 pictures in 100 runs: the model's limit is 1 picture a run.`
     pub fn sentence(&self) -> String {
         let mut sentence = format!(
             "{} in {}",
@@ -66,8 +68,8 @@ impl Tally {
     }
 
     fn add(&mut self, outcome: &Result<Outcome>) {
-let prediction = outcome.as_ref().ok().and_then(|outcome| outcome.prediction().ok());
-self.similarities.push(prediction.and_then(Prediction::direction));
+        let prediction = outcome.as_ref().ok().and_then(|outcome| outcome.prediction().ok());
+        self.similarities.push(prediction.and_then(Prediction::direction));
         let Ok(outcome) = outcome else {
             self.failed += 1;
             return;
@@ -111,7 +113,7 @@ impl Batch<'_> {
             while queue.peek().is_some() {
                 let first = tally.done + tally.failed;
                 let mut ran = self.run_group(next_group(&mut queue), &mut tally.runs);
-self.note_mixing(&mut ran, &mut tally)?;
+                self.note_mixing(&mut ran, &mut tally)?;
                 let conclude =
                     |(offset, ran)| catching_panics(|| self.conclude(first + offset, ran, &stems));
                 let outcomes: Vec<_> = ran.into_par_iter().enumerate().map(conclude).collect();
@@ -119,9 +121,15 @@ self.note_mixing(&mut ran, &mut tally)?;
                 for (position, outcome) in (first..).zip(outcomes) {
                     tally.add(&outcome);
                     if report(position, outcome).is_break() {
-                        return Ok(tally); } } }
-if let Some((folder, _)) = self.out { save::cosines(&tally.similarities, self.pictures, &folder.join("cosines.csv"))?; }
-Ok(tally) })
+                        return Ok(tally);
+                    }
+                }
+            }
+            if let Some((folder, _)) = self.out {
+                save::cosines(&tally.similarities, self.pictures, &folder.join("cosines.csv"))?;
+            }
+            Ok(tally)
+        })
     }
 
     fn preprocess(&self, source: &PictureSource) -> Result<Ready> {
@@ -168,7 +176,9 @@ Ok(tally) })
             let pictures = Vec::from_iter(batched.iter().map(|outcome| &*outcome.preprocessed));
             tally.mixing = Some(self.setup.batch_mixing(&pictures, self.cancel)?);
         }
-        for outcome in batched { outcome.findings.extend(tally.mixing()); }
+        for outcome in batched {
+            outcome.findings.extend(tally.mixing());
+        }
         Ok(())
     }
 

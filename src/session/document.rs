@@ -167,6 +167,9 @@ mod tests {
         let text = include_str!("../../tests/fixtures/formats/session-1.enginescope");
         let written = Document::parse(text).unwrap().to_toml().unwrap();
         let migrated = text.replace("version = 1", "version = 2");
-assert_eq!(written.parse::<toml::Table>().unwrap(), migrated.parse::<toml::Table>().unwrap());
+        assert_eq!(
+            written.parse::<toml::Table>().unwrap(),
+            migrated.parse::<toml::Table>().unwrap()
+        );
     }
 }

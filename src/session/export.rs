@@ -31,8 +31,10 @@ impl Setup {
             1
         };
         let mut program = outcome.prediction()?.program();
-for (name, _) in &postprocessed.companions { program.left_out.push(format!("It leaves out the classes of \"{name}\".")); }
-let subject = Subject {
+        for (name, _) in &postprocessed.companions {
+            program.left_out.push(format!("It leaves out the classes of \"{name}\"."));
+        }
+        let subject = Subject {
             source: &model.source,
             model: model.info(),
             plugins: &model.host.options.plugins,
@@ -49,7 +51,8 @@ let subject = Subject {
             output: &outcome.output().name,
             view: postprocessed.view.value(),
             labels: &postprocessed.labels,
-            dequantization: &postprocessed.dequantization, program,
+            dequantization: &postprocessed.dequantization,
+            program,
         };
         target.export(&subject, stem)
     }

@@ -6,9 +6,8 @@ use super::Choices;
 use super::extra_inputs::TensorCache;
 use crate::basis::Basis;
 use crate::error::Result;
-use crate::{diagnose, import};
-use crate::postprocess::Finding;
 use crate::model::ModelInfo;
+use crate::postprocess::Finding;
 use crate::preprocess::{
     Encoding, ExtraInput, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeBasis,
     RecipeEdits, RecipeGuess,
@@ -16,6 +15,7 @@ use crate::preprocess::{
 use crate::tensor::DType;
 use crate::util::choice::Choice;
 use crate::util::{Shared, text, timed};
+use crate::{diagnose, import};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Preprocessor {
@@ -127,9 +127,11 @@ impl Preprocessor {
     }
 
     /// What is wrong with a tensor that this has made, whatever the model makes of it.
-pub fn findings(&self, input: &InputTensor) -> Vec<Finding> { diagnose::input_findings(input, self.input.inner_normalization()) }
+    pub fn findings(&self, input: &InputTensor) -> Vec<Finding> {
+        diagnose::input_findings(input, self.input.inner_normalization())
+    }
 
-/// `earlier` is the same picture by another recipe; what still holds of it is not done again.
+    /// `earlier` is the same picture by another recipe; what still holds of it is not done again.
     pub fn preprocess(
         &self,
         picture: &Picture,

@@ -9,8 +9,8 @@ use super::study::{self, Cell, Row, add_up};
 use super::{Variant, save};
 use crate::diagnose::ComparisonTotals;
 use crate::error::{Error, Result};
-use crate::postprocess::{ClassOverlap, Finding, Score};
 use crate::postprocess::sheet::{self, Tile};
+use crate::postprocess::{ClassOverlap, Finding, Score};
 use crate::preprocess::PictureSource;
 use crate::util::{Shared, files, text};
 
@@ -52,15 +52,19 @@ impl Report<'_> {
         totals
     }
 
-    pub fn findings(&self) -> Vec<Finding> { study::findings(self.rows, &self.totals()) }
+    pub fn findings(&self) -> Vec<Finding> {
+        study::findings(self.rows, &self.totals())
+    }
 
-pub fn to_json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         let mut variants = Vec::new();
         for (position, (variant, totals)) in self.variants.iter().zip(self.totals()).enumerate() {
             let baseline = variant.baseline(position);
             let mut summary: Value = totals.values().collect();
-            if !totals.by_class.is_empty() { summary["classes"] = classes_json(&totals.by_class); }
-if baseline.is_some() {
+            if !totals.by_class.is_empty() {
+                summary["classes"] = classes_json(&totals.by_class);
+            }
+            if baseline.is_some() {
                 summary["relative_error"] = totals.worst_error.into();
                 summary["non_finite"] = totals.non_finite.into();
             }
@@ -85,7 +89,7 @@ if baseline.is_some() {
             json!({"picture": picture.to_string(), "results": row.iter().map(result).collect::<Value>()})
         });
         let totals = self.totals();
-json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings()})
+        json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings()})
     }
 
     pub fn save_json(&self, path: &Path) -> Result<()> {
@@ -137,18 +141,26 @@ json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": Co
 
 fn score_json(score: &Score) -> Value {
     let mut object = Value::from_iter([score.metric.to_json()]);
-    if !score.by_class.is_empty() { object["classes"] = classes_json(&score.by_class); }
+    if !score.by_class.is_empty() {
+        object["classes"] = classes_json(&score.by_class);
+    }
     object
 }
 
 fn classes_json(classes: &[ClassOverlap]) -> Value {
-    classes.iter().map(|own| json!({"index": own.class, "label": own.name, "iou": own.iou()})).collect()
+    classes
+        .iter()
+        .map(|own| json!({"index": own.class, "label": own.name, "iou": own.iou()}))
+        .collect()
 }
 
 /// All of a cell's numbers by their keys. The tensor numbers are of the output that differs most.
 fn numbers_of(cell: &Cell) -> Map<String, Value> {
     let agreement = cell.comparison.as_ref().and_then(|comparison| comparison.result.as_ref());
-    let metrics = agreement.into_iter().flat_map(|agreement| &agreement.metrics).chain(cell.score.as_ref().map(|score| &score.metric));
+    let metrics = agreement
+        .into_iter()
+        .flat_map(|agreement| &agreement.metrics)
+        .chain(cell.score.as_ref().map(|score| &score.metric));
     let mut numbers: Vec<_> = metrics.map(|metric| metric.to_json()).collect();
     if let Some(worst) = cell.comparison.as_ref().and_then(|comparison| comparison.worst_output()) {
         numbers.extend([
@@ -165,9 +177,10 @@ fn tile<'a>(picture: &PictureSource, cell: &'a Result<Cell>) -> Tile<'a> {
     match cell {
         Ok(cell) => {
             let below = match (&cell.score, &cell.comparison) {
-(Some(score), _) => format!("vs truth: {}", score.words),
-(None, Some(comparison)) => comparison.to_string(),
-(None, None) => picture.name(), };
+                (Some(score), _) => format!("vs truth: {}", score.words),
+                (None, Some(comparison)) => comparison.to_string(),
+                (None, None) => picture.name(),
+            };
             Tile { image: cell.thumbnail.as_deref(), lines: [cell.summary.clone(), below] }
         }
         Err(Error { cause, .. }) => Tile { image: None, lines: ["Failed".into(), cause.clone()] },

@@ -46,13 +46,20 @@ pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
 /// Writes the cosines between the pictures' embeddings as a matrix, if there are several.
 pub fn cosines(similarities: &Similarities, pictures: &[PictureSource], path: &Path) -> Result<()> {
     let positions = similarities.positions();
-    if !(2..=Similarities::MOST_UNASKED).contains(&positions.len()) { return Ok(()); }
+    if !(2..=Similarities::MOST_UNASKED).contains(&positions.len()) {
+        return Ok(());
+    }
     let name = |&position: &usize| text::as_cell(&pictures[position].to_string());
     files::write_atomically(path, |file| {
         let mut csv = csv::Writer::from_writer(file);
         csv.write_record(["picture".to_owned()].into_iter().chain(positions.iter().map(name)))?;
         for first in &positions {
-            let cosine = |&second| similarities.cosine(*first, second).map(|cosine| cosine.to_string()).unwrap_or_default();
+            let cosine = |&second| {
+                similarities
+                    .cosine(*first, second)
+                    .map(|cosine| cosine.to_string())
+                    .unwrap_or_default()
+            };
             csv.write_record([name(first)].into_iter().chain(positions.iter().map(cosine)))?;
         }
         csv.flush()

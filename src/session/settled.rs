@@ -24,7 +24,9 @@ pub struct Settled {
 
 /// The last decoding that a set-up or its clones have settled, with all that it came from.
 #[derive(Clone, Default)]
-pub(super) struct SettledCache(Arc<Mutex<Option<(Key, Shared<Settled>)>>>);
+pub(super) struct SettledCache(Arc<Mutex<Option<Entry>>>);
+
+type Entry = (Key, Shared<Settled>);
 
 type Key = (Preprocessor, OutputSource, Postprocessor, Option<Probed>);
 
@@ -82,9 +84,11 @@ impl Settled {
         self.decoder.as_ref().is_some_and(|decoder| !decoder.is_open())
     }
 
-    pub(super) fn first_probe(&self) -> Option<Run<'_>> { self.probed.first().map(|run| run.as_run()) }
+    pub(super) fn first_probe(&self) -> Option<Run<'_>> {
+        self.probed.first().map(|run| run.as_run())
+    }
 
-/// Decodes one picture's run. Where the probes left the decoding open, or this run contradicts
+    /// Decodes one picture's run. Where the probes left the decoding open, or this run contradicts
     /// it, the run is added to them, for itself alone.
     pub(super) fn decode(
         &self,

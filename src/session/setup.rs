@@ -39,8 +39,8 @@ impl Setup {
         let preprocessor = Preprocessor::new(model.info(), choices)?;
         let labels = choices.labels.clone().or_else(|| Labels::of(model.info()));
         let labels = labels.or_else(|| model.beside.labels.clone()).unwrap_or_default();
-let hints = Hints::new(model.info(), &preprocessor.recipe, &labels);
-let postprocessor = Postprocessor { edits: choices.decoding.clone(), labels, hints };
+        let hints = Hints::new(model.info(), &preprocessor.recipe, &labels);
+        let postprocessor = Postprocessor { edits: choices.decoding.clone(), labels, hints };
         Ok(Self::of(preprocessor, OutputSource::Model(model.clone()), postprocessor))
     }
 
@@ -192,9 +192,13 @@ let postprocessor = Postprocessor { edits: choices.decoding.clone(), labels, hin
             timed(|| settled.decode(&self.postprocessor, run, placement));
         let postprocessed = postprocessed?;
         let graph = &self.postprocessor.hints.graph;
-let mut findings = self.preprocessor.findings(input);
-diagnose::add_output_findings(&mut findings, run, &postprocessed, graph);
-findings.extend(settled.first_probe().and_then(|probe| diagnose::ignored_size(run, probe, &postprocessed)));
+        let mut findings = self.preprocessor.findings(input);
+        diagnose::add_output_findings(&mut findings, run, &postprocessed, graph);
+        findings.extend(
+            settled
+                .first_probe()
+                .and_then(|probe| diagnose::ignored_size(run, probe, &postprocessed)),
+        );
         tracing::debug!(
             input = ?input.tensor,
             output = ?inference.outputs[postprocessed.output].tensor,

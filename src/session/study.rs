@@ -31,9 +31,9 @@ pub struct Cell {
     pub comparison: Option<Comparison>,
     /// How right it is, if the truth is known.
     pub score: Option<Score>,
-pub labels: Labels,
-/// Whether the result depends on the other pictures of its batch.
-pub mixing: Option<Finding>,
+    pub labels: Labels,
+    /// Whether the result depends on the other pictures of its batch.
+    pub mixing: Option<Finding>,
     pub thumbnail: Option<Shared<RgbaImage>>,
 }
 
@@ -63,22 +63,28 @@ pub fn drop_thumbnails(row: &mut Row) {
 
 impl Study<'_> {
     /// Calls `report` with each picture's row, in order.
-    pub fn run(&self, mut report: impl FnMut(Row)) -> Result<()> { let threads = rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE);
-            let batch = self.variants[0].setup.preprocessor.batch.unwrap_or(1);
-            let groups = Vec::from_iter(self.pictures.chunks(batch));
-            let rows_of = |group: &&[PictureSource]| {
-                catching_panics(|| self.rows(group)).unwrap_or_else(|error| group.iter().map(|_| self.failed(&error)).collect())
-            };
-            std::thread::scope(|scope| {
+    pub fn run(&self, mut report: impl FnMut(Row)) -> Result<()> {
+        let threads = rayon::current_num_threads().min(MOST_PICTURES_AT_ONCE);
+        let batch = self.variants[0].setup.preprocessor.batch.unwrap_or(1);
+        let groups = Vec::from_iter(self.pictures.chunks(batch));
+        let rows_of = |group: &&[PictureSource]| {
+            catching_panics(|| self.rows(group))
+                .unwrap_or_else(|error| group.iter().map(|_| self.failed(&error)).collect())
+        };
+        std::thread::scope(|scope| {
             for rows in ahead(scope, threads, &groups, rows_of) {
                 self.cancel.check()?;
-                for row in rows { report(row); }
+                for row in rows {
+                    report(row);
+                }
             }
             Ok(())
         })
     }
 
-    fn failed(&self, error: &Error) -> Row { self.variants.iter().map(|_| Err(error.clone())).collect() }
+    fn failed(&self, error: &Error) -> Row {
+        self.variants.iter().map(|_| Err(error.clone())).collect()
+    }
 
     /// The rows of pictures that are to share a batch.
     fn rows(&self, group: &[PictureSource]) -> Result<Vec<Row>> {
@@ -91,7 +97,9 @@ impl Study<'_> {
         let mut ran: Vec<Result<_>> = group.iter().map(run).collect();
         if group.len() > 1 {
             let mut rows = Vec::from_iter(ran.iter_mut().flatten().map(|(_, outcomes)| outcomes));
-            for position in 0..self.variants.len() { self.run_together(position, &mut rows)?; }
+            for position in 0..self.variants.len() {
+                self.run_together(position, &mut rows)?;
+            }
         }
         let row = |(source, ran): (_, Result<(Picture, Vec<_>)>)| {
             let row = ran.and_then(|(picture, outcomes)| self.row(source, &picture, &outcomes));
@@ -103,15 +111,25 @@ impl Study<'_> {
     /// Replaces one variant's results by those that the same inputs give in batches.
     fn run_together(&self, position: usize, rows: &mut [&mut Vec<Result<Outcome>>]) -> Result<()> {
         let Some(row) = rows.first() else { return Ok(()) };
-        let setup = decoding_like(&self.variants[position], row[..position].iter().flatten().next());
-        let mut column = Vec::from_iter(rows.iter_mut().filter_map(|row| row[position].as_mut().ok()));
-        let have_one_shape = |a: &&mut Outcome, b: &&mut Outcome| a.preprocessed.input.tensor.shape() == b.preprocessed.input.tensor.shape();
+        let setup =
+            decoding_like(&self.variants[position], row[..position].iter().flatten().next());
+        let mut column =
+            Vec::from_iter(rows.iter_mut().filter_map(|row| row[position].as_mut().ok()));
+        let have_one_shape = |a: &&mut Outcome, b: &&mut Outcome| {
+            a.preprocessed.input.tensor.shape() == b.preprocessed.input.tensor.shape()
+        };
         for alike in column.chunk_by_mut(have_one_shape) {
-            let capacity = setup.model()?.capacity(&setup.preprocessor, &alike[0].preprocessed.input)?;
+            let capacity =
+                setup.model()?.capacity(&setup.preprocessor, &alike[0].preprocessed.input)?;
             for batch in alike.chunks_mut(capacity).filter(|batch| batch.len() > 1) {
                 let inputs = Vec::from_iter(batch.iter().map(|alone| alone.preprocessed.clone()));
-                let mixing = setup.batch_mixing(&Vec::from_iter(inputs.iter().map(|input| &**input)), self.cancel)?;
-                for (alone, together) in batch.iter_mut().zip(setup.finish_batch(&inputs, self.cancel)?) {
+                let mixing = setup.batch_mixing(
+                    &Vec::from_iter(inputs.iter().map(|input| &**input)),
+                    self.cancel,
+                )?;
+                for (alone, together) in
+                    batch.iter_mut().zip(setup.finish_batch(&inputs, self.cancel)?)
+                {
                     **alone = together?;
                     alone.findings.extend(mixing.clone());
                 }
@@ -120,7 +138,12 @@ impl Study<'_> {
         Ok(())
     }
 
-    fn row(&self, source: &PictureSource, picture: &Picture, outcomes: &[Result<Outcome>]) -> Result<Row> {
+    fn row(
+        &self,
+        source: &PictureSource,
+        picture: &Picture,
+        outcomes: &[Result<Outcome>],
+    ) -> Result<Row> {
         let backdrop = self.thumbnails.map(|side| picture.pixels.preview(side)).transpose()?;
         let truth = self.truth.of(source);
         let cell = |(position, outcome): (usize, &Result<Outcome>)| {
@@ -131,7 +154,13 @@ impl Study<'_> {
                 summary: outcome.summary()?,
                 comparison: pair
                     .map(|[baseline, own]| Comparison::new(baseline.side(), own.side())),
-                score: outcome.prediction()?.score(&truth)?, labels: outcome.postprocessed.labels.clone(), mixing: outcome.findings.iter().find(|finding| finding.code == mixing::CODE).cloned(),
+                score: outcome.prediction()?.score(&truth)?,
+                labels: outcome.postprocessed.labels.clone(),
+                mixing: outcome
+                    .findings
+                    .iter()
+                    .find(|finding| finding.code == mixing::CODE)
+                    .cloned(),
                 thumbnail: thumbnail.transpose()?.map(Shared::new),
             })
         };
@@ -151,7 +180,7 @@ pub fn outcomes(
     for variant in variants {
         let preprocessor = &variant.setup.preprocessor;
         let setup = decoding_like(variant, outcomes.iter().flatten().next());
-let is_unchanged = |(known, _): &&(&Variant, &Outcome)| {
+        let is_unchanged = |(known, _): &&(&Variant, &Outcome)| {
             known.model == variant.model && known.setup.preprocessor == *preprocessor
         };
         let kept = earlier.iter().find(is_unchanged).map(|(_, outcome)| *outcome);
@@ -174,11 +203,14 @@ let is_unchanged = |(known, _): &&(&Variant, &Outcome)| {
 /// A variant's set-up, made to decode as the `first` result for the picture was decoded.
 fn decoding_like(variant: &Variant, first: Option<&Outcome>) -> Setup {
     let Some(first) = first else { return variant.setup.clone() };
-    if variant.same_input_as.is_none() { return variant.setup.pinned_to(first); }
+    if variant.same_input_as.is_none() {
+        return variant.setup.pinned_to(first);
+    }
     // Another model may have other names and another layout, so only the view carries over.
     let name = first.output().name.as_str();
     let has_it = variant.model.info().outputs.iter().any(|output| output.name == name);
-    let postprocessor = variant.setup.postprocessor.showing(&first.postprocessed, has_it.then_some(name));
+    let postprocessor =
+        variant.setup.postprocessor.showing(&first.postprocessed, has_it.then_some(name));
     variant.setup.with_postprocessor(postprocessor)
 }
 

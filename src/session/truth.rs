@@ -27,7 +27,9 @@ impl Truth {
         folder.read_dir().map_err(|error| Error::unreadable(folder, &error))?;
         let mut found = PicturesFound::default();
         found.add(folder)?;
-        if let Some(error) = found.unreadable.pop() { return Err(error); }
+        if let Some(error) = found.unreadable.pop() {
+            return Err(error);
+        }
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for path in found.pictures.iter().filter_map(PictureSource::path) {
             let stem = files::stem_of(path).trim_end_matches(".mask").to_owned();
@@ -41,7 +43,8 @@ impl Truth {
     pub fn about(&self, pictures: &[PictureSource]) -> Self {
         // One folder such as `shoot/2` is no class, but several that are all numbers may be.
         let folders: HashSet<_> = pictures.iter().filter_map(folder_name).collect();
-        let has_numbered_folders = folders.len() > 1 && folders.iter().all(|name| name.parse::<usize>().is_ok());
+        let has_numbered_folders =
+            folders.len() > 1 && folders.iter().all(|name| name.parse::<usize>().is_ok());
         let (masks, error) = match self.masks_of(pictures) {
             Ok(masks) => (masks, None),
             Err(error) => (HashMap::new(), Some(error)),
@@ -50,26 +53,45 @@ impl Truth {
     }
 
     pub fn of(&self, picture: &PictureSource) -> PictureTruth {
-        PictureTruth { folder_name: folder_name(picture), may_be_numbered: self.has_numbered_folders, mask_file: self.masks.get(picture).cloned() }
+        PictureTruth {
+            folder_name: folder_name(picture),
+            may_be_numbered: self.has_numbered_folders,
+            mask_file: self.masks.get(picture).cloned(),
+        }
     }
 
     /// What a score over these pictures leaves out or assumes.
     pub fn finding(&self, pictures: &[PictureSource]) -> Option<Finding> {
         let mut without = pictures.iter().filter(|picture| !self.masks.contains_key(picture));
         let first = without.next().filter(|_| !self.masks.is_empty())?;
-        let message = format!("There is no true mask for {} of {}, such as {first}. The scores leave those out.", text::grouped(without.count() + 1), text::counted(pictures.len(), "picture"));
+        let message = format!(
+            "There is no true mask for {} of {}, such as {first}. The scores leave those out.",
+            text::grouped(without.count() + 1),
+            text::counted(pictures.len(), "picture")
+        );
         Some(Finding::warning("truth-missing", message))
     }
 
     fn masks_of(&self, pictures: &[PictureSource]) -> Result<HashMap<PictureSource, PathBuf>> {
-        let Some(folder) = self.folder.as_ref().filter(|_| !pictures.is_empty()) else { return Ok(HashMap::new()) };
+        let Some(folder) = self.folder.as_ref().filter(|_| !pictures.is_empty()) else {
+            return Ok(HashMap::new());
+        };
         let mut owners = HashMap::<&PathBuf, Vec<&PictureSource>>::new();
         for (picture, saved_stem) in pictures.iter().zip(save::distinct_stems(pictures)) {
             // `run --out` numbers the pictures that share a stem.
-            let Some(masks) = self.by_stem.get(&saved_stem).or(self.by_stem.get(&picture.stem())) else { continue };
+            let Some(masks) = self.by_stem.get(&saved_stem).or(self.by_stem.get(&picture.stem()))
+            else {
+                continue;
+            };
             match most_alike(masks, |mask| shared_folders(picture, mask, folder))[..] {
                 [mask] => owners.entry(mask).or_default().push(picture),
-                _ => return Err(ambiguous(format!("Both {} and {} could be the true mask of {picture}.", masks[0].display(), masks[1].display()))),
+                _ => {
+                    return Err(ambiguous(format!(
+                        "Both {} and {} could be the true mask of {picture}.",
+                        masks[0].display(),
+                        masks[1].display()
+                    )));
+                }
             }
         }
         let mut masks = HashMap::new();
@@ -77,11 +99,19 @@ impl Truth {
             rivals.dedup();
             match most_alike(&rivals, |picture| shared_folders(picture, mask, folder))[..] {
                 [&picture] => masks.insert(picture.clone(), mask.clone()),
-                _ => return Err(ambiguous(format!("{} could be the true mask of both {} and {}.", mask.display(), rivals[0], rivals[1]))),
+                _ => {
+                    return Err(ambiguous(format!(
+                        "{} could be the true mask of both {} and {}.",
+                        mask.display(),
+                        rivals[0],
+                        rivals[1]
+                    )));
+                }
             };
         }
         if masks.is_empty() {
-            let cause = format!("No mask in {} is named for any of the pictures.", folder.display());
+            let cause =
+                format!("No mask in {} is named for any of the pictures.", folder.display());
             let next_step = format!("Name each for its picture, as in {}.png.", pictures[0].stem());
             return Err(Error::new(ErrorKind::Choice, cause, next_step));
         }
@@ -108,5 +138,9 @@ fn most_alike<T>(items: &[T], likeness: impl Fn(&T) -> usize) -> Vec<&T> {
 }
 
 fn ambiguous(cause: String) -> Error {
-    Error::new(ErrorKind::Choice, cause, "Keep one mask for each picture, in folders named as the pictures' are.")
+    Error::new(
+        ErrorKind::Choice,
+        cause,
+        "Keep one mask for each picture, in folders named as the pictures' are.",
+    )
 }

@@ -55,9 +55,11 @@ impl Variant {
     }
 
     /// What its numbers are measured against, where there is no truth.
-pub fn baseline_name(&self) -> &'static str { if self.same_input_as.is_some() { "the first model" } else { "the reference" } }
+    pub fn baseline_name(&self) -> &'static str {
+        if self.same_input_as.is_some() { "the first model" } else { "the reference" }
+    }
 
-fn on_other_model(&self, other: &Shared<Model>, position: usize) -> Result<Self> {
+    fn on_other_model(&self, other: &Shared<Model>, position: usize) -> Result<Self> {
         let original = &self.setup.preprocessor;
         let inputs = RecipeEdits { input: original.recipe.input.clone(), ..RecipeEdits::default() };
         let mut setup = Setup::new(other, &Choices { recipe: inputs, ..Choices::default() })?;
@@ -67,7 +69,7 @@ fn on_other_model(&self, other: &Shared<Model>, position: usize) -> Result<Self>
         // A model that takes only another size cannot get the very tensor, and its name says so.
         let own_size = own.input.fixed_size().filter(|&size| original.recipe.size != Some(size));
         own.basis = original.basis.clone();
-own.batch = original.batch.map(|batch| batch.min(own.input.batch_limit().unwrap_or(batch)));
+        own.batch = original.batch.map(|batch| batch.min(own.input.batch_limit().unwrap_or(batch)));
         own.recipe = Recipe {
             layout: if has_same_layout { original.recipe.layout } else { own.recipe.layout },
             size: own_size.or(original.recipe.size),
@@ -75,7 +77,7 @@ own.batch = original.batch.map(|batch| batch.min(own.input.batch_limit().unwrap_
         };
         // An engine has lost the metadata that its ONNX file is decoded by.
         setup.postprocessor = self.setup.postprocessor.clone();
-setup.postprocessor.hints.graph.clone_from(&other.info().graph);
+        setup.postprocessor.hints.graph.clone_from(&other.info().graph);
 
         let is_same_file = other.source == self.model.source;
         let mut name =

@@ -215,8 +215,14 @@ impl Command {
                 workspace.model().is_some_and(|model| model.info().format == Format::Onnx)
             }
             Self::Disconnect => workspace.machine.host.launcher.remote.is_some(),
-            Self::CloseTrueMasks => workspace.comparing().is_some_and(|comparing| comparing.truth().folder.is_some()),
-Self::Pin | Self::OpenAnchors | Self::CompareAgainst | Self::OpenTrueMasks | Self::Measure => has_model,
+            Self::CloseTrueMasks => {
+                workspace.comparing().is_some_and(|comparing| comparing.truth().folder.is_some())
+            }
+            Self::Pin
+            | Self::OpenAnchors
+            | Self::CompareAgainst
+            | Self::OpenTrueMasks
+            | Self::Measure => has_model,
             Self::CopyText | Self::CopyPicture => workspace.current_prediction().is_some(),
             Self::Undo => workspace.choices.can_undo(),
             Self::Redo => workspace.choices.can_redo(),

@@ -200,7 +200,7 @@ impl View {
             Command::CompareAgainst => self.files.ask(workspace, Purpose::OtherModel),
             Command::OpenTrueMasks => self.files.ask(workspace, Purpose::TrueMasks),
             Command::CloseTrueMasks => workspace.ask(CompareRequest::UseTruth(Default::default())),
-Command::ClearVariants => {
+            Command::ClearVariants => {
                 workspace.ask(CompareRequest::CloseOther);
                 workspace.choose(|choices| {
                     choices.pins.clear();
@@ -241,7 +241,7 @@ Command::ClearVariants => {
             Command::Cancel => workspace.ask(Request::Cancel),
 
             Command::OpenAnchors => self.files.ask(workspace, Purpose::Anchors),
-Command::OpenLabels => self.files.ask(workspace, Purpose::Labels),
+            Command::OpenLabels => self.files.ask(workspace, Purpose::Labels),
             Command::OpenRecipe => self.files.ask(workspace, Purpose::Recipe),
             Command::ResetRecipe => workspace.choose(|choices| {
                 choices.recipe = RecipeEdits::default();

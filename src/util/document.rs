@@ -67,7 +67,7 @@ fn verbatim<'a>(
                 }
                 break (entries.into(), anchor_id);
             }
-            Event::SequenceEnd | Event::MappingEnd => return Some(None),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Some(None),
             Event::Alias { anchor_id, .. } => return anchors.get(&anchor_id).cloned().map(Some),
             _ => {}
         }

@@ -9,7 +9,7 @@ use crate::support::{Called, Workdir, assert_close, number, required};
 const COFFEE: &str = "@photos/coffee.png";
 
 /// Each has its own way of fitting, feeding and decoding. C++ runs those with OpenCV's resizers.
-const CASES: [(&str, &str, &str); 14] = [
+const CASES: [(&str, &str, &str); 24] = [
     (
         "@models/resnet18.onnx",
         COFFEE,
@@ -56,10 +56,43 @@ const CASES: [(&str, &str, &str); 14] = [
         "--normalize signed --resizer opencv-linear",
     ),
     ("^tests/fixtures/detector.onnx", COFFEE, "--resizer opencv-area"),
+    ("@heads/models/yolo11n_seg_320.onnx", COFFEE, "--resizer opencv-linear"),
+    ("@heads/models/yolov8n_pose_320.onnx", "@photos/astronaut.png", "--resizer opencv-linear"),
+    (
+        "@heads/models/yolo26n_obb_1024.onnx",
+        "@heads/photos/aerial.jpg",
+        "--resizer opencv-linear --threshold 0.94",
+    ),
+    (
+        "@heads/models/yunet_n_320.onnx",
+        "@photos/astronaut.png",
+        "--recipe @heads/recipes/yunet_n_320.toml --resizer opencv-linear",
+    ),
+    (
+        "@heads/models/picodet_s_320.onnx",
+        COFFEE,
+        "--recipe @heads/recipes/picodet_s_320.toml --resizer opencv-linear",
+    ),
+    (
+        "@heads/models/blazeface_short.onnx",
+        "@photos/astronaut.png",
+        "--normalize signed --resizer opencv-area --view boxes --box-form offsets --strides 8,16 --rows-per-cell 2,6",
+    ),
+    (
+        "@heads/models/slimnet_portrait_512.onnx",
+        "@photos/astronaut.png",
+        "--recipe @heads/recipes/slimnet_portrait_512.toml --resizer opencv-linear",
+    ),
+    ("distances.onnx", COFFEE, "--resizer opencv-linear"),
+    ("bins.onnx", COFFEE, "--resizer opencv-linear --fit letterbox"),
+    ("anchored.onnx", COFFEE, "--resizer opencv-linear --view boxes --anchors anchors.txt"),
 ];
 
 /// What the app makes of a case, with its files in `app/`.
 fn prepare(workdir: &Workdir, (model, picture, flags): (&str, &str, &str)) -> Value {
+    if !model.contains(['/', ':']) {
+        workdir.python("^tests/reference/make_misleading.py");
+    }
     workdir.write("sample.jpg", workdir.read("^assets/samples/image/rocket.jpg"));
     workdir.json(&format!("run {model} {picture} {flags} --out app")).remove(0)
 }
@@ -82,6 +115,7 @@ fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
                 assert_close(*found, number(side), 1.5);
             }
         }
+        assert_same_extras(expected, printed);
         return;
     }
     let stem =
@@ -101,6 +135,30 @@ fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
         .filter(|(a, b)| a.abs_diff(**b) > allowed)
         .count();
     assert!(unlike * 1000 <= own.as_bytes().len(), "{unlike} values differ for {app}");
+}
+
+/// The keypoints, corners or share that are printed under each box.
+#[track_caller]
+fn assert_same_extras(boxes: &[Value], printed: &str) {
+    fn flat(value: &Value) -> Vec<Option<f64>> {
+        value
+            .as_array()
+            .map_or_else(|| vec![value.as_f64()], |all| all.iter().flat_map(flat).collect())
+    }
+    for (key, tolerance) in [("keypoints", 1.0), ("corners", 1.0), ("mask_share", 0.005)] {
+        let lines = printed.lines().filter_map(|line| line.trim().strip_prefix(key));
+        let found = Vec::from_iter(
+            lines.flat_map(str::split_whitespace).map(|word| word.parse::<f64>().unwrap()),
+        );
+        let expected = Vec::from_iter(boxes.iter().filter_map(|own| own.get(key)).flat_map(flat));
+        assert_eq!(found.len(), expected.len(), "{printed}");
+        for (found, expected) in found.into_iter().zip(expected) {
+            match expected {
+                Some(expected) => assert_close(found, expected, tolerance),
+                None => assert!(found.is_nan()),
+            }
+        }
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn real(model: &str) -> String {
 
 /// Gives `check` each line with its expected values: from the model, and from a copy that tells
 /// as little as an engine does.
-fn check_real(model: &str, view: &str, check: impl Fn(&Value, &Value)) {
+pub fn check_real(model: &str, view: &str, check: impl Fn(&Value, &Value)) {
     let workdir = Workdir::new();
     let expected = workdir.read(&format!("@heads/expected/{model}.json"));
     let expected: Value = serde_json::from_slice(&expected).unwrap();
@@ -27,15 +27,20 @@ fn check_real(model: &str, view: &str, check: impl Fn(&Value, &Value)) {
     for model in [real(model), format!("bare.onnx --recipe @heads/recipes/{model}.toml {labels}")] {
         for (name, expected) in expected.as_object().unwrap() {
             let size = expected.get("width").map(|width| format!("--size {width}x48"));
-            let line = format!("run {model} {} {}", photo(&workdir, name), size.unwrap_or_default());
+            let line =
+                format!("run {model} {} {}", photo(&workdir, name), size.unwrap_or_default());
             let found = workdir.json(&line).remove(0);
-            assert_eq!((found["view"].as_str(), finding_codes(&found)), (Some(view), vec![]), "{line}");
+            assert_eq!(
+                (found["view"].as_str(), finding_codes(&found)),
+                (Some(view), vec![]),
+                "{line}"
+            );
             check(&found, expected);
         }
     }
 }
 
-fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap_or_else(|| panic!("{list} is no list"))
 }
 
@@ -80,11 +85,15 @@ fn real_text() {
 #[test]
 #[ignore = "needs Python and the test data"]
 fn real_masks() {
-    for model in ["slimnet_portrait_512", "sinet_portrait", "u2netp", "deeplab_edgetpu_cityscapes"] {
+    for model in ["slimnet_portrait_512", "sinet_portrait", "u2netp", "deeplab_edgetpu_cityscapes"]
+    {
         check_real(model, "mask", |found, expected| {
             let of_one_class = json!({"1": expected["share"]});
-            for (class, share) in expected.get("shares").unwrap_or(&of_one_class).as_object().unwrap() {
-                let row = items(&found["classes"]).iter().find(|row| row["index"].to_string() == *class);
+            for (class, share) in
+                expected.get("shares").unwrap_or(&of_one_class).as_object().unwrap()
+            {
+                let row =
+                    items(&found["classes"]).iter().find(|row| row["index"].to_string() == *class);
                 assert_close(row.map_or(0.0, |row| number(&row["share"])), number(share), 0.01);
             }
         });
@@ -106,7 +115,10 @@ fn real_embeddings_and_their_cosines() {
     workdir.write("gone.png", "no picture");
     let lines = workdir.call(&format!("{run} --nearest 2 --out . --json")).lines();
     let [changed, hopper] = items(&lines[0]["nearest"]) else { panic!("{}", lines[0]) };
-    assert_eq!([&changed["picture"], &hopper["picture"]], [&lines[2]["picture"], &lines[1]["picture"]]);
+    assert_eq!(
+        [&changed["picture"], &hopper["picture"]],
+        [&lines[2]["picture"], &lines[1]["picture"]]
+    );
     assert_close(number(&changed["cosine"]), 0.85, 0.01);
     assert_close(number(&hopper["cosine"]), 0.13, 0.01);
     assert!(lines[3]["error"].is_string());
@@ -131,7 +143,10 @@ fn nearest_is_refused_for_a_result_that_is_no_embedding() {
 #[ignore = "needs Python and the test data"]
 fn a_text_model_with_no_characters_gives_class_numbers_and_says_so() {
     let line = Workdir::cases().json("run ocr_softmax.onnx cat.png").remove(0);
-    assert_eq!((line["view"].as_str(), finding_codes(&line)), (Some("text"), vec!["no-characters"]));
+    assert_eq!(
+        (line["view"].as_str(), finding_codes(&line)),
+        (Some("text"), vec!["no-characters"])
+    );
     assert_eq!(line["text"].as_str().unwrap().matches('<').count(), 20);
 }
 
@@ -141,7 +156,11 @@ fn each_form_of_keypoints_is_placed_on_the_picture() {
     let workdir = small_models();
     for model in ["heat_maps", "simcc", "offset_pairs", "list_yx", "list_flat"] {
         let line = workdir.json(&format!("run {model}.onnx square.png --fit letterbox")).remove(0);
-        assert_eq!((line["view"].as_str(), finding_codes(&line)), (Some("keypoints"), vec![]), "{model}");
+        assert_eq!(
+            (line["view"].as_str(), finding_codes(&line)),
+            (Some("keypoints"), vec![]),
+            "{model}"
+        );
         assert_eq!(items(&line["keypoints"]).len(), 17);
         for (index, point) in (0..).zip(items(&line["keypoints"])) {
             // The picture is scaled by 192 / 512, and has 32 rows of padding above it.
@@ -174,7 +193,8 @@ fn a_form_that_is_chosen_is_used_or_refused_with_the_cause() {
 #[ignore = "needs Python"]
 fn text_is_read_with_the_blank_last_and_lost_double_letters_are_noticed() {
     let workdir = small_models();
-    let read = |flags: &str| workdir.json(&format!("run {flags} ramp.png --labels letters.txt")).remove(0);
+    let read =
+        |flags: &str| workdir.json(&format!("run {flags} ramp.png --labels letters.txt")).remove(0);
     let line = read("blank_last.onnx");
     assert_eq!((line["text"].as_str(), finding_codes(&line)), (Some("hello"), vec![]));
     assert_close(number(&line["score"]), 1.0 / (1.0 + 26.0 * (-12.0_f64).exp()), 1e-5);
@@ -191,12 +211,20 @@ fn depth_is_scaled_by_percentiles_of_the_picture_alone() {
     let workdir = small_models();
     let depth = |flags: &str| {
         let line = workdir.json(&format!("run {flags} --out .")).remove(0);
-        assert_eq!((line["view"].as_str(), finding_codes(&line)), (Some("depth"), vec![]), "{flags}");
-        ["low", "high", "share"].map(|key| line["depth"][key].as_f64().map(|at| (at * 1e3).round() / 1e3))
+        assert_eq!(
+            (line["view"].as_str(), finding_codes(&line)),
+            (Some("depth"), vec![]),
+            "{flags}"
+        );
+        ["low", "high", "share"]
+            .map(|key| line["depth"][key].as_f64().map(|at| (at * 1e3).round() / 1e3))
     };
     // The depth is a fifth of the column's number.
     assert_eq!(depth("depth.onnx ramp.png --percentile 10.5"), [Some(2.0), Some(17.8), None]);
-    assert_eq!(depth("depth.onnx ramp.png --ends 0,10 --threshold 14.9"), [0.0, 10.0, 0.25].map(Some));
+    assert_eq!(
+        depth("depth.onnx ramp.png --ends 0,10 --threshold 14.9"),
+        [0.0, 10.0, 0.25].map(Some)
+    );
     let levels = workdir.picture("ramp.depth.png").into_luma16();
     assert_eq!([0, 10, 80].map(|x| levels.get_pixel(x, 7).0[0]), [0, 65535 / 5, 65535]);
 
@@ -272,7 +300,12 @@ fn exported_python_gives_the_apps_answer_and_cpp_says_that_it_does_not() {
 
 #[track_caller]
 fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
-    let numbers = |line: &str| Vec::from_iter(line.split_whitespace().filter_map(|word| word.trim_end_matches(',').parse::<f64>().ok()));
+    let numbers = |line: &str| {
+        Vec::from_iter(
+            line.split_whitespace()
+                .filter_map(|word| word.trim_end_matches(',').parse::<f64>().ok()),
+        )
+    };
     let rows: Vec<_> = printed.lines().skip(1).map(numbers).collect();
     match app["view"].as_str().unwrap() {
         "keypoints" => {
@@ -303,7 +336,8 @@ fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
                 [".", "app"].map(|folder| workdir.picture(&format!("{folder}/square.{view}.png")));
             assert_eq!(own.color(), expected.color());
             let [own, expected] = [own, expected].map(|picture| picture.into_luma16());
-            let unlike = own.iter().zip(expected.iter()).filter(|(a, b)| a.abs_diff(**b) > 2).count();
+            let unlike =
+                own.iter().zip(expected.iter()).filter(|(a, b)| a.abs_diff(**b) > 2).count();
             assert!(unlike * 200 <= own.len(), "{unlike} pixels differ for {app}");
         }
     }

@@ -22,8 +22,8 @@ pub struct Card {
     pub input: Drawable,
     /// `None` for the reference.
     pub contrast: Option<Contrast>,
-/// How right it is, if the truth is known.
-pub score: Option<Score>,
+    /// How right it is, if the truth is known.
+    pub score: Option<Score>,
 }
 
 /// How a card differs from its baseline.
@@ -37,7 +37,8 @@ impl Cards {
     pub(super) fn new(
         picture: Shared<DecodedPicture>,
         lineup: Shared<Lineup>,
-        truth: &PictureTruth, earlier: Option<&Self>,
+        truth: &PictureTruth,
+        earlier: Option<&Self>,
         cancel: &Cancel,
     ) -> Self {
         let mut reusable = Vec::new();
@@ -53,15 +54,21 @@ impl Cards {
         let contrasts: Vec<_> = (0..outcomes.len()).map(contrast_at).collect();
         let card = |(outcome, contrast): (Result<Outcome>, _)| {
             let card = Card::of(outcome?)?;
-let score = card.outcome.prediction()?.score(truth)?;
-Ok(Card { contrast, score, ..card })
+            let score = card.outcome.prediction()?.score(truth)?;
+            Ok(Card { contrast, score, ..card })
         };
-        Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), picture, lineup } }
+        Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), picture, lineup }
+    }
 
-/// The highest score against the truth, if that is known.
-pub fn best_score(&self) -> Option<f64> {
-self.cards.iter().flatten().filter_map(|card| Some(card.score.as_ref()?.metric.value)).reduce(f64::max)
-} }
+    /// The highest score against the truth, if that is known.
+    pub fn best_score(&self) -> Option<f64> {
+        self.cards
+            .iter()
+            .flatten()
+            .filter_map(|card| Some(card.score.as_ref()?.metric.value))
+            .reduce(f64::max)
+    }
+}
 
 impl Card {
     pub(in crate::app) fn of(outcome: Outcome) -> Result<Self> {

@@ -48,8 +48,8 @@ pub struct Comparing {
     model: Shared<Model>,
     other: Option<OtherModel>,
     truth: Shared<Truth>,
-/// The pictures that the truth has been matched with.
-pictures: Shared<Vec<PictureSource>>,
+    /// The pictures that the truth has been matched with.
+    pictures: Shared<Vec<PictureSource>>,
     pub search: Search,
     is_ranking_on_show: bool,
     /// The last lineup that a page has asked for, with the choices that it was made from.
@@ -64,7 +64,8 @@ impl Comparing {
             jobs: jobs.clone(),
             model: model.clone(),
             other: None,
-            truth: Shared::default(), pictures: Shared::default(),
+            truth: Shared::default(),
+            pictures: Shared::default(),
             search: Search::default(),
             is_ranking_on_show: false,
             lineup: RefCell::default(),
@@ -77,9 +78,11 @@ impl Comparing {
         self.other.as_ref()?.model.as_ref()
     }
 
-    pub fn truth(&self) -> &Truth { &self.truth }
+    pub fn truth(&self) -> &Truth {
+        &self.truth
+    }
 
-pub fn is_loading(&self) -> bool {
+    pub fn is_loading(&self) -> bool {
         self.other.as_ref().is_some_and(OtherModel::is_loading)
     }
 
@@ -102,7 +105,7 @@ pub fn is_loading(&self) -> bool {
     pub fn cards(&self, lineup: &Shared<Lineup>, gallery: &Gallery) -> Option<Snapshot<Cards>> {
         let key = (gallery.selected()?.clone(), lineup.clone());
         let pictures = gallery.decoded.clone();
-let truth = self.truth.clone();
+        let truth = self.truth.clone();
         Some(self.cards.get(&self.jobs, key, move |(source, lineup), earlier, cancel| {
             Ok(Cards::new(pictures.get(&source)?, lineup, &truth.of(&source), earlier, cancel))
         }))
@@ -155,7 +158,8 @@ let truth = self.truth.clone();
                 self.cards = Lazy::default();
             }
             CompareRequest::UseTruth(truth) => {
-                self.truth = Shared::new(truth.about(pictures)); self.forget_lineup();
+                self.truth = Shared::new(truth.about(pictures));
+                self.forget_lineup();
             }
             CompareRequest::FindRecipe => self.start_search(setup, pictures, Purpose::Compare),
             CompareRequest::CheckRecipe => self.start_search(setup, pictures, Purpose::Check),
@@ -239,9 +243,10 @@ let truth = self.truth.clone();
             self.forget_lineup();
         }
         if self.pictures != *pictures {
-self.pictures = pictures.clone();
-self.truth = Shared::new(self.truth.about(pictures));
-self.forget_lineup(); }
+            self.pictures = pictures.clone();
+            self.truth = Shared::new(self.truth.about(pictures));
+            self.forget_lineup();
+        }
     }
 
     /// For when a picture's file has changed.

@@ -125,7 +125,8 @@ impl Search {
         if let Some((earlier, purpose)) = self.started.take_if(|(earlier, _)| *earlier != subject) {
             let was_wanted = self.job.take().is_some() | self.ranking.take().is_some();
             // New labels or truth add to the evidence that the user has asked for.
-            let adds_truth = earlier.labels != subject.labels || earlier.truth.folder != subject.truth.folder;
+            let adds_truth =
+                earlier.labels != subject.labels || earlier.truth.folder != subject.truth.folder;
             if was_wanted && purpose != Purpose::Unasked && adds_truth {
                 return self.start(jobs, setup, subject, Purpose::Check);
             }

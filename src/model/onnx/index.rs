@@ -92,9 +92,9 @@ impl<'g> Index<'g> {
         let node = self.producer(origin).filter(|node| node.operator == "Constant")?;
         let value = node.attributes.first()?;
         match &*value.name {
-            "value_float" => Some(vec![value.float.into()]),
+            "value_float" => Some(vec![value.float.unwrap_or(0.0).into()]),
             "value_floats" => Some(value.floats.iter().copied().map(f64::from).collect()),
-            "value_int" => Some(vec![value.integer as f64]),
+            "value_int" => Some(vec![value.integer.unwrap_or(0) as f64]),
             "value_ints" => Some(value.integers.iter().map(|&value| value as f64).collect()),
             _ => None,
         }

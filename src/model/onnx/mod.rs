@@ -3,6 +3,7 @@
 //! Types come from here rather than from a backend, which may narrow them.
 
 mod facts;
+mod forms;
 mod index;
 mod proto;
 mod rewrite;
@@ -17,7 +18,7 @@ use prost::bytes::Bytes;
 
 use self::index::Index;
 use self::proto::{Graph, Model, ValueInfo, element};
-pub use self::rewrite::{with_kernel_shapes, with_weight_files_ending};
+pub use self::rewrite::{for_builtin_backend, weight_file_key};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::DType;

@@ -122,7 +122,19 @@ impl Node {
     }
 
     pub fn integer(&self, name: &str) -> Option<i64> {
-        self.attribute(name).map(|attribute| attribute.integer)
+        self.attribute(name).map(|attribute| attribute.integer.unwrap_or(0))
+    }
+
+    pub fn integers(&self, name: &str) -> Option<&[i64]> {
+        self.attribute(name).map(|attribute| &attribute.integers[..])
+    }
+
+    /// Adds an attribute, in place of any of its name.
+    #[must_use]
+    pub fn with(mut self, attribute: Attribute) -> Self {
+        self.attributes.retain(|own| own.name != attribute.name);
+        self.attributes.push(attribute);
+        self
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {
@@ -139,10 +151,10 @@ impl Node {
 pub struct Attribute {
     #[prost(string, tag = "1")]
     pub name: String,
-    #[prost(float, tag = "2")]
-    pub float: f32,
-    #[prost(int64, tag = "3")]
-    pub integer: i64,
+    #[prost(float, optional, tag = "2")]
+    pub float: Option<f32>,
+    #[prost(int64, optional, tag = "3")]
+    pub integer: Option<i64>,
     #[prost(bytes = "bytes", tag = "4")]
     pub text: Bytes,
     #[prost(bytes = "bytes", optional, tag = "5")]
@@ -155,11 +167,28 @@ pub struct Attribute {
     pub integers: Vec<i64>,
     #[prost(bytes = "bytes", repeated, tag = "9")]
     pub texts: Vec<Bytes>,
+    /// ONNX's number for which of these fields is in use.
     #[prost(int32, tag = "20")]
     pub kind: i32,
 }
 
 impl Attribute {
+    pub fn of_float(name: &str, float: f32) -> Self {
+        Self { name: name.into(), float: Some(float), kind: 1, ..Self::default() }
+    }
+
+    pub fn of_integer(name: &str, integer: i64) -> Self {
+        Self { name: name.into(), integer: Some(integer), kind: 2, ..Self::default() }
+    }
+
+    pub fn of_text(name: &str, text: &'static str) -> Self {
+        Self { name: name.into(), text: text.into(), kind: 3, ..Self::default() }
+    }
+
+    pub fn of_integers(name: &str, integers: &[i64]) -> Self {
+        Self { name: name.into(), integers: integers.into(), kind: 7, ..Self::default() }
+    }
+
     /// Returns the element type of the value of a `Constant` or `ConstantOfShape`.
     pub fn element(&self) -> Option<i32> {
         match &*self.name {

@@ -1,70 +1,87 @@
-//! Rewriting a model into an equivalent one, where the built-in backend is stricter than ONNX.
-
-use std::borrow::Cow;
+//! Rewriting a model's bytes into an equivalent that the built-in backend gets right.
 
 use prost::Message;
 
+use super::forms;
 use super::index::Index;
-use super::proto::{Attribute, Entry, Model, Node};
+use super::proto::{Entry, Graph, Model, Node};
 
 const GRAPH_IN_MODEL: usize = 7;
 const NODE_IN_GRAPH: usize = 1;
 const WEIGHT_IN_GRAPH: usize = 5;
+const ATTRIBUTE_IN_NODE: usize = 5;
+const TENSOR_IN_ATTRIBUTE: usize = 5;
+const GRAPH_IN_ATTRIBUTE: usize = 6;
 const EXTERNAL_IN_WEIGHT: usize = 13;
-const LIST_OF_INTEGERS: i32 = 7;
 
-/// Adds `ending` to the name of each weight file.
-pub fn with_weight_files_ending(bytes: &[u8], ending: &str) -> Option<Vec<u8>> {
-    let renamed = |entry: &[u8]| {
-        let mut entry = Entry::decode(entry).ok()?;
+type Messages = Vec<Vec<u8>>;
+
+const DAMAGED: &str = "the file is damaged";
+
+/// An error finishes the sentence "The built-in backend cannot run this model: …".
+type Rewritten<T = Vec<u8>> = Result<T, String>;
+
+/// `rten` takes weights only from files with no folder and with this ending.
+pub fn weight_file_key(location: &str) -> String {
+    format!("{}.data", location.replace(['/', '\\'], "|"))
+}
+
+/// Fails for a node that `rten` would get wrong, and that has no equivalent.
+pub fn for_builtin_backend(bytes: &[u8]) -> Rewritten {
+    let opsets = Model::decode(bytes).map_err(|_| DAMAGED)?.opsets;
+    let standard = opsets.iter().find(|opset| matches!(&*opset.domain, "" | "ai.onnx"));
+    let opset = standard.map_or(i64::MAX, |opset| opset.version);
+    replace_each(bytes, GRAPH_IN_MODEL, &|graph| rewrite_graph(graph, opset))
+}
+
+fn rewrite_graph(bytes: &[u8], opset: i64) -> Rewritten {
+    let graph = Graph::decode(bytes).map_err(|_| DAMAGED)?;
+    let index = Index::of(&graph);
+    let bytes = replace_field(bytes, NODE_IN_GRAPH, &|node| rewrite_node(node, &index, opset))?;
+    replace_each(&bytes, WEIGHT_IN_GRAPH, &rewrite_weight)
+}
+
+fn rewrite_node(bytes: &[u8], index: &Index, opset: i64) -> Rewritten<Messages> {
+    let mut node = Node::decode(bytes).map_err(|_| DAMAGED)?;
+    // Errors name a node, and exporters leave many without a name.
+    if node.name.is_empty() {
+        node.name = node.outputs.first().cloned().unwrap_or_default();
+    }
+    let refusal = |why| format!("node \"{}\" is a {} {why}", node.name, node.operator);
+    if let Some(nodes) = forms::equivalent(&node, index, opset).map_err(refusal)? {
+        return Ok(nodes.iter().map(Message::encode_to_vec).collect());
+    }
+    let kept = replace_each(bytes, ATTRIBUTE_IN_NODE, &|attribute| {
+        let attribute = replace_each(attribute, TENSOR_IN_ATTRIBUTE, &rewrite_weight)?;
+        replace_each(&attribute, GRAPH_IN_ATTRIBUTE, &|graph| rewrite_graph(graph, opset))
+    })?;
+    // Two encoded messages, one after the other, decode as one with the fields of both.
+    let name = Node { name: node.name, ..Node::default() }.encode_to_vec();
+    Ok(vec![[kept, name].concat()])
+}
+
+fn rewrite_weight(weight: &[u8]) -> Rewritten {
+    replace_each(weight, EXTERNAL_IN_WEIGHT, &|entry| {
+        let mut entry = Entry::decode(entry).map_err(|_| DAMAGED)?;
         if entry.key == "location" {
-            entry.value.push_str(ending);
+            entry.value = weight_file_key(&entry.value);
         }
-        Some(entry.encode_to_vec())
-    };
-    replace_field(bytes, GRAPH_IN_MODEL, &|graph| {
-        replace_field(graph, WEIGHT_IN_GRAPH, &|weight| {
-            replace_field(weight, EXTERNAL_IN_WEIGHT, &renamed)
-        })
+        Ok(entry.encode_to_vec())
     })
 }
 
-/// Spells out the `kernel_shape` of each convolution that leaves it to its weights. Returns `None`
-/// if there is no such convolution.
-pub fn with_kernel_shapes(bytes: &[u8]) -> Option<Vec<u8>> {
-    let graph = Model::decode(bytes).ok()?.graph?;
-    let index = Index::of(&graph);
-    let addition = |node: &Node| {
-        let is_stated = node.attributes.iter().any(|attribute| attribute.name == "kernel_shape");
-        if is_stated || !matches!(&*node.operator, "Conv" | "ConvTranspose" | "ConvInteger") {
-            return None;
-        }
-        let weight = index.weight(node.input(1));
-        // Only the length is used, so for computed weights any two sides will do.
-        let integers = weight.and_then(|weight| weight.shape.get(2..)).unwrap_or(&[1, 1]).to_vec();
-        let attribute = Attribute {
-            name: "kernel_shape".into(),
-            integers,
-            kind: LIST_OF_INTEGERS,
-            ..Attribute::default()
-        };
-        Some(Node { attributes: vec![attribute], ..Node::default() }.encode_to_vec())
-    };
-    graph.nodes.iter().find_map(addition)?;
-    // Two encoded messages, one after the other, decode as one with the fields of both.
-    let extended = |node: &[u8]| {
-        Some([node, &addition(&Node::decode(node).ok()?).unwrap_or_default()].concat())
-    };
-    replace_field(bytes, GRAPH_IN_MODEL, &|graph| replace_field(graph, NODE_IN_GRAPH, &extended))
+fn replace_each(message: &[u8], number: usize, replace: &dyn Fn(&[u8]) -> Rewritten) -> Rewritten {
+    replace_field(message, number, &|body| Ok(vec![replace(body)?]))
 }
 
-/// Replaces each nested message in field `number`, and keeps all else byte for byte.
+/// Replaces each nested message in field `number` by any number of them, and keeps all else byte
+/// for byte.
 fn replace_field(
     mut message: &[u8],
     number: usize,
-    replace: &dyn Fn(&[u8]) -> Option<Vec<u8>>,
-) -> Option<Vec<u8>> {
-    let varint = |bytes: &mut &[u8]| prost::decode_length_delimiter(bytes).ok();
+    replace: &dyn Fn(&[u8]) -> Rewritten<Messages>,
+) -> Rewritten {
+    let varint = |bytes: &mut &[u8]| prost::decode_length_delimiter(bytes).map_err(|_| DAMAGED);
     let mut result = Vec::with_capacity(message.len());
     while !message.is_empty() {
         let field = message;
@@ -74,18 +91,19 @@ fn replace_field(
             1 => 8,
             2 => varint(&mut message)?,
             5 => 4,
-            _ => return None,
+            _ => return Err(DAMAGED.into()),
         };
-        let body = message.split_off(..length)?;
-        let kept = if key == number << 3 | 2 {
-            let body = replace(body)?;
-            prost::encode_length_delimiter(key, &mut result).ok()?;
-            prost::encode_length_delimiter(body.len(), &mut result).ok()?;
-            Cow::Owned(body)
-        } else {
-            Cow::Borrowed(&field[..field.len() - message.len()])
-        };
-        result.extend_from_slice(&kept);
+        let body = message.split_off(..length).ok_or(DAMAGED)?;
+        if key != number << 3 | 2 {
+            result.extend_from_slice(&field[..field.len() - message.len()]);
+            continue;
+        }
+        for body in replace(body)? {
+            for prefix in [key, body.len()] {
+                prost::encode_length_delimiter(prefix, &mut result).map_err(|_| DAMAGED)?;
+            }
+            result.extend_from_slice(&body);
+        }
     }
-    Some(result)
+    Ok(result)
 }

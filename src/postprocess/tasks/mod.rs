@@ -39,6 +39,7 @@ macro_rules! tasks {
 
         /// How an output is decoded: a task, with each of its choices settled.
         #[derive(Clone, Debug)]
+        #[expect(clippy::large_enum_variant, reason = "a result holds only one")]
         pub enum Decoding { $($variant($decoding),)+ }
 
         /// The choices in decoding that someone has made. Flags and saved keys are all on one level.

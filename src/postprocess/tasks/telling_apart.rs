@@ -34,7 +34,10 @@ fn view_with(hints: Hints, [width, height]: [usize; 2], outputs: &[(&[usize], Va
     let each = [0, 1, 2].map(|picture| {
         let named = |(shape, value): &(&[usize], Values)| {
             let values = Vec::from_iter((0..shape.iter().product()).map(|at| value(picture, at)));
-            Named { name: String::new(), tensor: Tensor::from_values(shape.to_vec(), &values).unwrap() }
+            Named {
+                name: String::new(),
+                tensor: Tensor::from_values(shape.to_vec(), &values).unwrap(),
+            }
         };
         Vec::from_iter(outputs.iter().map(named))
     });
@@ -107,7 +110,10 @@ fn tokens_and_a_detectors_rows_are_neither_text_nor_simcc() {
     let logits = (&[1, 100, 92][..], &mostly_last as Values);
     let sides = |at, offset| sigmoid(noise(at, offset));
     assert_eq!(view_with(Hints::default(), [640, 192], &[logits]), View::Text);
-    assert_eq!(view_with(Hints::default(), [640, 192], &[logits, (&[1, 100, 4], &sides)]), View::Boxes);
+    assert_eq!(
+        view_with(Hints::default(), [640, 192], &[logits, (&[1, 100, 4], &sides)]),
+        View::Boxes
+    );
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn images_are_told_with_their_range() {
 #[test]
 fn anything_else_is_a_plain_tensor_by_default() {
     let shapes = [&[1, 84, 8400][..], &[1, 32, 53, 8], &[2, 0], &[1, 512, 2, 2], &[2, 3, 4, 5, 6]];
-    
+
     for output in shapes.map(|shape| tensor(shape, noise)) {
         let view = postprocess(output.clone(), |_| {}).view;
         assert_eq!(view.value(), View::Tensor, "{output:?}");

@@ -47,7 +47,9 @@ impl Finder<'_> {
     pub fn run(&self, report: &dyn Fn(Progress)) -> Result<Ranking> {
         let preprocessor = &self.setup.preprocessor;
         preprocessor.check_extra_inputs()?;
-if let Some(error) = &self.truth.error { return Err(error.clone()); }
+        if let Some(error) = &self.truth.error {
+            return Err(error.clone());
+        }
         let (geometry, mut pictures) = self.survey(report)?;
         let errors = Vec::from_iter(pictures.failures.drain(..).map(|(_, error)| error));
         if pictures.count() == 0 {
@@ -61,7 +63,7 @@ if let Some(error) = &self.truth.error { return Err(error.clone()); }
         let metric = pictures.metric();
         let may_crop = pictures.are_classified;
         let mut findings = Vec::from_iter(unused_truths(pictures.unused_truths, count));
-findings.extend(self.truth.finding(self.pictures));
+        findings.extend(self.truth.finding(self.pictures));
 
         let mut trials = Trials::new(self, setup, pictures, report);
         let mut search = Search { trials: &mut trials, preprocessor, may_crop, geometry };

@@ -7,7 +7,7 @@ use crate::diagnose::Scoring;
 use crate::error::{Error, Result};
 use crate::postprocess::Metric;
 use crate::preprocess::{Alteration, Picture, PictureSource};
-use crate::session::{Outcome, Setup};
+use crate::session::Setup;
 use crate::util::Shared;
 
 /// More pictures would add time and little else.

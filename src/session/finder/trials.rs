@@ -46,8 +46,10 @@ struct Tried {
 struct Subject {
     picture: Shared<Picture>,
     truth: PictureTruth,
-    copies: RefCell<Vec<(Alteration, Picture, Option<Shared<Outcome>>)>>,
+    copies: RefCell<Vec<AlteredCopy>>,
 }
+
+type AlteredCopy = (Alteration, Picture, Option<Shared<Outcome>>);
 
 impl<'a> Trials<'a> {
     pub fn new(
@@ -207,14 +209,16 @@ impl<'a> Trials<'a> {
             return Ok((RecipeEvidence::NONE, None));
         };
         let truth = &subject.truth;
-        let metric = if self.scoring == Scoring::Truth { prediction.score(truth)?.map(|score| score.metric) } else { None };
+        let metric = if self.scoring == Scoring::Truth {
+            prediction.score(truth)?.map(|score| score.metric)
+        } else {
+            None
+        };
         if let Some(metric) = metric.filter(|_| !self.pictures.are_classified) {
             return Ok((RecipeEvidence::Score(metric.value), Some(metric)));
         }
 
-        
-        let trial =
-            Trial { truth, picture: &subject.picture, altered: &altered };
+        let trial = Trial { truth, picture: &subject.picture, altered: &altered };
         let mut evidence = prediction.evidence(&trial)?;
         // A wrong recipe's classes waver more, so averaging over a second view sets it further back.
         if let RecipeEvidence::Distribution { shares, .. } = &mut evidence

@@ -79,7 +79,7 @@ impl CardsView {
                         self.paint(&body, canvas, cards, card);
                     }
                     self.footer(&mut footer, card, canvas.and_then(|canvas| canvas.pointed));
-measure(&mut footer, cards, shown, card);
+                    measure(&mut footer, cards, shown, card);
                 }
                 Err(error) => failure(&mut body, error, |_| {}),
             }
@@ -130,7 +130,7 @@ measure(&mut footer, cards, shown, card);
             self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].name.as_str()));
         }
         self.footer(&mut footer, right_card, None);
-measure(&mut footer, cards, position, right_card);
+        measure(&mut footer, cards, position, right_card);
     }
 
     /// `None` where the layer is no picture, and has been shown here in words.
@@ -199,7 +199,8 @@ measure(&mut footer, cards, position, right_card);
         });
         let first_line = under_pointer.or(largest).or_else(|| card.outcome.summary().ok());
         line(ui, RichText::new(first_line.unwrap_or_default()).small().strong());
-        } }
+    }
+}
 
 /// A card against the truth where that is known, and otherwise against its baseline.
 fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
@@ -219,7 +220,8 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
 fn is_best(cards: &Cards, position: usize) -> bool {
     let score_of = |card: &Result<Card>| Some(card.as_ref().ok()?.score.as_ref()?.metric.value);
     let best = cards.best_score();
-    score_of(&cards.cards[position]) == best && cards.cards.iter().filter(|card| score_of(card) == best).count() == 1
+    score_of(&cards.cards[position]) == best
+        && cards.cards.iter().filter(|card| score_of(card) == best).count() == 1
 }
 
 /// The position of the card that one is compared with. The reference is its own.
@@ -259,7 +261,11 @@ fn frame(ui: &mut Ui, rect: Rect, position: usize) -> [Ui; 3] {
 }
 
 fn title(ui: &mut Ui, cards: &Cards, position: usize) {
-    let roles = [(is_best(cards, position), "best"), (position == 0, "reference"), (position == cards.lineup.current, "current")];
+    let roles = [
+        (is_best(cards, position), "best"),
+        (position == 0, "reference"),
+        (position == cards.lineup.current, "current"),
+    ];
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
     let roles = text::joined(roles, " · ");
     let mut name = theme::title(&cards.lineup.variants[position].name);

@@ -54,8 +54,10 @@ impl ComparePage {
             Ok(lineup) => lineup,
             Err(error) => return failure(ui, &error, |ui| Command::ClearVariants.button(ui)),
         };
-        if let Some(error) = &comparing.truth().error { return failure(ui, error, |ui| Command::CloseTrueMasks.button(ui)); }
-let gallery = &workspace.gallery;
+        if let Some(error) = &comparing.truth().error {
+            return failure(ui, error, |ui| Command::CloseTrueMasks.button(ui));
+        }
+        let gallery = &workspace.gallery;
         if lineup.variants.len() < 2 || gallery.selected().is_none() {
             return invite(ui, workspace);
         }
@@ -66,7 +68,9 @@ let gallery = &workspace.gallery;
                 }
             }
             Scope::All => {
-                if let Some(position) = self.table.ui(ui, &comparing.table(&lineup, gallery), comparing.truth()) {
+                if let Some(position) =
+                    self.table.ui(ui, &comparing.table(&lineup, gallery), comparing.truth())
+                {
                     workspace.ask(GalleryRequest::Select(position));
                     self.scope = Scope::One;
                 }

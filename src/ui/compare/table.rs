@@ -6,8 +6,8 @@ use crate::app::{Drawable, ResultTable};
 use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::Result;
 use crate::preprocess::PictureSource;
-use crate::session::{Truth, Variant};
 use crate::session::study::{self, Cell, Row};
+use crate::session::{Truth, Variant};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
@@ -56,11 +56,17 @@ impl TableView {
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
             ui.horizontal(|ui| self.toolbar(ui, table, order.len()));
-if !table.is_running() {
-    for finding in study::findings(&done.rows, &done.totals).into_iter().chain(truth.finding(&table.pictures)) {
-        ui.colored_label(palette(ui).warning, format!("{}  {}", icons::WARNING, finding.message));
-    }
-}
+            if !table.is_running() {
+                for finding in study::findings(&done.rows, &done.totals)
+                    .into_iter()
+                    .chain(truth.finding(&table.pictures))
+                {
+                    ui.colored_label(
+                        palette(ui).warning,
+                        format!("{}  {}", icons::WARNING, finding.message),
+                    );
+                }
+            }
             let width =
                 ((ui.available_width() - NAME_WIDTH) / variants.len() as f32).max(LEAST_CELL_WIDTH);
             let columns = Columns { count: variants.len(), width };
@@ -117,16 +123,21 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
         let mut ui = within(ui, columns.cell(rect, column), Layout::top_down(Align::Center));
         ui.spacing_mut().item_spacing.y = 2.0;
         let mut name = theme::title(&variant.name);
-if ComparisonTotals::best(totals) == Some(column) {
-    name = theme::title(&format!("{} Best: {}", icons::CHECK, variant.name)).color(palette(&ui).good);
-}
-line(&mut ui, name);
-let lines = match totals.get(column) {
-    Some(own) if own.rightness().is_some() => [vec!["vs the truth".into()], own.truth_words()].concat(),
-    _ if column == 0 => vec!["the reference".into()],
-    Some(own) => [vec![format!("vs {}", variant.baseline_name())], own.baseline_words()].concat(),
-    None => Vec::new(),
-};
+        if ComparisonTotals::best(totals) == Some(column) {
+            name = theme::title(format!("{} Best: {}", icons::CHECK, variant.name))
+                .color(palette(&ui).good);
+        }
+        line(&mut ui, name);
+        let lines = match totals.get(column) {
+            Some(own) if own.rightness().is_some() => {
+                [vec!["vs the truth".into()], own.truth_words()].concat()
+            }
+            _ if column == 0 => vec!["the reference".into()],
+            Some(own) => {
+                [vec![format!("vs {}", variant.baseline_name())], own.baseline_words()].concat()
+            }
+            None => Vec::new(),
+        };
         for words in lines.into_iter().take(3) {
             line(&mut ui, theme::note(words));
         }
@@ -145,8 +156,9 @@ fn row(ui: &mut Ui, columns: Columns, picture: &PictureSource, cells: &Row) -> b
         ui.label(RichText::new(text).small());
     });
     let scores = cells.iter().flatten().filter_map(|cell| cell.score.as_ref());
-let best = scores.map(|score| score.metric.value).fold(0.0, f64::max);
-for (column, found) in cells.iter().enumerate() { cell(ui, columns.cell(rect, column), found, best);
+    let best = scores.map(|score| score.metric.value).fold(0.0, f64::max);
+    for (column, found) in cells.iter().enumerate() {
+        cell(ui, columns.cell(rect, column), found, best);
     }
     response.on_hover_text("Show this picture by each variant").clicked()
 }
@@ -155,12 +167,12 @@ for (column, found) in cells.iter().enumerate() { cell(ui, columns.cell(rect, co
 fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     let (picture, words) = rect.split_top_bottom_at_y(rect.bottom() - 34.0);
     // Where the truth is known, differing from the reference is no fault.
-let measure = match cell {
-    Ok(Cell { score: Some(score), .. }) => Some((score.words.clone(), score.is_poor(best))),
-    Ok(Cell { comparison: Some(own), .. }) => Some((own.to_string(), own.disagreement() > 0.1)),
-    _ => None,
-};
-if matches!(measure, Some((_, true))) {
+    let measure = match cell {
+        Ok(Cell { score: Some(score), .. }) => Some((score.words.clone(), score.is_poor(best))),
+        Ok(Cell { comparison: Some(own), .. }) => Some((own.to_string(), own.disagreement() > 0.1)),
+        _ => None,
+    };
+    if matches!(measure, Some((_, true))) {
         ui.painter().rect_filled(rect, RADIUS, theme::wash(ui, palette(ui).warning));
     }
     let mut words = within(ui, words, Layout::top_down(Align::Center));
@@ -182,5 +194,7 @@ if matches!(measure, Some((_, true))) {
         None => RichText::new(&cell.summary).strong(),
     };
     line(&mut words, summary.small());
-    if let Some((measure, _)) = measure { line(&mut words, theme::note(measure)); }
+    if let Some((measure, _)) = measure {
+        line(&mut words, theme::note(measure));
+    }
 }

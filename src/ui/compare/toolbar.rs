@@ -28,11 +28,17 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &m
             Command::Pin.button(ui);
             against_menu(ui, workspace);
             Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {
-                use Command::{ClearVariants, CloseTrueMasks, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet};
+                use Command::{
+                    ClearVariants, CloseTrueMasks, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet,
+                };
                 Command::menu(
                     ui,
                     workspace,
-                    &[&[OpenTrueMasks, CloseTrueMasks], &[SaveSheet, SaveCsv, SaveJson], &[ClearVariants]],
+                    &[
+                        &[OpenTrueMasks, CloseTrueMasks],
+                        &[SaveSheet, SaveCsv, SaveJson],
+                        &[ClearVariants],
+                    ],
                 );
             });
             if let Some(share) =

@@ -52,7 +52,7 @@ impl Purpose {
             Self::TrueMasks => ("Open a folder of true masks", Kind::Folder),
             Self::Labels => ("Open labels", Kind::File),
             Self::Anchors => ("Open anchors or strides", Kind::File),
-Self::Recipe => ("Open a recipe", Kind::File),
+            Self::Recipe => ("Open a recipe", Kind::File),
             Self::Tensor => ("Open a .npy or .npz file, or bare bytes", Kind::File),
             Self::Input(_) => ("Open a .npy file or a picture", Kind::File),
             Self::Save(save) => ("Save as", Kind::NewFile(save.file_name.clone())),
@@ -71,7 +71,7 @@ Self::Recipe => ("Open a recipe", Kind::File),
             Self::TrueMasks => Request::OpenTrueMasks(first),
             Self::Labels => Request::OpenLabels(first),
             Self::Anchors => Request::OpenAnchors(first),
-Self::Recipe => Request::OpenRecipe(first),
+            Self::Recipe => Request::OpenRecipe(first),
             Self::Tensor => Request::OpenTensor(first),
             Self::Input(name) => Request::choose(|choices| {
                 choices.recipe.input.insert(name, InputSource::File(first, Box::default()));

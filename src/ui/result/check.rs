@@ -155,7 +155,8 @@ impl<'a> Notice<'a> {
                 }
             }
             Some(Offer::Use(winner)) => {
-                if primary_button(ui, "Use it").on_hover_text(winner.flags()).clicked() {
+                let button = primary_button(ui, "Use it");
+                if button.on_hover_text(winner.flags()).clicked() {
                     let edits = winner.edits.clone();
                     workspace.choose(move |choices| choices.recipe = choices.recipe.with(&edits));
                 }

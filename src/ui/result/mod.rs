@@ -131,14 +131,17 @@ impl ResultPage {
             return Footer::None;
         };
         if let Some(headline) = &drawing.headline {
-    let text = RichText::new(headline).font(theme::semibold(20.0)).strong();
-    ui.add(Label::new(text).truncate().selectable(true));
-}
-let pointed_at = match &drawing.scene {
-    Some(scene) => self.scene(ui, result, scene, &drawing.table, workspace.overlay_style),
-    None if prediction.direction().is_some() => similarity::show(ui, workspace),
-    None => { ranking::with_companions(ui, &result.outcome.output().name, drawing); None }
-};
+            let text = RichText::new(headline).font(theme::semibold(20.0)).strong();
+            ui.add(Label::new(text).truncate().selectable(true));
+        }
+        let pointed_at = match &drawing.scene {
+            Some(scene) => self.scene(ui, result, scene, &drawing.table, workspace.overlay_style),
+            None if prediction.direction().is_some() => similarity::show(ui, workspace),
+            None => {
+                ranking::with_companions(ui, &result.outcome.output().name, drawing);
+                None
+            }
+        };
         Footer::of(pointed_at, || prediction.caption())
     }
 
@@ -198,9 +201,9 @@ let pointed_at = match &drawing.scene {
         }
         let marked_row = marked.and_then(|row| table.rows().get(row));
         let detail = marked_row.map(|row| row.detail.clone());
-let values = canvas.pointed.and_then(|cell| prediction.readout(cell));
-let parts = Vec::from_iter(detail.into_iter().chain(values));
-(!parts.is_empty()).then(|| parts.join("     "))
+        let values = canvas.pointed.and_then(|cell| prediction.readout(cell));
+        let parts = Vec::from_iter(detail.into_iter().chain(values));
+        (!parts.is_empty()).then(|| parts.join("     "))
     }
 }
 

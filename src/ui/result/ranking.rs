@@ -18,7 +18,9 @@ const ROOM_FOR_DETAIL: f32 = 360.0;
 
 /// Each head of a classifier with several gets a column, under its output's name.
 pub fn with_companions(ui: &mut Ui, name: &str, drawing: &Drawing) {
-    if drawing.companions.is_empty() { return show(ui, &drawing.table); }
+    if drawing.companions.is_empty() {
+        return show(ui, &drawing.table);
+    }
     let others = drawing.companions.iter().map(|(name, table)| (name.as_str(), table));
     let heads = Vec::from_iter([(name, &drawing.table)].into_iter().chain(others));
     ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {

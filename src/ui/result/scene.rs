@@ -52,7 +52,7 @@ pub fn paint(
         match overlay {
             Overlay::Fill(layer) => canvas.layer(&Drawable::plain(layer.clone()), style.opacity),
             Overlay::Cover(layer) => canvas.layer(&Drawable::plain(layer.clone()), 1.0),
-Overlay::Outline(layer) if style.outline => {
+            Overlay::Outline(layer) if style.outline => {
                 canvas.layer(&Drawable::plain(layer.clone()), 1.0)
             }
             Overlay::Path { .. } => path(canvas, &faded, overlay, dot_radius),

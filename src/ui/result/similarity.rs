@@ -77,7 +77,8 @@ fn list(ui: &mut Ui, workspace: &Workspace, nearest: &[(usize, f32)]) {
             let name = source.name();
             let spoken = format!("Near: {name}");
             let response = tile(ui, next_row(ui, ENTRY_HEIGHT), &spoken, false, |ui| {
-                let (rect, _) = ui.allocate_exact_size(Vec2::splat(ENTRY_HEIGHT - GAP), Sense::hover());
+                let (rect, _) =
+                    ui.allocate_exact_size(Vec2::splat(ENTRY_HEIGHT - GAP), Sense::hover());
                 picture(ui, rect, workspace, source);
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     ui.label(RichText::new(format!("{cosine:.3}")).strong());
@@ -109,7 +110,7 @@ fn matrix(
         let corner = whole.min + side * vec2(column as f32, row as f32);
         Rect::from_min_size(corner, Vec2::splat(side)).shrink(1.0)
     };
-    let response = ui.interact(whole, ui.id().with("cosines"), Sense::CLICK);
+    let response = ui.interact(whole, ui.scope_id().with("cosines"), Sense::CLICK);
     response.widget_info(|| WidgetInfo::labeled(egui::Role::Image, true, "The cosines"));
 
     let mut pointed = None;
@@ -125,7 +126,13 @@ fn matrix(
             if side >= ROOM_FOR_NUMBER {
                 let ink = theme::colour(colours::ink_on(colour));
                 let number = format!("{cosine:.2}");
-                ui.painter().text(rect.center(), Align2::CENTER_CENTER, number, theme::small(), ink);
+                ui.painter().text(
+                    rect.center(),
+                    Align2::CENTER_CENTER,
+                    number,
+                    theme::small(),
+                    ink,
+                );
             }
             if response.hover_pos().is_some_and(|pointer| rect.expand(1.0).contains(pointer)) {
                 pointed = Some((first, second, cosine));
@@ -142,7 +149,11 @@ fn matrix(
     if response.clicked() {
         workspace.ask(GalleryRequest::Select(first));
     }
-    Some(format!("{} and {}     cosine {cosine:.4}", pictures[first].name(), pictures[second].name()))
+    Some(format!(
+        "{} and {}     cosine {cosine:.4}",
+        pictures[first].name(),
+        pictures[second].name()
+    ))
 }
 
 fn picture(ui: &Ui, rect: Rect, workspace: &Workspace, source: &PictureSource) {

@@ -16,8 +16,8 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{
-    Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, Score, PictureTruth, Prediction, Program, RecipeEvidence, Row, Swatch, Table, TopClass, Trial,
-    Yardstick,
+    Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, PictureTruth,
+    Prediction, Program, RecipeEvidence, Row, Score, Swatch, Table, TopClass, Trial, Yardstick,
 };
 use crate::tensor::DType;
 use crate::util::text;
@@ -93,12 +93,18 @@ impl Task for ClassesDecoding {
             return Err("it is not one list of scores".into());
         }
         let sums_to_one = |values: &[f32]| (values.iter().sum::<f32>() - 1.0).abs() < 0.02;
-        let is_distribution = class_count > 1 && samples.iter().all(|output| sums_to_one(&output.values));
+        let is_distribution =
+            class_count > 1 && samples.iter().all(|output| sums_to_one(&output.values));
         let activation = if samples.ending() == Some(Ending::Linear) && !is_distribution {
             let usual = if class_count == 1 { Activation::Sigmoid } else { Activation::Softmax };
             Setting::inferred(usual, "The graph ends in a linear layer, so they are logits.")
-        } else { samples.activation(class_count) };
-        Ok(Self { class_count, is_distribution, activation: activation.unless_chosen(edits.common.chosen_activation()),
+        } else {
+            samples.activation(class_count)
+        };
+        Ok(Self {
+            class_count,
+            is_distribution,
+            activation: activation.unless_chosen(edits.common.chosen_activation()),
             top: Setting::by_default(5, "Five is usual.").unless_chosen(edits.classes.top),
         })
     }
@@ -188,7 +194,9 @@ impl Classes {
             .or_else(|| {
                 class_whose_label(&|label| label.split(',').any(|word| plain(word) == folder))
             })
-            .or_else(|| folder.parse().ok().filter(|&class| truth.may_be_numbered && class < self.raw.len()))
+            .or_else(|| {
+                folder.parse().ok().filter(|&class| truth.may_be_numbered && class < self.raw.len())
+            })
     }
 }
 
@@ -273,7 +281,11 @@ impl Prediction for Classes {
             let is_right = class == self.best();
             Score {
                 metric: ACCURACY.of(is_right),
-                words: if is_right { "right".into() } else { format!("wrong: it is {}", self.labels.name(class)) },
+                words: if is_right {
+                    "right".into()
+                } else {
+                    format!("wrong: it is {}", self.labels.name(class))
+                },
                 confusion: Some([class, self.best()]),
                 by_class: Vec::new(),
             }

@@ -91,8 +91,9 @@ fn is_anomaly_map(samples: &Samples) -> bool {
         other.tensor.dtype() == DType::Bool && other.tensor.len() == first.values.len()
     });
     // A mask's probabilities come near 0 somewhere, and its model may score it near 1 too.
-    let is_like_a_mask = samples.iter().any(|output| output.stats.min < 0.01 && output.stats.max > 0.9)
-        && samples.stats().within(0.0, 1.0);
+    let is_like_a_mask =
+        samples.iter().any(|output| output.stats.min < 0.01 && output.stats.max > 0.9)
+            && samples.stats().within(0.0, 1.0);
     !scores(first).is_empty() && (has_mask || samples.iter().all(follows_peak) && !is_like_a_mask)
 }
 
@@ -154,8 +155,14 @@ impl Task for DepthDecoding {
     }
 
     fn judging(&self) -> Judging {
-        let yardstick = Yardstick::hint("how much better the mirror image's map correlates once it is turned back");
- Judging::Ranks { threshold: None, yardstick, advice: |_| Some("With no true depths, check it by eye.") }
+        let yardstick = Yardstick::hint(
+            "how much better the mirror image's map correlates once it is turned back",
+        );
+        Judging::Ranks {
+            threshold: None,
+            yardstick,
+            advice: |_| Some("With no true depths, check it by eye."),
+        }
     }
 
     fn has_channel_axis(&self) -> bool {

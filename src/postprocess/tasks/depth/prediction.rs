@@ -77,7 +77,8 @@ impl DepthMap {
             histogram: histogram(seen.iter().copied(), [min, max], HISTOGRAM_BINS),
         };
         let share_above = decoding.threshold.map(|threshold| {
-            seen.iter().filter(|&&value| value > threshold).count() as f64 / seen.len().max(1) as f64
+            seen.iter().filter(|&&value| value > threshold).count() as f64
+                / seen.len().max(1) as f64
         });
         let shape = output.tensor().shape().to_vec();
         Self { decoding, grid, shape, values, scale, share_above, placement }
@@ -86,7 +87,8 @@ impl DepthMap {
     /// The column and row of the cell under a pixel of the picture, when that is drawn at `size`.
     fn cell_under(&self, [x, y]: [usize; 2], size: Size) -> Option<[usize; 2]> {
         let [picture, size] = [self.placement.picture, size].map(Size::to_f64);
-        let in_picture = [0, 1].map(|axis| ([x, y][axis] as f64 + 0.5) * picture[axis] / size[axis]);
+        let in_picture =
+            [0, 1].map(|axis| ([x, y][axis] as f64 + 0.5) * picture[axis] / size[axis]);
         let [x, y] = self.placement.input_from_picture(in_picture);
         let along = |at: f64, pixels: usize, cells: usize| {
             let share = at / pixels as f64;
@@ -163,7 +165,9 @@ impl Prediction for DepthMap {
         let range = match self.decoding.ends {
             Some(_) => self.range_in_words(),
             None if lowest == 0.0 => format!("{}, all values", self.range_in_words()),
-            None => format!("{}, percentiles {lowest} to {}", self.range_in_words(), 100.0 - lowest),
+            None => {
+                format!("{}, percentiles {lowest} to {}", self.range_in_words(), 100.0 - lowest)
+            }
         };
         let cells = format!("{}×{} cells", self.grid.width, self.grid.height);
         let parts = [Some(cells), Some(format!("colours from {range}")), self.share_in_words()];

@@ -137,7 +137,9 @@ fn in_document(text: &str) -> Option<Anchors> {
 
 fn flattened(value: &Value) -> Option<Vec<f32>> {
     match value {
-        Value::Array(items) => Some(items.iter().map(flattened).collect::<Option<Vec<_>>>()?.concat()),
+        Value::Array(items) => {
+            Some(items.iter().map(flattened).collect::<Option<Vec<_>>>()?.concat())
+        }
         Value::String(list) => numbers_in(list),
         number => Some(vec![number.as_f64()? as f32]),
     }

@@ -76,7 +76,8 @@ fn label_count(Detections { decoding, labels, kept, .. }: &Detections) -> Option
 
 fn quantized(step: f32) -> Finding {
     let rounded = text::value(step.into());
-    let effect = if step >= 2.0 { "all are 0".into() } else { format!("none lies between 0 and {rounded}") };
+    let effect =
+        if step >= 2.0 { "all are 0".into() } else { format!("none lies between 0 and {rounded}") };
     let message = format!(
         "The scores share one quantization step of {rounded} with the boxes' pixels, so {effect}. \
          Leave the last nodes, which join them, out of the quantization, or give the scores an \

@@ -159,7 +159,7 @@ fn cross(origin: Point, a: Point, b: Point) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, FRAC_1_SQRT_2};
+    use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4};
 
     use proptest::prelude::*;
 

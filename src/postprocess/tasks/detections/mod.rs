@@ -154,8 +154,10 @@ impl Task for BoxDecoding {
     }
 
     fn judging(&self) -> Judging {
-        let yardstick = Yardstick::hint("the scores of the best boxes that are found again in the mirror image");
- Judging::Ranks { threshold: Some(FINDER_THRESHOLD), yardstick, advice: |_| None }
+        let yardstick = Yardstick::hint(
+            "the scores of the best boxes that are found again in the mirror image",
+        );
+        Judging::Ranks { threshold: Some(FINDER_THRESHOLD), yardstick, advice: |_| None }
     }
 
     fn has_classes(&self) -> bool {

@@ -121,7 +121,9 @@ impl Detections {
         ];
         let mut facts = vec![format!("{} (class {class})", self.labels.name(class))];
         match bounds {
-            Bounds::Upright(xyxy) => facts.push(format!("corners {}", Cell::Corners(xyxy).to_text())),
+            Bounds::Upright(xyxy) => {
+                facts.push(format!("corners {}", Cell::Corners(xyxy).to_text()))
+            }
             Bounds::Rotated(corners @ [first, second, third, _]) => {
                 let step = |from: Point, to: Point| (to[0] - from[0], to[1] - from[1]);
                 let [(across, down), side] = [step(first, second), step(second, third)];
@@ -143,7 +145,9 @@ impl Detections {
             facts.push(format!("mask {} of the picture", text::percent(mask.share)));
         }
         facts.push(match detection.cell {
-            Some(cells::Cell { stride, at: [x, y], .. }) => format!("stride {stride}, cell {x}, {y}"),
+            Some(cells::Cell { stride, at: [x, y], .. }) => {
+                format!("stride {stride}, cell {x}, {y}")
+            }
             None => format!("row {} of the output", text::grouped(detection.row)),
         });
         Row { cells, swatch: Swatch::Solid(class_colour(class)), detail: facts.join("     ") }
@@ -152,7 +156,8 @@ impl Detections {
 
 fn on_picture(point: Point, units: BoxUnits, placement: &Placement) -> Point {
     let point = point.map(f64::from);
-    let in_input = if units == BoxUnits::Picture { placement.input_from_source(point) } else { point };
+    let in_input =
+        if units == BoxUnits::Picture { placement.input_from_source(point) } else { point };
     placement.picture_from_input(in_input).map(|at| at as f32)
 }
 

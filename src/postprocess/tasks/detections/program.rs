@@ -51,7 +51,8 @@ pub fn of(detections: &Detections) -> Program {
         BoxExtras::Mask => "its boxes and their masks",
         BoxExtras::Angle => "its rotated boxes",
     };
-    let left_out = detections.not_drawn().map(|values| format!("It leaves out {values} in each row."));
+    let left_out =
+        detections.not_drawn().map(|values| format!("It leaves out {values} in each row."));
     Program {
         uses_labels: true,
         is_placed: true,

@@ -198,10 +198,20 @@ fn efficient_nms_outputs_are_read_only_as_far_as_their_count() {
 #[test]
 fn mask_coefficients_keypoints_and_an_angle_are_never_read_as_classes() {
     for (head, extra, value, left_out) in [
- (Head::Segment, 32, 0.99, Some("32 extra values")), (Head::Pose, 51, 0.99, None), (Head::Oriented, 1, std::f32::consts::PI, None)] {
- let hints = Hints { head: Some(head), classes: Some(CLASSES), keypoint_values: Some(51), ..Hints::default() };
- let output = transposed(&table(CELLS, |object| [yolov8(object), vec![value; extra]].concat()));
- assert_eq!(check_with(vec![output], hints).as_deref(), left_out); }
+        (Head::Segment, 32, 0.99, Some("32 extra values")),
+        (Head::Pose, 51, 0.99, None),
+        (Head::Oriented, 1, std::f32::consts::PI, None),
+    ] {
+        let hints = Hints {
+            head: Some(head),
+            classes: Some(CLASSES),
+            keypoint_values: Some(51),
+            ..Hints::default()
+        };
+        let output =
+            transposed(&table(CELLS, |object| [yolov8(object), vec![value; extra]].concat()));
+        assert_eq!(check_with(vec![output], hints).as_deref(), left_out);
+    }
     let without_metadata = table(CELLS, |object| [yolov8(object), vec![-1.5, 0.99]].concat());
     assert_eq!(
         check_with(vec![without_metadata], Hints::default()).as_deref(),

@@ -51,7 +51,8 @@ impl Task for EmbeddingDecoding {
             return None;
         }
         let stats = samples.stats();
-        let lists: Vec<_> = samples.iter().map(|output| ArrayView1::from(&*output.values)).collect();
+        let lists: Vec<_> =
+            samples.iter().map(|output| ArrayView1::from(&*output.values)).collect();
         // One class at 100% has unit length too.
         let has_unit_length = |list: &ArrayView1<f32>| {
             (list.dot(list).sqrt() - 1.0).abs() < 0.005 && list.mapv(f32::abs).sum() > 2.0
@@ -90,8 +91,10 @@ impl Task for EmbeddingDecoding {
 
     fn judging(&self) -> Judging {
         let advice = |_| Some("Give pictures of different subjects, and check the nearest by eye.");
-        let yardstick = Yardstick::hint("a picture's cosine with its mirror image, less that with the other pictures");
- Judging::Ranks { threshold: None, yardstick, advice }
+        let yardstick = Yardstick::hint(
+            "a picture's cosine with its mirror image, less that with the other pictures",
+        );
+        Judging::Ranks { threshold: None, yardstick, advice }
     }
 }
 
@@ -107,7 +110,8 @@ fn skew(lists: &[ArrayView1<f32>]) -> Option<f32> {
     // If the pictures change next to nothing, a place that always stands out is the winning class.
     let follows_pictures = scores.iter().any(|list| list.dot(&scores[0]) < 0.99 * length as f32);
     let is_always_out = |&place: &usize| scores.iter().all(|list| list[place].abs() > OUTLYING);
-    let kept: Vec<_> = (0..length).filter(|place| !(follows_pictures && is_always_out(place))).collect();
+    let kept: Vec<_> =
+        (0..length).filter(|place| !(follows_pictures && is_always_out(place))).collect();
     let skew_of = |list: &Array1<f32>| {
         let rest: Array1<f32> = kept.iter().map(|&place| list[place]).collect();
         standardized(rest.view()).mapv(|score| score.powi(3)).mean().unwrap_or(0.0)
@@ -155,7 +159,9 @@ impl Prediction for Embedding {
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {
         let mirrored = (trial.altered)(Alteration::MIRROR)?;
         Ok(match mirrored.as_deref().and_then(Prediction::direction) {
-            Some(mirrored) => RecipeEvidence::Directions([self.direction.clone(), mirrored.clone()]),
+            Some(mirrored) => {
+                RecipeEvidence::Directions([self.direction.clone(), mirrored.clone()])
+            }
             None => RecipeEvidence::NONE,
         })
     }

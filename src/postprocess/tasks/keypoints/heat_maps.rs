@@ -3,10 +3,10 @@
 use ndarray::{ArrayView2, Axis};
 
 use super::{AxisOrder, PointForm, USUAL_COUNTS, peak};
-use crate::postprocess::output::{Output};
+use crate::postprocess::Activation;
+use crate::postprocess::output::Output;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
-use crate::postprocess::Activation;
 use crate::preprocess::Size;
 use crate::tensor::{Grid, Layout, Named};
 

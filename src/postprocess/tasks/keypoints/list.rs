@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use super::{AxisOrder, PointColumns, PointUnits, USUAL_COUNTS};
 use crate::postprocess::Activation;
-use crate::postprocess::output::{long_axes};
+use crate::postprocess::output::long_axes;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::Keypoint;
 use crate::preprocess::Size;
@@ -157,7 +157,9 @@ pub fn recognize(samples: &Samples) -> Option<ListFormat> {
         let mut others = first.all.iter().enumerate().filter(|(at, _)| *at != first.position);
         others.any(|(_, other)| long_axes(other.tensor.shape()) == [rows.count, 4])
     };
-    Rows::all(samples).filter(|rows| !is_beside_boxes(rows)).find_map(|rows| rows.plausible_format())
+    Rows::all(samples)
+        .filter(|rows| !is_beside_boxes(rows))
+        .find_map(|rows| rows.plausible_format())
 }
 
 /// The likeliest columns for an output that the user says is a list.

@@ -14,7 +14,7 @@ use self::list::{ListFormat, Rows};
 use self::prediction::Keypoints;
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
-use crate::postprocess::output::{Decodable};
+use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction, Yardstick};
@@ -57,7 +57,8 @@ impl KeypointDecoding {
         let activation = self.activation.value();
         match self.form.value() {
             PointForm::List => {
-                let format = ListFormat { columns: self.columns.value(), units: self.units.value() };
+                let format =
+                    ListFormat { columns: self.columns.value(), units: self.units.value() };
                 let width = format.columns.count();
                 let fills_rows = match crate::postprocess::output::long_axes(tensor.shape())[..] {
                     [length] => length.is_multiple_of(width),
@@ -65,16 +66,22 @@ impl KeypointDecoding {
                     [] => false,
                 };
                 if !fills_rows || values.is_empty() {
-                    return Err(format!("it is no list of {} a point", text::counted(width, "number")));
+                    return Err(format!(
+                        "it is no list of {} a point",
+                        text::counted(width, "number")
+                    ));
                 }
                 let points = format.decode(&values, order, activation, input);
                 Ok(Decoded { points, maps: None, sources: vec![position] })
             }
             PointForm::Simcc => {
-                let pair = simcc::Pair::find(outputs, position, input)
-                    .ok_or("no other output makes a pair with it that has the input's proportions")?;
+                let pair = simcc::Pair::find(outputs, position, input).ok_or(
+                    "no other output makes a pair with it that has the input's proportions",
+                )?;
                 if !pair.fits(order, input) {
-                    return Err("in this order the two outputs do not have the input's sides".into());
+                    return Err(
+                        "in this order the two outputs do not have the input's sides".into()
+                    );
                 }
                 let points = pair.decode(outputs, order, activation, input);
                 Ok(Decoded { points, maps: None, sources: order.to_xy(pair.outputs).into() })
@@ -88,7 +95,8 @@ impl KeypointDecoding {
                     sources.push(offsets.ok_or("no other output has two offsets for each value")?);
                 }
                 let offsets = sources.get(1).map(|&position| outputs[position].tensor.to_f32());
-                let offsets = offsets.as_deref().map(|values| Offsets { values, maps, form, order });
+                let offsets =
+                    offsets.as_deref().map(|values| Offsets { values, maps, form, order });
                 let points = heat_maps::decode(maps, &values, offsets.as_ref(), activation, input);
                 Ok(Decoded { points, maps: Some(maps), sources })
             }
@@ -128,9 +136,9 @@ impl KeypointDecoding {
             let [width, height] = order.to_xy(sides);
             points.iter().filter(|point| point.at[0] > width || point.at[1] > height).count()
         };
-        let order = match [AxisOrder::Xy, AxisOrder::Yx].map(outside) {
-            [0, 1..] => AxisOrder::Xy,
-            [1.., 0] if self.units.value() == PointUnits::Input => AxisOrder::Yx,
+        let order = match (outside(AxisOrder::Xy), outside(AxisOrder::Yx)) {
+            (0, 1..) => AxisOrder::Xy,
+            (1.., 0) if self.units.value() == PointUnits::Input => AxisOrder::Yx,
             _ => return None,
         };
         Some(Setting::inferred(order, "This way the points lie inside the input."))
@@ -153,7 +161,8 @@ impl KeypointDecoding {
             PointForm::Simcc => {
                 let input = first.input_size();
                 let pair = simcc::Pair::find(first.all, first.position, input);
-                match [AxisOrder::Xy, AxisOrder::Yx].map(|o| pair.is_some_and(|p| p.fits(o, input))) {
+                match [AxisOrder::Xy, AxisOrder::Yx].map(|o| pair.is_some_and(|p| p.fits(o, input)))
+                {
                     [true, false] => Setting::stated(AxisOrder::Xy, "The rows' lengths tell."),
                     [false, true] => Setting::stated(AxisOrder::Yx, "The rows' lengths tell."),
                     _ => self.upright_order(samples).unwrap_or(usual),
@@ -253,8 +262,9 @@ impl Task for KeypointDecoding {
 
     fn judging(&self) -> Judging {
         let advice = |_| Some("Give pictures that each show one subject, and check it by eye.");
-        let yardstick = Yardstick::hint("the share of the points that are found again in the mirror image");
- Judging::Ranks { threshold: None, yardstick, advice }
+        let yardstick =
+            Yardstick::hint("the share of the points that are found again in the mirror image");
+        Judging::Ranks { threshold: None, yardstick, advice }
     }
 
     fn has_channel_axis(&self) -> bool {
@@ -269,7 +279,10 @@ impl Task for KeypointDecoding {
 fn guess_form(samples: &Samples) -> Setting<PointForm> {
     let first = samples.first();
     if simcc::Pair::find(first.all, first.position, first.input_size()).is_some() {
-        return Setting::inferred(PointForm::Simcc, "Two outputs have rows as long as the input's sides.");
+        return Setting::inferred(
+            PointForm::Simcc,
+            "Two outputs have rows as long as the input's sides.",
+        );
     }
     let Some(maps) = heat_maps::grid_of(first) else {
         return Setting::inferred(PointForm::List, "It has no maps with the input's proportions.");

@@ -143,8 +143,12 @@ impl Prediction for Keypoints {
         let row = |(index, &point): (usize, &Keypoint)| {
             let name = self.name_or_number(index);
             let [x, y] = point.at;
-            let mut cells =
-                vec![Cell::Count(index), Cell::Label(Some(name.clone())), Cell::Number(x), Cell::Number(y)];
+            let mut cells = vec![
+                Cell::Count(index),
+                Cell::Label(Some(name.clone())),
+                Cell::Number(x),
+                Cell::Number(y),
+            ];
             cells.extend(point.score.map(Cell::Score));
             let (swatch, hidden) = if self.is_drawn(point) {
                 (Swatch::Solid(skeleton::colour(index, self.points.len())), "")
@@ -181,11 +185,13 @@ impl Prediction for Keypoints {
         };
         let [across, down] = heat_maps::strides(maps, self.placement.input).map(f64::from);
         let [column, row] = [x / across, y / down].map(f64::round);
-        if !(0.0..maps.width as f64).contains(&column) || !(0.0..maps.height as f64).contains(&row) {
+        if !(0.0..maps.width as f64).contains(&column) || !(0.0..maps.height as f64).contains(&row)
+        {
             return None;
         }
         let cell = [column as usize, row as usize];
-        let mut ranked = Vec::from_iter(self.sources[0].tensor.cell(maps, cell).into_iter().enumerate());
+        let mut ranked =
+            Vec::from_iter(self.sources[0].tensor.cell(maps, cell).into_iter().enumerate());
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let named = |(point, value)| (self.name_or_number(point), text::value(value));
         Some(readout::sentence(cell, ranked.into_iter().take(MAPS_READ_OUT).map(named)))
@@ -224,7 +230,8 @@ impl Prediction for Keypoints {
             return None;
         }
         let pairs = self.points.iter().zip(&reference.points);
-        let in_both = pairs.filter(|&(&own, &theirs)| self.is_drawn(own) && reference.is_drawn(theirs));
+        let in_both =
+            pairs.filter(|&(&own, &theirs)| self.is_drawn(own) && reference.is_drawn(theirs));
         let distances: Vec<f32> = in_both.map(|(own, &theirs)| own.distance_to(theirs)).collect();
         let lost = reference.drawn_count() - distances.len();
         let new = self.drawn_count() - distances.len();
@@ -254,9 +261,11 @@ impl Prediction for Keypoints {
             return Ok(RecipeEvidence::NONE);
         };
         let width = self.placement.picture.width as f32;
-        let reflect = |point: &Keypoint| Keypoint { at: [width - point.at[0], point.at[1]], ..*point };
+        let reflect =
+            |point: &Keypoint| Keypoint { at: [width - point.at[0], point.at[1]], ..*point };
         let reflected: Vec<_> = mirrored.points.iter().map(reflect).collect();
-        let unmoved = if self.decoding.has_scores() { 0.0 } else { self.found_again(&mirrored.points) };
+        let unmoved =
+            if self.decoding.has_scores() { 0.0 } else { self.found_again(&mirrored.points) };
         Ok(RecipeEvidence::Score((self.found_again(&reflected) - unmoved).max(0.0)))
     }
 

@@ -4,7 +4,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::{AxisOrder, peak};
 use crate::postprocess::Activation;
-use crate::postprocess::output::{long_axes};
+use crate::postprocess::output::long_axes;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::Keypoint;
 use crate::preprocess::Size;
@@ -29,7 +29,8 @@ impl Pair {
         };
         let pair_with = |other: usize| {
             let outputs = [position.min(other), position.max(other)];
-            let [(points, first), (other_points, second)] = [table(outputs[0])?, table(outputs[1])?];
+            let [(points, first), (other_points, second)] =
+                [table(outputs[0])?, table(outputs[1])?];
             let pair = Self { outputs, points, bins: [first, second] };
             let fits = [AxisOrder::Xy, AxisOrder::Yx].iter().any(|&order| pair.fits(order, input));
             (points == other_points && fits).then_some(pair)

@@ -1,6 +1,5 @@
 //! From the classes of the output's cells to those of the picture's pixels.
 
-
 use ndarray::Array2;
 
 use crate::preprocess::{Placement, Raster, Size};
@@ -109,8 +108,6 @@ impl CellClasses {
     }
 }
 
-
-
 #[cfg(test)]
 mod tests {
     use ndarray::array;
@@ -137,6 +134,4 @@ mod tests {
         assert_eq!(classes.over_picture(picture).levels, [NO, 1, 2, NO, NO, 3, 3, NO]);
         assert_eq!(classes.shares(), [(3, 0.5), (1, 0.25), (2, 0.25)]);
     }
-
-    
 }

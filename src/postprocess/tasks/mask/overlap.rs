@@ -11,10 +11,17 @@ pub fn by_class(a: &[u16], b: &[u16], labels: &Labels) -> Vec<ClassOverlap> {
     for (&a, &b) in a.iter().zip(b).filter(|&(&a, &b)| a != NO_CLASS && b != NO_CLASS) {
         let [intersection, union] = areas.entry(a).or_default();
         *union += 1;
-        if a == b { *intersection += 1; } else { areas.entry(b).or_default()[1] += 1; }
+        if a == b {
+            *intersection += 1;
+        } else {
+            areas.entry(b).or_default()[1] += 1;
+        }
     }
-    let overlap = |(class, [intersection, union]): (u16, [usize; 2])| {
-        ClassOverlap { class: class.into(), name: labels.name(class.into()), intersection, union }
+    let overlap = |(class, [intersection, union]): (u16, [usize; 2])| ClassOverlap {
+        class: class.into(),
+        name: labels.name(class.into()),
+        intersection,
+        union,
     };
     areas.into_iter().map(overlap).collect()
 }

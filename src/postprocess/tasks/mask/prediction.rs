@@ -13,8 +13,9 @@ use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
 use crate::postprocess::{
-    Activation, Agreement, Base, Cell, ClassOverlap, Finding, Labels, Measure, Score, Overlay, PictureTruth,
-    Prediction, Program, RecipeEvidence, Row, Scene, Table, Trial, json_number, readout,
+    Activation, Agreement, Base, Cell, ClassOverlap, Finding, Labels, Measure, Overlay,
+    PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Score, Table, Trial,
+    json_number, readout,
 };
 use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
 use crate::tensor::{Grid, Layout, Tensor};
@@ -94,13 +95,20 @@ impl Mask {
     }
 
     fn overlap_with_file(&self, path: &Path) -> Result<Vec<ClassOverlap>> {
-let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
-let [given, own] = [picture.size(), self.classes.picture_size()];
-// A mask that was scaled has its sides rounded.
-let rounding = given.longest_side().max(own.longest_side());
-if (given.width * own.height).abs_diff(given.height * own.width) > rounding {
-    return Err(Error::new(ErrorKind::Format, format!("{} is {given}, but its picture is {own}, which has other proportions.", path.display()), "Give true masks at their pictures' sizes, turned as those are shown."));
-}
+        let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
+        let [given, own] = [picture.size(), self.classes.picture_size()];
+        // A mask that was scaled has its sides rounded.
+        let rounding = given.longest_side().max(own.longest_side());
+        if (given.width * own.height).abs_diff(given.height * own.width) > rounding {
+            return Err(Error::new(
+                ErrorKind::Format,
+                format!(
+                    "{} is {given}, but its picture is {own}, which has other proportions.",
+                    path.display()
+                ),
+                "Give true masks at their pictures' sizes, turned as those are shown.",
+            ));
+        }
         let has_two_classes = self.decoding.class_count() == Some(2);
         let class_of = |&level: &u8| match level {
             // A mask of one object is usually saved as black and white.
@@ -242,13 +250,22 @@ impl Prediction for Mask {
         let size = self.classes.picture_size().with_longest_side_in(1, COMPARED_SIDE);
         let [theirs, own] = [reference, self].map(|mask| mask.classes.over_picture(size));
         let classes = overlap::by_class(&theirs.levels, &own.levels, &self.labels);
-Some(Agreement { metrics: vec![IOU.of(overlap::mean_iou(&classes))], words: format!("IoU {}", ClassOverlap::in_words(&classes)), disagreement: overlap::disagreement(&classes) })
+        Some(Agreement {
+            metrics: vec![IOU.of(overlap::mean_iou(&classes))],
+            words: format!("IoU {}", ClassOverlap::in_words(&classes)),
+            disagreement: overlap::disagreement(&classes),
+        })
     }
 
     fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
         let Some(path) = &truth.mask_file else { return Ok(None) };
         let by_class = self.overlap_with_file(path)?;
-Ok(Some(Score { metric: IOU_WITH_TRUTH.of(overlap::mean_iou(&by_class)), words: format!("IoU {}", ClassOverlap::in_words(&by_class)), confusion: None, by_class }))
+        Ok(Some(Score {
+            metric: IOU_WITH_TRUTH.of(overlap::mean_iou(&by_class)),
+            words: format!("IoU {}", ClassOverlap::in_words(&by_class)),
+            confusion: None,
+            by_class,
+        }))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

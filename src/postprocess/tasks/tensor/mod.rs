@@ -36,7 +36,7 @@ pub struct TensorEdits {
     pub slice: Option<Slice>,
     /// The values at the two ends of the colour map [default: from the values]
     #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = ends)]
- pub ends: Option<[f32; 2]>,
+    pub ends: Option<[f32; 2]>,
 }
 
 fn ends(text: &str) -> Result<[f32; 2], &'static str> {

@@ -72,8 +72,12 @@ mod tests {
             ("a\n \nc", 4, Blank::Last, "a| |c|<3>"),
             ("a\nb\nc", 5, Blank::Last, "a|b|c| |<4>"),
         ] {
-            let alphabet = Alphabet::new(&Labels::parse(list, String::new()).unwrap(), classes, blank);
-            assert_eq!(text::joined((0..classes).map(|class| alphabet.character(class)), "|"), expected);
+            let alphabet =
+                Alphabet::new(&Labels::parse(list, String::new()).unwrap(), classes, blank);
+            assert_eq!(
+                text::joined((0..classes).map(|class| alphabet.character(class)), "|"),
+                expected
+            );
             assert_eq!(alphabet.finding(), None);
         }
     }

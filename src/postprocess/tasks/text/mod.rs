@@ -92,8 +92,9 @@ pub struct TextDecoding {
 
 /// The values by step and class.
 fn steps<'a>(shape: &[usize], values: &'a [f32], axes: StepAxes) -> Option<ArrayView2<'a, f32>> {
-    let [rows @ 1.., columns @ 1..] = long_axes(shape)[..] else { return None };
-    let table = ArrayView2::from_shape((rows, columns), values).ok()?;
+    let [rows, columns] = long_axes(shape)[..] else { return None };
+    let table =
+        ArrayView2::from_shape((rows, columns), values).ok().filter(|table| !table.is_empty())?;
     Some(if axes == StepAxes::StepsFirst { table } else { table.reversed_axes() })
 }
 
@@ -127,7 +128,8 @@ impl Reading {
         let mut blanks = 0;
         let mut all = 0;
         for output in samples.iter() {
-            let steps = steps_of(output, axes).filter(|steps| steps.nrows() <= output.input.grid.width)?;
+            let steps =
+                steps_of(output, axes).filter(|steps| steps.nrows() <= output.input.grid.width)?;
             let blank = Some(blank.class(steps.ncols()));
             blanks += steps.rows().into_iter().filter(|&step| best_class(step) == blank).count();
             all += steps.nrows();
@@ -144,12 +146,16 @@ impl Task for TextDecoding {
         }
         let reading = Reading::likeliest(samples, StepAxes::ALL)?;
         let (step_count, classes) = steps_of(first, reading.axes)?.dim();
-        if step_count < FEWEST_STEPS || classes < FEWEST_CLASSES || reading.blank_share < LEAST_BLANK {
+        if step_count < FEWEST_STEPS
+            || classes < FEWEST_CLASSES
+            || reading.blank_share < LEAST_BLANK
+        {
             return None;
         }
 
         // A detector's rows are mostly background too, but it has their boxes beside or in them.
-        let has_boxes = first.all.iter().any(|other| long_axes(other.tensor.shape()) == [step_count, 4]);
+        let has_boxes =
+            first.all.iter().any(|other| long_axes(other.tensor.shape()) == [step_count, 4]);
         let stats = samples.stats();
         let are_logits = stats.min < -1.0 && stats.max < 100.0;
         let are_shares = stats.min >= 0.0 && (stats.mean * classes as f32 - 1.0).abs() < 0.02;
@@ -205,9 +211,10 @@ impl Task for TextDecoding {
     }
 
     fn judging(&self) -> Judging {
-        let advice = |_| Some("Give pictures that each show one line of text, and read the results.");
+        let advice =
+            |_| Some("Give pictures that each show one line of text, and read the results.");
         let yardstick = Yardstick::hint("sure characters for each step");
- Judging::Ranks { threshold: None, yardstick, advice }
+        Judging::Ranks { threshold: None, yardstick, advice }
     }
 
     fn has_classes(&self) -> bool {

@@ -110,16 +110,25 @@ impl Text {
     /// A model that gives one character at each step would lose its double letters to merging.
     fn lost_repeats(&self) -> Option<Finding> {
         let used: usize = self.characters.iter().map(|character| character.steps.len()).sum();
-        let is_packed = self.characters.last()?.steps.end == used && self.characters.len() >= LONG_RUN;
+        let is_packed =
+            self.characters.last()?.steps.end == used && self.characters.len() >= LONG_RUN;
         let has_merged = used > self.characters.len();
         let leaves_the_end_blank = 4 * used <= 3 * self.scores.nrows();
-        if !is_packed || !has_merged || !leaves_the_end_blank || self.decoding.repeats.chosen.is_some() {
+        if !is_packed
+            || !has_merged
+            || !leaves_the_end_blank
+            || self.decoding.repeats.chosen.is_some()
+        {
             return None;
         }
         let message = "The characters fill the first steps with no blank among them, unlike CTC's. \
                        If each step is one character, merging has dropped double letters.";
         let finding = Finding::warning("repeats", message);
-        Some(finding.fixed_by_decoding("Keep repeats", |edits| edits.text.repeats = Some(Repeats::Keep)))
+        Some(
+            finding.fixed_by_decoding("Keep repeats", |edits| {
+                edits.text.repeats = Some(Repeats::Keep)
+            }),
+        )
     }
 }
 
@@ -220,8 +229,11 @@ impl Prediction for Text {
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let findings =
-            [self.alphabet.finding(), self.lost_repeats(), self.decoding.activation.applied_twice()];
+        let findings = [
+            self.alphabet.finding(),
+            self.lost_repeats(),
+            self.decoding.activation.applied_twice(),
+        ];
         findings.into_iter().flatten().collect()
     }
 

@@ -12,10 +12,18 @@ pub fn show(
     scene: Option<&DrawnScene>,
 ) {
     let DepthDecoding { percentile, colour_map, place, .. } = decoding;
-    Field::new("Place", "Where the map is drawn")
-        .edit(ui, &mut edits.depth.map_place, place.automatic, segmented);
-    Field::new("Colours", "The colour map")
-        .edit(ui, &mut edits.tensor.colour_map, colour_map.automatic, segmented);
+    Field::new("Place", "Where the map is drawn").edit(
+        ui,
+        &mut edits.depth.map_place,
+        place.automatic,
+        segmented,
+    );
+    Field::new("Colours", "The colour map").edit(
+        ui,
+        &mut edits.tensor.colour_map,
+        colour_map.automatic,
+        segmented,
+    );
     if edits.tensor.ends.is_none() {
         let help = "The colours run from this percentile of the values to 100 less it";
         Field::new("Percentile", help).edit(

@@ -2,7 +2,9 @@ use egui::{Button, Ui};
 
 use crate::basis::Setting;
 use crate::postprocess::DecodingEdits;
-use crate::postprocess::tasks::detections::{BoxDecoding, BoxEdits, BoxExtras, BoxForm, Cells, Counts};
+use crate::postprocess::tasks::detections::{
+    BoxDecoding, BoxEdits, BoxExtras, BoxForm, Cells, Counts,
+};
 use crate::ui::command::Command;
 use crate::ui::theme::ROW;
 use crate::ui::widgets::{Field, dropdown, number, slider, text_field};
@@ -13,7 +15,13 @@ pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
     let BoxDecoding { axes, form, units, scores, extras, .. } = decoding;
     let boxes = &mut edits.detections.boxes;
 
-    super::threshold(ui, &mut edits.common, "The score that a box must pass", &decoding.threshold, 0.0..=1.0);
+    super::threshold(
+        ui,
+        &mut edits.common,
+        "The score that a box must pass",
+        &decoding.threshold,
+        0.0..=1.0,
+    );
     let help = "Of two boxes of a class that overlap by more than this (IoU), only the better is \
                 kept. 1 keeps all.";
     share(ui, Field::new("NMS", help), &mut boxes.iou, &decoding.iou);
@@ -22,14 +30,25 @@ pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
         share(ui, field, &mut boxes.point_threshold, &decoding.point_threshold);
     }
 
-    Field::new("Axes", "How the table of boxes lies in its tensor").choose(ui, &mut boxes.box_axes, axes);
+    Field::new("Axes", "How the table of boxes lies in its tensor").choose(
+        ui,
+        &mut boxes.box_axes,
+        axes,
+    );
     listed(ui, Field::new("Form", "What a box's four numbers are"), &mut boxes.box_form, form);
     if form.value() == BoxForm::Bins {
-        count(ui, Field::new("Bins", "How many columns each distance has"), &mut boxes.box_bins, &decoding.bins);
+        count(
+            ui,
+            Field::new("Bins", "How many columns each distance has"),
+            &mut boxes.box_bins,
+            &decoding.bins,
+        );
     }
     match &decoding.cells {
         Some(own) if form.value().is_relative() => cells(ui, boxes, own, form.value()),
-        _ => Field::new("Units", "What they are measured in").choose(ui, &mut boxes.box_units, units),
+        _ => {
+            Field::new("Units", "What they are measured in").choose(ui, &mut boxes.box_units, units)
+        }
     }
     listed(ui, Field::new("Scores", "What a box's scores are"), &mut boxes.box_scores, scores);
 
@@ -48,9 +67,15 @@ fn cells(ui: &mut Ui, boxes: &mut BoxEdits, cells: &Cells, form: BoxForm) {
     let field = Field::new("Rows a cell", "One number, or one for each stride");
     counts(ui, field, &mut boxes.rows_per_cell, &cells.rows_per_cell);
     if cells.rows_per_cell.value().0 != [1] {
-        listed(ui, Field::new("Row order", "The order of the rows"), &mut boxes.row_order, &cells.order);
+        listed(
+            ui,
+            Field::new("Row order", "The order of the rows"),
+            &mut boxes.row_order,
+            &cells.order,
+        );
     }
-    let field = Field::new("Cell offset", "Where in its cell a box is measured from: 0.5 is the centre");
+    let field =
+        Field::new("Cell offset", "Where in its cell a box is measured from: 0.5 is the centre");
     share(ui, field, &mut boxes.cell_offset, &cells.offset);
 
     if form.needs_anchors() || form == BoxForm::Offsets || boxes.anchors.is_some() {
@@ -58,17 +83,26 @@ fn cells(ui: &mut Ui, boxes: &mut BoxEdits, cells: &Cells, form: BoxForm) {
             Some(anchors) => text::counted(anchors.numbers.len(), "number"),
             None => "Choose a file…".to_owned(),
         };
-        let field = Field::new("Anchors", "Numbers as text or .npy, YOLOv5's YAML, or Darknet's cfg");
+        let field =
+            Field::new("Anchors", "Numbers as text or .npy, YOLOv5's YAML, or Darknet's cfg");
         let is_reset = field.show(ui, boxes.anchors.is_some(), |ui| {
             let button = ui.add_sized([ui.available_width(), ROW], Button::new(shown).truncate());
-            Command::OpenAnchors.send_if_clicked(&button.accessible_name(Command::OpenAnchors.label()));
+            Command::OpenAnchors
+                .send_if_clicked(&button.accessible_name(Command::OpenAnchors.label()));
         });
-        if is_reset { boxes.anchors = None; }
+        if is_reset {
+            boxes.anchors = None;
+        }
     }
 }
 
 fn listed<C: Choice>(ui: &mut Ui, field: Field, edit: &mut Option<C>, setting: &Setting<C>) {
-    field.based_on(setting.automatic.label(), &setting.basis).edit(ui, edit, setting.automatic, dropdown);
+    field.based_on(setting.automatic.label(), &setting.basis).edit(
+        ui,
+        edit,
+        setting.automatic,
+        dropdown,
+    );
 }
 
 fn share(ui: &mut Ui, field: Field, edit: &mut Option<f32>, setting: &Setting<f32>) {
@@ -76,14 +110,16 @@ fn share(ui: &mut Ui, field: Field, edit: &mut Option<f32>, setting: &Setting<f3
 }
 
 fn count(ui: &mut Ui, field: Field, edit: &mut Option<usize>, setting: &Setting<usize>) {
-    field.edit(ui, edit, setting.automatic, |ui, name, value| { number(ui, name, value, 0..=10_000, 1); });
+    field.edit(ui, edit, setting.automatic, |ui, name, value| {
+        number(ui, name, value, 0..=10_000, 1);
+    });
 }
 
 /// A list is taken when its field is left, since half of one would be refused.
 fn counts(ui: &mut Ui, field: Field, edit: &mut Option<Counts>, setting: &Setting<Counts>) {
     let automatic = if edit.is_some() { Counts::default() } else { setting.automatic.clone() };
     field.edit(ui, edit, automatic, |ui, name, value| {
-        let id = egui::Id::new(("typed counts", name));
+        let id = egui::Id::unique(("typed counts", name));
         let mut typed = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| value.to_string());
         let response = text_field(ui, name, &mut typed, "Numbers with commas");
         match typed.parse::<Counts>() {
@@ -92,7 +128,9 @@ fn counts(ui: &mut Ui, field: Field, edit: &mut Option<Counts>, setting: &Settin
                 ui.data_mut(|data| data.remove::<String>(id));
             }
             parsed => {
-                if response.changed() { ui.data_mut(|data| data.insert_temp(id, typed.clone())); }
+                if response.changed() {
+                    ui.data_mut(|data| data.insert_temp(id, typed.clone()));
+                }
                 if parsed.is_err() && !typed.is_empty() {
                     let stroke = (1.0, ui.visuals().error_fg_color);
                     ui.painter().rect_stroke(response.rect, 4.0, stroke, egui::StrokeKind::Inside);

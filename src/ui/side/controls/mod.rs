@@ -3,8 +3,8 @@
 mod classes;
 mod depth;
 mod detections;
-mod keypoints;
 mod image;
+mod keypoints;
 mod mask;
 mod tensor;
 mod text;
@@ -46,10 +46,10 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         Decoding::Image(decoding) => image::show(ui, edits, decoding),
         Decoding::Boxes(decoding) => detections::show(ui, edits, decoding),
         Decoding::Keypoints(decoding) => keypoints::show(ui, edits, decoding),
-Decoding::Text(decoding) => text::show(ui, edits, decoding),
-Decoding::Embedding(_) => {}
-Decoding::Depth(decoding) => depth::show(ui, edits, decoding, scene),
-Decoding::Tensor(decoding) => {
+        Decoding::Text(decoding) => text::show(ui, edits, decoding),
+        Decoding::Embedding(_) => {}
+        Decoding::Depth(decoding) => depth::show(ui, edits, decoding, scene),
+        Decoding::Tensor(decoding) => {
             tensor::show(ui, edits, decoding, outcome.output().tensor.shape(), scene)
         }
     }
@@ -57,16 +57,23 @@ Decoding::Tensor(decoding) => {
         overlay_style(ui, workspace);
     }
     if decoding.task().has_classes() {
-        super::labels::show(ui, choices, &outcome.postprocessed); }
-keep(ui, choices, outcome); }
+        super::labels::show(ui, choices, &outcome.postprocessed);
+    }
+    keep(ui, choices, outcome);
+}
 
 /// Guesses are made anew each time, and only choices are saved and carry over to an engine.
 fn keep(ui: &mut Ui, choices: &mut Choices, outcome: &Outcome) {
     let settled = outcome.decoding();
     let kept = settled.with(&choices.decoding);
     if kept != choices.decoding {
-        let help = format!("Make these guesses choices, which are saved with the model:\n{}", settled.as_flags());
-        if ui.button("Keep this decoding").on_hover_text(help).clicked() { choices.decoding = kept; }
+        let help = format!(
+            "Make these guesses choices, which are saved with the model:\n{}",
+            settled.as_flags()
+        );
+        if ui.button("Keep this decoding").on_hover_text(help).clicked() {
+            choices.decoding = kept;
+        }
     }
 }
 

@@ -70,7 +70,8 @@ impl Peaks {
             if are_neighbours && a.candidate.score.min(b.candidate.score) > CONFIDENT {
                 // Only the sides that lie across the step between them can show it.
                 let [a_sides, b_sides] = [a, b].map(|own| own.candidate.bounds.xyxy());
-                let apart = [steps[1], steps[1] + 2].map(|side| (a_sides[side] - b_sides[side]).abs());
+                let apart =
+                    [steps[1], steps[1] + 2].map(|side| (a_sides[side] - b_sides[side]).abs());
                 let strides_apart = apart[0].midpoint(apart[1]) / a.cell.stride as f32;
                 agreement.pairs += 1;
                 agreement.agreeing += usize::from(strides_apart < TOLERANCE);
@@ -87,7 +88,9 @@ impl Peaks {
             let [a_box, b_box] = [a, b].map(|own| own.candidate.bounds);
             if a.cell.stride != b.cell.stride && a_box.iou(b_box) > 0.6 {
                 let growth = b.cell.stride as f32 - a.cell.stride as f32;
-                errors.extend([0, 1].map(|axis| (a_box.centre()[axis] - b_box.centre()[axis]) / growth));
+                errors.extend(
+                    [0, 1].map(|axis| (a_box.centre()[axis] - b_box.centre()[axis]) / growth),
+                );
             }
         });
         errors.sort_by(f32::total_cmp);
@@ -102,14 +105,21 @@ impl Peaks {
         mut visit: impl FnMut(&Sighting, &Sighting),
     ) {
         for (peaks, sample) in self.0.iter().zip(&survey.samples) {
-            let Ok(reader) = Reader::new(decoding, sample.rows.count(), sample.input) else { continue };
+            let Ok(reader) = Reader::new(decoding, sample.rows.count(), sample.input) else {
+                continue;
+            };
             let sighting = |&peak: &Candidate| {
                 let bounds = reader.bounds(peak.row, sample.rows.get(peak.row));
-                Some(Sighting { candidate: Candidate { bounds, ..peak }, cell: reader.prior(peak.row).cell? })
+                Some(Sighting {
+                    candidate: Candidate { bounds, ..peak },
+                    cell: reader.prior(peak.row).cell?,
+                })
             };
             let sightings: Vec<_> = peaks.iter().filter_map(sighting).collect();
             for (number, a) in sightings.iter().enumerate() {
-                for b in sightings[..number].iter().filter(|b| b.candidate.class == a.candidate.class) {
+                for b in
+                    sightings[..number].iter().filter(|b| b.candidate.class == a.candidate.class)
+                {
                     visit(a, b);
                 }
             }

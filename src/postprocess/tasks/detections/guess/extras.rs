@@ -46,7 +46,8 @@ pub fn guess(decoding: &mut BoxDecoding, survey: &Survey, hints: &Hints) {
         Setting::inferred(BoxExtras::Angle, "One last number stays within a turn.")
     } else if let Some(points) = points_near_boxes(decoding, survey, greatest) {
         points
-    } else if let (Some(Head::Pose), Some(&kind)) = (hints.head, kinds_of_points(decoding).first()) {
+    } else if let (Some(Head::Pose), Some(&kind)) = (hints.head, kinds_of_points(decoding).first())
+    {
         named(kind)
     } else {
         Setting::by_default(BoxExtras::Unknown, "They are no keypoints, mask or angle.")

@@ -15,9 +15,14 @@ const MOST_EXTRAS: usize = 512;
 pub enum Origin {
     OneOutput,
     /// One has the boxes, and another a score for each class. Those end at a column.
-    WithScores { end: usize, has_objectness: bool },
+    WithScores {
+        end: usize,
+        has_objectness: bool,
+    },
     /// They hold boxes, scores and class numbers, and perhaps how many rows are in use.
-    WithClasses { has_float_count: bool },
+    WithClasses {
+        has_float_count: bool,
+    },
 }
 
 /// Another output with some values for each box.
@@ -97,7 +102,8 @@ fn siblings(samples: &Samples, rows: usize, boxes_are_transposed: bool) -> Vec<S
         } else {
             shape.iter().position(is_rows)?
         };
-        let [before, after] = [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product::<usize>());
+        let [before, after] =
+            [&shape[..axis], &shape[axis + 1..]].map(|axes| axes.iter().product::<usize>());
         let is_whole = |output: &Output| {
             output.all[position].tensor.to_f32().iter().all(|value| value.fract() == 0.0)
         };

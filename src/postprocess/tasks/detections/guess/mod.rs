@@ -13,8 +13,8 @@ mod survey;
 mod table;
 mod undecoded;
 
-pub use self::undecoded::own_formula;
 use self::survey::{Survey, is_probability};
+pub use self::undecoded::own_formula;
 use super::rows::Sources;
 use super::{BoxAxes, BoxDecoding, BoxExtras, BoxForm, BoxScores, BoxUnits, PointFormat};
 use crate::basis::Setting;
@@ -54,7 +54,8 @@ impl Guess {
         let undecoded = undecoded::guess(samples, edits);
         let verdict = undecoded.as_ref().map(|guess| &guess.verdict);
         // One stride of several may pass for a whole table.
-        let has_strides = undecoded.as_ref().is_some_and(|own| own.decoding.sources.blocks.len() > 1);
+        let has_strides =
+            undecoded.as_ref().is_some_and(|own| own.decoding.sources.blocks.len() > 1);
         if edits.detections.boxes.describe_cells()
             || matches!(verdict, Some(Verdict::Boxes { .. }))
             || has_strides

@@ -67,7 +67,8 @@ struct Fit {
 pub fn all(samples: &Samples, chosen: &BoxEdits, insists: bool) -> Vec<Stack> {
     let output = samples.first();
     let mut stacks = Vec::new();
-    for &axes in BoxAxes::ALL.iter().filter(|&&axes| chosen.box_axes.is_none_or(|own| own == axes)) {
+    for &axes in BoxAxes::ALL.iter().filter(|&&axes| chosen.box_axes.is_none_or(|own| own == axes))
+    {
         let Some(blocks) = blocks(output.all, output.position, axes) else { continue };
         let mut fits = fits(&blocks, chosen, insists, output.input_size());
         let is_table = |piece: &Piece| sides(&output.all[piece.position].tensor).is_some();
@@ -113,7 +114,9 @@ fn piece(position: usize, shape: &[usize], axes: BoxAxes) -> Option<Piece> {
     let (channels, others) = match (shape, axes) {
         ([places] | [1, places], _) => (&1, std::slice::from_ref(places)),
         ([others @ .., channels], BoxAxes::Rows) => (channels, others),
-        ([1, channels, others @ ..] | [channels, others @ ..], BoxAxes::Columns) => (channels, others),
+        ([1, channels, others @ ..] | [channels, others @ ..], BoxAxes::Columns) => {
+            (channels, others)
+        }
         ([], _) => return None,
     };
     let places = others.iter().product();
@@ -222,16 +225,21 @@ fn arrange(
     // Some exports add the sum of the classes' scores, to sift the cells by.
     let is_sum_of = |slot: &Slot, classes: &Slot| {
         let sum = classes.stats.mean * width(classes) as f32;
-        width(classes) > 1 && are_probabilities(slot.stats) && (0.5 * sum..1.1 * sum).contains(&slot.stats.mean)
+        width(classes) > 1
+            && are_probabilities(slot.stats)
+            && (0.5 * sum..1.1 * sum).contains(&slot.stats.mean)
     };
-    let sum = classes.and_then(|classes| take(&|slot| width(slot) == 1 && is_sum_of(slot, classes)));
+    let sum =
+        classes.and_then(|classes| take(&|slot| width(slot) == 1 && is_sum_of(slot, classes)));
     let objectness = take(&|slot| width(slot) == 1 && width(boxes) == 4 && sum.is_none());
     let extras = take(&|_| true);
 
-    let joined: Vec<&Slot> = [objectness, classes, Some(boxes), extras].into_iter().flatten().collect();
+    let joined: Vec<&Slot> =
+        [objectness, classes, Some(boxes), extras].into_iter().flatten().collect();
     let part = |slot: &Slot, level: usize| {
         let is_transposed = axes == BoxAxes::Columns;
-        let part = Part::new(&outputs[slot.pieces[level].position].name, width(slot), is_transposed);
+        let part =
+            Part::new(&outputs[slot.pieces[level].position].name, width(slot), is_transposed);
         Part { tables: if is_transposed { split } else { 1 }, ..part }
     };
     let block = |level| joined.iter().map(|slot| part(slot, level)).collect();

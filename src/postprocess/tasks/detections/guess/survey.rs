@@ -28,7 +28,6 @@ pub struct Survey<'a> {
     pub ceiling: f32,
 }
 
-
 /// A summary of any of the model's outputs, over all the samples.
 pub fn stats_of(samples: &Samples, position: usize) -> Stats {
     let each = samples.iter().map(|output| Stats::of(&output.all[position].tensor.to_f32()));
@@ -121,7 +120,8 @@ impl<'a> Survey<'a> {
     pub fn mean(&self, columns: Range<usize>) -> f32 {
         let values = self.typical_rows().flat_map(|row| &row[columns.clone()]);
         let finite = values.filter(|value| value.is_finite());
-        let (sum, count) = finite.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+        let (sum, count) =
+            finite.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
         sum / f32::max(count, 1.0)
     }
 
@@ -157,7 +157,8 @@ impl<'a> Survey<'a> {
         if is_dense && share(self.typical_rows(), |row| best_class(row) > 0.02) > 0.5 {
             return Some("Even empty rows favour some class.");
         }
-        let mut high = self.rows().filter(|row| probability(row[scores.start]) > CONFIDENT).peekable();
+        let mut high =
+            self.rows().filter(|row| probability(row[scores.start]) > CONFIDENT).peekable();
         let is_never_alone = high.peek().is_some() && high.all(|row| best_class(row) > CONFIDENT);
         is_never_alone.then_some("A high first score never stands alone.")
     }

@@ -76,7 +76,9 @@ fn read_as(samples: &Samples, axes: Setting<BoxAxes>, edits: &DecodingEdits) -> 
     let list = table.final_list();
     if let Some(FinalList { box_column, score_column, .. }) = list {
         decoding.box_column.reguess(Setting::inferred(box_column, "The class numbers show it."));
-        decoding.score_column.reguess(Setting::inferred(score_column, "The class numbers show it."));
+        decoding
+            .score_column
+            .reguess(Setting::inferred(score_column, "The class numbers show it."));
     }
     decoding.other_columns.reguess(table.other_columns(&decoding, list));
     decoding.scores.reguess(table.scores(&decoding, list));
@@ -100,7 +102,8 @@ fn read_as(samples: &Samples, axes: Setting<BoxAxes>, edits: &DecodingEdits) -> 
 impl Table<'_> {
     fn final_list(&self) -> Option<FinalList> {
         use BoxScores::{ClassAndScore, ScoreAndClass};
-        let list = |box_column, score_column, scores| FinalList { box_column, score_column, scores };
+        let list =
+            |box_column, score_column, scores| FinalList { box_column, score_column, scores };
         let survey = &self.survey;
         let width = survey.width();
         match self.origin {
@@ -146,7 +149,8 @@ impl Table<'_> {
         let stated = |count: usize| {
             Setting::stated(count.min(after_score), "The model's metadata names its head.")
         };
-        let beyond_classes = self.hints.classes.and_then(|classes| (width - 4).checked_sub(classes));
+        let beyond_classes =
+            self.hints.classes.and_then(|classes| (width - 4).checked_sub(classes));
         let prototypes = decoding.prototype_count();
         match (self.hints.head, prototypes) {
             (Some(Head::Segment), _) => stated(prototypes.unwrap_or(USUAL_MASK_COEFFICIENTS)),
@@ -155,14 +159,17 @@ impl Table<'_> {
             }
             (Some(Head::Oriented), _) => stated(1),
             (_, Some(count))
-                if count <= after_score && !self.survey.holds_probabilities(width - count..width) =>
+                if count <= after_score
+                    && !self.survey.holds_probabilities(width - count..width) =>
             {
                 Setting::inferred(count, "There is one for each prototype mask.")
             }
             _ => match self.survey.end_of_probabilities(4..width) {
                 4 => Setting::inferred(0, "The scores are logits."),
                 end => match self.start_of_normalized_points(end) {
-                    Some(start) => Setting::inferred(width - start, "They follow the box's centre."),
+                    Some(start) => {
+                        Setting::inferred(width - start, "They follow the box's centre.")
+                    }
                     None => Setting::inferred(width - end, "Scores end where values leave 0…1."),
                 },
             },
@@ -195,7 +202,9 @@ impl Table<'_> {
             (Origin::WithScores { .. }, _) if survey.mostly_wins(scores.start, scores.clone()) => {
                 (BoxScores::BackgroundFirst, "The first score wins in most rows.")
             }
-            (Origin::WithScores { .. }, _) if survey.mostly_wins(scores.end - 1, scores.clone()) => {
+            (Origin::WithScores { .. }, _)
+                if survey.mostly_wins(scores.end - 1, scores.clone()) =>
+            {
                 (BoxScores::BackgroundLast, "The last score wins in most rows.")
             }
             (Origin::WithScores { .. }, _) => (BoxScores::Classes, "No score wins in most rows."),
@@ -211,7 +220,10 @@ impl Table<'_> {
 
     fn form(&self, decoding: &BoxDecoding) -> Setting<BoxForm> {
         if self.hints.head == Some(Head::Oriented) {
-            return Setting::stated(BoxForm::Centre, "Its metadata says that the boxes are rotated.");
+            return Setting::stated(
+                BoxForm::Centre,
+                "Its metadata says that the boxes are rotated.",
+            );
         }
         let is_final = decoding.scores.value().has_class_number();
         if self.hints.is_detr && self.origin == Origin::OneOutput {

@@ -107,7 +107,12 @@ fn splits(stack: &Stack, survey: &Survey, chosen: &BoxEdits) -> Vec<Split> {
                 _ => box_width.saturating_sub(coefficients.map_or(0, |masks| masks.count)),
             };
             if end > score_column || bins == 1 {
-                splits.push(Split { box_column: 0, bins, score_column, other_columns: width - end });
+                splits.push(Split {
+                    box_column: 0,
+                    bins,
+                    score_column,
+                    other_columns: width - end,
+                });
             }
         }
     }
@@ -172,7 +177,8 @@ impl Trial {
         let offset = decoding.cells.as_ref().map_or(0.0, |cells| cells.offset.value());
         if form.holds_distances()
             && let Some(error) = peaks.offset_error(decoding, survey)
-            && let Some(near) = [0.0, 0.5].into_iter().find(|near| (offset + error - near).abs() < 0.15)
+            && let Some(near) =
+                [0.0, 0.5].into_iter().find(|near| (offset + error - near).abs() < 0.15)
         {
             set_offset(decoding, Setting::inferred(near, "This way the strides agree."));
         }
@@ -255,7 +261,8 @@ fn laid_out(stack: &Stack, split: Split, form: BoxForm, edits: &DecodingEdits) -
     // Counts that were chosen are the stack's own, so there is no other guess to go back to.
     let counts = |own: &[usize], chosen: &Option<Counts>| match chosen {
         None if !stack.strides.is_empty() => Setting::inferred(Counts(own.to_vec()), counted),
-        _ => Setting::by_default(Counts(own.to_vec()), "Nothing else tells.").unless_chosen(chosen.clone()),
+        _ => Setting::by_default(Counts(own.to_vec()), "Nothing else tells.")
+            .unless_chosen(chosen.clone()),
     };
     decoding.cells = Some(Cells {
         strides: counts(&stack.strides, &chosen.strides),
@@ -348,20 +355,29 @@ fn suits(stack: &Stack, decoding: &BoxDecoding, survey: &Survey) -> bool {
         }
         BoxForm::Ssd => are_apart && are_small,
         BoxForm::Offsets => are_apart && !are_small && !are_positive,
-        BoxForm::Darknet | BoxForm::SsdYFirst | BoxForm::CornersYFirst | BoxForm::CornerAndSize => false,
+        BoxForm::Darknet | BoxForm::SsdYFirst | BoxForm::CornersYFirst | BoxForm::CornerAndSize => {
+            false
+        }
     }
 }
 
 fn surround_own_cells(decoding: &BoxDecoding, survey: &Survey) -> bool {
     survey.samples.iter().all(|sample| {
-        let Ok(reader) = Reader::new(decoding, sample.rows.count(), sample.input) else { return false };
-        let real = sample.typical_rows().filter(|(_, row)| is_real(&row[reader.columns.of_box.clone()]));
+        let Ok(reader) = Reader::new(decoding, sample.rows.count(), sample.input) else {
+            return false;
+        };
+        let real =
+            sample.typical_rows().filter(|(_, row)| is_real(&row[reader.columns.of_box.clone()]));
         let surrounds = |(row, numbers)| {
             let (bounds, prior) = (reader.bounds(row, numbers), reader.prior(row));
             let margin = prior.cell.map_or(0.0, |cell| 2.0 * cell.stride as f32);
             let [left, top, ..] = bounds.xyxy();
             let is_centred = decoding.form.value() == BoxForm::Corners
-                || bounds.centre().iter().zip(prior.point).all(|(a, b)| (a - b).abs() < 2.0 * margin);
+                || bounds
+                    .centre()
+                    .iter()
+                    .zip(prior.point)
+                    .all(|(a, b)| (a - b).abs() < 2.0 * margin);
             left.max(top).is_finite() && is_centred && bounds.surrounds(prior.point, margin)
         };
         share(real, surrounds) > 0.9
@@ -378,8 +394,10 @@ pub fn own_formula(samples: &Samples) -> Option<String> {
             [map.width, map.height] == [grid.width, grid.height]
         };
         let is_signed = |&channel: &usize| {
-            let same_size = samples.iter().filter(|other| other.values.len() == output.values.len());
-            let mut values = same_size.flat_map(|own| grid.run(&own.values, channel, 0..grid.cells()));
+            let same_size =
+                samples.iter().filter(|other| other.values.len() == output.values.len());
+            let mut values =
+                same_size.flat_map(|own| grid.run(&own.values, channel, 0..grid.cells()));
             !values.all(is_probability)
         };
         grid.channels > 5 && STRIDES[1..].iter().any(is_map) && {
@@ -387,7 +405,8 @@ pub fn own_formula(samples: &Samples) -> Option<String> {
             matches!(signed[..], [first, _, _, last] if last == first + 3)
         }
     };
-    let grids = [Layout::Nchw, Layout::Nhwc].map(|layout| Grid::of(output.tensor().shape(), layout));
+    let grids =
+        [Layout::Nchw, Layout::Nhwc].map(|layout| Grid::of(output.tensor().shape(), layout));
     grids.iter().flatten().any(is_detectors).then(|| {
         format!(
             "It looks like a detector's map of scores and offsets, but the file does not say by \
