@@ -1,16 +1,15 @@
-"""Measure how often `find` gets the recipe right, on real models and on rewired copies.
+"""Measure how often `find` gets the recipe right, on engines of real models and rewired copies.
 
-Usage: measure_finder.py ENGINESCOPE DATA [DRAWS]
+Usage: measure_finder.py ENGINESCOPE DATA TENSORRT DRAWS [PART_OF_A_NAME...]
 
-DATA is the test data of docs/testing.md. Each trial draws 24 of its labelled pictures. A rewired
-copy expects another channel order and normalization, so that a liking for common recipes cannot
-pass. Prints a Markdown table. Needs numpy and onnx.
+DATA is the test data of docs/testing.md, and TENSORRT a runtime that can build. Each trial draws 24
+of the labelled pictures. A rewired copy expects another channel order and normalization, so that a
+liking for common recipes cannot pass. Prints a Markdown table. Needs a GPU, numpy and onnx.
 """
 
 import json
 import os
 import random
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from queue import Queue
+from typing import Any
 
 import numpy as np
 import onnx
@@ -26,7 +25,6 @@ from onnx import helper, numpy_helper
 
 Pair = tuple[str, str]
 PICTURES = 24
-WORKER = Path(__file__).with_name("caching_worker.py")
 # Mean and deviation of red, green and blue, on the 0…1 scale.
 CONSTANTS = {
     "unit": ([0, 0, 0], [1, 1, 1]),
@@ -44,20 +42,25 @@ class Subject:
 
     name: str
     own: Pair
-    flags: str
-    labels: str | None
-    rewirings: int
+    flags: str = "--fit stretch --resizer opencv-linear"
+    labels: str | None = None
+    rewirings: int = 0
     channel_axis: int = 1
-    # Its outputs are too large to cache, so it gets a sixth of the draws.
-    is_large: bool = False
 
 
 TIMM = "--fit crop --crop-fraction 0.95 --resizer pillow-bicubic"
+YOLOX = "--fit letterbox --pad-align top-left --resizer opencv-linear"
+STRETCH = "--fit stretch --resizer pillow-bilinear"
 SUBJECTS = [
     Subject("resnet18", ("rgb", "imagenet"), TIMM, "imagenet1000.txt", 3),
-    Subject("mobilenet_v1_050_160_nhwc", ("rgb", "signed"), "", "imagenet1001_tf.txt", 3, 3),
-    Subject("yolox_nano", ("bgr", "raw"), "--fit letterbox --pad-align top-left", None, 1),
-    Subject("deeplabv3_dm05_voc_logits", ("rgb", "signed"), "", None, 0, 3, is_large=True),
+    Subject("mobilenet_v1_050_160_nhwc", ("rgb", "signed"), STRETCH, "imagenet1001_tf.txt", 3, 3),
+    Subject("yolox_nano", ("bgr", "raw"), YOLOX, rewirings=1),
+    Subject("deeplabv3_dm05_voc_logits", ("rgb", "signed")),
+    Subject("selfie_segmentation", ("rgb", "unit")),
+    Subject("sinet_portrait", ("bgr", "imagenet / 255")),
+    Subject("slimnet_portrait_512", ("rgb", "unit")),
+    Subject("u2netp", ("rgb", "imagenet")),
+    Subject("deeplab_edgetpu_cityscapes", ("rgb", "signed")),
 ]
 
 
@@ -86,57 +89,56 @@ def rewire(source: Path, subject: Subject, wanted: Pair, out: Path) -> None:
     onnx.save(model, out)
 
 
-def trial(
-    command: list[str], pictures: list[Path], truth: Pair, cores: "Queue[int]", seed: int
-) -> list[bool]:
-    """Whether the order is first, the recipe first, plausible, and among at most three."""
-    drawn, core = random.Random(seed).sample(pictures, PICTURES), cores.get()
-    try:
-        printed = subprocess.check_output(["taskset", "-c", str(core), *command, *map(str, drawn)])
-    finally:
-        cores.put(core)
-    candidates = json.loads(printed)["candidates"]
-    pairs = [(c["recipe"]["channels"], c["recipe"]["normalize"]) for c in candidates]
-    plausible = [pair for pair, c in zip(pairs, candidates, strict=True) if c["plausible"]]
-    is_kept = truth in plausible
-    return [pairs[0][0] == truth[0], pairs[0] == truth, is_kept, is_kept and len(plausible) <= 3]
+def pair_of(candidate: Any) -> Pair:
+    normalize = candidate["recipe"]["normalize"]
+    if "--mean" in candidate["flags"]:
+        normalize = "no preset"
+    elif "--std" in candidate["flags"]:
+        normalize += " / 255"
+    return candidate["recipe"]["channels"], normalize
 
 
-def main(program: str, data: Path, draws: int) -> None:
+def trial(command: list[str], pictures: list[Path], truth: Pair, seed: int) -> list[bool]:
+    """Whether the true recipe is plausible, among at most three, first; and another verified."""
+    drawn = random.Random(seed).sample(pictures, PICTURES)
+    found = json.loads(subprocess.check_output([*command, *map(str, drawn)]))
+    pairs = [pair_of(candidate) for candidate in found["candidates"] if candidate["plausible"]]
+    fields = zip(("channels", "normalize"), pairs[0], truth, strict=True)
+    misleads = any(field in found["verified"] and best != true for field, best, true in fields)
+    return [truth in pairs, truth in pairs and len(pairs) <= 3, pairs[0] == truth, misleads]
+
+
+def measure(program: str, data: Path, tensorrt: str, draws: int, subject: Subject) -> None:
     pictures = sorted(data.glob("labelled/*/*"))
-    cores: Queue[int] = Queue()
-    for core in os.sched_getaffinity(0):
-        cores.put(core)
-    print("| Model | Expects | Draws | Order first | Plausible | Among 3 | First | With labels |")
-    print("| --- " * 8 + "|")
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores.qsize()) as pool:
-        for subject in SUBJECTS:
-            for truth in [subject.own, *REWIRINGS[: subject.rewirings]]:
-                cache = Path(tempfile.mkdtemp(dir=folder))
-                model = cache / "model.onnx"
-                rewire(data / "models" / f"{subject.name}.onnx", subject, truth, model)
-                worker = shlex.join([sys.executable, "-S", str(WORKER), program, str(cache)])
-                place = (
-                    [str(model)] if subject.is_large else [f"remote:{model}", "--remote", worker]
-                )
-                command = [program, "find", *place, "--json", "--backend", "builtin"]
-                seeds = range(max(draws // 6, 1) if subject.is_large else draws)
-                command += subject.flags.split()
-                commands = [command]
-                if subject.labels:
-                    commands.append([*command, "--labels", str(data / "labels" / subject.labels)])
-                trials = [partial(trial, each, pictures, truth, cores) for each in commands]
-                rates = [np.mean(list(pool.map(each, seeds)), axis=0) for each in trials]
-                cells = [f"{rates[0][column]:.0%}" for column in (0, 2, 3, 1)]
-                cells.append(f"{rates[1][1]:.0%}" if subject.labels else "")
-                expects = " ".join(truth) + ("" if truth == subject.own else ", rewired")
-                print(
-                    f"| {subject.name} | {expects} | {len(seeds)} | {' | '.join(cells)} |",
-                    flush=True,
-                )
+    original = next(data.glob(f"**/models/{subject.name}.onnx"))
+    for truth in [subject.own, *REWIRINGS[: subject.rewirings]]:
+        with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(os.cpu_count()) as pool:
+            model, engine = original, f"{work}/model.engine"
+            if truth != subject.own:
+                model = Path(work) / "model.onnx"
+                rewire(original, subject, truth, model)
+            flags = ["--tensorrt", tensorrt, "--json"]
+            subprocess.check_output([program, "build", str(model), "-o", engine, *flags])
+            commands = [[program, "find", engine, *flags, *subject.flags.split()]]
+            if subject.labels:
+                commands.append([*commands[0], "--labels", str(data / "labels" / subject.labels)])
+            trials = [partial(trial, command, pictures, truth) for command in commands]
+            rates = [np.mean(list(pool.map(each, range(draws))), axis=0) for each in trials]
+        cells = [subject.name, " ".join(truth) + ("" if truth == subject.own else ", rewired")]
+        cells += [f"{rate:.0%}" for rate in rates[0]]
+        cells.append(f"{rates[1][2]:.0%}" if subject.labels else "")
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main(program: str, data: str, tensorrt: str, draws: str, *only: str) -> None:
+    print("| Model | Expects | Plausible | Among 3 | First | Another verified | With labels |")
+    print("| --- " * 7 + "|")
+    for subject in SUBJECTS:
+        if not only or any(part in subject.name for part in only):
+            measure(program, Path(data), tensorrt, int(draws), subject)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) < 5:
         sys.exit(__doc__)
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]) if len(sys.argv) == 4 else 100)
+    main(*sys.argv[1:])

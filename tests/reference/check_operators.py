@@ -74,7 +74,9 @@ def node_tests() -> Iterator[Case]:
         arrays = [*inputs, *outputs]
         if len(nodes) != 1 or nodes[0].op_type not in OPERATORS.split() or "training" in test.name:
             continue
-        if not all(isinstance(a, np.ndarray | np.generic) and a.dtype.name in TYPES for a in arrays):
+        if not all(
+            isinstance(a, np.ndarray | np.generic) and a.dtype.name in TYPES for a in arrays
+        ):
             continue
         inputs = [np.asarray(value) for value in inputs]
         yield Case(test.name, test.model, inputs, [np.asarray(value) for value in outputs])
@@ -112,11 +114,15 @@ def noise(*shape: int) -> np.ndarray:
 
 
 def window_forms() -> Iterator[Case]:
-    paddings: list[dict[str, Any]] = [{"auto_pad": kind} for kind in ("SAME_UPPER", "SAME_LOWER", "VALID")]
+    paddings: list[dict[str, Any]] = [
+        {"auto_pad": kind} for kind in ("SAME_UPPER", "SAME_LOWER", "VALID")
+    ]
     paddings += [{"pads": [1, 0, 0, 1]}, {}]
     for padding, side, stride in itertools.product(paddings, (2, 3), (1, 2, 3)):
         x, window = noise(1, 2, 7, 8), padding | {"strides": [stride] * 2}
-        for operator, more in itertools.product(("Conv", "ConvTranspose"), ({}, {"group": 2}, {"dilations": [2, 2]})):
+        for operator, more in itertools.product(
+            ("Conv", "ConvTranspose"), ({}, {"group": 2}, {"dilations": [2, 2]})
+        ):
             weights = noise(2, 2 // more.get("group", 1), side, side)
             yield from form(operator, 11, [x, weights], **window, **more)
         for ceil in (0, 1):
@@ -128,7 +134,13 @@ def window_forms() -> Iterator[Case]:
 
 def resize_forms() -> Iterator[Case]:
     x = noise(1, 2, 5, 7)
-    modes = [{"mode": "linear"}, {"mode": "cubic"}, {}, {"nearest_mode": "floor"}, {"nearest_mode": "ceil"}]
+    modes = [
+        {"mode": "linear"},
+        {"mode": "cubic"},
+        {},
+        {"nearest_mode": "floor"},
+        {"nearest_mode": "ceil"},
+    ]
     transforms = ("half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners")
     for mode, transform in itertools.product(modes, transforms):
         how = mode | {"coordinate_transformation_mode": transform}
@@ -147,11 +159,17 @@ def other_forms() -> Iterator[Case]:
     x = noise(2, 3, 4, 5)
     for operator, axis in itertools.product(("Softmax", "LogSoftmax"), (None, 0, 1, 2, 3, -1)):
         yield from form(operator, 11, [x], axis=axis)
-    values = [np.float32([0, 0.5, -0.5, 2.7, -2.7, 100]), np.int64([0, 1, 2, -3, 100]), np.uint8([0, 1, 200])]
+    values = [
+        np.float32([0, 0.5, -0.5, 2.7, -2.7, 100]),
+        np.int64([0, 1, 2, -3, 100]),
+        np.uint8([0, 1, 200]),
+    ]
     targets = (TensorProto.BOOL, TensorProto.INT32, TensorProto.INT64, TensorProto.FLOAT)
     for value, to in itertools.product([*values, np.array([True, False])], targets):
         yield from form("Cast", 13, [value], to=to)
-    yield from form("QuantizeLinear", 13, [noise(1, 3, 3, 3), np.float32([0.1, 0.2, 0.3]), np.int8([0, 1, 2])])
+    yield from form(
+        "QuantizeLinear", 13, [noise(1, 3, 3, 3), np.float32([0.1, 0.2, 0.3]), np.int8([0, 1, 2])]
+    )
     yield from form("QuantizeLinear", 13, [x, np.float32(0.01)])
     yield from form("Div", 13, [np.int64([7, -7, 1]), np.int64([2, 2, 3])])
     yield from form("Pow", 13, [x, np.float32(3)])

@@ -74,7 +74,13 @@ def write_detectors() -> None:
             is_near = ((shift > 0.02) & (shift < 0.98)).all(axis=2)
             for anchor, size in enumerate(ANCHORS.reshape(3, 3, 2)[2]):
                 rows[anchor, is_near, :2] = logit(shift[is_near])
-                rows[anchor, is_near, 2:] = [*logit(np.sqrt(SIZE / size) / 2), np.log(9), -9, 12, -9]
+                rows[anchor, is_near, 2:] = [
+                    *logit(np.sqrt(SIZE / size) / 2),
+                    np.log(9),
+                    -9,
+                    12,
+                    -9,
+                ]
         yolo[name] = rows.transpose(0, 3, 1, 2).reshape(24, *points.shape[:2])
     save_fixed("distances", (256, 256), **distances)
     save_fixed("bins", (256, 256), **bins)
