@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+Json = dict[str, Any]
 PIXELS, IOU, SHARE = 2, 0.9, 0.01
 # Their files do not hold all that decoding needs.
 UNDECIDABLE = ("blazeface_short", "fastestdet")
@@ -34,7 +35,7 @@ def iou(first: list[float], second: list[float]) -> float:
     return shared / (area(*first) + area(*second) - shared)
 
 
-def is_same_object(found: Any, expected: Any) -> bool:
+def is_same_object(found: Json, expected: Json) -> bool:
     if found["index"] != expected["class"]:
         return False
     if "corners" in expected:
@@ -46,7 +47,7 @@ def is_same_object(found: Any, expected: Any) -> bool:
     )
 
 
-def agrees(line: Any, expected: Any) -> bool:
+def agrees(line: Json, expected: Json) -> bool:
     if "detections" in expected:
         found, wanted = line["boxes"], expected["detections"]
         missed = [one for one in wanted if not any(is_same_object(own, one) for own in found)]
@@ -69,12 +70,12 @@ class Checker:
     data: Path
     tensorrt: Path
 
-    def call(self, *arguments: object) -> Any:
+    def call(self, *arguments: object) -> Json:
         command = [self.program, *arguments, "--tensorrt", self.tensorrt, "--json"]
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(done.stderr)
-        return json.loads(done.stdout)
+        return dict(json.loads(done.stdout))
 
     def check(self, model: str, engine: Path) -> None:
         heads = self.data / "heads"

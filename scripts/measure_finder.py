@@ -89,7 +89,7 @@ def rewire(source: Path, subject: Subject, wanted: Pair, out: Path) -> None:
     onnx.save(model, out)
 
 
-def pair_of(candidate: Any) -> Pair:
+def pair_of(candidate: dict[str, Any]) -> Pair:
     normalize = candidate["recipe"]["normalize"]
     if "--mean" in candidate["flags"]:
         normalize = "no preset"

@@ -43,10 +43,11 @@ fn layout(input: &InputTensor) -> Option<Finding> {
     Some(Finding::warning("layout", message).fixed_by_recipe(format!("Use {expected}"), edits))
 }
 
-/// Constants that were meant for 0…255 leave every value nearly the same.
+/// Constants that were meant for 0…255 leave every value nearly the same. A narrow range about
+/// zero is no fault, since some models were trained on one.
 fn wrong_scale(input: &InputTensor) -> Option<Finding> {
     let [low, high] = input.possible;
-    let is_nearly_constant = 4.0 * (high - low) < low.abs().max(high.abs()).max(0.2);
+    let is_nearly_constant = 4.0 * (high - low) < low.abs().max(high.abs());
     let message = "The picture hardly changes the input. Mean and deviation are on the 0…1 scale: \
                    divide those for 0…255 by 255.";
     is_nearly_constant.then(|| Finding::warning("scale", message))

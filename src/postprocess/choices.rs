@@ -67,6 +67,10 @@ impl DecodingEdits {
         // Through text, a float32 keeps no more digits than it has.
         let text = serde_json::to_string(self).unwrap_or_default();
         let mut choices: Map<String, Value> = serde_json::from_str(&text).unwrap_or_default();
+        // Saved files keep the choices about boxes in a table of their own.
+        if let Some(Value::Object(boxes)) = choices.remove("boxes") {
+            choices.extend(boxes);
+        }
         choices.retain(|_, value| !value.is_null());
         choices
     }

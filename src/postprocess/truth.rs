@@ -1,6 +1,7 @@
 //! What is known to be true of a picture, and how near a prediction comes to it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::Metric;
 use crate::error::{Error, ErrorKind, Result};
@@ -14,8 +15,8 @@ const CLASSES_NAMED: usize = 3;
 pub struct PictureTruth {
     /// The name of the picture's folder, which may be that of its class.
     pub folder_name: Option<String>,
-    /// Whether a folder's name that is a number may be taken for a class number.
-    pub may_be_numbered: bool,
+    /// The names of all the pictures' folders, this one's too.
+    pub all_folder_names: Arc<[String]>,
     /// A picture of grey class numbers.
     pub mask_file: Option<PathBuf>,
 }

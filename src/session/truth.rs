@@ -1,7 +1,8 @@
 //! The right answers, where the user has them: folders named for classes, or a folder of masks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::save;
 use crate::error::{Error, ErrorKind, Result};
@@ -17,7 +18,7 @@ pub struct Truth {
     by_stem: HashMap<String, Vec<PathBuf>>,
     /// The mask of each picture that [`Self::about`] was given.
     masks: HashMap<PictureSource, PathBuf>,
-    has_numbered_folders: bool,
+    folder_names: Arc<[String]>,
     /// Why the masks cannot be used for those pictures, if they cannot.
     pub error: Option<Error>,
 }
@@ -41,21 +42,19 @@ impl Truth {
     /// A copy that knows which truth is whose among these pictures.
     #[must_use]
     pub fn about(&self, pictures: &[PictureSource]) -> Self {
-        // One folder such as `shoot/2` is no class, but several that are all numbers may be.
-        let folders: HashSet<_> = pictures.iter().filter_map(folder_name).collect();
-        let has_numbered_folders =
-            folders.len() > 1 && folders.iter().all(|name| name.parse::<usize>().is_ok());
+        let names: BTreeSet<_> = pictures.iter().filter_map(folder_name).collect();
+        let folder_names = names.into_iter().collect();
         let (masks, error) = match self.masks_of(pictures) {
             Ok(masks) => (masks, None),
             Err(error) => (HashMap::new(), Some(error)),
         };
-        Self { masks, has_numbered_folders, error, ..self.clone() }
+        Self { masks, folder_names, error, ..self.clone() }
     }
 
     pub fn of(&self, picture: &PictureSource) -> PictureTruth {
         PictureTruth {
             folder_name: folder_name(picture),
-            may_be_numbered: self.has_numbered_folders,
+            all_folder_names: self.folder_names.clone(),
             mask_file: self.masks.get(picture).cloned(),
         }
     }

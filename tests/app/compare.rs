@@ -82,7 +82,10 @@ fn boxes_are_matched_lost_and_new_and_recipe_files_are_variants() {
         |variant: usize| found["pictures"][0]["results"][variant]["comparison"]["result"].clone();
     assert_eq!(
         [result(1), result(2)],
-        [json!({"matched": 2, "lost": 0, "new": 0}), json!({"matched": 0, "lost": 2, "new": 2})]
+        [
+            json!({"matched": 2, "lost": 0, "new": 0, "box_iou": 1.0}),
+            json!({"matched": 0, "lost": 2, "new": 2})
+        ]
     );
 }
 

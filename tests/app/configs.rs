@@ -130,7 +130,7 @@ fn deployment_files_give_what_their_steps_make_in_opencv() {
         cases.json(&format!("prepare coffee.png -o x.npy --recipe {config}"));
         assert_same(&cases, ["x.npy", expected], 2.1 * level, config);
     }
-    let line = cases.json("run classes3.onnx coffee.png --recipe infer_cfg.yml --size 32x32");
+    let line = cases.json("run classes3.onnx coffee.png --recipe infer_cfg.yml --size 48x32");
     let is_named = |class: &Value| {
         ["nut", "bolt", "washer"][number(&class["index"]) as usize] == class["label"]
     };
@@ -264,7 +264,7 @@ fn explain_knows_a_tensor_that_follows_the_rules_from_one_padded_otherwise() {
 fn a_rule_that_cannot_apply_is_said() {
     let workdir = with_pictures();
     workdir
-        .call("prepare 0.png -o x.npy --model sample:classes --shortest-edge 800")
+        .call("prepare 0.png -o x.npy --model sample:classes --fit stretch --shortest-edge 800")
         .assert_fails(0, &["note: The recipe's scaling is not used"]);
     workdir
         .call("prepare 0.png -o x.npy --resize 8x8 --longest-edge 9")

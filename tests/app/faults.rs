@@ -24,7 +24,7 @@ fn each_fault_is_named_and_its_sound_twin_is_not() {
         (
             "clipped-input",
             "run int8_input.onnx cat.png",
-            "run int8_input.onnx cat.png --mean 0.50196",
+            "run int8_input.onnx cat.png --mean 0.50196 --view tensor",
         ),
         (
             "clipped-input",

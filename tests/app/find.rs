@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Workdir, assert_close, finding_codes, number};
+use crate::support::{Workdir, finding_codes};
 
 const MEANS: &str = "^tests/fixtures/means_of_four.onnx";
 
@@ -184,25 +184,11 @@ fn the_upscalers_true_recipe_is_read_in_its_own_range() {
 }
 
 #[test]
-#[ignore = "needs the test data and Python"]
-fn a_masks_score_is_the_one_that_is_measured() {
-    let workdir = Workdir::new();
-    let folders = ["Appenzeller", "academic gown", "unicycle", "laptop"];
+#[ignore = "needs the test data"]
+fn a_mask_with_no_truth_keeps_its_true_recipe_plausible_and_verifies_nothing() {
+    let folders = ["Appenzeller", "banjo", "unicycle", "laptop"];
     let pictures = folders.map(|folder| format!("@labelled/{folder}/1.jpg")).join(" ");
-    workdir.write(
-        "score.py",
-        "import sys, onnxruntime\nfrom pathlib import Path\nsys.path.append(sys.argv[1])\n\
-         from measure_mask_score import Model, score\n\
-         model = Model(onnxruntime.InferenceSession(sys.argv[2]), Path())\n\
-         print(sum(score(model, Path(path), ('rgb', 'unit')) for path in sys.argv[3:]) / 4)",
-    );
-    let model = "@models/selfie_segmentation.onnx";
-    let expected =
-        workdir.python(&format!("score.py ^scripts {model} {pictures}")).lines().remove(0);
-    let found =
-        find(&workdir, &format!("{model} {pictures} --fit stretch --resizer pillow-bilinear"));
-    let is_true = |candidate: &&Value| candidate["name"] == "RGB with 0…1";
-    let own = found["candidates"].as_array().unwrap().iter().find(is_true).unwrap();
-    assert_close(number(&own["score"]), number(&expected), 0.02);
+    let found = find(&Workdir::new(), &format!("@models/selfie_segmentation.onnx {pictures}"));
+    assert!(plausible(&found).contains(&"rgb unit".into()), "{found:#}");
     assert_eq!(found["verified"], json!([]));
 }

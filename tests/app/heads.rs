@@ -231,7 +231,7 @@ fn depth_is_scaled_by_percentiles_of_the_picture_alone() {
     workdir.paint("narrow.png", [50, 50], |x, _| [x as u8; 3]);
     let padded = "depth.onnx narrow.png --fit letterbox --pad 255 --percentile 0";
     assert_eq!(depth(padded), [Some(0.0), Some(9.8), None]);
-    assert_eq!(depth("anomaly.onnx ramp.png --threshold 0.37"), [0.0, 0.388, 0.05].map(Some));
+    assert_eq!(depth("anomaly.onnx ramp.png --threshold 0.185"), [0.0, 0.194, 0.05].map(Some));
 }
 
 #[test]
@@ -270,7 +270,8 @@ fn compare_measures_each_kind_in_its_own_terms() {
 fn exported_python_gives_the_apps_answer_and_cpp_says_that_it_does_not() {
     let workdir = small_models();
     let face = "@heads/photos/face_hopper.png";
-    let small = |flags: &str| (format!("{flags} --resizer opencv-linear"), "square.png");
+    // This resizer gives the very same levels in both, so their maps can be held to each other.
+    let small = |flags: &str| (format!("{flags} --resizer opencv-nearest"), "square.png");
     let cases = [
         (real("posenet_mobilenet_075"), "@heads/photos/squat.png"),
         (real("face_landmark_468"), face),

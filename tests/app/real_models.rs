@@ -118,5 +118,5 @@ fn other_tools_files_give_the_true_recipe() {
     assert_close(number(&best["score"]), 0.96, 0.01);
     let called = workdir.call("prepare @photos/coffee.png -o x.npy --json --recipe @configs/detr-resnet-50.preprocessor_config.json");
     assert_eq!(called.lines()[0]["recipe"]["normalize"], "imagenet");
-    assert!(called.errors.contains("Not applied: format, size ("), "{}", called.errors);
+    assert!(called.errors.contains("Not applied: format."), "{}", called.errors);
 }

@@ -31,9 +31,9 @@ OPERATORS = """
 Abs Add And ArgMax ArgMin Atan AveragePool BatchNormalization Cast CastLike Ceil Clip Concat
 ConstantOfShape Conv ConvInteger ConvTranspose Cos CumSum DepthToSpace DequantizeLinear Div Dropout
 DynamicQuantizeLinear Einsum Elu Equal Erf Exp Expand Flatten Floor Gather GatherElements GatherND
-Gelu Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GridSample GRU HardSigmoid HardSwish
-Identity InstanceNormalization IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax
-LpNormalization LRN LSTM MatMul MatMulInteger Max MaxPool Mean Min Mish Mod Mul Neg
+Gelu Gemm GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GridSample GRU HardSigmoid
+HardSwish Identity InstanceNormalization IsNaN LayerNormalization LeakyRelu Less LessOrEqual Log
+LogSoftmax LpNormalization LRN LSTM MatMul MatMulInteger Max MaxPool Mean Min Mish Mod Mul Neg
 NonMaxSuppression NonZero Not OneHot Or Pad Pow PRelu QuantizeLinear Range Reciprocal ReduceL1
 ReduceL2 ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu Reshape Resize
 RoiAlign Round ScatterElements ScatterND Shape Sigmoid Sign Sin Slice Softmax Softplus SpaceToDepth
@@ -94,7 +94,7 @@ def node_tests() -> Iterator[Case]:
             yield from cases
 
 
-def form(operator: str, opset: int, inputs: list[Any], **attributes: Any) -> list[Case]:
+def form(operator: str, opset: int, inputs: list[Any], **attributes: object) -> list[Case]:
     """An input that is `None` is left out."""
     names = [f"x{at}" if value is not None else "" for at, value in enumerate(inputs)]
     given = {name: np.asarray(value) for name, value in zip(names, inputs, strict=True) if name}

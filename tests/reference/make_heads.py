@@ -74,8 +74,9 @@ def write_maps() -> None:
     scaled = [*grey, node("Mul", ["grey", "gain"], ["y"])]
     gain = {"gain": np.array(51, "f")}
     save("depth", (100, 50), scaled, {"y": (1, 50, 100)}, gain)
-    scored = [*grey, node("ReduceMax", ["grey"], ["score"], axes=[1, 2], keepdims=0)]
-    save("anomaly", (100, 50), scored, {"score": (1,), "grey": (1, 50, 100)}, {})
+    scored = [*scaled, node("ReduceMax", ["y"], ["score"], axes=[1, 2], keepdims=0)]
+    half = {"gain": np.array(0.5, "f")}
+    save("anomaly", (100, 50), scored, {"score": (1,), "y": (1, 50, 100)}, half)
     flat = [*grey, node("Flatten", ["grey"], ["y"])]
     save("flat_mask", (100, 50), flat, {"y": (1, 5000)}, {})
 

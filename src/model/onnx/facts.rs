@@ -194,6 +194,7 @@ fn do_all_parts_end_in(index: &Index, name: &str, ending: Ending) -> bool {
     let is_linear = ending == Ending::Linear;
     let mut seen = HashSet::new();
     let mut left = vec![name];
+    let mut has_found_one = false;
     while let Some(name) = left.pop() {
         let name = source(index, name);
         if !seen.insert(name) {
@@ -202,9 +203,12 @@ fn do_all_parts_end_in(index: &Index, name: &str, ending: Ending) -> bool {
         let Some(node) = index.producer(name) else { return false };
         let (first, second) = (node.input(0), node.input(1));
         match &*node.operator {
-            "Sigmoid" if ending == Ending::Sigmoid => {}
+            "Sigmoid" if ending == Ending::Sigmoid => has_found_one = true,
             "Conv" | "ConvTranspose" | "Gemm" | "MatMul"
-                if is_linear && index.is_constant(second) => {}
+                if is_linear && index.is_constant(second) =>
+            {
+                has_found_one = true
+            }
             "Concat" => left.extend(node.inputs.iter().map(String::as_str)),
             "Slice" | "Split" | "GlobalAveragePool" | "ReduceMean" => left.push(first),
             // A cubic filter overshoots, so it does not keep a range.
@@ -217,7 +221,7 @@ fn do_all_parts_end_in(index: &Index, name: &str, ending: Ending) -> bool {
             _ => return false,
         }
     }
-    true
+    has_found_one
 }
 
 /// Whether `norm` is the L2 norm of `vector`, in any of the ways that exporters write it.

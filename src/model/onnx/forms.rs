@@ -24,7 +24,7 @@ pub fn equivalent(node: &Node, index: &Index, opset: i64) -> Result<Option<Vec<N
         "Conv" | "ConvInteger" | "ConvTranspose" | "MaxPool" | "AveragePool" => {
             vec![with_window_spelled_out(node, index)?]
         }
-        "Resize" | "Upsample" => vec![resize(node, index, opset)?],
+        "Resize" | "Upsample" => vec![resize(node, opset)?],
         "QuantizeLinear" => vec![with_quantization_spelled_out(node)],
         "Dropout"
             if node.outputs[1..].iter().all(|mask| index.consumers(mask).is_empty())
@@ -112,7 +112,7 @@ fn with_window_spelled_out(node: &Node, index: &Index) -> Result<Node, Refusal> 
         .with(Attribute::of_integers("pads", &pads)))
 }
 
-fn resize(node: &Node, _index: &Index, opset: i64) -> Result<Node, Refusal> {
+fn resize(node: &Node, opset: i64) -> Result<Node, Refusal> {
     if node.text("mode") == Some("cubic") {
         return Err("in cubic mode, which it would compute as linear");
     }

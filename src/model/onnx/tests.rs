@@ -17,7 +17,7 @@ fn described(input_element: i32, text: &str) -> ModelInfo {
         let mut node = node(operator, inputs, output);
         if operator == "Cast" {
             let integer = node.inputs.remove(0).parse().unwrap();
-            node.attributes.push(Attribute { name: "to".into(), integer, ..Attribute::default() });
+            node.attributes.push(Attribute::of_integer("to", integer));
         }
         nodes.extend(node.inputs.iter().filter_map(|word| constant(word)));
         nodes.push(node);

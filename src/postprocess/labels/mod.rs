@@ -17,7 +17,7 @@ use crate::util::choice::Choice;
 use crate::util::{files, text};
 
 /// The metadata keys under which models carry their labels.
-const METADATA_KEYS: [&str; 4] = ["enginescope.labels", "names", "id2label", "labels"];
+const METADATA_KEYS: [&str; 5] = ["enginescope.labels", "names", "id2label", "labels", "character"];
 const HIGHEST_NUMBER: usize = 1_000_000;
 
 /// Each label with its number, in any order.

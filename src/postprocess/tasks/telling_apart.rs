@@ -32,14 +32,14 @@ fn view_with(hints: Hints, [width, height]: [usize; 2], outputs: &[(&[usize], Va
         possible: [0.0, 1.0],
     };
     let each = [0, 1, 2].map(|picture| {
-        let named = |(shape, value): &(&[usize], Values)| {
+        let named = |(number, (shape, value)): (usize, &(&[usize], Values))| {
             let values = Vec::from_iter((0..shape.iter().product()).map(|at| value(picture, at)));
             Named {
-                name: String::new(),
+                name: format!("output{number}"),
                 tensor: Tensor::from_values(shape.to_vec(), &values).unwrap(),
             }
         };
-        Vec::from_iter(outputs.iter().map(named))
+        Vec::from_iter(outputs.iter().enumerate().map(named))
     });
     let runs = each.each_ref().map(|outputs| Run { input: &input, outputs });
     Postprocessor { hints, ..Postprocessor::default() }.settle(&runs).unwrap().view.value()

@@ -92,3 +92,14 @@ fn five_photos_give_resnet_no_winner() {
     window.click("Page: Compare").click("Find the recipe").see_at_leisure("Scores are");
     window.see("No winner").see_no("Adopt the best");
 }
+
+#[test]
+#[ignore = "needs the test data"]
+fn resnet_and_labelled_folders_get_names_and_a_checked_recipe_in_three_clicks() {
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "@models/resnet18.onnx @labelled");
+    window.click("Use ImageNet's names").see_no("% class ");
+    check(&mut window, "does better");
+    window.click("Use it").see("Checked: the channel order");
+    assert!(window.is_chosen("Channels: RGB") && window.is_chosen("Normalize: ImageNet"));
+}

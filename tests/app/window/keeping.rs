@@ -48,7 +48,7 @@ fn a_newer_file_of_choices_is_reported_and_left_untouched() {
         .see("80.0% class 0")
         .click("Channels: BGR");
     let file = remembered(&workdir).unwrap();
-    let newer = "kind = \"enginescope-session\"\nversion = 2";
+    let newer = "kind = \"enginescope-session\"\nversion = 99";
     std::fs::write(&file, newer).unwrap();
     Window::open(&workdir, &format!("{MEANS} ~red.png"))
         .see("from a newer enginescope")

@@ -182,21 +182,29 @@ impl Classes {
         self.top[0]
     }
 
-    /// The class that the picture's folder is named for: by its label, by one of a label's
-    /// synonyms, or by its number.
+    /// The class that the picture's folder is named for, by its label or its number.
     fn true_class(&self, truth: &PictureTruth) -> Option<usize> {
+        let numbered = |folder: &str| folder.parse().ok().filter(|&class| class < self.raw.len());
+        // One folder such as `shoot/2` is no class, but one among folders that all are may be.
+        let is_among_classes = |_: &usize| {
+            let is_class =
+                |name: &String| numbered(name).or_else(|| self.class_named(name)).is_some();
+            truth.all_folder_names.len() > 1 && truth.all_folder_names.iter().all(is_class)
+        };
+        let folder = truth.folder_name.as_ref()?;
+        self.class_named(folder).or_else(|| numbered(folder).filter(is_among_classes))
+    }
+
+    /// The class with this label, or with this among its label's synonyms.
+    fn class_named(&self, name: &str) -> Option<usize> {
         let plain = |name: &str| name.trim().to_lowercase().replace(['_', '-'], " ");
-        let folder = plain(truth.folder_name.as_ref()?);
+        let name = plain(name);
         let class_whose_label = |matches: &dyn Fn(&str) -> bool| {
             (0..self.raw.len()).find(|&class| self.labels.get(class).is_some_and(matches))
         };
-        class_whose_label(&|label| plain(label) == folder)
-            .or_else(|| {
-                class_whose_label(&|label| label.split(',').any(|word| plain(word) == folder))
-            })
-            .or_else(|| {
-                folder.parse().ok().filter(|&class| truth.may_be_numbered && class < self.raw.len())
-            })
+        class_whose_label(&|label| plain(label) == name).or_else(|| {
+            class_whose_label(&|label| label.split(',').any(|word| plain(word) == name))
+        })
     }
 }
 

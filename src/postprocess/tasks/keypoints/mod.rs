@@ -120,6 +120,11 @@ impl KeypointDecoding {
                 *length += (left[axis] + right[axis]) / 2.0 - nose[axis];
             }
         }
+        // Shares of an oblong input are stretched when they are read along the wrong axis.
+        if self.form.value() == PointForm::List && self.units.value() != PointUnits::Input {
+            let [width, height] = samples.first().input_size().to_f64();
+            spine[1] *= (width / height) as f32;
+        }
         let order = match spine {
             [across, down] if down > 2.0 * across.abs() => AxisOrder::Xy,
             [across, down] if across > 2.0 * down.abs() => AxisOrder::Yx,

@@ -130,8 +130,12 @@ impl Reading {
         for output in samples.iter() {
             let steps =
                 steps_of(output, axes).filter(|steps| steps.nrows() <= output.input.grid.width)?;
-            let blank = Some(blank.class(steps.ncols()));
-            blanks += steps.rows().into_iter().filter(|&step| best_class(step) == blank).count();
+            let blank = blank.class(steps.ncols());
+            // A row of equal scores speaks for no class.
+            let is_blank = |step: &ArrayView1<f32>| {
+                step.iter().filter(|&&score| score >= step[blank]).count() == 1
+            };
+            blanks += steps.rows().into_iter().filter(is_blank).count();
             all += steps.nrows();
         }
         Some(Self { axes, blank, blank_share: blanks as f32 / all as f32 })

@@ -32,6 +32,8 @@ pub struct Agreement {
 struct Sighting {
     candidate: Candidate,
     cell: Cell,
+    /// Whether the box lies where its cell is.
+    is_at_home: bool,
 }
 
 impl Agreement {
@@ -74,7 +76,10 @@ impl Peaks {
                     [steps[1], steps[1] + 2].map(|side| (a_sides[side] - b_sides[side]).abs());
                 let strides_apart = apart[0].midpoint(apart[1]) / a.cell.stride as f32;
                 agreement.pairs += 1;
-                agreement.agreeing += usize::from(strides_apart < TOLERANCE);
+                // Any smooth map agrees with itself if it is read as whole boxes, but those then lie
+                // anywhere.
+                let agree = strides_apart < TOLERANCE && a.is_at_home && b.is_at_home;
+                agreement.agreeing += usize::from(agree);
             }
         });
         agreement
@@ -110,9 +115,12 @@ impl Peaks {
             };
             let sighting = |&peak: &Candidate| {
                 let bounds = reader.bounds(peak.row, sample.rows.get(peak.row));
+                let prior = reader.prior(peak.row);
+                let cell = prior.cell?;
                 Some(Sighting {
                     candidate: Candidate { bounds, ..peak },
-                    cell: reader.prior(peak.row).cell?,
+                    cell,
+                    is_at_home: bounds.surrounds(prior.point, 2.0 * cell.stride as f32),
                 })
             };
             let sightings: Vec<_> = peaks.iter().filter_map(sighting).collect();

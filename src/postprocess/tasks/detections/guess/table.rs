@@ -15,6 +15,8 @@ use crate::util::text;
 
 /// Among this many boxes in centre form, some would break the order of two corners.
 const ROWS_TO_TRUST_CORNERS: usize = 20;
+/// On a tiny input, any short axis could be a count of cells.
+const FEWEST_ANCHORS: usize = 20;
 const USUAL_MASK_COEFFICIENTS: usize = 32;
 
 /// Where the box and the scores are, in a list that a model has cut down itself.
@@ -372,5 +374,5 @@ fn guess_axes([first, last]: [usize; 2], input: Size) -> (Setting<BoxAxes>, bool
 /// Whether there are one or three rows for each cell of YOLO's feature maps.
 fn has_anchors(rows: usize, input: Size) -> bool {
     let mut counts = STRIDE_SETS.iter().map(|strides| count_at(strides, input));
-    counts.any(|cells| rows == cells || rows == 3 * cells)
+    rows > FEWEST_ANCHORS && counts.any(|cells| rows == cells || rows == 3 * cells)
 }

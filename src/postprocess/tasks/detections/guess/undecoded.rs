@@ -144,6 +144,9 @@ impl Trial {
         };
         if is_sound {
             trial.choose_form(stack, &forms, survey);
+            // Columns that lie far below zero are logits of scores, unless their boxes agree.
+            let of_box = trial.decoding.columns().map_or(0..0, |columns| columns.of_box);
+            trial.is_sound = survey.mean(of_box) > -2.0 || trial.agreement.confirms();
         }
         trial.decoding.guess_thresholds();
         trial
@@ -306,13 +309,12 @@ fn is_sound(stack: &Stack, decoding: &BoxDecoding, survey: &Survey) -> bool {
     let Ok(columns) = decoding.columns() else { return false };
     let boxes = survey.boxes(columns.of_box.start);
     let mean = survey.mean(columns.of_box.clone());
-    let is_regression = if survey.holds_probabilities(columns.of_box.clone()) {
-        // Some exports of YOLO end in a sigmoid over all its channels.
-        let is_yolo = stack.rows_per_cell != [1] && stack.sources.blocks.len() > 1;
-        is_yolo && (0.2..0.8).contains(&mean)
-    } else {
-        mean > -2.0
-    };
+    // Bins that end in probabilities are a shorter box and its scores.
+    let last_four = columns.of_box.end - 4..columns.of_box.end;
+    // Some exports of YOLO end in a sigmoid over all its channels.
+    let is_yolo = stack.rows_per_cell != [1] && stack.sources.blocks.len() > 1;
+    let is_regression =
+        !survey.holds_probabilities(last_four) || is_yolo && (0.2..0.8).contains(&mean);
     let is_undecoded = if stack.sources.blocks.len() > 1 {
         true
     } else if stack.strides.is_empty() || stack.rows_per_cell != [1] {
