@@ -246,6 +246,9 @@ impl Workspace {
             findings.extend(tally.sameness.finding());
             findings.extend(tally.mixing());
         }
+        if let Some(ranking) = self.comparing().and_then(|comparing| comparing.search.ranking()) {
+            findings.extend(ranking.findings.iter().filter(|finding| !finding.is_note).cloned());
+        }
         if self.model().is_some_and(|model| model.info().format != Format::Onnx) {
             let limit = preprocessor.input.batch_limit();
             findings.extend(diagnose::batch_limit(limit, self.gallery.pictures().len()));

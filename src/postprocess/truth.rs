@@ -67,12 +67,14 @@ impl ClassOverlap {
         self.intersection as f64 / self.union as f64
     }
 
-    /// `person 0.93, background 0.97`, with the largest classes first and the background last.
+    /// `0.93 for person, 0.97 for background`, with the largest classes first and the background last.
     pub fn in_words(classes: &[Self]) -> String {
         let mut ranked = Vec::from_iter(classes);
         ranked.sort_by_key(|own| (own.class == 0, std::cmp::Reverse(own.union)));
-        let named =
-            ranked.iter().take(CLASSES_NAMED).map(|own| format!("{} {:.2}", own.name, own.iou()));
+        let named = ranked
+            .iter()
+            .take(CLASSES_NAMED)
+            .map(|own| format!("{:.2} for {}", own.iou(), own.name));
         let rest = classes.len().saturating_sub(CLASSES_NAMED);
         text::joined(named.chain((rest > 0).then(|| format!("{rest} more"))), ", ")
     }

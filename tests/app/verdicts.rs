@@ -90,7 +90,7 @@ fn pictures_with_one_name_each_get_their_own_mask_and_the_best_variant_is_marked
     }
     let printed = workdir.call(&format!("{compare} nested")).output;
     assert!(
-        printed.contains("the best") && printed.contains("vs the truth: IoU class 1 1.00"),
+        printed.contains("the best") && printed.contains("vs the truth: IoU 1.00 for class 1"),
         "{printed}"
     );
 

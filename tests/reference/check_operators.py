@@ -79,6 +79,9 @@ def node_tests() -> Iterator[Case]:
         ):
             continue
         inputs = [np.asarray(value) for value in inputs]
+        # The first input is fed from a file, and an empty one is refused before the graph runs.
+        if inputs[0].size == 0:
+            continue
         yield Case(test.name, test.model, inputs, [np.asarray(value) for value in outputs])
         for opset in OLD_OPSETS:
             if opset >= test.model.opset_import[0].version:

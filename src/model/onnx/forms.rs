@@ -26,11 +26,17 @@ pub fn equivalent(node: &Node, index: &Index, opset: i64) -> Result<Option<Vec<N
         }
         "Resize" | "Upsample" => vec![resize(node, opset)?],
         "QuantizeLinear" => vec![with_quantization_spelled_out(node)],
-        "Dropout"
-            if node.outputs[1..].iter().all(|mask| index.consumers(mask).is_empty())
-                && node.input(2).is_empty() =>
-        {
-            vec![step(node, "Identity", &[node.input(0)], &node.outputs[0])]
+        "DynamicQuantizeLinear" if node.outputs.len() == 3 => quantized_by_division(node),
+        "Dropout" if node.input(2).is_empty() => dropping_nothing(node),
+        "ArgMax" | "ArgMin" if node.integer("select_last_index").unwrap_or(0) == 0 => {
+            first_of_equals(node)
+        }
+        "Sign" => sign_with_zero(node),
+        "MatMul" if index.weight(node.input(1)).is_some_and(|right| right.shape.len() == 1) => {
+            times_a_vector(node)
+        }
+        "NonMaxSuppression" => {
+            return Err("node, of which it would keep other boxes than ONNX does");
         }
         _ => return Ok(None),
     }))
@@ -45,6 +51,14 @@ fn step(whole: &Node, operator: &str, inputs: &[&str], output: &str) -> Node {
         operator: operator.into(),
         ..Node::default()
     }
+}
+
+fn constant(whole: &Node, name: &str, value: f32) -> Node {
+    step(whole, "Constant", &[], name).with(Attribute::of_float("value_float", value))
+}
+
+fn list_of_one(whole: &Node, name: &str, value: i64) -> Node {
+    step(whole, "Constant", &[], name).with(Attribute::of_integers("value_ints", &[value]))
 }
 
 /// Names for the tensors between the steps that stand for a node.
@@ -70,7 +84,7 @@ fn is_not_zero(node: &Node) -> Vec<Node> {
     let to_float = Attribute::of_integer("to", element::FLOAT32.into());
     vec![
         step(node, "Cast", &[node.input(0)], real).with(to_float),
-        step(node, "Constant", &[], zero).with(Attribute::of_float("value_float", 0.0)),
+        constant(node, zero, 0.0),
         step(node, "Equal", &[real, zero], is_zero),
         step(node, "Not", &[is_zero], &node.outputs[0]),
     ]
@@ -116,6 +130,15 @@ fn resize(node: &Node, opset: i64) -> Result<Node, Refusal> {
     if node.text("mode") == Some("cubic") {
         return Err("in cubic mode, which it would compute as linear");
     }
+    let is_by_half_pixels =
+        node.text("coordinate_transformation_mode").is_none_or(|mode| mode.ends_with("half_pixel"));
+    if node.text("mode").is_none_or(|mode| mode == "nearest")
+        && matches!(node.text("nearest_mode"), Some("floor" | "ceil"))
+        && is_by_half_pixels
+        && !node.input(3).is_empty()
+    {
+        return Err("that rounds half pixels up or down, where it may take a neighbour");
+    }
     // Opset 10's Resize is Upsample under a new name.
     Ok(if opset == 10 {
         Node { operator: "Upsample".into(), ..node.clone() }
@@ -131,4 +154,74 @@ fn with_quantization_spelled_out(node: &Node) -> Node {
         return spelled.with(Attribute::of_integer("output_dtype", element::UINT8.into()));
     }
     spelled
+}
+
+/// `rten` multiplies by the scale's inverse, which rounds halves the other way, and gives an input
+/// of zeros a scale of 0.
+fn quantized_by_division(node: &Node) -> Vec<Node> {
+    let [unused, found, zero, is_zero, least, steps, one] = &inner_names(node);
+    let [quantized, scale, zero_point] = [0, 1, 2].map(|position| &node.outputs[position]);
+    vec![
+        Node { outputs: vec![unused.clone(), found.clone(), zero_point.clone()], ..node.clone() },
+        constant(node, zero, 0.0),
+        constant(node, least, 1.0 / 255.0),
+        constant(node, one, 1.0),
+        step(node, "Equal", &[found, zero], is_zero),
+        step(node, "Where", &[is_zero, least, found], scale),
+        step(node, "Div", &[node.input(0), scale], steps),
+        step(node, "QuantizeLinear", &[steps, one, zero_point], quantized),
+    ]
+}
+
+/// Outside training, the mask keeps every value.
+fn dropping_nothing(node: &Node) -> Vec<Node> {
+    let values = node.input(0);
+    let mask = node.outputs.get(1).filter(|mask| !mask.is_empty());
+    let mut nodes = vec![step(node, "Identity", &[values], &node.outputs[0])];
+    nodes.extend(mask.map(|mask| step(node, "Equal", &[values, values], mask)));
+    nodes
+}
+
+/// `rten` takes the last of equal values, and its `TopK` takes the first, as ONNX does.
+fn first_of_equals(node: &Node) -> Vec<Node> {
+    let [one, values, positions, axes] = &inner_names(node);
+    let axis = node.integer("axis").unwrap_or(0);
+    let top = Node {
+        outputs: vec![values.clone(), positions.clone()],
+        ..step(node, "TopK", &[node.input(0), one], positions)
+    };
+    let largest = Attribute::of_integer("largest", (node.operator == "ArgMax").into());
+    let last = match node.integer("keepdims") {
+        Some(0) => step(node, "Squeeze", &[positions, axes], &node.outputs[0]),
+        _ => step(node, "Identity", &[positions], &node.outputs[0]),
+    };
+    vec![
+        list_of_one(node, one, 1),
+        list_of_one(node, axes, axis),
+        top.with(Attribute::of_integer("axis", axis)).with(largest),
+        last,
+    ]
+}
+
+/// `rten` gives 1 as the sign of 0.
+fn sign_with_zero(node: &Node) -> Vec<Node> {
+    let [zeros, is_zero, sign] = &inner_names(node);
+    let values = node.input(0);
+    vec![
+        step(node, "Sub", &[values, values], zeros),
+        step(node, "Equal", &[values, zeros], is_zero),
+        step(node, "Sign", &[values], sign),
+        step(node, "Where", &[is_zero, zeros, sign], &node.outputs[0]),
+    ]
+}
+
+/// `rten` would drop the wrong axis from the product of a stack of matrices and a vector.
+fn times_a_vector(node: &Node) -> Vec<Node> {
+    let [last, column, product] = &inner_names(node);
+    vec![
+        list_of_one(node, last, -1),
+        step(node, "Unsqueeze", &[node.input(1), last], column),
+        step(node, "MatMul", &[node.input(0), column], product),
+        step(node, "Squeeze", &[product, last], &node.outputs[0]),
+    ]
 }

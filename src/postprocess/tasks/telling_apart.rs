@@ -89,6 +89,9 @@ fn masks_with_as_many_classes_as_a_skeleton_has_points_stay_masks() {
         let faint = |at, offset| if offset % CELLS == 99 { 0.1 } else { noise(at, offset) / 500.0 };
         assert_eq!(view(&shape, faint), View::Keypoints);
     }
+    let blob = |_, offset: usize| sigmoid(9.0 - (offset % 128).abs_diff(64) as f32 / 4.0);
+    let side_output = (&[1, 1, 128, 128][..], &blob as Values);
+    assert_eq!(view_with(Hints::default(), [128, 128], &[side_output; 2]), View::Mask);
     let finds_nothing = |at, offset| sigmoid(noise(at, offset) - 9.0);
     assert_eq!(view(&[1, 5, 128, 128], finds_nothing), View::Mask);
 }

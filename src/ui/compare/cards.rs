@@ -10,7 +10,8 @@ use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::ui::result::card;
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
-    failure, icon_button, line, menu_entry, menu_of, placeholder, segmented, spinner, within,
+    failure, icon_button, line, list_line, menu_entry, menu_of, placeholder, segmented, spinner,
+    within,
 };
 use crate::ui::{icons, is_noticeable};
 use crate::util::choice::choice;
@@ -213,7 +214,7 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
         (None, None) => return,
     };
     let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
-    line(ui, theme::note(words).color(colour));
+    list_line(ui, &words, colour);
 }
 
 /// Whether a card is nearer the truth than every other.

@@ -12,7 +12,7 @@ use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, RADIUS, palette};
-use crate::ui::widgets::{card, line, progress, tile, within};
+use crate::ui::widgets::{card, line, list_line, progress, tile, within};
 use crate::util::{files, text};
 
 const NAME_WIDTH: f32 = 112.0;
@@ -138,8 +138,9 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
             }
             None => Vec::new(),
         };
+        let weak = palette(&ui).weak;
         for words in lines.into_iter().take(3) {
-            line(&mut ui, theme::note(words));
+            list_line(&mut ui, &words, weak);
         }
     }
 }
@@ -195,6 +196,6 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     };
     line(&mut words, summary.small());
     if let Some((measure, _)) = measure {
-        line(&mut words, theme::note(measure));
+        list_line(&mut words, &measure, palette(ui).weak);
     }
 }

@@ -10,6 +10,8 @@ use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{card, primary_button, progress};
 use crate::util::text;
 
+const PROGRESS_WIDTH: f32 = 64.0;
+
 /// What there is to say of the current recipe.
 struct Notice<'a> {
     state: State,
@@ -140,11 +142,14 @@ impl<'a> Notice<'a> {
             if comparing.search.is_asked_for() {
                 Command::Cancel.quiet_button(ui);
             }
-            ui.vertical(|ui| {
-                ui.set_width(64.0);
-                ui.label(theme::note("Checking…"));
-                progress(ui, 64.0, share);
-            });
+            ui.allocate_ui_with_layout(
+                vec2(PROGRESS_WIDTH, 0.0),
+                Layout::top_down(Align::Min),
+                |ui| {
+                    ui.add(Label::new(theme::note("Checking…")).extend());
+                    progress(ui, PROGRESS_WIDTH, share);
+                },
+            );
             return;
         }
         match self.offer {

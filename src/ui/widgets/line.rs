@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
-use egui::{FontId, FontSelection, Galley, Label, Response, RichText, Ui, UiKind, WidgetText};
+use egui::{
+    Color32, FontId, FontSelection, Galley, Label, Response, RichText, TextWrapMode, Ui, UiKind,
+    WidgetText,
+};
 
 use super::FIXED_RECT;
-use crate::ui::theme::palette;
+use crate::ui::theme::{self, palette};
 use crate::util::text;
 
 /// Words are not shortened to fewer characters than this, so that a unit stays with its number.
@@ -48,6 +51,27 @@ pub fn name_line(ui: &mut Ui, name: &str, font: FontId) -> Response {
     let kept = most_that_fits(0, name.chars().count(), |kept| fits(&text::elided(name, kept)));
     let shown = RichText::new(text::elided(name, kept.unwrap_or(0))).font(font).strong();
     ui.add(Label::new(shown).truncate()).on_hover_text(name)
+}
+
+/// A note of items with commas between them. Those at its end that do not fit are left out whole.
+pub fn list_line(ui: &mut Ui, list: &str, colour: Color32) -> Response {
+    let items = Vec::from_iter(list.split(", "));
+    let first = |count: usize| {
+        let rest = if count < items.len() { ", …" } else { "" };
+        theme::note(items[..count].join(", ") + rest).color(colour)
+    };
+    let fits = |count: usize| {
+        let text = WidgetText::from(first(count));
+        let galley = text.into_galley(ui, Some(TextWrapMode::Extend), 0.0, FontSelection::Default);
+        galley.size().x <= ui.available_width()
+    };
+    let count = (1..=items.len()).rev().find(|&count| fits(count)).unwrap_or(1);
+    let response = line(ui, first(count));
+    if count == items.len() {
+        return response;
+    }
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_value(list));
+    response.on_hover_text(list)
 }
 
 fn lay_out(ui: &Ui, job: &LayoutJob, wrap: TextWrapping) -> Arc<Galley> {

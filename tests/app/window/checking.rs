@@ -51,7 +51,7 @@ fn evidence_settles_only_the_parts_that_it_tells_apart() {
     window
         .click("Compare the candidates")
         .see("No winner")
-        .see("Canvas of rgb, signed")
+        .see("Menu of rgb, signed")
         .see_no("Adopt the best");
 }
 

@@ -20,7 +20,8 @@ fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
     window
         .click("Page: Compare")
         .click("Find the recipe")
-        .click("Adopt the best")
+        .see("No winner")
+        .click("Adopt rgb, imagenet")
         .click("Page: Result");
     assert!(window.see("% apple").see("% lemon").see("% orange").is_chosen("Channels: RGB"));
 }
@@ -31,7 +32,11 @@ fn every_normalization_is_compared_wiped_mapped_and_adopted() {
     workdir.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
     let mut window =
         Window::open(&workdir, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
-    window.click("Page: Compare").click("Normalizations").see("IoU 0.583").see("Canvas of caffe");
+    window
+        .click("Page: Compare")
+        .click("Normalizations")
+        .see("IoU 0.50 for class 1, 0.67 for class 0")
+        .see("Canvas of caffe");
     window.click("Arrangement").click("Wipe: signed").see_no("Canvas of caffe").see("\nWipe\n");
     window.click("Layer: Input difference").see("the brightest 1\n");
     window.click("Arrangement").click("Side by side").click("Adopt signed").see("Adopt unit");

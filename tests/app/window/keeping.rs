@@ -117,7 +117,8 @@ fn the_session_and_the_recipe_that_release_0_1_0_saved_open() {
 #[test]
 fn edits_are_undone_and_redone_and_hundreds_end_on_the_last() {
     let workdir = workdir_with_red();
-    let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png --mean 0"));
+    let mut window =
+        Window::open(&workdir, &format!("{MEANS} ~red.png --mean 0 --activation none"));
     window.see("80.0% class 0");
     for step in 1..=300 {
         window.set_at_once("Mean of R", f64::from(step) / 1000.0);

@@ -262,7 +262,7 @@ fn explanations_rankings_and_two_models_fit() {
     tour.window.click("Page: Tensors").click("Show it reshaped, not transposed");
     tour.check("Tensors with the reshaped one");
     tour.window.click("Page: Compare").click("Channels: BGR").click("Find the recipe");
-    tour.window.see("Adopt the best");
+    tour.window.see("Scores are");
     tour.check("Compare with a ranking");
     tour.window.click("Page: Speed").click("Against").click("Another model…");
     tour.window.pick("^assets/samples/classes.onnx", "Open it").see("times as long as");

@@ -71,6 +71,11 @@ impl Pair {
 pub fn evidence(samples: &Samples) -> Option<&'static str> {
     let first = samples.first();
     let pair = Pair::find(first.all, first.position, first.input_size())?;
+    // Two planes with a row for each of the input's are pictures, such as a mask's side outputs.
+    let input = first.input_size();
+    if pair.bins[0] == pair.bins[1] && pair.points * input.width == pair.bins[0] * input.height {
+        return None;
+    }
     // Two outputs of one shape may be anything, such as a transformer's tokens.
     if pair.bins[0] == pair.bins[1] {
         let rows = ArrayView2::from_shape((pair.points, pair.bins[0]), &first.values).ok()?;

@@ -47,6 +47,6 @@ mod tests {
         let classes = by_class(&[0, 0, 1, 1, 2], &[0, 1, 1, 1, NO_CLASS], &Labels::default());
         assert_eq!(mean_iou(&classes), (1.0 / 2.0 + 2.0 / 3.0) / 2.0);
         assert_eq!(disagreement(&classes), 1.0 / 3.0);
-        assert_eq!(ClassOverlap::in_words(&classes), "class 1 0.67, class 0 0.50");
+        assert_eq!(ClassOverlap::in_words(&classes), "0.67 for class 1, 0.50 for class 0");
     }
 }
