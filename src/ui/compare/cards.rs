@@ -10,7 +10,7 @@ use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
 use crate::ui::result::card;
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
-    failure, icon_button, line, list_line, menu_entry, menu_of, placeholder, segmented, spinner,
+    failure, icon_button, last_line, line, menu_entry, menu_of, placeholder, segmented, spinner,
     within,
 };
 use crate::ui::{icons, is_noticeable};
@@ -18,7 +18,7 @@ use crate::util::choice::choice;
 use crate::util::text;
 
 const HEADER: f32 = 36.0;
-const FOOTER: f32 = 44.0;
+const FOOTER: f32 = 56.0;
 /// In a narrower header, only the name's colour marks the reference and the current recipe.
 const ROOM_FOR_ROLES: f32 = 180.0;
 
@@ -214,7 +214,7 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
         (None, None) => return,
     };
     let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
-    list_line(ui, &words, colour);
+    last_line(ui, theme::note(words).color(colour));
 }
 
 /// Whether a card is nearer the truth than every other.

@@ -12,12 +12,14 @@ use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, RADIUS, palette};
-use crate::ui::widgets::{card, line, list_line, progress, tile, within};
+use crate::ui::widgets::{card, last_line, line, progress, tile, within};
 use crate::util::{files, text};
 
 const NAME_WIDTH: f32 = 112.0;
 const LEAST_CELL_WIDTH: f32 = 148.0;
-const ROW_HEIGHT: f32 = 116.0;
+const ROW_HEIGHT: f32 = 128.0;
+/// A cell has a line for its result, and two for how that compares.
+const WORDS_HEIGHT: f32 = 46.0;
 const HEADER_HEIGHT: f32 = 76.0;
 
 #[derive(Default)]
@@ -138,9 +140,8 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
             }
             None => Vec::new(),
         };
-        let weak = palette(&ui).weak;
         for words in lines.into_iter().take(3) {
-            list_line(&mut ui, &words, weak);
+            line(&mut ui, theme::note(words));
         }
     }
 }
@@ -166,7 +167,7 @@ fn row(ui: &mut Ui, columns: Columns, picture: &PictureSource, cells: &Row) -> b
 
 /// `best` is the highest score against the truth in its row.
 fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
-    let (picture, words) = rect.split_top_bottom_at_y(rect.bottom() - 34.0);
+    let (picture, words) = rect.split_top_bottom_at_y(rect.bottom() - WORDS_HEIGHT);
     // Where the truth is known, differing from the reference is no fault.
     let measure = match cell {
         Ok(Cell { score: Some(score), .. }) => Some((score.words.clone(), score.is_poor(best))),
@@ -176,7 +177,7 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     if matches!(measure, Some((_, true))) {
         ui.painter().rect_filled(rect, RADIUS, theme::wash(ui, palette(ui).warning));
     }
-    let mut words = within(ui, words, Layout::top_down(Align::Center));
+    let mut words = within(ui, words.shrink2(vec2(GAP / 2.0, 0.0)), Layout::top_down(Align::Min));
     words.spacing_mut().item_spacing.y = 2.0;
     let cell = match cell {
         Ok(cell) => cell,
@@ -196,6 +197,6 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     };
     line(&mut words, summary.small());
     if let Some((measure, _)) = measure {
-        list_line(&mut words, &measure, palette(ui).weak);
+        last_line(&mut words, theme::note(measure));
     }
 }

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Color32, FontId, FontSelection, Galley, Label, Response, RichText, TextWrapMode, Ui, UiKind,
-    WidgetText,
+    Align, FontId, FontSelection, Galley, Label, Layout, Response, RichText, Ui, UiKind, WidgetText,
 };
 
-use super::FIXED_RECT;
-use crate::ui::theme::{self, palette};
+use super::{FIXED_RECT, within};
+use crate::ui::theme::palette;
 use crate::util::text;
 
 /// Words are not shortened to fewer characters than this, so that a unit stays with its number.
@@ -34,9 +33,15 @@ pub fn line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
     let Some(shortened) = shortened_to_fit(ui, &job, width) else {
         return ui.add(Label::new(job).truncate());
     };
-    let response = ui.add(Label::new(shortened).extend());
+    let response = ui.add(Label::new(shortened).wrap());
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_value(job.text.as_str()));
     response.on_hover_text(job.text.as_str())
+}
+
+/// As [`line`], with all the height that is left in a fixed rectangle to wrap in.
+pub fn last_line(ui: &mut Ui, text: impl Into<WidgetText>) {
+    let rest = ui.available_rect_before_wrap();
+    line(&mut within(ui, rest, Layout::left_to_right(Align::Min)), text);
 }
 
 /// As [`line`], but cut in the middle, because names that are alike tend to differ at their ends.
@@ -51,27 +56,6 @@ pub fn name_line(ui: &mut Ui, name: &str, font: FontId) -> Response {
     let kept = most_that_fits(0, name.chars().count(), |kept| fits(&text::elided(name, kept)));
     let shown = RichText::new(text::elided(name, kept.unwrap_or(0))).font(font).strong();
     ui.add(Label::new(shown).truncate()).on_hover_text(name)
-}
-
-/// A note of items with commas between them. Those at its end that do not fit are left out whole.
-pub fn list_line(ui: &mut Ui, list: &str, colour: Color32) -> Response {
-    let items = Vec::from_iter(list.split(", "));
-    let first = |count: usize| {
-        let rest = if count < items.len() { ", …" } else { "" };
-        theme::note(items[..count].join(", ") + rest).color(colour)
-    };
-    let fits = |count: usize| {
-        let text = WidgetText::from(first(count));
-        let galley = text.into_galley(ui, Some(TextWrapMode::Extend), 0.0, FontSelection::Default);
-        galley.size().x <= ui.available_width()
-    };
-    let count = (1..=items.len()).rev().find(|&count| fits(count)).unwrap_or(1);
-    let response = line(ui, first(count));
-    if count == items.len() {
-        return response;
-    }
-    ui.ctx().accesskit_node_builder(response.id, |node| node.set_value(list));
-    response.on_hover_text(list)
 }
 
 fn lay_out(ui: &Ui, job: &LayoutJob, wrap: TextWrapping) -> Arc<Galley> {
@@ -117,7 +101,11 @@ fn shortened_to_fit(ui: &Ui, job: &LayoutJob, width: f32) -> Option<LayoutJob> {
     let shortened = |kept: usize| {
         LayoutJob::single_section(with_words_shortened(&job.text, kept), section.format.clone())
     };
-    let fits = |kept: usize| ui.painter().layout_job(shortened(kept)).size().x <= width;
+    let fits = |kept: usize| {
+        let wrapped = lay_out(ui, &shortened(kept), TextWrapping::wrap_at_width(width));
+        let has_room = wrapped.rows.len() == 1 || wrapped.size().y <= height_to_wrap_in(ui) + 0.5;
+        has_room && shows_every_number(&wrapped)
+    };
     most_that_fits(FEWEST_KEPT_CHARACTERS, job.text.chars().count(), fits).map(shortened)
 }
 

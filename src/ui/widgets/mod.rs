@@ -17,7 +17,7 @@ use egui::{
 pub use self::choice::{dropdown, menu_entry, menu_of, option, segmented, segments};
 pub use self::dialog::{dialog, dialog_buttons};
 pub use self::field::{Field, entered, text_field};
-pub use self::line::{line, list_line, name_line};
+pub use self::line::{last_line, line, name_line};
 pub use self::message::{
     banner, error_text, failure, inline_error, log, page_placeholder, placeholder,
 };

@@ -106,8 +106,8 @@ fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
         ("graphs/shape_input", "--input size=48,96", "View: Image"),
         ("graphs/tint", "", "View: Image"),
         ("graphs/two_outputs", "", "View: Mask"),
-        ("graphs/uint8_input", "", "View: Image"),
-        ("models/deeplabv3_dm05_voc_argmax", "", "View: Mask"),
+        ("graphs/uint8_input", "--normalize raw", "View: Image"),
+        ("models/deeplabv3_dm05_voc_argmax", "--normalize raw", "View: Mask"),
         ("models/deeplabv3_dm05_voc_logits", "--normalize signed", "View: Mask"),
         ("models/esrgan_slim_x4", "--normalize raw --size 96x96", "View: Image"),
         ("models/mobilenet_v1_050_160_nhwc", "--normalize signed", "View: Classes"),
@@ -121,8 +121,17 @@ fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
             "View: Boxes",
         ),
     ] {
+        let mut flags = recipe.to_owned();
+        // Only a recipe that is stated in full gets a tick.
+        for (flag, usual) in [("--channels", "rgb"), ("--normalize", "unit"), ("--fit", "stretch")]
+        {
+            if !recipe.contains(flag) && !recipe.contains("--recipe") {
+                flags = format!("{flags} {flag} {usual}");
+            }
+        }
         let mut window =
-            Window::open(&workdir, &format!("@{model}.onnx @photos/astronaut.png {recipe}"));
-        assert!(window.see("No findings.").is_chosen(view), "{model}");
+            Window::open(&workdir, &format!("@{model}.onnx @photos/astronaut.png {flags}"));
+        let verdict = if view == "View: Tensor" { "I cannot tell how" } else { "No findings." };
+        assert!(window.see(verdict).is_chosen(view), "{model}");
     }
 }
