@@ -159,16 +159,18 @@ fn with_quantization_spelled_out(node: &Node) -> Node {
 /// `rten` multiplies by the scale's inverse, which rounds halves the other way, and gives an input
 /// of zeros a scale of 0.
 fn quantized_by_division(node: &Node) -> Vec<Node> {
-    let [unused, found, zero, is_zero, least, steps, one] = &inner_names(node);
+    let [unused, found, zero, is_zero, shape, scales, steps, one] = &inner_names(node);
     let [quantized, scale, zero_point] = [0, 1, 2].map(|position| &node.outputs[position]);
     vec![
         Node { outputs: vec![unused.clone(), found.clone(), zero_point.clone()], ..node.clone() },
         constant(node, zero, 0.0),
-        constant(node, least, 1.0 / 255.0),
         constant(node, one, 1.0),
         step(node, "Equal", &[found, zero], is_zero),
-        step(node, "Where", &[is_zero, least, found], scale),
-        step(node, "Div", &[node.input(0), scale], steps),
+        step(node, "Where", &[is_zero, one, found], scale),
+        // Its division by a single number is a multiplication too.
+        step(node, "Shape", &[node.input(0)], shape),
+        step(node, "Expand", &[scale, shape], scales),
+        step(node, "Div", &[node.input(0), scales], steps),
         step(node, "QuantizeLinear", &[steps, one, zero_point], quantized),
     ]
 }
