@@ -4,6 +4,7 @@ Usage: check_heads.py ENGINESCOPE DATA TENSORRT [MODEL...]
 
 DATA is the test data of docs/testing.md, and TENSORRT a runtime that can build. An engine has
 neither a graph nor metadata, so this shows what is decided from shapes and values alone.
+Needs a GPU and onnx.
 """
 
 import json
@@ -15,16 +16,43 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import onnx
+
 Json = dict[str, Any]
-PIXELS, IOU, SHARE = 2, 0.9, 0.01
+PIXELS, IOU, SHARE, UNSEEN = 2, 0.9, 0.01, 0.1
 # Their files do not hold all that decoding needs.
 UNDECIDABLE = ("blazeface_short", "fastestdet")
+CRASH_THE_BUILDER = ("yolo11n_seg_320", "yolov8n_pose_320")
 BUILD_FLAGS = {"ppocr_v4_rec": ["--profile", "x:1x3x48x32:1x3x48x512:1x3x48x1024"]}
+
+
+def without_idle_transposes(source: Path, out: Path) -> Path:
+    """Bypass each Transpose that moves only axes of length 1, before a Reshape.
+
+    No value changes. TensorRT-RTX 1.4 to 1.6 crash on one in YOLO's binned distances.
+    """
+    model = onnx.shape_inference.infer_shapes(onnx.load(source))
+    shapes = {value.name: value.type.tensor_type.shape.dim for value in model.graph.value_info}
+    sources = {}
+    for node in model.graph.node:
+        if node.op_type == "Transpose" and node.attribute and shapes.get(node.input[0]):
+            shape = shapes[node.input[0]]
+            moved = [axis for axis in node.attribute[0].ints if shape[axis].dim_value != 1]
+            if moved == sorted(moved):
+                sources[node.output[0]] = node.input[0]
+        elif node.op_type == "Reshape":
+            node.input[0] = sources.get(node.input[0], node.input[0])
+    onnx.save(model, out)
+    return out
 
 
 def are_near(found: list[Any], expected: list[Any]) -> bool:
     pairs = zip(found, expected, strict=True)
     return all(math.dist(own[:2], other[:2]) <= PIXELS for own, other in pairs)
+
+
+def is_unseen(*answers: list[Any]) -> bool:
+    return all(len(point) > 2 and point[2] is not None and point[2] < UNSEEN for point in answers)
 
 
 def iou(first: list[float], second: list[float]) -> float:
@@ -54,7 +82,9 @@ def agrees(line: Json, expected: Json) -> bool:
         # Among hundreds, a few lie right at the threshold.
         return max(len(missed), abs(len(found) - len(wanted))) <= len(wanted) // 50
     if "points" in expected:
-        return are_near(line["keypoints"], expected["points"])
+        # A point that is out of sight has no peak, so the least rounding moves it anywhere.
+        pairs = zip(line["keypoints"], expected["points"], strict=True)
+        return all(are_near([own], [other]) for own, other in pairs if not is_unseen(own, other))
     if "text" in expected:
         return bool(line["text"] == expected["text"])
     if "length" in expected:
@@ -80,6 +110,8 @@ class Checker:
     def check(self, model: str, engine: Path) -> None:
         heads = self.data / "heads"
         onnx_file = heads / "models" / f"{model}.onnx"
+        if model in CRASH_THE_BUILDER:
+            onnx_file = without_idle_transposes(onnx_file, engine.with_suffix(".onnx"))
         self.call("build", onnx_file, "-o", engine, *BUILD_FLAGS.get(model, []))
         for name, expected in json.loads((heads / f"expected/{model}.json").read_text()).items():
             flags = ["--recipe", heads / "recipes" / f"{model}.toml"]

@@ -149,8 +149,10 @@ impl Workspace {
                     .read(move || UserTensor::new(Saved::load(&path)?).map(Request::UseTensor));
             }
             Request::OpenTrueMasks(folder) => {
-                self.files
-                    .read(move || Ok(CompareRequest::UseTruth(Truth::with_masks(&folder)?).into()));
+                self.files.read(move || {
+                    let truth = Box::new(Truth::with_masks(&folder)?);
+                    Ok(CompareRequest::UseTruth(truth).into())
+                });
             }
 
             Request::UseFiles(files) => self.use_files(*files),

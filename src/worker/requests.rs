@@ -5,7 +5,7 @@ use super::{Cancel, Worker, model_transfer};
 use crate::backend::{
     BackendOptions, Built, Event, LayerTime, Loaded, Repetition, RunTimings, Runtime, Survey, Timed,
 };
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
 use crate::tensor::{Named, Tensor};
 
@@ -93,7 +93,8 @@ impl Worker {
     ) -> Result<(Built, Tensor)> {
         let (source, files) = self.source_and_files(source)?;
         let request = Request::Build { source, options: options.clone(), plan: plan.clone() };
-        let (reply, mut tensors) = self.request(&request, &files, cancel, listener)?;
+        let (reply, mut tensors) =
+            self.request(&request, &files, cancel, listener).map_err(noting_builder_crashes)?;
         match (reply, tensors.pop()) {
             (Reply::Built(built), Some(engine)) => Ok((built, engine.tensor)),
             (reply, _) => Err(self.unexpected_reply(&reply)),
@@ -123,4 +124,13 @@ impl Worker {
             Ok((source.clone(), Vec::new()))
         }
     }
+}
+
+/// TensorRT's builder crashes on some valid graphs, and then no retry helps.
+fn noting_builder_crashes(mut error: Error) -> Error {
+    if error.kind == ErrorKind::Worker {
+        error.next_step += " TensorRT's builder also crashes on some valid graphs: simplify the \
+                            graph, or try another version of TensorRT.";
+    }
+    error
 }

@@ -33,7 +33,7 @@ pub enum CompareRequest {
     /// Loads the other model anew, because its file has changed.
     ReloadOther,
     CloseOther,
-    UseTruth(Truth),
+    UseTruth(Box<Truth>),
     /// Searches for the recipe, and sets the best candidates side by side.
     FindRecipe,
     /// Searches, and leaves the variants as they are.
