@@ -92,8 +92,9 @@ fn real_masks() {
             for (class, share) in
                 expected.get("shares").unwrap_or(&of_one_class).as_object().unwrap()
             {
-                let row =
-                    items(&found["classes"]).iter().find(|row| row["index"].to_string() == *class);
+                let row = items(&found["classes"])
+                    .iter()
+                    .find(|row| row["index"].as_u64() == class.parse().ok());
                 assert_close(row.map_or(0.0, |row| number(&row["share"])), number(share), 0.01);
             }
         });
