@@ -97,3 +97,12 @@ fn a_triton_configuration_with_labels_for_each_output_is_not_guessed_from() {
         .call("run 3/model.onnx green.png --labels config.pbtxt")
         .assert_fails(1, &["Choose one of a.txt, b.txt"]);
 }
+
+#[test]
+fn json_with_something_before_it_is_not_read_as_lines() {
+    let workdir = Workdir::new();
+    workdir.write("names.json", "// exported\n[\"nut\", \"bolt\"]");
+    workdir
+        .call("run sample:classes --labels names.json")
+        .assert_fails(1, &["names.json", "does not start as JSON does"]);
+}

@@ -14,7 +14,7 @@ pub use self::builtin::Builtin;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ModelInfo;
 use crate::util::choice::Choice;
-use crate::util::{files, text};
+use crate::util::{document, files, text};
 
 /// The metadata keys under which models carry their labels.
 const METADATA_KEYS: [&str; 5] = ["enginescope.labels", "names", "id2label", "labels", "character"];
@@ -91,7 +91,13 @@ impl Labels {
     }
 
     fn in_file(path: &Path, text: &str) -> Result<Self> {
-        let labels = Self::parse(text, files::name_of(path)).map_err(|why| {
+        // Broken JSON would otherwise pass for one label on each line.
+        let parsed = if files::has_ending(path, &["json"]) && !document::is_bracketed(text) {
+            Err("it does not start as JSON does, with { or [".into())
+        } else {
+            Self::parse(text, files::name_of(path))
+        };
+        let labels = parsed.map_err(|why| {
             Error::new(
                 ErrorKind::Format,
                 format!("{} cannot be used as labels: {why}.", path.display()),
