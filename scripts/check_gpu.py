@@ -4,7 +4,7 @@ Usage: check_gpu.py ENGINESCOPE DATA RUNTIMES [PART_OF_A_NAME...]
 
 DATA holds engines/, graphs/, models/ and photos/, and RUNTIMES a folder for each runtime, both as
 docs/testing.md describes. Needs numpy, onnxruntime and pillow, and for the exported Python,
-cuda-bindings and TensorRT-RTX 1.6's bindings.
+cuda-bindings and the bindings of TensorRT-RTX 1.6 and of lean TensorRT 10.16.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -26,97 +27,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from gpu_cases import BATCHES, CASES, IMAGENET, Case
 from numpy.typing import NDArray
 from PIL import Image
-
-# The most that |difference| / |reference| may be, and the share of integers that may differ.
-FLOAT32, RTX, FLOAT16 = (1e-3, 1e-3), (1e-2, 1e-2), (3e-2, 1e-3)
-BATCHES = "1x3x224x224:4x3x224x224:8x3x224x224"
-IMAGENET = "--fit crop --crop-fraction 0.95 --resizer pillow-bicubic --normalize imagenet"
-
-
-@dataclass(frozen=True)
-class Case:
-    """An engine, and what must come of running it."""
-
-    engine: str
-    view: str
-    recipe: str = ""
-    pictures: int = 1
-    # The batch that each picture goes in; all go alone if this is empty.
-    batches: tuple[int, ...] = ()
-    # Picture sizes, each with the profile that must be chosen for it.
-    sizes: tuple[tuple[int, int, int], ...] = ()
-    tolerance: tuple[float, float] = FLOAT32
-    runtime: str = "trt-8.6"
-    # The values of extra inputs, by name.
-    inputs: tuple[tuple[str, tuple[int, ...]], ...] = ()
-    # The flags to build the engine with first, if it is not one of engines/.
-    build: str | None = None
-
-
-CASES = [
-    Case("red_mask_1024", "mask", pictures=2),
-    Case("sepia_512", "image", pictures=2),
-    Case("class_map_batch4", "mask", pictures=6, batches=(4, 4, 4, 4, 2, 2)),
-    Case("nhwc_features", "tensor", "--size 342x386"),
-    Case("nhwc_two_classes", "classes", "--normalize raw", pictures=100),
-    Case("resnet18_fp16", "classes", IMAGENET, tolerance=FLOAT16),
-    Case("resnet18_fp16", "classes", IMAGENET, 5, (5,) * 5, tolerance=FLOAT16),
-    Case("resnet18_fp16", "classes", IMAGENET, 40, (32,) * 32 + (8,) * 8, tolerance=FLOAT16),
-    Case("selfie_segmentation", "mask", pictures=2),
-    Case(
-        "esrgan_slim_x4",
-        "image",
-        "--normalize raw",
-        batches=(1, 2, 2, 1),
-        sizes=((400, 200, 0), (200, 400, 1), (200, 400, 1), (500, 100, 0)),
-    ),
-    Case("mobilenet_v1_050_160_nhwc_fp16", "classes", "--normalize signed", tolerance=FLOAT16),
-    Case("ultraface_rfb320", "boxes", "--normalize signed"),
-    Case("tint", "image"),
-    Case("tint_hwc", "image"),
-    Case("tint_chw32", "image"),
-    Case("half_io", "image", tolerance=FLOAT16),
-    Case("half_io_chw2", "image", tolerance=FLOAT16),
-    Case("half_io_hwc8", "image", tolerance=FLOAT16),
-    Case("uint8_input", "image"),
-    Case("two_outputs", "mask", pictures=3),
-    Case("bright_points", "tensor", pictures=5),
-    Case("bright_points", "tensor", "--mean 1,1,1"),
-    Case("tint_rtx_1_4", "image", tolerance=RTX, runtime="rtx-1.4"),
-    Case("tint_rtx_1_5", "image", tolerance=RTX, runtime="rtx-1.5"),
-    Case("tint_rtx_1_6", "image", tolerance=RTX, runtime="rtx-1.6"),
-    Case("multistyle26", "image", "--multiple 4", inputs=(("style_weights", (0, 1) + (0,) * 24),)),
-    Case("shape_input", "image", inputs=(("size", (40, 200)),)),
-]
-for rtx in ("rtx-1.4", "rtx-1.6"):
-    CASES += [
-        Case(
-            "resnet18",
-            "classes",
-            IMAGENET,
-            3,
-            (3,) * 3,
-            (),
-            RTX,
-            rtx,
-            build=f"--profile input:{BATCHES}",
-        ),
-        Case("selfie_segmentation", "mask", tolerance=RTX, runtime=rtx, build=""),
-        Case(
-            "shape_input",
-            "image",
-            "",
-            1,
-            (),
-            (),
-            RTX,
-            rtx,
-            (("size", (40, 200)),),
-            "--profile size:16x16:64x64:256x256",
-        ),
-    ]
 
 
 def require(holds: object, what: object) -> None:
@@ -146,6 +59,8 @@ class Checker:
     program: Path
     data: Path
     runtimes: Path
+    # Where the archive of version-compatible engines has been unpacked.
+    unpacked: Path
 
     def call(self, *arguments: object, log: str = "") -> subprocess.CompletedProcess[str]:
         command = [str(part) for part in (self.program, *arguments)]
@@ -160,10 +75,20 @@ class Checker:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def engine(self, name: str) -> Path:
-        return self.data / "engines" / f"{name}.engine"
+        folders = [self.unpacked, self.data / "engines/special", self.data / "engines"]
+        paths = [folder / f"{name}.engine" for folder in folders]
+        return next((path for path in paths if path.exists()), paths[-1])
+
+    def runtime_flags(self, engine: str, runtime: str) -> list[object]:
+        flags: list[object] = ["--tensorrt", self.runtimes / runtime]
+        if engine.endswith("_portable"):
+            flags += ["--allow-host-code"]
+        if engine.endswith("_no_runtime") and runtime != "lean-8":
+            flags += ["--lean-runtime", self.runtimes / "lean-8"]
+        return flags
 
     def onnx_file(self, engine: str) -> Path:
-        name = re.sub(r"_(fp16|hwc8?|chw\d+|rtx_.*)$", "", engine)
+        name = re.sub(r"_(fp16|hwc8?|chw\d+|rtx_.*|portable|no_runtime|int8)$", "", engine)
         return next(self.data.glob(f"*/{name}.onnx"))
 
     def pictures(self, case: Case, folder: Path) -> Iterator[Path]:
@@ -179,7 +104,7 @@ class Checker:
     def agrees(self, case: Case, work: Path) -> str:
         pictures = list(self.pictures(case, work))
         recipe = case.recipe.split()
-        runtime = ["--tensorrt", self.runtimes / case.runtime]
+        runtime = self.runtime_flags(case.engine, case.runtime)
         engine = self.engine(case.engine)
         onnx_file = self.onnx_file(case.engine)
         if case.build is not None:
@@ -328,6 +253,56 @@ class Checker:
         require(set(found[:1]) <= set(printed.getvalue().split()), printed.getvalue())
         return f"{line['view']}, off by {error:.0e}"
 
+    def exports_for_lean(self, engine: str, work: Path) -> str:
+        """As `exports`, in a process of its own, since one can hold only one TensorRT."""
+        photo = self.data / "photos" / "coffee.png"
+        flags = [self.engine(engine), photo, *self.runtime_flags(engine, "lean-10")]
+        (export,) = self.json_lines("export", *flags, "--to", "python", "-o", work / "infer.py")
+        (line,) = self.json_lines("run", *flags, "--out", work)
+        require("tensorrt-lean-cu13==10.16.1.11.*" in export["text"], export["text"][:300])
+        code = (
+            "import sys, numpy, infer\n"
+            "outputs = infer.Model().run({infer.INPUT: infer.preprocess(sys.argv[1])})\n"
+            "numpy.save('found.npy', outputs[sys.argv[2]])"
+        )
+        library = next((self.runtimes / "lean-10").rglob("libnvinfer_lean.so*"))
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(library.parent)}
+        command = [sys.executable, "-c", code, str(photo), line["output"]]
+        done = subprocess.run(command, cwd=work, env=environment, capture_output=True, check=False)
+        require(done.returncode == 0, done.stderr)
+        reference = np.load(work / f"coffee.{line['output']}.npy")
+        error = disagreement(np.load(work / "found.npy"), reference)
+        require(error <= 1e-3, f"off by {error:.1e}")
+        return f"off by {error:.0e}"
+
+    def takes_int8(self, work: Path) -> str:
+        """With its scale, an int8 input must give what its ONNX file gives for floats."""
+        flags = [self.data / "photos" / "coffee.png", "--normalize", "signed", "--out"]
+        scaled = ["--input-scale", 1 / 127, "--tensorrt", self.runtimes / "trt-8.6"]
+        (line,) = self.json_lines("run", self.engine("tint_int8"), *flags, work / "int8", *scaled)
+        self.json_lines("run", self.onnx_file("tint"), *flags, work / "float")
+        found, wanted = (np.load(work / kind / "coffee.output.npy") for kind in ("int8", "float"))
+        error = disagreement(found, wanted)
+        require(error <= 3e-2 and not line["findings"], (error, line["findings"]))
+        return f"off by {error:.0e}"
+
+    def refuses_stripped(self, work: Path) -> str:
+        code = (
+            "import sys, tensorrt_rtx as trt\n"
+            "logger = trt.Logger(); builder = trt.Builder(logger)\n"
+            "network = builder.create_network(0); parser = trt.OnnxParser(network, logger)\n"
+            "parser.parse_from_file(sys.argv[1]); config = builder.create_builder_config()\n"
+            "config.num_compute_capabilities = 1\n"
+            "config.set_compute_capability(trt.ComputeCapability.CURRENT, 0)\n"
+            "config.set_flag(trt.BuilderFlag.STRIP_PLAN); config.set_flag(trt.BuilderFlag.REFIT)\n"
+            "open(sys.argv[2], 'wb').write(builder.build_serialized_network(network, config))"
+        )
+        engine = work / "stripped.engine"
+        subprocess.run([sys.executable, "-c", code, self.onnx_file("tint"), engine], check=True)
+        done = self.call("inspect", engine, "--tensorrt", self.runtimes / "rtx-1.6")
+        require(done.returncode == 1 and "without its weights" in done.stderr, done)
+        return "refused"
+
     def checks(self) -> Iterator[tuple[str, Callable[[Path], str]]]:
         for case in CASES:
             verb = "on" if case.build is None else "built by"
@@ -352,6 +327,10 @@ class Checker:
             ("yolox_nano", "--channels bgr --normalize raw --fit letterbox", ""),
         ]:
             yield f"exported Python for {model}", partial(self.exports, model, recipe, build)
+        for engine in ("tint_portable", "bright_points_portable", "tint_no_runtime"):
+            yield f"exported Python for {engine}", partial(self.exports_for_lean, engine)
+        yield "int8 input", self.takes_int8
+        yield "engine with no weights", self.refuses_stripped
         yield "log", self.logs
         yield "remote worker", self.runs_remotely
         yield "engine built with no GPU", self.runs_when_built_without_gpu
@@ -362,6 +341,9 @@ class Checker:
             ("tint", "trt-8.6", "--device 99", ["no GPU 99"]),
             ("tint_rtx_1_4", "rtx-1.6", "", ["built by TensorRT-RTX 1.4.0", "1.6.1"]),
             ("tint", "lean-10", "", ["built by TensorRT 8.6.0.12", "10.16", "pip install"]),
+            ("tint_portable", "lean-10", "", ["holds CPU code", "--allow-host-code"]),
+            ("tint_no_runtime", "lean-10", "", ["--lean-runtime"]),
+            ("tint_int8", "trt-8.6", "", ["clipped-input", "--input-scale"]),
             ("tint", "lean-11", "", ["built by TensorRT 8.6.0.12", "11.4", "pip install"]),
             ("shape_input", "trt-8.6", "--input size=16,300", ["value 1 is 300", "16 to 256"]),
             ("esrgan_slim_x4", "trt-8.6", "--size 400x200 --use-profile 1", ["profile 1 takes"]),
@@ -392,4 +374,8 @@ if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
     onnxruntime.set_default_logger_severity(3)
-    sys.exit(main(Checker(*(Path(path).resolve() for path in sys.argv[1:4])), sys.argv[4:]))
+    program, data, runtimes = (Path(path).resolve() for path in sys.argv[1:4])
+    with tempfile.TemporaryDirectory() as unpacked:
+        with tarfile.open(data / "engines/special/portable.tar.xz") as archive:
+            archive.extractall(unpacked, filter="data")
+        sys.exit(main(Checker(program, data, runtimes, Path(unpacked)), sys.argv[4:]))

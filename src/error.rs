@@ -24,6 +24,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// A choice cannot work with this model or picture.
     Choice,
+    /// An output was refused for what it would replace, or for its name.
+    Output,
     /// A file or folder cannot be read or written.
     Io,
     /// A file was read, but does not hold what it should.
@@ -46,7 +48,8 @@ pub enum ErrorKind {
 /// A next step that the window can take for the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Remedy {
-    AllowHostCode,
+    /// Holds the digest of the engine that was refused.
+    AllowHostCode(String),
     ChooseRuntime,
     Connect,
     Reconnect,
@@ -108,6 +111,9 @@ impl Error {
     pub fn unwritable(path: &Path, error: &io::Error) -> Self {
         let next_step = match error.kind() {
             io::ErrorKind::StorageFull => "Free some space, or choose another disk.",
+            io::ErrorKind::PermissionDenied if path.is_file() => {
+                "Choose another name, or make that file writable."
+            }
             _ => "Choose a folder that exists and that you may write to.",
         };
         Self::new(ErrorKind::Io, format!("Cannot write {}: {error}.", path.display()), next_step)
@@ -136,6 +142,9 @@ impl std::error::Error for Error {}
 /// Runs `work`, and turns a panic in it (or in a decoder it calls) into an error.
 pub fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        if let Some(error) = panic.downcast_ref::<Error>() {
+            return Err(error.clone());
+        }
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Err(Error::internal(text.or(panic.downcast_ref().copied()).unwrap_or("a panic")))
     })

@@ -55,6 +55,7 @@ ENUMS = [
     "ProfilingVerbosity",
     "DataType",
     "DynamicShapesKernelSpecializationStrategy",
+    "EngineStat",
     "ExecutionContextAllocationStrategy",
     "ILogger::Severity",
     "OptProfileSelector",
@@ -92,6 +93,7 @@ METHODS: dict[str, list[Method]] = {
         Method(
             "ALLOW_HOST_CODE", "VRuntime::setEngineHostCodeAllowed", "void(bool)", optional=True
         ),
+        Method("LOAD_RUNTIME", "VRuntime::loadRuntime", f"IRuntime*({NAME})", optional=True),
     ],
     "registry": [
         Method("LOAD_LIBRARY", "IPluginRegistry::loadLibrary", f"void*({NAME})", optional=True),
@@ -164,6 +166,7 @@ METHODS: dict[str, list[Method]] = {
             f"int32_t({NAME}) const",
             optional=True,
         ),
+        Method("STAT", "VCudaEngine::getEngineStat", "int64_t(EngineStat) const", optional=True),
         Method("MEMORY", "VCudaEngine::getDeviceMemorySizeV2", "int64_t() const", need="memory"),
         Method("MEMORY_V8", "VCudaEngine::getDeviceMemorySize", "size_t() const", need="memory"),
         Method(
@@ -290,6 +293,7 @@ METHODS: dict[str, list[Method]] = {
             "VExecutionContext::setOutputAllocator",
             f"bool({NAME}, IOutputAllocator*)",
         ),
+        Method("MAX_OUTPUT_SIZE", "VExecutionContext::getMaxOutputSize", f"int64_t({NAME}) const"),
         Method("ENQUEUE", "VExecutionContext::enqueueV3", "bool(cudaStream_t)"),
         Method("SET_PROFILER", "VExecutionContext::setProfiler", "void(IProfiler*)"),
     ],
@@ -353,6 +357,8 @@ NUMBERS: dict[str, list[Number]] = {
         Number("JSON", "LayerInformationFormat::kJSON"),
         Number("DETAILED", "ProfilingVerbosity::kDETAILED"),
         Number("FP16", "BuilderFlag::kFP16", optional=True),
+        Number("INT8_FLAG", "BuilderFlag::kINT8", optional=True),
+        Number("STRIPPED_WEIGHTS", "EngineStat::kSTRIPPED_WEIGHTS_SIZE", optional=True),
         Number("CURRENT_GPU", "ComputeCapability::kCURRENT", optional=True),
         Number("EXPLICIT_BATCH", "NetworkDefinitionCreationFlag::kEXPLICIT_BATCH", optional=True),
         Number("STRONGLY_TYPED", "NetworkDefinitionCreationFlag::kSTRONGLY_TYPED", optional=True),

@@ -1,16 +1,15 @@
 //! All the open pictures through the model, in batches, in the background.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::{Job, Jobs};
 use crate::error::{Error, Result};
-use crate::postprocess::OverlayStyle;
 use crate::preprocess::PictureSource;
-use crate::session::{Batch, Setup, Tally};
+use crate::session::{Batch, ResultsFolder, Setup, Tally};
 use crate::util::Shared;
 
 pub struct BatchRun {
@@ -28,21 +27,20 @@ impl BatchRun {
         jobs: &Jobs,
         setup: &Setup,
         pictures: &Shared<Vec<PictureSource>>,
-        out: Option<(PathBuf, OverlayStyle)>,
+        out: Option<ResultsFolder>,
     ) -> Self {
         let summaries = Arc::new(Mutex::new(Vec::new()));
-        let folder = out.as_ref().map(|(folder, _)| folder.clone());
+        let folder = out.as_ref().map(|out| out.path.clone());
         let job = jobs.spawn_after_pause({
             let jobs = jobs.clone();
             let setup = setup.clone();
             let pictures = pictures.clone();
             let summaries = Arc::clone(&summaries);
             move |cancel| {
-                let out = out.as_ref().map(|(folder, style)| (folder.as_path(), *style));
+                let out = out.as_ref();
                 Batch { setup: &setup, pictures: &pictures, out, cancel }.run(|_, outcome| {
                     summaries.lock().push(outcome.and_then(|outcome| outcome.summary()));
                     jobs.wake();
-                    ControlFlow::Continue(())
                 })
             }
         });
@@ -66,6 +64,12 @@ impl BatchRun {
     /// `None` while it runs.
     pub fn ending(&self) -> Option<&Result<Tally>> {
         self.job.result()
+    }
+
+    /// What a picture took on average, once all are done.
+    pub(super) fn time_for_each(&self) -> Option<Duration> {
+        let tally = self.ending()?.as_ref().ok()?;
+        tally.time.checked_div(tally.done.try_into().ok()?)
     }
 
     pub(super) fn is_of(&self, setup: &Setup, pictures: &Shared<Vec<PictureSource>>) -> bool {

@@ -32,11 +32,7 @@ impl Workspace {
             if changed == other_model {
                 self.handle(CompareRequest::ReloadOther.into());
             }
-            if changed == model {
-                // It was the old file's code that the user agreed to run.
-                self.loader.withdraw_trust();
-                self.reload();
-            } else if changed == labels_beside {
+            if changed == model || changed == labels_beside {
                 self.reload();
             } else if changed == chosen_labels {
                 self.files.read(move || {

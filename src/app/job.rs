@@ -9,7 +9,7 @@ use poll_promise::Promise;
 
 use crate::backend::Progress;
 use crate::error::{Result, catching_panics};
-use crate::worker::Cancel;
+use crate::worker::{Cancel, Wait};
 
 /// While a slider is dragged, a job that waits this long is dropped before it has begun.
 const HESITATION: Duration = Duration::from_millis(200);
@@ -109,6 +109,10 @@ impl<T: Send> Job<T> {
 
     pub fn progress(&self) -> Progress {
         self.progress.lock().clone()
+    }
+
+    pub fn long_wait(&self) -> Option<Wait> {
+        self.cancel.0.long_wait()
     }
 
     /// Ends the job at once, by killing the worker if it is waiting for one.

@@ -11,6 +11,7 @@ use crate::import::Imported;
 use crate::model::{Format, ModelSource};
 use crate::postprocess::Labels;
 use crate::session::{Choices, Document, Model};
+use crate::worker::Wait;
 
 /// What came with a model, and so is meant for it.
 #[derive(Default)]
@@ -41,8 +42,8 @@ pub struct LoadedModel {
 #[derive(Default)]
 pub struct Loader {
     loading: Option<Loading>,
-    /// The one engine whose host code the user has agreed to run.
-    trusted: Option<ModelSource>,
+    /// The digest of the one engine whose host code the user has agreed to run.
+    trusted: Option<String>,
 }
 
 impl Loading {
@@ -54,8 +55,16 @@ impl Loading {
         })
     }
 
-    pub fn needs_trust(&self) -> bool {
-        self.error.as_ref().is_some_and(|error| error.remedies.contains(&Remedy::AllowHostCode))
+    /// The digest of the engine, if it was refused for its host code.
+    pub fn untrusted_digest(&self) -> Option<&String> {
+        self.error.as_ref()?.remedies.iter().find_map(|remedy| match remedy {
+            Remedy::AllowHostCode(digest) => Some(digest),
+            _ => None,
+        })
+    }
+
+    pub fn long_wait(&self) -> Option<Wait> {
+        self.job.as_ref()?.long_wait()
     }
 }
 
@@ -74,12 +83,11 @@ impl Loader {
         settings_folder: Option<PathBuf>,
     ) {
         self.abandon();
-        // The flag vouches for the model that it came with, not for any that is opened later.
-        if std::mem::take(&mut machine.host.options.allow_host_code) {
-            self.trusted = Some(source.clone());
-        }
         let mut host = machine.host.clone();
-        host.options.allow_host_code = self.trusted.as_ref() == Some(&source);
+        // The flag vouches for the model that it came with, not for any that is opened later.
+        if !std::mem::take(&mut machine.host.options.allow_host_code) {
+            host.options.trusted_digest.clone_from(&self.trusted);
+        }
         let onnx_backend = machine.onnx_backend;
         let wanted = source.clone();
         let job = jobs.spawn(move |cancel| {
@@ -112,6 +120,7 @@ impl Loader {
         match Job::take_finished(&mut loading.job)? {
             Ok((model, remembered)) => {
                 let attachments = self.loading.take()?.attachments;
+                self.trusted = model.host.options.trusted_digest.clone().or(self.trusted.take());
                 Some(LoadedModel { model, remembered, attachments })
             }
             Err(error) => {
@@ -129,10 +138,6 @@ impl Loader {
     }
 
     pub(super) fn trust_failed_model(&mut self) {
-        self.trusted = self.loading.as_ref().map(|loading| loading.source.clone());
-    }
-
-    pub(super) fn withdraw_trust(&mut self) {
-        self.trusted = None;
+        self.trusted = self.loading.as_ref().and_then(Loading::untrusted_digest).cloned();
     }
 }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::session::{Host, Verdict};
 use crate::util::Shared;
-use crate::worker::Launcher;
+use crate::worker::{Launcher, Wait};
 
 pub enum MachineRequest {
     /// Loads the model again with these options, and with this backend if it is ONNX.
@@ -97,6 +97,11 @@ impl Machine {
 
     pub fn is_connecting(&self) -> bool {
         self.connecting.is_some()
+    }
+
+    /// What the connection that is being made is waiting for, if that takes long.
+    pub fn long_wait(&self) -> Option<Wait> {
+        self.connecting.as_ref()?.long_wait()
     }
 
     /// Returns what else must change with it. `model` is the one that is open or loading.

@@ -10,6 +10,8 @@ const KEPT_ERRORS: usize = 3;
 pub struct Messages {
     /// Failures, which are shown until they are dismissed.
     pub errors: Vec<Error>,
+    /// One of those that stays when the user goes on to something else.
+    lasting_error: Option<Error>,
     /// Things worth knowing about the open model and its choices, which are shown likewise.
     pub notices: Vec<String>,
     /// The last thing that went well, and when.
@@ -24,12 +26,17 @@ impl Messages {
         self.errors.drain(..self.errors.len().saturating_sub(KEPT_ERRORS));
     }
 
+    pub(super) fn add_lasting_error(&mut self, error: Error) {
+        self.lasting_error = Some(error.clone());
+        self.add_error(error);
+    }
+
     pub(super) fn dismiss_error(&mut self, error: &Error) {
         self.errors.retain(|shown| shown != error);
     }
 
     pub(super) fn clear_errors(&mut self) {
-        self.errors.clear();
+        self.errors.retain(|shown| Some(shown) == self.lasting_error.as_ref());
     }
 
     pub(super) fn dismiss_notice(&mut self, notice: &str) {

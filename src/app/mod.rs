@@ -33,6 +33,7 @@ mod session_file;
 mod timing;
 mod user_tensor;
 mod watcher;
+mod writing;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -63,6 +64,7 @@ pub use self::request::{Dismissal, Request};
 pub use self::saving::{PendingSave, SaveKind};
 use self::user_tensor::UserTensor;
 use self::watcher::Watcher;
+pub use self::writing::{Replacement, Writing};
 use crate::diagnose;
 use crate::error::{Error, Result};
 use crate::model::{Format, ModelSource};
@@ -85,27 +87,27 @@ pub struct Workspace {
     pub building: Option<Building>,
     /// The saving of every picture's results, which outlives changes of the model and the choices.
     pub saving: Option<BatchRun>,
+    pub replacement: Option<Replacement>,
     pub messages: Messages,
     pub files: FileQueue,
     pub watcher: Watcher,
     pub settings: Settings,
     /// `None` if nothing is to be remembered.
     settings_folder: Option<PathBuf>,
+    /// A damaged or newer file of settings is left as it is.
+    may_save_settings: bool,
     requests: RefCell<Vec<Request>>,
 }
 
 impl Workspace {
-    pub fn new(jobs: Jobs, host: Host, mut settings_folder: Option<PathBuf>) -> Self {
+    pub fn new(jobs: Jobs, host: Host, settings_folder: Option<PathBuf>) -> Self {
         let mut messages = Messages::default();
-        let settings = match settings_folder.as_deref().map(Settings::load) {
-            Some(Ok(settings)) => settings,
-            Some(Err(error)) => {
-                messages.add_error(error);
-                settings_folder = None;
-                Settings::default()
-            }
-            None => Settings::default(),
-        };
+        let settings = settings_folder.as_deref().map_or(Ok(Settings::default()), Settings::load);
+        let may_save_settings = settings.is_ok();
+        let settings = settings.unwrap_or_else(|error| {
+            messages.add_lasting_error(error);
+            Settings::default()
+        });
         Self {
             machine: Machine::new(&jobs, host),
             loader: Loader::default(),
@@ -117,11 +119,13 @@ impl Workspace {
             user_tensor: None,
             building: None,
             saving: None,
+            replacement: None,
             messages,
             files: FileQueue::new(&jobs),
             watcher: Watcher::start(jobs.clone()),
             settings,
             settings_folder,
+            may_save_settings,
             requests: RefCell::default(),
             jobs,
         }
@@ -185,6 +189,11 @@ impl Workspace {
 
     /// Call this as the window closes. It is the one place that waits, so that every write finishes.
     pub fn finish(&mut self) -> Vec<Error> {
+        self.handle(MachineRequest::Cancel.into());
+        self.handle(Dismissal::Building.into());
+        if let Some(saving) = self.saving.take() {
+            saving.kill();
+        }
         self.close_model();
         self.files.finish_writes()
     }

@@ -168,6 +168,9 @@ impl OpenModel {
         // A remote worker's answer takes longer than its inference.
         let one_run =
             result.map(|result| result.outcome.time().max(result.outcome.inference.round_trip));
+        // A first run pays for warming up, which a run of all the pictures spreads out.
+        let in_batch = self.batch_run.as_ref().and_then(BatchRun::time_for_each);
+        let one_run = one_run.map(|alone| in_batch.map_or(alone, |each| each.min(alone)));
         self.comparing.follow_search(setup, gallery, one_run);
     }
 

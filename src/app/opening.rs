@@ -12,7 +12,6 @@ use crate::backend::Backend;
 use crate::model::ModelSource;
 use crate::preprocess::{PictureSource, RecipeEdits};
 use crate::session::{Choices, Model};
-use crate::util::text;
 
 impl Workspace {
     pub(super) fn open(&mut self, paths: Vec<PathBuf>, flags: Choices) {
@@ -27,15 +26,15 @@ impl Workspace {
     pub(super) fn use_files(&mut self, files: OpenedFiles) {
         let OpenedFiles { model, pictures, recipe, labels, tensor, document, errors, flags } =
             files;
+        let remarks = pictures.remarks();
         for error in errors.into_iter().chain(pictures.unreadable) {
             self.messages.add_error(error);
         }
         if let Some(document) = &document {
             self.restore(document);
         }
-        if pictures.passed_over > 0 {
-            let files = text::counted(pictures.passed_over, "file");
-            self.messages.announce(format!("Passed over {files} with no picture."));
+        if !remarks.is_empty() {
+            self.messages.announce(remarks.join(" "));
         }
         for picture in &pictures.pictures {
             self.forget_picture(picture);
@@ -151,7 +150,11 @@ impl Workspace {
         if let Some(document) = &attachments.document {
             self.restore_comparison(document);
         }
+        let has_session = attachments.document.is_some();
         self.attach(attachments);
+        if has_session && let Some(open) = &mut self.model {
+            open.remembered.iter_mut().for_each(|own| own.start_from(self.choices.current()));
+        }
     }
 
     /// Leaves the `previous` model's choices and sample pictures for those of the `next`, unless a

@@ -6,12 +6,12 @@ use super::{Job, Jobs};
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::session::{Choices, Document, save};
-use crate::util::{files, text};
+use crate::util::{text, writing};
 
 pub struct Remembered {
     file: PathBuf,
     model: PathBuf,
-    /// The choices as they are in the file, or will be once `writing` is done. `None` if there is no file.
+    /// This window's choices as of its last write. Only what has changed since is written next.
     saved: Option<Choices>,
     writing: Option<Job<()>>,
     /// Why the labels could not be read again from their file.
@@ -42,6 +42,11 @@ impl Remembered {
         self.saved.as_ref()
     }
 
+    /// Takes these choices as saved, so that opening a session does not replace the model's own.
+    pub fn start_from(&mut self, choices: &Choices) {
+        self.saved = Some(choices.clone());
+    }
+
     /// Call this every frame. It fails when a write has.
     pub fn follow(&mut self, jobs: &Jobs, choices: &Choices) -> Result<()> {
         let ended = Job::take_finished(&mut self.writing);
@@ -64,13 +69,17 @@ impl Remembered {
         if self.saved.as_ref().map_or(*choices == Choices::default(), |saved| saved == choices) {
             return None;
         }
-        self.saved = Some(choices.clone());
+        let before = self.saved.replace(choices.clone()).unwrap_or_default();
         let model = Some(self.model.clone()).filter(|path| path.to_str().is_some());
         let file = self.file.clone();
-        let document = Document { model, choices: choices.clone(), ..Document::default() };
+        let mut choices = choices.clone();
         Some(move || {
-            files::create_folder(file.parent().unwrap_or(&file))?;
-            document.save(&file)
+            let _lock = writing::lock(&file.with_file_name(".lock"))?;
+            if file.exists() {
+                // Another window may have saved its own changes meanwhile.
+                choices = Document::load(&file)?.choices.with_changes(&before, &choices);
+            }
+            Document { model, choices, ..Document::default() }.save(&file)
         })
     }
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use image::RgbaImage;
 
-use super::building::Building;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
-use super::{CompareRequest, GalleryRequest, MachineRequest, PendingSave, UserTensor, Workspace};
+use super::{
+    CompareRequest, GalleryRequest, MachineRequest, Replacement, UserTensor, Workspace, Writing,
+};
 use crate::error::Error;
 use crate::import::Imported;
-use crate::model::{BuildPlan, ModelSource};
+use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels, OverlayStyle};
 use crate::preprocess::PictureSource;
 use crate::session::{Choices, Settings, Truth};
@@ -60,15 +61,12 @@ pub enum Request {
     /// Stops the saving of all results, or else every run.
     Cancel,
     Measure,
-    Build {
-        plan: BuildPlan,
-        library: PathBuf,
-        out: PathBuf,
-    },
-
-    Save(PendingSave, PathBuf),
-    /// Saves every picture's results in a folder, as `run --out` does.
-    SaveAll(PathBuf),
+    Write(Box<Writing>),
+    /// What the check of a write leads to.
+    WriteChecked(Box<Writing>),
+    AskToReplace(Box<Replacement>),
+    /// The answer to that question.
+    Replace(bool),
     /// Draws the result, and hands it to this clipboard.
     CopyView(Box<dyn FnOnce(RgbaImage) + Send>),
 
@@ -113,6 +111,12 @@ impl From<MachineRequest> for Request {
 impl From<CompareRequest> for Request {
     fn from(request: CompareRequest) -> Self {
         Self::Compare(request)
+    }
+}
+
+impl From<Writing> for Request {
+    fn from(writing: Writing) -> Self {
+        Self::Write(Box::new(writing))
     }
 }
 
@@ -204,13 +208,10 @@ impl Workspace {
                     open.measure(self.choices.current(), &self.gallery);
                 }
             }
-            Request::Build { plan, library, out } => self.build(plan, library, out),
-
-            Request::Save(save, path) => {
-                self.messages.clear_errors();
-                self.files.write(move || save.write(&path));
-            }
-            Request::SaveAll(folder) => self.save_all(folder),
+            Request::Write(writing) => self.check_and_write(*writing),
+            Request::WriteChecked(writing) => self.write(*writing),
+            Request::AskToReplace(replacement) => self.replacement = Some(*replacement),
+            Request::Replace(may_replace) => self.answer_replacement(may_replace),
             Request::CopyView(clipboard) => self.copy_view(clipboard),
 
             Request::Announce(news) => self.messages.announce(news),
@@ -221,7 +222,7 @@ impl Workspace {
 
     pub(super) fn change_settings(&mut self, change: impl Fn(&mut Settings) + Send + 'static) {
         change(&mut self.settings);
-        if let Some(folder) = self.settings_folder.clone() {
+        if let Some(folder) = self.settings_folder.clone().filter(|_| self.may_save_settings) {
             self.files
                 .write(move || Settings::change_saved(&folder, change).map(|()| Request::Nothing));
         }
@@ -232,14 +233,6 @@ impl Workspace {
         for follow_up in self.machine.handle(request, model.as_ref()) {
             self.handle(follow_up);
         }
-    }
-
-    fn build(&mut self, plan: BuildPlan, library: PathBuf, out: PathBuf) {
-        let Some(source) = self.model().map(|model| model.source.clone()) else { return };
-        self.dismiss(Dismissal::Building);
-        let mut host = self.machine.host.clone();
-        host.options.tensorrt = Some(library);
-        self.building = Some(Building::start(&self.jobs, host, source, plan, out));
     }
 
     fn dismiss(&mut self, dismissal: Dismissal) {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 
-use super::{BatchRun, LiveInput, LiveResult, Request, Workspace};
-use crate::error::{Error, ErrorKind, Result};
+use super::{LiveInput, LiveResult, Request, Workspace};
+use crate::error::Result;
 use crate::export::Target;
 use crate::session::{Report, save};
 use crate::util::{Shared, files};
@@ -31,6 +31,8 @@ type Writer = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
 pub struct PendingSave {
     pub file_name: String,
     write: Writer,
+    /// An export also writes the files that it names.
+    export: Option<(Shared<LiveResult>, Target)>,
 }
 
 impl PendingSave {
@@ -38,19 +40,15 @@ impl PendingSave {
         file_name: impl Into<String>,
         write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
     ) -> Self {
-        Self { file_name: file_name.into(), write: Box::new(write) }
+        Self { file_name: file_name.into(), write: Box::new(write), export: None }
+    }
+
+    pub(super) fn companion_paths(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let Some((result, target)) = &self.export else { return Ok(Vec::new()) };
+        Ok(result.export(*target, &files::stem_of(path))?.companion_paths(path))
     }
 
     pub(super) fn write(self, path: &Path) -> Result<Request> {
-        let has_other_ending =
-            path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png"));
-        if self.file_name.ends_with(".png") && has_other_ending {
-            return Err(Error::new(
-                ErrorKind::Choice,
-                format!("{} was not saved: results are PNG.", path.display()),
-                "End its name in .png.",
-            ));
-        }
         (self.write)(path)?;
         Ok(Request::Announce(format!("Saved {}.", path.display())))
     }
@@ -105,9 +103,11 @@ impl Workspace {
             }
             SaveKind::Code(target) => {
                 let result = self.current_prediction()?.clone();
-                Some(PendingSave::new(target.file_name(), move |path| {
+                let export = Some((result.clone(), target));
+                let save = PendingSave::new(target.file_name(), move |path| {
                     result.export(target, &files::stem_of(path))?.save(path)
-                }))
+                });
+                Some(PendingSave { export, ..save })
             }
             SaveKind::ContactSheet => {
                 self.pending_report("comparison.png", |report, path| report.save_sheet(path))
@@ -156,13 +156,6 @@ impl Workspace {
             clipboard(save::view_of(&result.outcome, &result.input.picture.picture, style)?);
             Ok(Request::Announce("Copied the result as a picture.".into()))
         });
-    }
-
-    pub(super) fn save_all(&mut self, folder: PathBuf) {
-        if let Ok(setup) = self.setup() {
-            let out = Some((folder, self.overlay_style));
-            self.saving = Some(BatchRun::start(&self.jobs, setup, self.gallery.pictures(), out));
-        }
     }
 
     pub(super) fn collect_saving(&mut self) {

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use image::RgbaImage;
+
 use super::{CompareRequest, Comparing, GalleryRequest, Request, Workspace};
 use crate::backend::Backend;
 use crate::error::Result;
@@ -34,11 +36,7 @@ impl Workspace {
             let path_of = |picture: &PictureSource| match picture {
                 PictureSource::File(file) => Ok(file.clone()),
                 PictureSource::Sample(_) => Ok(picture.to_string().into()),
-                PictureSource::Pasted { image, .. } => {
-                    let name = format!("{}.{}.png", files::stem_of(path), picture.name());
-                    let file = path.with_file_name(name);
-                    save::rgba(image, &file).map(|()| file)
-                }
+                PictureSource::Pasted { number, image } => save_pasted(image, *number, path),
             };
             document.pictures = pictures.iter().map(path_of).collect::<Result<_>>()?;
             document.save(path)
@@ -72,5 +70,20 @@ impl Workspace {
             let backend = document.against_backend.unwrap_or_default();
             self.handle(CompareRequest::Against(other.into_os_string().into(), backend).into());
         }
+    }
+}
+
+/// Numbers start again at each launch, so the first name that holds no other picture is taken.
+fn save_pasted(image: &RgbaImage, mut number: usize, session: &Path) -> Result<PathBuf> {
+    loop {
+        let name = format!("{}.pasted-{number}.png", files::stem_of(session));
+        let file = session.with_file_name(name);
+        if !file.exists() {
+            return save::rgba(image, &file).map(|()| file);
+        }
+        if image::open(&file).is_ok_and(|found| found.as_rgba8() == Some(image)) {
+            return Ok(file);
+        }
+        number += 1;
     }
 }

@@ -28,7 +28,7 @@ impl Timing {
         let Subject { model, other, choices, picture } = subject.clone();
         let job = jobs.spawn_with_progress(move |cancel, tell| {
             let time = |open: &Model, choices: &Choices| {
-                let model = Shared::new(open.host.open_for_timing(&open.source, cancel)?);
+                let model = Shared::new(open.host.clone().for_timing().open(&open.source, cancel)?);
                 let setup = Setup::new(&model, choices)?;
                 Stopwatch { setup: &setup, picture: &picture, runs: None, cancel }.run(tell)
             };

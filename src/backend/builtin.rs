@@ -36,10 +36,11 @@ pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, L
     let takes_any_size = axes.any(|axis| axis.fixed().is_none());
     let runner = Builtin { model, outputs: info.outputs.clone(), takes_any_size };
     let loaded = Loaded {
+        tensorrt: Default::default(),
         info,
         backend: Backend::Builtin,
         runtime: "Built-in".into(),
-        device: "CPU".into(),
+        device: super::CPU.into(),
         notices: Vec::new(),
     };
     Ok((Box::new(runner), loaded))

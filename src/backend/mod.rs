@@ -7,24 +7,30 @@ mod builtin;
 mod onnxruntime;
 mod options;
 pub mod os;
+mod platform;
 mod search;
 mod survey;
 mod tensorrt;
 mod timing;
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 
 pub use self::options::{Backend, BackendOptions};
+pub use self::platform::{Edition, Platform};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
 pub use self::tensorrt::build;
 pub use self::timing::{LayerTime, Repetition, RunTimings, Timed, TimedRun};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Layer, ModelFile, ModelInfo, ModelSource};
+use crate::model::{Layer, ModelFile, ModelInfo, ModelSource, Version};
 use crate::tensor::Named;
 use crate::util::timed;
+
+/// The name of the device, for a backend that uses no GPU.
+const CPU: &str = "CPU";
 
 pub trait Runner {
     /// Returns every output, in the model's order.
@@ -63,6 +69,24 @@ pub struct Loaded {
     pub device: String,
     /// The user should know these, though nothing failed.
     pub notices: Vec<String>,
+    #[serde(default)]
+    pub tensorrt: EngineLoading,
+}
+
+/// What it took to load an engine, for whatever must load it again. It is empty for ONNX.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EngineLoading {
+    pub runtime_version: Option<Version>,
+    pub edition: Edition,
+    pub platform: Platform,
+    /// The engine's digest, if it was allowed to run host code.
+    pub trusted_digest: Option<String>,
+    /// The lean runtime that was loaded for a version-compatible engine with none inside.
+    pub lean_runtime: Option<PathBuf>,
+    /// The user's plugin libraries, by their full paths.
+    pub plugins: Vec<PathBuf>,
+    /// Those of them that TensorRT's registry had to load.
+    pub dynamic_plugins: Vec<PathBuf>,
 }
 
 /// Says which runtime built an engine, and for which GPU.
@@ -115,7 +139,7 @@ pub fn load(
     attempt: usize,
     listener: Listener,
 ) -> Result<(Box<dyn Runner>, Loaded)> {
-    match (ModelFile::read(source)?, options.backend) {
+    let (runner, mut loaded) = match (ModelFile::read(source)?, options.backend) {
         (ModelFile::Engine(header), Backend::Auto | Backend::TensorRt) => {
             tensorrt::load(source, &header, options, attempt, listener)
         }
@@ -133,7 +157,25 @@ pub fn load(
         (ModelFile::Onnx(info), Backend::Auto | Backend::OnnxRuntime) => {
             load_onnx(source, *info, options)
         }
-    }
+    }?;
+    loaded.notices.extend(loaded.info.prefix_remark().map(str::to_owned));
+    loaded.notices.extend(unused_options(options, &loaded));
+    Ok((runner, loaded))
+}
+
+fn unused_options(options: &BackendOptions, loaded: &Loaded) -> Vec<String> {
+    let is_onnx = loaded.backend != Backend::TensorRt;
+    let flags = [
+        ("--device", options.device != 0 && loaded.device == CPU, "runs this model on the CPU"),
+        ("--plugin", is_onnx && !options.plugins.is_empty(), "takes no TensorRT plugins"),
+        (
+            "--lean-runtime",
+            options.lean_runtime.is_some() && loaded.tensorrt.lean_runtime.is_none(),
+            "needs none for this model",
+        ),
+    ];
+    let sentence = |(flag, _, why)| format!("{flag} is not used: {} {why}.", loaded.runtime);
+    flags.into_iter().filter(|(_, is_unused, _)| *is_unused).map(sentence).collect()
 }
 
 fn load_onnx(

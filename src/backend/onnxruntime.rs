@@ -120,7 +120,7 @@ pub fn load(
         Some(builder_and_gpu) => builder_and_gpu,
         None => {
             let builder = Session::builder(&environment);
-            (builder.map_err(|error| refused(error.to_string()))?, "CPU".to_owned())
+            (builder.map_err(|error| refused(error.to_string()))?, super::CPU.to_owned())
         }
     };
     // Threads that spin between runs would take the cores from the pictures that are being decoded.
@@ -133,7 +133,17 @@ pub fn load(
         session: session.map_err(|error| refused(error.to_string()))?,
         outputs: info.outputs.clone(),
     };
-    Ok((Box::new(runner), Loaded { info, backend: Backend::OnnxRuntime, runtime, device, notices }))
+    Ok((
+        Box::new(runner),
+        Loaded {
+            info,
+            backend: Backend::OnnxRuntime,
+            runtime,
+            device,
+            notices,
+            tensorrt: Default::default(),
+        },
+    ))
 }
 
 /// Also returns the GPU's name.

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::util::choice::choice;
 
@@ -38,6 +39,12 @@ pub struct BackendOptions {
     /// Let an engine run the CPU code inside it. Only for engines that you trust
     #[arg(long)]
     pub allow_host_code: bool,
+    /// The lean runtime for a version-compatible engine that holds none [default: searched for]
+    #[arg(long, value_name = "PATH")]
+    pub lean_runtime: Option<PathBuf>,
+    /// Narrows the consent to host code to the engine with this SHA-256 digest, and gives it.
+    #[arg(skip)]
+    pub trusted_digest: Option<String>,
     /// These are searched for runtimes before the usual places.
     #[arg(skip)]
     pub folders: Vec<PathBuf>,
@@ -46,14 +53,46 @@ pub struct BackendOptions {
     pub is_for_timing: bool,
 }
 
+pub fn digest_of(engine: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(engine))
+}
+
 impl BackendOptions {
+    /// The engine's digest, if its host code may run. Consent is for a content, never for a path.
+    pub fn consent_for(&self, engine: &[u8]) -> Option<String> {
+        match &self.trusted_digest {
+            Some(trusted) => Some(digest_of(engine)).filter(|own| own == trusted),
+            None => self.allow_host_code.then(|| digest_of(engine)),
+        }
+    }
+
     /// Makes every path absolute, so that the options hold in any working folder.
     #[must_use]
     pub fn absolute(mut self) -> Self {
         let lists = self.plugins.iter_mut().chain(&mut self.folders);
-        for path in lists.chain(&mut self.tensorrt).chain(&mut self.onnxruntime) {
+        for path in lists
+            .chain(&mut self.tensorrt)
+            .chain(&mut self.onnxruntime)
+            .chain(&mut self.lean_runtime)
+        {
             *path = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
         }
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn consent_to_host_code_holds_only_for_the_content_that_it_was_given_for() {
+        assert_eq!(BackendOptions::default().consent_for(b"abc"), None);
+        let flag = BackendOptions { allow_host_code: true, ..BackendOptions::default() };
+        let trusted_digest = flag.consent_for(b"abc");
+        assert!(trusted_digest.as_ref().unwrap().starts_with("ba7816bf8f01cfea"));
+        let afterwards = BackendOptions { trusted_digest, ..flag };
+        assert!(afterwards.consent_for(b"abc").is_some());
+        assert_eq!(afterwards.consent_for(b"abd"), None);
     }
 }

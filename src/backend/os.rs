@@ -1,6 +1,6 @@
 //! All the calls that only Unix has. A port to another system starts here.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
@@ -24,6 +24,36 @@ pub fn open_library(path: &Path) -> Result<libloading::Library, libloading::Erro
 /// Keeps Ctrl-C from the command's process, so that the app can stop its worker in order.
 pub fn shield_from_terminal(command: &mut Command) {
     command.process_group(0);
+}
+
+/// Has the command's process told to end when the thread that starts it does, however that ends.
+pub fn end_with_this_thread(command: &mut Command) {
+    // SAFETY: the closure runs between fork and exec, where `prctl` is allowed. It takes no pointer.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+            Ok(())
+        });
+    }
+}
+
+/// A remote command stays in the terminal's process group, where it can ask for a passphrase, so
+/// what it has started is found by descent.
+pub fn kill_with_descendants(process: u32) {
+    // SAFETY: the call takes no pointer.
+    let send = |signal| unsafe { libc::kill(process.cast_signed(), signal) };
+    // While it is stopped, it starts no more children and the numbers of its own stay theirs.
+    send(libc::SIGSTOP);
+    let parent_line = format!("\nPPid:\t{process}\n");
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        if let Some(other) = entry.file_name().to_str().and_then(|name| name.parse().ok())
+            && let Ok(status) = fs::read_to_string(entry.path().join("status"))
+            && status.contains(&parent_line)
+        {
+            kill_with_descendants(other);
+        }
+    }
+    send(libc::SIGKILL);
 }
 
 /// Creates a file in memory that the command's process inherits, and that neither side can shorten.
@@ -115,7 +145,7 @@ pub fn shell(line: &str) -> Command {
     let is_simple = !sets_variable
         && !unquoted.contains([';', '&', '|', '(', '\n'])
         && !line.starts_with("exec ");
-    // Cancel kills only this process, so a simple command replaces the shell.
+    // Only this process hears of it if the app is killed, so a simple command replaces the shell.
     let script = if is_simple { format!("exec {line}") } else { line.to_owned() };
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(script);

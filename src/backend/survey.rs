@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Backend, BackendOptions, onnxruntime, search, tensorrt};
+use super::{Backend, BackendOptions, Platform, onnxruntime, search, tensorrt};
 use crate::error::{Error, Result};
 use crate::model::Format;
 use crate::util::choice::Choice;
@@ -13,6 +13,8 @@ use crate::util::choice::Choice;
 pub struct Survey {
     pub driver: Result<Driver>,
     pub runtimes: Vec<Runtime>,
+    #[serde(default)]
+    pub platform: Platform,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +57,7 @@ impl Survey {
             runtimes.extend(list(&unnamed)?);
         }
         search::deduplicate_by_path(&mut runtimes, |runtime| &runtime.path);
-        Ok(Self { driver: tensorrt::driver(), runtimes })
+        Ok(Self { driver: tensorrt::driver(), runtimes, platform: Platform::here() })
     }
 
     pub fn has_gpu(&self) -> bool {
@@ -63,19 +65,19 @@ impl Survey {
     }
 
     /// Says how to get a backend's runtime, if there is none.
-    pub fn advice_on(&self, backend: Backend) -> Option<&'static str> {
+    pub fn advice_on(&self, backend: Backend) -> Option<String> {
         if self.runtimes.iter().any(|runtime| runtime.backend == backend) {
             return None;
         }
         match backend {
-            Backend::TensorRt => Some(
-                "No TensorRT was found. Run `pip install tensorrt` or `pip install tensorrt-rtx` \
-                 in the active environment; an engine that fails to load names the version that \
-                 it needs.",
-            ),
+            Backend::TensorRt => Some(format!(
+                "No TensorRT was found. {} An engine that fails to load names the version that it needs.",
+                self.platform.how_to_install()
+            )),
             Backend::OnnxRuntime => Some(
                 "No ONNX Runtime was found. For more operators and speed, run \
-                 `pip install onnxruntime`.",
+                 `pip install onnxruntime`."
+                    .into(),
             ),
             Backend::Auto | Backend::Builtin => None,
         }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::flags::{BatchFlags, HostFlags, RecipeFlags};
+use super::flags::{self, BatchFlags, HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
 use crate::session::Setup;
 use crate::session::speed::{Speed, Spread, Stopwatch, Timings};
-use crate::util::{Shared, text};
+use crate::util::text;
 
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const BINS: usize = 24;
@@ -44,7 +44,7 @@ pub struct Bench {
 impl Bench {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.batch.added_to(self.recipe.choices()?);
-        let host = self.host.host()?;
+        let host = self.host.host()?.for_timing();
         let cancel = progress::interruptible();
         let picture = self
             .picture
@@ -52,7 +52,8 @@ impl Bench {
             .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
         let measure = |source: &ModelSource| -> Result<Speed> {
             let spinner = progress::spinner(format!("Loading {}", source.name()));
-            let setup = Setup::new(&Shared::new(host.open_for_timing(source, &cancel)?), &choices)?;
+            let setup = Setup::new(&flags::open(&host, source, &cancel)?, &choices)?;
+            flags::note_unused(&[&setup.preprocessor.recipe]);
             let runs = self.runs.map(|runs| runs as usize);
             Stopwatch { setup: &setup, picture: &picture, runs, cancel: &cancel }
                 .run(|news| progress::follow(&spinner, news))

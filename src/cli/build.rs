@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::HostFlags;
+use super::flags::{HostFlags, OverwriteFlag};
 use super::output::{self, Failure, Status};
 use super::progress;
-use crate::model::{BuildPlan, ModelSource, NamedRange};
-use crate::util::{text, timed};
+use crate::model::{BuildPlan, ModelFile, ModelSource, NamedRange};
+use crate::session::Guard;
+use crate::util::{text, timed, writing};
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -22,6 +23,8 @@ pub struct Build {
     /// Let layers run in float16 (TensorRT 8 and 10)
     #[arg(long)]
     fp16: bool,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -31,6 +34,12 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result<Status, Failure> {
+        // An engine in its place is the result of an earlier build.
+        let replaced = || ModelFile::read(&ModelSource::File(self.out.clone()));
+        let is_rebuild =
+            writing::would_replace(&self.out) && matches!(replaced(), Ok(ModelFile::Engine(_)));
+        let guard = if is_rebuild { Guard::new(true) } else { self.overwrite.bare_guard() };
+        guard.with_models([&self.model]).check(&self.out, "model.engine")?;
         let host = self.host.host()?;
         let cancel = progress::interruptible();
         let model = host.read(&self.model, &cancel)?.onnx_only(&self.model)?;

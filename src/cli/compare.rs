@@ -1,6 +1,9 @@
 use std::path::PathBuf;
 
-use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
+use super::flags::{
+    self, BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, RecipeFlags, find_pictures,
+    load_truth,
+};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::backend::{Backend, BackendOptions};
@@ -8,9 +11,9 @@ use crate::diagnose::ComparisonTotals;
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
-use crate::preprocess::{RecipeEdits, Variation};
+use crate::preprocess::{PictureSource, RecipeEdits, Variation};
 use crate::session::study::{self, Study};
-use crate::session::{Host, Report, Variant};
+use crate::session::{Choices, Host, Report, Truth, Variant};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
@@ -48,6 +51,8 @@ pub struct Compare {
     /// Save the numbers as CSV
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -70,12 +75,22 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 impl Compare {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
+        let (pictures, not_found) = find_pictures(&self.model, &self.pictures, None)?;
         let truth = load_truth(self.truth.as_deref(), &pictures)?;
+        let (choices, recipes) = self.recipe.choices_and_recipes()?;
+        let choices = self.batch.added_to(self.decoding.added_to(choices)?);
+        let recipes = self.varied(recipes)?;
+        self.check_outputs(&choices, &pictures, &truth)?;
         let cancel = progress::interruptible();
-        let variants = self.variants(&cancel)?;
+        let variants = self.variants(&choices, &recipes, &cancel)?;
+        let recipes = variants.iter().map(|variant| &variant.setup.preprocessor.recipe);
+        flags::note_unused(&Vec::from_iter(recipes));
 
-        let thumbnails = self.sheet.as_ref().map(|_| TILE_SIDE);
+        // A sheet that there is no memory for does not keep the numbers from being worked out.
+        let sheet = self.sheet.as_ref().map(|path| {
+            Report::check_memory_for_sheet(pictures.len(), variants.len()).map(|()| path)
+        });
+        let thumbnails = matches!(sheet, Some(Ok(_))).then_some(TILE_SIDE);
         let study = Study {
             variants: &variants,
             pictures: &pictures,
@@ -104,24 +119,24 @@ impl Compare {
             self.tolerance.map(|tolerance| worst <= tolerance && not_checked.is_empty());
         let findings =
             Vec::from_iter(report.findings().into_iter().chain(truth.finding(&pictures)));
-        if self.json {
+        let printed = if self.json {
             let mut json = report.to_json();
             json["within_tolerance"] = is_within.into();
             json["not_checked"] = not_checked.clone().into();
             json["findings"] = serde_json::json!(findings);
-            output::print_json(&json)?;
+            output::print_json(&json)
         } else {
-            output::print(&to_text(&report))?;
+            let printed = output::print(&to_text(&report));
             for finding in findings {
                 output::note(&finding.to_string());
             }
-        }
-        if let Some(path) = &self.csv {
-            report.save_csv(path)?;
-        }
-        if let Some(path) = &self.sheet {
-            report.save_sheet(path)?;
-        }
+            printed
+        };
+        let saves = [
+            self.csv.as_ref().map(|path| report.save_csv(path)),
+            sheet.map(|path| report.save_sheet(path?)),
+        ];
+        errors.extend(saves.iter().flatten().filter_map(|saved| saved.as_ref().err()));
         for error in &errors {
             output::report(error);
         }
@@ -141,6 +156,7 @@ impl Compare {
                 not_checked.join("\n  ")
             ));
         }
+        printed?;
         let has_passed = not_found.is_empty() && errors.is_empty() && is_within != Some(false);
         Ok(if has_passed { Status::Done } else { Status::PartlyFailed })
     }
@@ -153,12 +169,30 @@ impl Compare {
         judged.map(|(_, totals)| totals.worst_error).fold(0.0, f64::max)
     }
 
-    fn variants(&self, cancel: &Cancel) -> Result<Vec<Variant>, Failure> {
-        let (choices, recipes) = self.recipe.choices_and_recipes()?;
-        let choices = self.batch.added_to(self.decoding.added_to(choices)?);
-        let recipes = self.varied(recipes)?;
+    fn check_outputs(
+        &self,
+        choices: &Choices,
+        pictures: &[PictureSource],
+        truth: &Truth,
+    ) -> Result<()> {
+        if self.csv.is_none() && self.sheet.is_none() {
+            return Ok(());
+        }
+        let guard = self.overwrite.guard(&self.recipe, choices);
+        let guard = guard.with_models(self.against.iter().chain([&self.model]));
+        let guard = guard.with_pictures(pictures).with_files(truth.files());
+        self.csv.iter().try_for_each(|path| guard.check(path, "comparison.csv"))?;
+        self.sheet.iter().try_for_each(|path| guard.check(path, "comparison.png"))
+    }
+
+    fn variants(
+        &self,
+        choices: &Choices,
+        recipes: &[RecipeEdits],
+        cancel: &Cancel,
+    ) -> Result<Vec<Variant>> {
         let host = self.host.host()?;
-        let model = Shared::new(host.open(&self.model, cancel)?);
+        let model = flags::open(&host, &self.model, cancel)?;
         let mut other = None;
         if let Some(source) = &self.against {
             let options = BackendOptions {
@@ -166,10 +200,9 @@ impl Compare {
                 tensorrt: self.against_tensorrt.clone().or(host.options.tensorrt.clone()),
                 ..host.options
             };
-            other =
-                Some(Shared::new(Host { launcher: host.launcher, options }.open(source, cancel)?));
+            other = Some(flags::open(&Host { launcher: host.launcher, options }, source, cancel)?);
         }
-        Ok(Variant::list(&model, &choices, &recipes, other.as_ref())?)
+        Variant::list(&model, choices, recipes, other.as_ref())
     }
 
     /// Each recipe with each combination of the values to try.

@@ -2,10 +2,10 @@ use serde_json::{Value, json};
 
 use super::flags::HostFlags;
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::backend::{Backend, Runtime, Survey};
 use crate::session::Verdict;
 use crate::util::text;
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -22,7 +22,7 @@ pub struct Doctor {
 impl Doctor {
     pub fn execute(self) -> Result<Status, Failure> {
         let host = self.host.host()?;
-        let cancel = Cancel::default();
+        let cancel = progress::watched();
         let survey = host.survey_closely(&cancel)?;
         let test = |runtime: &Runtime| {
             let _spinner = super::progress::spinner(format!("Testing {}", runtime.title()));

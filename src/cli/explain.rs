@@ -2,16 +2,16 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{HostFlags, RecipeFlags};
+use super::flags::{self, HostFlags, RecipeFlags};
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
 use crate::preprocess::{Picture, PictureSource};
 use crate::session::{Explained, Preprocessor, Setup};
 use crate::tensor::{DType, Saved};
-use crate::util::{Shared, text};
-use crate::worker::Cancel;
+use crate::util::text;
 
 #[derive(clap::Args)]
 pub struct Explain {
@@ -45,14 +45,14 @@ impl Explain {
         let source = PictureSource::named(&self.picture);
         let picture = Picture::decode(&source)?;
         let host = self.host.host()?;
-        let cancel = Cancel::default();
+        let cancel = progress::watched();
         let preprocessor = match &self.model {
             Some(model) => Preprocessor::new(&host.describe(model, &cancel)?, &choices)?,
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
+        flags::note_unused(&[&preprocessor.recipe]);
         let run = |model: &ModelSource| -> Result<_> {
-            Setup::new(&Shared::new(host.open(model, &cancel)?), &choices)?
-                .run(&picture, None, &cancel)
+            Setup::new(&flags::open(&host, model, &cancel)?, &choices)?.run(&picture, None, &cancel)
         };
         let found = match &self.model {
             Some(model) if self.output.is_some() => {

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{DecodingFlags, HostFlags, RecipeFlags};
+use super::flags::{self, DecodingFlags, HostFlags, OverwriteFlag, RecipeFlags};
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::export::{self, Target};
 use crate::model::ModelSource;
 use crate::preprocess::{Picture, PictureSource};
-use crate::session::{Preprocessor, Setup};
-use crate::util::{Shared, files};
-use crate::worker::Cancel;
+use crate::session::{Choices, Preprocessor, Setup};
+use crate::util::files;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -23,6 +23,8 @@ pub struct Export {
     /// The file to write, with any that it names beside it [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -36,8 +38,13 @@ pub struct Export {
 
 impl Export {
     pub fn execute(self) -> Result<Status, Failure> {
-        let export = self.export()?;
+        let choices = self.decoding.added_to(self.recipe.choices()?)?;
+        let guard = self.overwrite.guard(&self.recipe, &choices);
+        let guard = guard.with_models([&self.model]).with_files(&self.picture);
+        self.out.iter().try_for_each(|path| guard.check(path, self.to.file_name()))?;
+        let export = self.export(&choices)?;
         if let Some(path) = &self.out {
+            guard.check_each(export.companion_paths(path))?;
             export.save(path)?;
         }
         let companions: Vec<_> = export.companions.iter().map(|(name, _)| name.as_str()).collect();
@@ -67,12 +74,11 @@ impl Export {
         Ok(Status::Done)
     }
 
-    fn export(&self) -> Result<export::Export, Failure> {
-        let choices = self.decoding.added_to(self.recipe.choices()?)?;
+    fn export(&self, choices: &Choices) -> Result<export::Export, Failure> {
         let host = self.host.host()?;
-        let cancel = Cancel::default();
+        let cancel = progress::watched();
         if self.to == Target::Recipe {
-            let preprocessor = Preprocessor::new(&host.describe(&self.model, &cancel)?, &choices)?;
+            let preprocessor = Preprocessor::new(&host.describe(&self.model, &cancel)?, choices)?;
             return Ok(export::Export::of_recipe(&preprocessor.recipe)?);
         }
         let source = self
@@ -80,7 +86,8 @@ impl Export {
             .as_deref()
             .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
         let picture = Picture::decode(&source)?;
-        let setup = Setup::new(&Shared::new(host.open(&self.model, &cancel)?), &choices)?;
+        let setup = Setup::new(&flags::open(&host, &self.model, &cancel)?, choices)?;
+        flags::note_unused(&[&setup.preprocessor.recipe]);
         let outcome = setup.run(&picture, None, &cancel)?;
         let stem = files::stem_of(self.out.as_deref().unwrap_or(self.to.file_name().as_ref()));
         Ok(setup.export(self.to, &source, &picture, &outcome, &stem)?)

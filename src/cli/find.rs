@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::flags::{DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
+use super::flags::{self, DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
 use super::output::{self, Failure, Status};
 use super::progress;
 use crate::model::ModelSource;
 use crate::session::{Candidate, Finder, Ranking, Setup};
-use crate::util::Shared;
 
 #[derive(clap::Args)]
 pub struct Find {
@@ -33,10 +32,10 @@ pub struct Find {
 impl Find {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.decoding.added_to(self.recipe.choices()?)?;
-        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
+        let (pictures, not_found) = find_pictures(&self.model, &self.pictures, None)?;
         let truth = load_truth(self.truth.as_deref(), &pictures)?;
         let cancel = progress::interruptible();
-        let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
+        let model = flags::open(&self.host.host()?, &self.model, &cancel)?;
         let setup = Setup::new(&model, &choices)?;
 
         let finder = Finder {

@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::import::Imported;
 use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels};
-use crate::preprocess::{InputSource, PictureSource, PicturesFound, RecipeEdits};
-use crate::session::{Choices, Host, Settings, Truth};
-use crate::util::text;
-use crate::worker::Launcher;
+use crate::preprocess::{InputSource, PictureSource, PicturesFound, Recipe, RecipeEdits};
+use crate::session::{Choices, Guard, Host, Model, Settings, Truth};
+use crate::util::Shared;
+use crate::util::writing::Identity;
+use crate::worker::{Cancel, Launcher};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recipe")]
@@ -124,6 +125,45 @@ impl BatchFlags {
     }
 }
 
+#[derive(clap::Args)]
+pub struct OverwriteFlag {
+    /// Let an output replace a model, or a picture beside the inputs. No input is ever replaced
+    #[arg(long)]
+    overwrite: bool,
+}
+
+impl OverwriteFlag {
+    /// A guard for the files that these flags and choices name.
+    pub fn guard(&self, recipe: &RecipeFlags, choices: &Choices) -> Guard {
+        self.bare_guard().with_files(&recipe.recipe).with_choices(choices)
+    }
+
+    pub fn bare_guard(&self) -> Guard {
+        Guard::new(self.overwrite)
+    }
+}
+
+/// Opens a model, and passes on what its runtime has to say.
+pub fn open(host: &Host, source: &ModelSource, cancel: &Cancel) -> Result<Shared<Model>> {
+    let model = host.open(source, cancel)?;
+    for notice in &model.loaded.notices {
+        output::note(&format!("note: {notice}"));
+    }
+    Ok(Shared::new(model))
+}
+
+/// Tells of each choice that has no effect in any of these recipes.
+pub fn note_unused(recipes: &[&Recipe]) {
+    let unused = |recipe: &Recipe| {
+        Vec::from_iter(recipe.unused_rule().into_iter().chain(recipe.unused_by_fit()))
+    };
+    for sentence in unused(recipes[0]) {
+        if recipes.iter().all(|recipe| unused(recipe).contains(&sentence)) {
+            output::note(&format!("note: {sentence}"));
+        }
+    }
+}
+
 /// The truth, with the masks in a folder if one was named.
 pub fn load_truth(masks: Option<&Path>, pictures: &[PictureSource]) -> Result<Truth> {
     let truth = masks.map_or(Ok(Truth::default()), Truth::with_masks)?.about(pictures);
@@ -134,6 +174,7 @@ pub fn load_truth(masks: Option<&Path>, pictures: &[PictureSource]) -> Result<Tr
 pub fn find_pictures(
     model: &ModelSource,
     arguments: &[PathBuf],
+    results_folder: Option<&Path>,
 ) -> Result<(Vec<PictureSource>, Vec<Error>), Failure> {
     let arguments = match (model, arguments) {
         (ModelSource::Sample(_), []) => &[model.to_string().into()][..],
@@ -144,17 +185,15 @@ pub fn find_pictures(
         }
         (_, arguments) => arguments,
     };
-    let mut found = PicturesFound::default();
+    let results_folder = results_folder.and_then(Identity::of);
+    let mut found = PicturesFound { results_folder, ..PicturesFound::default() };
     let mut failures = Vec::from_iter(arguments.iter().filter_map(|path| found.add(path).err()));
     failures.append(&mut found.unreadable);
     for error in &failures {
         output::report(error);
     }
-    if found.passed_over > 0 {
-        output::note(&format!(
-            "note: Passed over {} with no picture.",
-            text::counted(found.passed_over, "file")
-        ));
+    for remark in found.remarks() {
+        output::note(&format!("note: {remark}"));
     }
     Ok((found.pictures, failures))
 }

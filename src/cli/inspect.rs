@@ -2,12 +2,12 @@ use serde_json::{Value, json};
 
 use super::flags::HostFlags;
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::model::{
     Format, InputFacts, Layer, ModelInfo, ModelSource, OutputFacts, Profile, TensorInfo,
 };
 use crate::util::choice::Choice;
 use crate::util::text;
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Inspect {
@@ -26,7 +26,7 @@ pub struct Inspect {
 impl Inspect {
     pub fn execute(self) -> Result<Status, Failure> {
         let host = self.host.host()?;
-        let cancel = Cancel::default();
+        let cancel = progress::watched();
         let (info, error) = match host.describe(&self.model, &cancel) {
             Ok(info) => (Some(info), None),
             Err(error) => (host.read(&self.model, &cancel).ok(), Some(error)),
@@ -42,6 +42,9 @@ impl Inspect {
             output::print_json(&json)?;
         } else if let Some(info) = &info {
             output::print(&to_text(&self.model, info, self.layers))?;
+        }
+        if let Some(remark) = info.as_ref().and_then(ModelInfo::prefix_remark) {
+            output::note(&format!("note: {remark}"));
         }
         error.map_or(Ok(Status::Done), |error| Err(error.into()))
     }

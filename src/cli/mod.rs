@@ -24,6 +24,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::output::{Failure, Status};
+use crate::error::catching_panics;
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true, max_term_width = 100)]
@@ -73,7 +74,12 @@ pub fn main() -> ExitCode {
     if let Err(why) = crate::log::start() {
         output::note(&format!("note: {why}"));
     }
-    output::conclude(match arguments.command {
+    let result = catching_panics(|| Ok(execute(arguments)));
+    output::conclude(result.unwrap_or_else(|error| Err(error.into())))
+}
+
+fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    match arguments.command {
         Some(Command::Inspect(inspect)) => inspect.execute(),
         Some(Command::Prepare(prepare)) => prepare.execute(),
         Some(Command::Run(run)) => run.execute(),
@@ -93,7 +99,7 @@ pub fn main() -> ExitCode {
         None => arguments.window.execute(),
         #[cfg(not(feature = "gui"))]
         None => Err(Failure::Usage("this build has no window; name a command (see --help)".into())),
-    })
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use comfy_table::{Table, presets};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 /// How many lines of a library's log follow an error.
 const LOG_LINES: usize = 12;
@@ -39,10 +39,6 @@ impl From<io::Error> for Failure {
 pub fn conclude(result: Result<Status, Failure>) -> ExitCode {
     match result {
         Ok(Status::Done) => return ExitCode::SUCCESS,
-        // Whoever reads the output, `head` say, has had enough.
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            return ExitCode::SUCCESS;
-        }
         Err(Failure::Usage(why)) => {
             note(&format!("error: {why}"));
             return ExitCode::from(2);
@@ -50,6 +46,10 @@ pub fn conclude(result: Result<Status, Failure>) -> ExitCode {
         Err(Failure::Work(error)) if error.is_cancellation() => {
             note("Stopped.");
             return ExitCode::from(INTERRUPTED);
+        }
+        Err(Failure::Work(error)) if error.kind == ErrorKind::Output => {
+            report(&error);
+            return ExitCode::from(2);
         }
         Ok(Status::PartlyFailed) => {}
         Err(Failure::Work(error)) => report(&error),
@@ -73,11 +73,20 @@ pub fn report(error: &Error) {
 }
 
 pub fn print(text: &str) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", printable(text))
+    write((printable(text) + "\n").as_bytes())
 }
 
 pub fn print_json(value: &serde_json::Value) -> io::Result<()> {
-    writeln!(io::stdout(), "{value}")
+    write(format!("{value}\n").as_bytes())
+}
+
+/// A reader such as `head` may have had enough. The work then goes on unheard, so that its files
+/// are written and its exit status is true.
+pub fn write(bytes: &[u8]) -> io::Result<()> {
+    match io::stdout().write_all(bytes) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
 }
 
 /// Names and labels come from files, and must not steer the terminal.

@@ -2,15 +2,15 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{HostFlags, RecipeFlags};
+use super::flags::{self, HostFlags, OverwriteFlag, RecipeFlags};
 use super::output::{self, Failure, Status};
+use super::progress;
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
 use crate::preprocess::{Picture, PictureSource};
 use crate::session::{Choices, Preprocessor, save};
 use crate::tensor::{DType, Stats};
 use crate::util::text;
-use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Prepare {
@@ -28,6 +28,8 @@ pub struct Prepare {
     /// The optimization profile to fit [default: any]
     #[arg(long, value_name = "N", requires = "model")]
     use_profile: Option<usize>,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -40,9 +42,11 @@ pub struct Prepare {
 impl Prepare {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = Choices { profile: self.use_profile, ..self.recipe.choices()? };
+        let guard = self.overwrite.guard(&self.recipe, &choices);
+        guard.with_files([&self.picture]).with_models(&self.model).check(&self.out, "input.npy")?;
         let preprocessor = match &self.model {
             Some(model) => {
-                let mut info = self.host.host()?.describe(model, &Cancel::default())?;
+                let mut info = self.host.host()?.describe(model, &progress::watched())?;
                 for input in &mut info.inputs {
                     input.dtype = self.dtype.unwrap_or(input.dtype);
                 }
@@ -50,9 +54,7 @@ impl Prepare {
             }
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
-        if let Some(unused) = preprocessor.recipe.unused_rule() {
-            output::note(&format!("note: {unused}"));
-        }
+        flags::note_unused(&[&preprocessor.recipe]);
         let source = PictureSource::named(&self.picture);
         let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
         let tensor = &preprocessed.input.tensor;

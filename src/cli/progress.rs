@@ -1,19 +1,42 @@
 //! Long work: its progress, which only a terminal shows, and Ctrl-C.
 
+use std::collections::HashSet;
+use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::output::INTERRUPTED;
+use super::output::{self, INTERRUPTED};
 use crate::backend::Progress;
-use crate::worker::Cancel;
+use crate::worker::{Cancel, Wait};
 
 const STEPS: u64 = 1000;
+
+/// Says what the work is waiting for whenever that takes long, and what a remote command prints
+/// meanwhile. Nothing is said twice.
+pub fn watched() -> Cancel {
+    let cancel = Cancel::default();
+    let own = cancel.clone();
+    let mut said = HashSet::new();
+    thread::spawn(move || {
+        loop {
+            thread::sleep(Wait::NOTICEABLE / 16);
+            let Some(Wait { sentence, printed }) = own.long_wait() else { continue };
+            let printed = printed.iter().map(|line| format!("  remote: {line}"));
+            for line in [format!("note: {sentence}")].into_iter().chain(printed) {
+                if said.insert(line.clone()) {
+                    output::note(&line);
+                }
+            }
+        }
+    });
+    cancel
+}
 
 /// Ctrl-C cancels it, so that files in hand are finished and the worker is stopped. A second one
 /// ends the process.
 pub fn interruptible() -> Cancel {
-    let cancel = Cancel::default();
+    let cancel = watched();
     let own = cancel.clone();
     // Without the handler, Ctrl-C still ends the process.
     _ = ctrlc::set_handler(move || match own.check() {

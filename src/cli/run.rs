@@ -1,21 +1,22 @@
 use std::io;
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::flags::{BatchFlags, DecodingFlags, HostFlags, RecipeFlags, find_pictures};
+use super::flags::{
+    self, BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, RecipeFlags, find_pictures,
+};
 use super::output::{self, Failure, Status};
 use super::{progress, similarity};
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::postprocess::{OverlayStyle, Prediction, Row, json_number};
 use crate::preprocess::{PictureSource, RecipeEdits};
-use crate::session::{Batch, Choices, Model, Outcome, Setup, Tally};
+use crate::session::{Batch, Choices, Model, Outcome, ResultsFolder, Setup, Tally};
 use crate::tensor::Stats;
-use crate::util::Shared;
+use crate::util::writing;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -27,6 +28,8 @@ pub struct Run {
     /// Save each picture's raw outputs, mask or image, and view in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// For embeddings: list each picture's K nearest among the others
     #[arg(long, value_name = "K")]
     nearest: Option<NonZeroUsize>,
@@ -46,20 +49,22 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?);
-        let (pictures, not_found) = find_pictures(&self.model, &self.pictures)?;
+        let (pictures, not_found) =
+            find_pictures(&self.model, &self.pictures, self.out.as_deref())?;
+        self.out.as_deref().map(writing::create_folder).transpose()?;
+        let out = self.out.clone().map(|path| {
+            let guard = self.overwrite.guard(&self.recipe, &choices);
+            let guard = guard.with_models([&self.model]).with_pictures(&pictures);
+            ResultsFolder { path, style: OverlayStyle::default(), guard }
+        });
         let cancel = progress::interruptible();
-        let model = Shared::new(self.host.host()?.open(&self.model, &cancel)?);
-        for notice in &model.loaded.notices {
-            output::note(&format!("note: {notice}"));
-        }
+        let model = flags::open(&self.host.host()?, &self.model, &cancel)?;
         let setup = Setup::new(&model, &choices)?;
         note_files_beside(&model, &choices, &setup);
-        if let Some(unused) = setup.preprocessor.recipe.unused_rule() {
-            output::note(&format!("note: {unused}"));
-        }
+        flags::note_unused(&[&setup.preprocessor.recipe]);
 
-        let out = self.out.as_deref().map(|folder| (folder, OverlayStyle::default()));
-        let batch = Batch { setup: &setup, pictures: &pictures, out, cancel: &cancel };
+        let batch =
+            Batch { setup: &setup, pictures: &pictures, out: out.as_ref(), cancel: &cancel };
         let progress = progress::over_pictures(pictures.len());
         let mut printed = Ok(());
         let mut notes = Vec::new();
@@ -70,10 +75,11 @@ impl Run {
             {
                 notes = closing_notes(&setup, outcome);
             }
-            printed = progress
-                .suspend(|| self.print(&setup, &pictures[position], outcome, &mut held_lines));
+            let print = || self.print(&setup, &pictures[position], outcome, &mut held_lines);
+            if let Err(error) = progress.suspend(print) {
+                printed = Err(error);
+            }
             progress.inc(1);
-            if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         progress.finish_and_clear();
         let tally = tally?;

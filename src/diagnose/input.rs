@@ -77,11 +77,16 @@ fn clipping(input: &InputTensor) -> Option<Finding> {
     } else {
         return None;
     };
-    let message = format!("The recipe gives values from {from} to {to}, but {dtype} holds {loss}.");
+    let mut message =
+        format!("The recipe gives values from {from} to {to}, but {dtype} holds {loss}.");
+    if dtype == DType::Int8 {
+        message += " If the input is quantized, give its scale (--input-scale).";
+    }
     let whole_range = RecipeEdits {
         normalize: Some(Normalize::Unit),
         mean: Some(PerColour([f64::from(least).abs() / 255.0; 3])),
         std: Some(PerColour([1.0 / 255.0; 3])),
+        input_scale: (dtype == DType::Int8).then_some(1.0),
         ..RecipeEdits::default()
     };
     let finding = Finding::warning("clipped-input", message);

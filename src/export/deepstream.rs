@@ -3,10 +3,11 @@
 use super::{Export, Subject, quote};
 use crate::error::{Error, ErrorKind, Result};
 
+use crate::model::TensorInfo;
 use crate::preprocess::{
     Channels, Fit, FitRules, Normalize, PadAlign, PerColour, Recipe, Resizer, Size,
 };
-use crate::tensor::Layout;
+use crate::tensor::{DType, Layout};
 use crate::util::choice::Choice;
 use crate::util::text;
 
@@ -47,7 +48,22 @@ pub fn configuration(subject: &Subject, stem: &str) -> Result<Export> {
         .map(|output| quote::key_file(&output.name).replace(';', r"\;"));
     set("output-blob-names", &text::joined(names, ";"));
 
-    if let Some(parser) = &program.deepstream {
+    if let [plugin, others @ ..] = &subject.loading.plugins[..] {
+        set("custom-lib-path", &quote::key_file(&plugin.to_string_lossy()));
+        if !others.is_empty() {
+            caveats
+                .push("nvinfer loads one plugin library. Load the others with LD_PRELOAD.".into());
+        }
+    }
+    let is_float32 = |tensor: &TensorInfo| tensor.dtype == DType::Float32;
+    if !is_float32(&subject.input.tensor) {
+        caveats.push(format!(
+            "nvinfer feeds only float32, and this input is {}. Build the engine with a float32 input.",
+            subject.input.tensor.dtype
+        ));
+    }
+    let can_read = subject.model.outputs.iter().all(is_float32);
+    if let Some(parser) = program.deepstream.as_ref().filter(|_| can_read) {
         for (key, value) in parser {
             set(key, value);
         }

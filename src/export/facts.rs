@@ -31,14 +31,21 @@ pub fn of(subject: &Subject) -> Value {
             "depends_on_data": port.shape.contains(&Axis::data_dependent()),
         })
     };
+    let versions = model.built_with.zip(subject.runtime_version());
+    let is_in_older_runtime =
+        versions.is_some_and(|(built, runtime)| built.predates_interface_of(runtime));
     let about_the_model = json!({
         "model": subject.model_path(),
         "is_engine": subject.is_engine(),
         "is_rtx": model.format == Format::TensorRtRtx,
         // An engine has metadata only in a prefix.
         "has_prefix": subject.is_engine() && !model.metadata.is_empty(),
-        "plugins": subject.plugins.iter().filter(|_| subject.is_engine()).map(|path| path.to_string_lossy()).collect::<Value>(),
-        "allows_host_code": subject.allows_host_code,
+        "plugins": subject.loading.plugins.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
+        "allows_host_code": subject.allows_host_code(),
+        "lean_runtime": subject.loading.lean_runtime.as_ref().map(|path| path.to_string_lossy()),
+        "dynamic_plugins": subject.loading.dynamic_plugins.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
+        "edition": subject.loading.edition.word(),
+        "is_in_older_runtime": is_in_older_runtime,
         "profiles": model.profiles.len(),
         "batch": subject.batch,
         "ports": model.inputs.iter().chain(&model.outputs).map(port).collect::<Value>(),

@@ -7,17 +7,18 @@ mod quote;
 mod trtexec;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::backend::EngineLoading;
 use crate::error::Result;
-use crate::model::{Format, ModelInfo, ModelSource};
+use crate::model::{Format, ModelInfo, ModelSource, Version};
 use crate::postprocess::{Dequantization, Labels, Program, View};
 use crate::preprocess::{
     Encoding, ExtraInput, Fitting, Gap, InputTensor, Picture, PictureInput, PictureSource, Recipe,
 };
 use crate::tensor::{DType, Named};
 use crate::util::choice::choice;
-use crate::util::{Shared, files};
+use crate::util::{Shared, writing};
 
 choice! {
     Target {
@@ -38,8 +39,7 @@ choice! {
 pub struct Subject<'a> {
     pub source: &'a ModelSource,
     pub model: &'a ModelInfo,
-    pub plugins: &'a [std::path::PathBuf],
-    pub allows_host_code: bool,
+    pub loading: &'a EngineLoading,
     pub input: &'a PictureInput,
     pub recipe: &'a Recipe,
     pub extra_inputs: Vec<(&'a ExtraInput, &'a Shared<Named>)>,
@@ -97,19 +97,35 @@ impl Export {
         Ok(Self { text: recipe.to_toml()?, ..Self::default() })
     }
 
+    /// The companions that saving as `path` would write. One that is there already is left alone.
+    pub fn companion_paths(&self, path: &Path) -> Vec<PathBuf> {
+        self.companions_to_write(path).map(|(path, _)| path).collect()
+    }
+
     pub fn save(&self, path: &Path) -> Result<()> {
-        let write =
-            |path: &Path, bytes: &[u8]| files::write_atomically(path, |file| file.write_all(bytes));
+        let write = |path: &Path, bytes: &[u8]| writing::write(path, |file| file.write_all(bytes));
         write(path, self.text.as_bytes())?;
-        self.companions
-            .iter()
-            .try_for_each(|(name, bytes)| write(&path.with_file_name(name), bytes))
+        self.companions_to_write(path).try_for_each(|(path, bytes)| write(&path, bytes))
+    }
+
+    fn companions_to_write(&self, path: &Path) -> impl Iterator<Item = (PathBuf, &[u8])> {
+        let all = self.companions.iter().map(|(name, bytes)| (path.with_file_name(name), &**bytes));
+        all.filter(|(path, bytes)| !std::fs::read(path).is_ok_and(|found| found == *bytes))
     }
 }
 
 impl Subject<'_> {
     fn is_engine(&self) -> bool {
         self.model.format != Format::Onnx
+    }
+
+    /// The version of the TensorRT that ran the engine.
+    fn runtime_version(&self) -> Option<Version> {
+        self.loading.runtime_version.or(self.model.built_with)
+    }
+
+    fn allows_host_code(&self) -> bool {
+        self.loading.trusted_digest.is_some()
     }
 
     /// Where the model is on the machine that runs it. A sample is saved beside the export.

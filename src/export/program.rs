@@ -6,8 +6,9 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::json;
 
 use super::{Export, Subject, facts, quote};
+use crate::backend::EngineLoading;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Axis, Format, TensorInfo};
+use crate::model::{Axis, TensorInfo};
 use crate::preprocess::{Alpha, Channels, Exif, ExtraInput, InputSource, Recipe, Resizer};
 use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::Choice;
@@ -44,22 +45,42 @@ pub fn python(subject: &Subject) -> Result<Export> {
     // OpenCV cannot both keep alpha and turn a picture upright.
     let uses_pillow =
         !uses_opencv || recipe.alpha != Alpha::Drop || recipe.channels == Channels::Rgba;
-    let runtime = match subject.model.format {
-        Format::Onnx => &["onnxruntime"][..],
-        Format::TensorRt => &["tensorrt", "cuda-python"],
-        Format::TensorRtRtx => &["tensorrt-rtx", "cuda-python"],
-    };
+    let (runtime, caveat) = python_runtime(subject);
     let libraries = [(true, "numpy"), (uses_pillow, "pillow"), (uses_opencv, "opencv-python")];
     let packages = libraries
         .into_iter()
         .filter_map(|(is_used, name)| is_used.then_some(name))
-        .chain(runtime.iter().copied());
+        .chain(runtime.iter().map(String::as_str));
 
     let mut facts = facts::of(subject);
     facts["packages"] = packages.collect();
     facts["resizer"] =
         json!({"pillow": recipe.resizer.pillow_name(), "opencv": recipe.resizer.opencv_name()});
-    render("program.py", facts, caveats(subject), subject)
+    render("program.py", facts, caveats(subject).into_iter().chain(caveat).collect(), subject)
+}
+
+/// What pip must install to run the model, and a caveat if it cannot install all of that.
+fn python_runtime(subject: &Subject) -> (Vec<String>, Option<String>) {
+    if !subject.is_engine() {
+        return (vec!["onnxruntime".into()], None);
+    }
+    let EngineLoading { platform, edition, .. } = *subject.loading;
+    let product = subject.model.format;
+    let version = subject.runtime_version();
+    let pinned = version.and_then(|version| {
+        let cuda = platform.cuda_for(product, version)?;
+        Some([platform.requirement(product, edition, version)?, format!("cuda-python=={cuda}.*")])
+    });
+    if let Some(packages) = pinned {
+        return (packages.iter().map(|package| format!("\"{package}\"")).collect(), None);
+    }
+    let version = version.map(|version| format!(" {version}")).unwrap_or_default();
+    let source = if platform.is_jetson { "JetPack" } else { "NVIDIA's own download" };
+    let caveat = format!(
+        "It also needs the Python bindings of {}{version}, from {source}.",
+        product.label()
+    );
+    (vec!["cuda-python".into()], Some(caveat))
 }
 
 pub fn cpp(subject: &Subject) -> Result<Export> {

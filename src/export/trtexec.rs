@@ -1,6 +1,7 @@
 //! The `trtexec` command, and the files that hold its inputs.
 
 use super::{Export, Subject, quote};
+use crate::backend::EngineLoading;
 use crate::model::Format;
 use crate::tensor::{MemoryFormat, Named};
 use crate::util::text;
@@ -33,6 +34,8 @@ pub fn command(subject: &Subject, stem: &str) -> Export {
         .enumerate()
         .map(|(number, input)| format!("{}:{}", name_of(input), file_of(number)));
 
+    let EngineLoading { lean_runtime, edition, dynamic_plugins, .. } = subject.loading;
+    let is_version_8 = subject.runtime_version().is_some_and(|version| version.major == 8);
     let flags = [
         Some(format!(
             "--{}={}",
@@ -40,12 +43,25 @@ pub fn command(subject: &Subject, stem: &str) -> Export {
             subject.model_path()
         )),
         (!shapes.is_empty()).then(|| format!("--shapes={}", shapes.join(","))),
-        (subject.profile > 0).then(|| format!("--useProfile={}", subject.profile)),
-        subject.allows_host_code.then(|| "--versionCompatible".to_owned()),
+        (subject.profile > 0 && !is_version_8).then(|| format!("--useProfile={}", subject.profile)),
+        (subject.allows_host_code() || lean_runtime.is_some())
+            .then(|| "--versionCompatible".to_owned()),
+        lean_runtime.as_ref().map(|path| format!("--leanDLLPath={}", path.display())),
+        edition.word().map(|edition| format!("--useRuntime={edition}")),
         Some(format!("--loadInputs={}", text::joined(files, ","))),
         Some(format!("--exportOutput={stem}.outputs.json")),
     ];
-    let plugins = subject.plugins.iter().map(|path| format!("--staticPlugins={}", path.display()));
+    let plugins = subject.loading.plugins.iter().map(|path| {
+        let flag = if dynamic_plugins.contains(path) {
+            "dynamicPlugins"
+        } else if is_version_8 {
+            // TensorRT 8.5 has only this older name.
+            "plugins"
+        } else {
+            "staticPlugins"
+        };
+        format!("--{flag}={}", path.display())
+    });
     let program = if model.format == Format::TensorRtRtx { "tensorrt_rtx" } else { "trtexec" };
     let words =
         std::iter::once(program.to_owned()).chain(flags.into_iter().flatten()).chain(plugins);
@@ -53,6 +69,12 @@ pub fn command(subject: &Subject, stem: &str) -> Export {
     let mut caveats = Vec::new();
     if subject.is_engine() && !model.metadata.is_empty() {
         caveats.push("trtexec cannot skip the metadata in front of this engine. Cut off the first 4 bytes and as many more as they say.".into());
+    }
+    if subject.profile > 0 && is_version_8 {
+        caveats.push(format!(
+            "This shape needs profile {}, but TensorRT 8's trtexec cannot choose a profile.",
+            subject.profile
+        ));
     }
     if subject.bound.iter().any(|input| input.name.contains([',', '\''])) {
         caveats.push("trtexec cannot take an input whose name holds a comma or a quote.".into());

@@ -59,6 +59,12 @@ impl ModelFile {
         }
     }
 
+    /// Whether a file is a model in any of the formats that people keep models in.
+    pub fn is_model(path: &Path) -> bool {
+        let endings = ["onnx", "pt", "pth", "safetensors", "tflite"];
+        files::has_ending(path, &endings) || Self::read(&ModelSource::File(path.into())).is_ok()
+    }
+
     /// Whether a file is a model, or is something that people mistake for one.
     pub fn recognizes(path: &Path) -> bool {
         files::read_start(path, HEAD_BYTES).is_ok_and(|head| {

@@ -58,6 +58,15 @@ pub struct ModelInfo {
 }
 
 impl ModelInfo {
+    /// An engine has metadata only if Ultralytics has put some in front of it.
+    pub fn prefix_remark(&self) -> Option<&'static str> {
+        (self.format != Format::Onnx && !self.metadata.is_empty()).then_some(
+            "Ultralytics has put metadata in front of this engine. Your own loader must skip the \
+             first 4 bytes, and as many more as they say as a little-endian number. Otherwise \
+             TensorRT reports a version mismatch.",
+        )
+    }
+
     pub fn input(&self, name: &str) -> Result<&TensorInfo> {
         self.inputs.iter().find(|input| input.name == name).ok_or_else(|| {
             let names =

@@ -30,6 +30,14 @@ impl ModelSource {
         }
     }
 
+    /// The name, with as many of its folders as it takes to tell it from `other`.
+    pub fn name_beside(&self, other: &Self) -> String {
+        let (Some(own), Some(other)) = (self.path(), other.path()) else { return self.name() };
+        let shared = own.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+        let skipped = own.iter().count().saturating_sub(if own == other { 1 } else { shared + 1 });
+        PathBuf::from_iter(own.iter().skip(skipped)).display().to_string()
+    }
+
     /// Returns the path, if the model is a file on this machine.
     pub fn path(&self) -> Option<&PathBuf> {
         if let Self::File(path) = self { Some(path) } else { None }

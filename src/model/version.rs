@@ -15,6 +15,12 @@ impl Version {
     pub fn release(self) -> [u32; 3] {
         [self.major, self.minor, self.patch]
     }
+
+    /// Whether this is an engine's version from before TensorRT 10 changed its interface, and the
+    /// runtime's is from after.
+    pub fn predates_interface_of(self, runtime: Self) -> bool {
+        self.major < 10 && runtime.major >= 10
+    }
 }
 
 impl fmt::Display for Version {

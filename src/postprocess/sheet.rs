@@ -7,7 +7,7 @@ use super::Table;
 use super::colours::Colour;
 use super::render::write_line;
 use crate::error::{Error, Result};
-use crate::util::{fonts, text};
+use crate::util::{check_memory, fonts, text};
 
 pub const TILE_SIDE: usize = 256;
 const MARGIN: u32 = 24;
@@ -65,7 +65,10 @@ pub fn contact(names: &[&str], rows: &[Vec<Tile>]) -> Result<RgbaImage> {
     let column_step = side + MARGIN;
     let row_step = tallest + ROW_HEIGHT + MARGIN / 2;
     let width = MARGIN + column_step * names.len() as u32;
-    let mut sheet = RgbaImage::from_pixel(width, ROW_HEIGHT + row_step * rows.len() as u32, PAPER);
+    let height = ROW_HEIGHT + row_step * rows.len() as u32;
+    // The second half is for its encoding.
+    check_memory(2 * 4 * width as usize * height as usize, "The contact sheet")?;
+    let mut sheet = RgbaImage::from_pixel(width, height, PAPER);
 
     let lefts = || (MARGIN..).step_by(column_step as usize);
     for (name, left) in names.iter().zip(lefts()) {

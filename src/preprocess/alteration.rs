@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn every_crop_of_one_pixel_is_that_pixel() {
-        let raster = Raster::filled(Size::new(1, 1), 1, 9_u8);
+        let raster = Raster::from_rows(Size::new(1, 1), 1, |_, row| row.fill(9_u8));
         assert!(Alteration::CROPS.iter().all(|crop| crop.alter(&raster) == raster));
     }
 }

@@ -9,7 +9,8 @@ use super::Picture;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ModelSource;
 use crate::samples::{Sample, SamplePicture};
-use crate::util::{Shared, files, text};
+use crate::util::writing::Identity;
+use crate::util::{Shared, files, own_png, text};
 
 /// A folder with more is likely a whole disk, given by mistake.
 const MAX_FILES: usize = 100_000;
@@ -68,6 +69,10 @@ pub struct PicturesFound {
     pub pictures: Vec<PictureSource>,
     /// The number of files in folders that are not pictures.
     pub passed_over: usize,
+    /// A folder that results are to be saved in. It is left out of any folder that holds it.
+    pub results_folder: Option<Identity>,
+    /// The number of files in folders that are, or lie among, enginescope's own results.
+    pub results: usize,
     /// Why each of the folders further down that could not be read was left out.
     pub unreadable: Vec<Error>,
 }
@@ -100,6 +105,15 @@ impl PicturesFound {
         let (pictures, others): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| Picture::recognizes(path));
         self.passed_over += others.len();
+        let (results, others): (Vec<_>, Vec<_>) =
+            pictures.into_iter().partition(|path| self.is_result(path, folder));
+        // A folder of nothing but results was named on purpose.
+        let pictures = if others.is_empty() && Identity::of(folder) != self.results_folder {
+            results
+        } else {
+            self.results += results.len();
+            others
+        };
         if pictures.is_empty() {
             return Err(Error::new(
                 ErrorKind::Choice,
@@ -109,6 +123,20 @@ impl PicturesFound {
         }
         self.pictures.extend(pictures.into_iter().map(PictureSource::File));
         Ok(())
+    }
+
+    fn is_result(&self, picture: &Path, named_folder: &Path) -> bool {
+        let mut inner_folders = picture.ancestors().skip(1).take_while(|own| *own != named_folder);
+        let is_in = |results| inner_folders.any(|own| Identity::of(own) == Some(results));
+        own_png::is_marked(picture) || self.results_folder.is_some_and(is_in)
+    }
+
+    /// What to say of the files in folders that were left out, if any were.
+    pub fn remarks(&self) -> Vec<String> {
+        let counts = [(self.passed_over, "with no picture"), (self.results, "among saved results")];
+        let sentence =
+            |(count, why)| format!("Passed over {} {why}.", text::counted(count, "file"));
+        counts.into_iter().filter(|(count, _)| *count > 0).map(sentence).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use super::orientation::Orientation;
 use super::placement::Window;
 use super::{Alpha, Channels, Resizer, Size};
 use crate::error::{Error, Result};
+use crate::util::zeroed;
 
 /// The type of one channel of one pixel.
 pub trait Level: bytemuck::Pod + Default + Into<f32> + Send + Sync {
@@ -73,13 +74,14 @@ pub struct Raster<T> {
 }
 
 impl<T: Level> Raster<T> {
-    pub fn filled(size: Size, channels: usize, level: T) -> Self {
-        Self { size, channels, levels: vec![level; size.pixels() * channels] }
+    pub fn black(size: Size, channels: usize) -> Self {
+        let levels = zeroed(size.pixels() * channels, || format!("A picture of {size} pixels"));
+        Self { size, channels, levels }
     }
 
     /// Has `fill` write each row, given its number, on all cores.
     pub fn from_rows(size: Size, channels: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
-        let mut raster = Self::filled(size, channels, T::default());
+        let mut raster = Self::black(size, channels);
         let rows = raster.levels.par_chunks_mut(size.width * channels);
         rows.enumerate().for_each(|(y, row)| fill(y, row));
         raster

@@ -228,6 +228,9 @@ pub struct Recipe {
     /// Replaces the deviation of `normalize`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub std: Option<PerColour>,
+    /// The size of one step of a quantized input. Normalized values are divided by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_scale: Option<f64>,
     pub exif: Exif,
     pub alpha: Alpha,
     /// The source of each extra input, by the input's name.
@@ -251,6 +254,7 @@ impl Default for Recipe {
             normalize: Normalize::default(),
             mean: None,
             std: None,
+            input_scale: None,
             exif: Exif::default(),
             alpha: Alpha::default(),
             input: BTreeMap::new(),
@@ -301,6 +305,10 @@ pub struct RecipeEdits {
     /// Divide by this instead, on the 0…1 scale; each number follows its colour
     #[arg(long, value_name = "R,G,B", allow_hyphen_values = true)]
     pub std: Option<PerColour>,
+    /// The size of one step of an int8 input, such as 0.007874 for −1…1; normalized values are
+    /// divided by it
+    #[arg(long, value_name = "X")]
+    pub input_scale: Option<f64>,
     /// What to do with a camera's orientation tag [default: apply]
     #[arg(long)]
     pub exif: Option<Exif>,
@@ -330,6 +338,7 @@ impl RecipeEdits {
             normalize: later.normalize.or(self.normalize),
             mean: later.mean.or(later.inherit(self.mean)),
             std: later.std.or(later.inherit(self.std)),
+            input_scale: later.input_scale.or(self.input_scale),
             exif: later.exif.or(self.exif),
             alpha: later.alpha.or(self.alpha),
             input: self.input.clone().into_iter().chain(later.input.clone()).collect(),
@@ -358,6 +367,8 @@ impl RecipeEdits {
             Err("multiple must be between 1 and 4096")
         } else if self.crop_fraction.is_some_and(|fraction| !(0.01..=1.0).contains(&fraction)) {
             Err("crop-fraction must be between 0.01 and 1, such as 0.875")
+        } else if self.input_scale.is_some_and(|scale| !scale.is_normal() || scale < 0.0) {
+            Err("input-scale must be above 0, such as 0.007874")
         } else if self.std.is_some_and(|PerColour(std)| std.contains(&0.0)) {
             Err("std must not be 0, since values are divided by it")
         } else if self
@@ -395,6 +406,27 @@ impl Recipe {
         ))
     }
 
+    /// A sentence for each choice that only another fit would use.
+    pub fn unused_by_fit(&self) -> Vec<String> {
+        let usual = Self::default();
+        let pads = self.fit == Fit::Letterbox || self.fit == Fit::Crop && !self.rules.is_empty();
+        let choices = [
+            (
+                "crop-fraction",
+                self.crop_fraction != usual.crop_fraction && self.fit != Fit::Crop,
+                Fit::Crop,
+            ),
+            ("pad", self.pad != usual.pad && !pads, Fit::Letterbox),
+            (
+                "pad-align",
+                self.pad_align != usual.pad_align && self.fit != Fit::Letterbox,
+                Fit::Letterbox,
+            ),
+        ];
+        let sentence = |(flag, _, fit)| format!("--{flag} is not used without --fit {fit}.");
+        choices.into_iter().filter(|(_, is_unused, _)| *is_unused).map(sentence).collect()
+    }
+
     /// The mean and deviation that apply, for a picture whose white is `full_scale`.
     pub fn constants(&self, full_scale: f64) -> (PerColour, PerColour) {
         let (mean, std) = self.normalize.mean_and_std(full_scale);
@@ -415,7 +447,9 @@ impl Recipe {
             _ => neutral,
         };
         (0..self.channels.count())
-            .map(|channel| [of(channel, mean, 0.0), of(channel, std, 1.0)])
+            .map(|channel| {
+                [of(channel, mean, 0.0), of(channel, std, 1.0) * self.input_scale.unwrap_or(1.0)]
+            })
             .collect()
     }
 
@@ -435,6 +469,7 @@ impl Recipe {
             normalize: edits.normalize.unwrap_or(self.normalize),
             mean: edits.mean.or(edits.inherit(self.mean)),
             std: edits.std.or(edits.inherit(self.std)),
+            input_scale: edits.input_scale.or(self.input_scale).filter(|&scale| scale != 1.0),
             exif: edits.exif.unwrap_or(self.exif),
             alpha: edits.alpha.unwrap_or(self.alpha),
             input: self.input.clone().into_iter().chain(edits.input.clone()).collect(),

@@ -7,26 +7,26 @@ use serde_json::{Map, Value};
 
 use super::{InputSource, Recipe, RecipeEdits};
 use crate::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, writing};
 
-/// Version 2 adds the fields of `FitRules`. A recipe that has none is still written as version 1.
+/// Version 2 adds `input-scale` and the fields of `FitRules`. A recipe that has none is still written as version 1.
 const VERSION: u64 = 2;
 
 impl Recipe {
     pub fn to_toml(&self) -> Result<String> {
         let fields = toml::to_string(self).map_err(Error::internal)?;
-        let version = if self.has_rules() { VERSION } else { 1 };
+        let version = if self.needs_version_2() { VERSION } else { 1 };
         Ok(format!("# An enginescope recipe\nversion = {version}\n{fields}"))
     }
 
-    fn has_rules(&self) -> bool {
-        let has_own = |source: &InputSource| matches!(source, InputSource::File(_, edits) if !edits.rules.is_empty());
-        !self.rules.is_empty() || self.input.values().any(has_own)
+    fn needs_version_2(&self) -> bool {
+        let has_own = |source: &InputSource| matches!(source, InputSource::File(_, edits) if edits.input_scale.is_some() || !edits.rules.is_empty());
+        self.input_scale.is_some() || !self.rules.is_empty() || self.input.values().any(has_own)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
         let text = self.to_toml()?;
-        files::write_atomically(path, |file| file.write_all(text.as_bytes()))
+        writing::write(path, |file| file.write_all(text.as_bytes()))
     }
 }
 

@@ -112,7 +112,7 @@ impl<T: Level> Raster<T> {
         let (width, height) = sides(self.size);
         let from = ImageRef::new(width, height, bytemuck::cast_slice(&self.levels), pixel_type);
 
-        let mut result = Self::filled(size, self.channels, T::default());
+        let mut result = Self::black(size, self.channels);
         let (width, height) = sides(size);
         let bytes = bytemuck::cast_slice_mut(&mut result.levels);
         let mut to =

@@ -1,28 +1,34 @@
 //! Many pictures through one model: decoded ahead on all cores, run in batches, reported in order.
 
 use std::iter::Peekable;
-use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::PathBuf;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::{Outcome, Preprocessed, Setup, save};
+use super::{Guard, Outcome, Preprocessed, Setup, save};
 use crate::diagnose::{SamenessCheck, batch_limit};
 use crate::error::{Error, Result, catching_panics};
 use crate::postprocess::{Finding, OverlayStyle, Prediction, Similarities};
 use crate::preprocess::{Picture, PictureSource};
-use crate::util::{Shared, ahead, files, text};
+use crate::util::{Shared, ahead, text, writing};
 use crate::worker::Cancel;
 
 /// Decoded pictures are kept for drawing views only while a batch of them is smaller than this.
 const KEPT_BYTES: usize = 512 << 20;
 
+/// Where to save each result, and how to draw its overlays there.
+pub struct ResultsFolder {
+    pub path: PathBuf,
+    pub style: OverlayStyle,
+    pub guard: Guard,
+}
+
 pub struct Batch<'a> {
     pub setup: &'a Setup,
     pub pictures: &'a [PictureSource],
-    /// Where to save each result, and how to draw its overlays there.
-    pub out: Option<(&'a Path, OverlayStyle)>,
+    pub out: Option<&'a ResultsFolder>,
     pub cancel: &'a Cancel,
 }
 
@@ -31,6 +37,8 @@ pub struct Tally {
     pub done: usize,
     pub failed: usize,
     pub runs: usize,
+    /// How long all the pictures took together.
+    pub time: Duration,
     /// The most pictures that the model takes at once, if it has a limit.
     pub limit: Option<usize>,
     pub sameness: SamenessCheck,
@@ -92,20 +100,19 @@ struct Ready {
 }
 
 impl Batch<'_> {
-    /// Calls `report` with each picture's position and outcome, in order, until it breaks off.
+    /// Calls `report` with each picture's position and outcome, in order.
     /// One picture's failure never stops the others.
-    pub fn run(
-        &self,
-        mut report: impl FnMut(usize, Result<Outcome>) -> ControlFlow<()>,
-    ) -> Result<Tally> {
+    pub fn run(&self, mut report: impl FnMut(usize, Result<Outcome>)) -> Result<Tally> {
         self.setup.preprocessor.check_extra_inputs()?;
         let mut stems = Vec::new();
-        if let Some((folder, _)) = self.out {
-            files::create_folder(folder)?;
+        if let Some(out) = self.out {
+            writing::create_folder(&out.path)?;
             stems = save::distinct_stems(self.pictures);
         }
         let mut tally =
             Tally { limit: self.setup.preprocessor.input.batch_limit(), ..Tally::default() };
+        let mut unchecked = self.out;
+        let start = Instant::now();
         thread::scope(|scope| {
             let preprocess = |source: &_| catching_panics(|| self.preprocess(source));
             let mut queue =
@@ -114,21 +121,26 @@ impl Batch<'_> {
                 let first = tally.done + tally.failed;
                 let mut ran = self.run_group(next_group(&mut queue), &mut tally.runs);
                 self.note_mixing(&mut ran, &mut tally)?;
+                // The files' names are known from the first result on, and none is written before.
+                let mut decoded = ran.iter().flatten().filter(|(_, own)| own.prediction().is_ok());
+                if let Some((_, outcome)) = decoded.next()
+                    && let Some(out) = unchecked.take()
+                {
+                    out.guard.check_each(save::paths_for(outcome, &out.path, &stems))?;
+                }
                 let conclude =
                     |(offset, ran)| catching_panics(|| self.conclude(first + offset, ran, &stems));
                 let outcomes: Vec<_> = ran.into_par_iter().enumerate().map(conclude).collect();
                 self.cancel.check()?;
                 for (position, outcome) in (first..).zip(outcomes) {
                     tally.add(&outcome);
-                    if report(position, outcome).is_break() {
-                        return Ok(tally);
-                    }
+                    report(position, outcome);
                 }
             }
-            if let Some((folder, _)) = self.out {
-                save::cosines(&tally.similarities, self.pictures, &folder.join("cosines.csv"))?;
+            if let Some(out) = self.out {
+                save::cosines(&tally.similarities, self.pictures, &out.path.join(save::COSINES))?;
             }
-            Ok(tally)
+            Ok(Tally { time: start.elapsed(), ..tally })
         })
     }
 
@@ -191,12 +203,12 @@ impl Batch<'_> {
     ) -> Result<Outcome> {
         let (ready, outcome) = ran?;
         outcome.prediction()?;
-        if let Some((folder, style)) = self.out {
+        if let Some(out) = self.out {
             let picture = match ready.picture {
                 Some(picture) => picture,
                 None => Picture::decode(&self.pictures[position])?,
             };
-            save::everything(&outcome, &picture, style, folder, &stems[position])?;
+            save::everything(&outcome, &picture, out.style, &out.path, &stems[position])?;
         }
         Ok(outcome)
     }

@@ -10,7 +10,7 @@ use crate::backend::Backend;
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::{Labels, OverlayStyle};
 use crate::preprocess::InputSource;
-use crate::util::files;
+use crate::util::{files, writing};
 
 /// Version 2 only adds keys and values, so version 1 is read as it is.
 const VERSION: i64 = 2;
@@ -119,7 +119,7 @@ impl Document {
                 "Rename any file whose name is not Unicode.",
             )
         })?;
-        files::write_atomically(path, |file| {
+        writing::write(path, |file| {
             file.write_all(text.as_bytes())?;
             file.flush()?;
             // So that a power cut cannot leave an empty file. A pipe refuses, and needs none.

@@ -37,8 +37,7 @@ impl Setup {
         let subject = Subject {
             source: &model.source,
             model: model.info(),
-            plugins: &model.host.options.plugins,
-            allows_host_code: model.host.options.allow_host_code,
+            loading: &model.loaded.tensorrt,
             input: &preprocessor.input,
             recipe: &preprocessor.recipe,
             extra_inputs: preprocessor.extra_inputs.iter().zip(&inference.extra_inputs).collect(),

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::Model;
 use crate::backend::{BackendOptions, Built, Event, Loaded, Progress};
-use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::model::{BuildPlan, Format, ModelFile, ModelInfo, ModelSource};
-use crate::util::files;
+use crate::util::writing;
 use crate::worker::{Cancel, Launcher, Worker};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,12 +21,16 @@ impl Host {
         let (worker, loaded) =
             self.start(source, cancel).map_err(|error| offering_onnx_file(error, source))?;
         tracing::info!(%source, runtime = %loaded.runtime, device = %loaded.device, "opened a model");
-        Ok(Model::new(source.clone(), loaded, self.clone(), worker))
+        let mut host = self.clone();
+        // Any later worker for this model may run only the code that this one was allowed to.
+        host.options.trusted_digest = loaded.tensorrt.trusted_digest.clone();
+        Ok(Model::new(source.clone(), loaded, host, worker))
     }
 
-    pub fn open_for_timing(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
-        let options = BackendOptions { is_for_timing: true, ..self.options.clone() };
-        Self { launcher: self.launcher.clone(), options }.open(source, cancel)
+    #[must_use]
+    pub fn for_timing(mut self) -> Self {
+        self.options.is_for_timing = true;
+        self
     }
 
     /// What a model's file tells without being loaded: all of ONNX, but only an engine's header.
@@ -79,17 +83,6 @@ impl Host {
         cancel: &Cancel,
         mut report: impl FnMut(Progress),
     ) -> Result<(Built, usize)> {
-        if let ModelSource::File(path) = source
-            && path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path))
-        {
-            return Err(Error::new(
-                ErrorKind::Choice,
-                format!("The engine would replace {source}."),
-                "Choose another name for it.",
-            ));
-        }
-        // A build can take an hour, so a path that cannot be written is found out first.
-        files::check_writable(out)?;
         let listener = |event| {
             if let Event::Progress(progress) = event {
                 report(progress);
@@ -97,7 +90,7 @@ impl Host {
         };
         let (built, engine) =
             self.launcher.start(cancel)?.build(source, &self.options, plan, cancel, listener)?;
-        files::write_atomically(out, |file| file.write_all(engine.bytes()))?;
+        writing::write(out, |file| file.write_all(engine.bytes()))?;
         Ok((built, engine.len()))
     }
 }

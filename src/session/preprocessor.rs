@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::model::ModelInfo;
 use crate::postprocess::Finding;
 use crate::preprocess::{
-    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Picture, PictureInput, Recipe, RecipeBasis,
-    RecipeEdits, RecipeGuess,
+    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Normalize, Picture, PictureInput, Recipe,
+    RecipeBasis, RecipeEdits, RecipeGuess,
 };
 use crate::tensor::DType;
 use crate::util::choice::Choice;
@@ -89,8 +89,14 @@ impl Preprocessor {
     /// A copy with those parts of the recipe replaced that `edits` sets.
     #[must_use]
     pub fn with(&self, edits: &RecipeEdits) -> Self {
+        let mut recipe = self.recipe.clone();
+        // An integer input gets bare levels only for want of a scale.
+        if edits.input_scale.is_some_and(|scale| scale != 1.0) && self.basis.normalize.is_default()
+        {
+            recipe.normalize = Normalize::Unit;
+        }
         Self {
-            recipe: self.recipe.with(edits),
+            recipe: recipe.with(edits),
             basis: self.basis.clone().with(edits, &Basis::chosen()),
             cache: TensorCache::default(),
             ..self.clone()

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::postprocess::sheet::{self, Tile};
 use crate::postprocess::{ClassOverlap, Finding, Score};
 use crate::preprocess::PictureSource;
-use crate::util::{Shared, files, text};
+use crate::util::{Shared, check_memory, text, writing};
 
 /// Every CSV file has these columns of numbers, in this order, because scripts may count on their
 /// places. Any other measure that a task gives is added after them.
@@ -43,6 +43,13 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// A contact sheet holds no more pictures than this.
     pub const SHEET_ROWS: usize = 100;
+
+    /// A sheet is held three times over: as its tiles, whole, and encoded.
+    pub fn check_memory_for_sheet(pictures: usize, variants: usize) -> Result<()> {
+        let tiles = pictures.min(Self::SHEET_ROWS) * variants;
+        let what = format!("A contact sheet of {}", text::counted(tiles, "result"));
+        check_memory(3 * tiles * sheet::TILE_SIDE.pow(2) * 4, &what)
+    }
 
     pub fn totals(&self) -> Vec<ComparisonTotals> {
         let mut totals = vec![ComparisonTotals::default(); self.variants.len()];
@@ -93,7 +100,7 @@ impl Report<'_> {
     }
 
     pub fn save_json(&self, path: &Path) -> Result<()> {
-        files::write_atomically(path, |file| writeln!(file, "{:#}", self.to_json()))
+        writing::write(path, |file| writeln!(file, "{:#}", self.to_json()))
     }
 
     /// Writes a line for each picture and variant.
@@ -106,7 +113,7 @@ impl Report<'_> {
                 }
             }
         }
-        files::write_atomically(path, |file| {
+        writing::write(path, |file| {
             let mut csv = csv::Writer::from_writer(file);
             let headings = ["picture", "variant", "result", "error"].into_iter();
             csv.write_record(headings.chain(columns.iter().map(String::as_str)))?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, RgbaImage};
@@ -12,10 +12,12 @@ use crate::error::{Error, Result};
 use crate::postprocess::{Base, OverlayStyle, Scene, Similarities, render, sheet};
 use crate::preprocess::{Picture, PictureSource, Pixels, Size};
 use crate::tensor::{Saved, Tensor, npy};
-use crate::util::{files, text};
+use crate::util::{own_png, text, writing};
 
 /// The picture beside a table is no larger than this.
 const SHEET_SIDE: usize = 512;
+const VIEW_ENDING: &str = "view.png";
+pub const COSINES: &str = "cosines.csv";
 
 /// Writes each raw output, the result's own picture if it has one, and the view, as `STEM.*`.
 pub fn everything(
@@ -26,19 +28,44 @@ pub fn everything(
     stem: &str,
 ) -> Result<()> {
     let path = |ending: &str| folder.join(format!("{stem}.{ending}"));
-    let outputs = &outcome.inference.outputs;
-    let names = distinct(outputs.iter().map(|output| fit_for_file(&output.name)));
-    for (output, name) in outputs.iter().zip(names) {
-        tensor(&output.tensor, &path(&format!("{name}.npy")))?;
+    for (output, ending) in outcome.inference.outputs.iter().zip(tensor_endings(outcome)) {
+        tensor(&output.tensor, &path(&ending))?;
     }
-    bare_picture(outcome, &path(&format!("{}.png", outcome.postprocessed.view.value())))?;
-    view(outcome, picture, style, &path("view.png"))
+    if let Some(ending) = bare_picture_ending(outcome) {
+        bare_picture(outcome, &path(&ending))?;
+    }
+    view(outcome, picture, style, &path(VIEW_ENDING))
+}
+
+/// The files that saving writes in `folder` for pictures whose results are like this one.
+pub fn paths_for(like: &Outcome, folder: &Path, stems: &[String]) -> Vec<PathBuf> {
+    let mut endings = tensor_endings(like);
+    endings.extend(bare_picture_ending(like));
+    endings.push(VIEW_ENDING.into());
+    let mut paths = Vec::new();
+    for stem in stems {
+        paths.extend(endings.iter().map(|ending| folder.join(format!("{stem}.{ending}"))));
+    }
+    if like.prediction().is_ok_and(|prediction| prediction.direction().is_some()) {
+        paths.push(folder.join(COSINES));
+    }
+    paths
+}
+
+fn tensor_endings(outcome: &Outcome) -> Vec<String> {
+    let names = distinct(outcome.inference.outputs.iter().map(|output| fit_for_file(&output.name)));
+    names.into_iter().map(|name| name + ".npy").collect()
+}
+
+fn bare_picture_ending(outcome: &Outcome) -> Option<String> {
+    outcome.prediction().ok()?.bare_picture().map(drop)?;
+    Some(format!("{}.png", outcome.postprocessed.view.value()))
 }
 
 /// Writes `.npy`, or bare little-endian bytes if the name ends in `.bin` or the like.
 pub fn tensor(tensor: &Tensor, path: &Path) -> Result<()> {
     let is_raw_bytes = Saved::is_named_as_bare(path);
-    files::write_atomically(path, |file| {
+    writing::write(path, |file| {
         if is_raw_bytes { file.write_all(tensor.bytes()) } else { npy::write(tensor, file) }
     })
 }
@@ -50,7 +77,7 @@ pub fn cosines(similarities: &Similarities, pictures: &[PictureSource], path: &P
         return Ok(());
     }
     let name = |&position: &usize| text::as_cell(&pictures[position].to_string());
-    files::write_atomically(path, |file| {
+    writing::write(path, |file| {
         let mut csv = csv::Writer::from_writer(file);
         csv.write_record(["picture".to_owned()].into_iter().chain(positions.iter().map(name)))?;
         for first in &positions {
@@ -145,7 +172,7 @@ fn png(bytes: &[u8], size: Size, colours: ExtendedColorType, path: &Path) -> Res
     PngEncoder::new_with_quality(&mut encoded, CompressionType::Fast, FilterType::Adaptive)
         .write_image(bytes, size.width as u32, size.height as u32, colours)
         .map_err(|error| Error::unwritable(path, &io::Error::other(error)))?;
-    files::write_atomically(path, |file| file.write_all(&encoded))
+    writing::write(path, |file| own_png::write_marked(&encoded, file))
 }
 
 pub fn fit_for_file(name: &str) -> String {

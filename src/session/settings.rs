@@ -1,6 +1,5 @@
 //! What is remembered between launches.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::choice::choice;
-use crate::util::files;
+use crate::util::{files, writing};
 
 const FILE_NAME: &str = "settings.toml";
 const VERSION: i64 = 1;
@@ -72,15 +71,11 @@ impl Settings {
 
     /// Changes the file as it is now, so that what another window has saved is kept.
     pub fn change_saved(folder: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
-        files::create_folder(folder)?;
-        let lock = folder.join("settings.lock");
-        let _lock = File::create(&lock)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| Error::unwritable(&lock, &error))?;
+        let _lock = writing::lock(&folder.join("settings.lock"))?;
         let mut settings = Self::load(folder)?;
         change(&mut settings);
         let fields = toml::to_string_pretty(&settings).map_err(Error::internal)?;
-        files::write_atomically(&folder.join(FILE_NAME), |file| {
+        writing::write(&folder.join(FILE_NAME), |file| {
             write!(file, "version = {VERSION}\n{fields}")
         })
     }

@@ -24,6 +24,11 @@ pub struct Truth {
 }
 
 impl Truth {
+    /// Every true mask in the folder.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.by_stem.values().flatten()
+    }
+
     pub fn with_masks(folder: &Path) -> Result<Self> {
         folder.read_dir().map_err(|error| Error::unreadable(folder, &error))?;
         let mut found = PicturesFound::default();

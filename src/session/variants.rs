@@ -29,7 +29,10 @@ impl Variant {
         };
         let setups = recipes.iter().map(setup_for).collect::<Result<Vec<_>>>()?;
         let names = match &setups[..] {
-            [_] => vec![model.source.name()],
+            [_] => vec![match other {
+                Some(other) => model.source.name_beside(&other.source),
+                None => model.source.name(),
+            }],
             _ => Recipe::names(&Vec::from_iter(
                 setups.iter().map(|setup| &setup.preprocessor.recipe),
             )),
@@ -80,8 +83,11 @@ impl Variant {
         setup.postprocessor.hints.graph.clone_from(&other.info().graph);
 
         let is_same_file = other.source == self.model.source;
-        let mut name =
-            if is_same_file { other.loaded.runtime.clone() } else { other.source.name() };
+        let mut name = if is_same_file {
+            other.loaded.runtime.clone()
+        } else {
+            other.source.name_beside(&self.model.source)
+        };
         if let Some(size) = own_size {
             name += &format!(" at {size}");
         }

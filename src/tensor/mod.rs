@@ -25,7 +25,7 @@ pub use saved::Saved;
 pub use stats::{Stats, histogram};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::util::text;
+use crate::util::{text, zeroed};
 
 /// No tensor is larger, so an absurd shape is an error rather than an allocation.
 const MAX_BYTES: usize = 8 << 30;
@@ -213,7 +213,11 @@ impl Tensor {
         match self.dtype {
             DType::Float32 => Cow::Borrowed(self.values()),
             dtype => with_element!(dtype, T => {
-                self.values::<T>().iter().map(|value| value.to_f64() as f32).collect()
+                let mut floats = zeroed(self.len(), || format!("A float32 copy of {self:?}"));
+                for (float, value) in floats.iter_mut().zip(self.values::<T>()) {
+                    *float = value.to_f64() as f32;
+                }
+                Cow::Owned(floats)
             }),
         }
     }

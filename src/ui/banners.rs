@@ -47,7 +47,17 @@ fn loading(ui: &mut Ui, workspace: &Workspace) {
             ui.horizontal_wrapped(|ui| remedies::show(ui, error, Command::Reload));
         }),
         None if is_noticeable(ui, Some(loading.since.elapsed())) => {
-            working(ui, &format!("Loading {}…", loading.source.name()), |_| {})
+            working(ui, &format!("Loading {}…", loading.source.name()), |ui| {
+                if let Some(wait) = loading.long_wait() {
+                    let printed =
+                        wait.printed.last().map(|last| format!(" It has printed: {last}"));
+                    let all = wait.printed.join("\n");
+                    let shown = line(ui, theme::note(wait.sentence + &printed.unwrap_or_default()));
+                    if !all.is_empty() {
+                        shown.on_hover_text(all);
+                    }
+                }
+            })
         }
         None => false,
     };

@@ -210,7 +210,7 @@ impl Command {
             | Self::RemoveAllPictures
             | Self::Retry => has_picture,
             Self::OpenOnnxFile => loading.and_then(Loading::onnx_file).is_some(),
-            Self::AllowHostCode => loading.is_some_and(Loading::needs_trust),
+            Self::AllowHostCode => loading.and_then(Loading::untrusted_digest).is_some(),
             Self::Build => {
                 workspace.model().is_some_and(|model| model.info().format == Format::Onnx)
             }

@@ -9,7 +9,7 @@ use crate::util::files;
 pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
     for remedy in &error.remedies {
         let (label, command) = match remedy {
-            Remedy::AllowHostCode => ("I trust it: run its code".into(), Command::AllowHostCode),
+            Remedy::AllowHostCode(_) => ("I trust it: run its code".into(), Command::AllowHostCode),
             Remedy::ChooseRuntime => (Command::Runtimes.label().into(), Command::Runtimes),
             Remedy::Connect => (Command::Connect.label().into(), Command::Connect),
             Remedy::OpenOnnx(None) => ("Open its ONNX file…".to_owned(), Command::Open),

@@ -293,7 +293,7 @@ impl View {
                 workspace
                     .ask(Request::ChangeSettings(Box::new(move |settings| settings.theme = theme)));
             }
-            Command::Quit => ctx.send_viewport_cmd(ViewportCommand::Close),
+            Command::Quit => self.dialogs.quit(),
         }
     }
 

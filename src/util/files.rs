@@ -1,8 +1,8 @@
-//! Reading and writing files with errors that name them.
+//! Reading files, with errors that name them.
 
 use std::cmp::Ordering;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -48,46 +48,6 @@ pub fn decoded(bytes: &[u8]) -> Option<String> {
     let is_binary = is_malformed
         || text.contains(|character: char| character.is_control() && !character.is_whitespace());
     (!is_binary).then(|| text.to_owned())
-}
-
-/// Writes the whole file or, on any failure, leaves what was there.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
-) -> Result<()> {
-    let write_all = |file: &File| {
-        let mut writer = BufWriter::new(file);
-        write(&mut writer)?;
-        writer.flush()
-    };
-    let attempt = || {
-        // Renaming over a device or a pipe (`-o /dev/stdout`) would replace it.
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            return write_all(&File::create(path)?);
-        }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        // `create_new` gives the usual permissions, where `tempfile`'s own would be private.
-        let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        write_all(draft.as_file())?;
-        draft.persist(&target).map(drop).map_err(io::Error::from)
-    };
-    attempt().map_err(|error| Error::unwritable(path, &error))
-}
-
-/// Fails as [`write_atomically`] would for a missing folder or missing permission, and writes
-/// nothing.
-pub fn check_writable(path: &Path) -> Result<()> {
-    let attempt = || match fs::metadata(path) {
-        Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        Ok(found) if !found.is_file() => Ok(()),
-        _ => tempfile::tempfile_in(std::path::absolute(path)?.parent().unwrap_or(path)).map(drop),
-    };
-    attempt().map_err(|error| Error::unwritable(path, &error))
-}
-
-pub fn create_folder(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).map_err(|error| Error::unwritable(path, &error))
 }
 
 /// Whether a relative path names something in its folder or below it.
@@ -182,19 +142,5 @@ mod tests {
             assert_eq!(decoded(bytes).as_deref(), Some("café\n"), "{bytes:?}");
         }
         assert_eq!(decoded(b"PK\x03\x04\x14\0\0\0\x08\0"), None);
-    }
-
-    #[test]
-    fn a_failed_write_leaves_the_old_file_and_no_draft() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("recipe.toml");
-        fs::write(&path, "old").unwrap();
-        let error = write_atomically(&path, |file| {
-            file.write_all(b"half")?;
-            Err(io::ErrorKind::StorageFull.into())
-        });
-        assert!(error.unwrap_err().next_step.contains("Free some space"));
-        assert_eq!(fs::read_to_string(&path).unwrap(), "old");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

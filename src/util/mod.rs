@@ -5,9 +5,11 @@ pub mod choice;
 pub mod document;
 pub mod files;
 pub mod fonts;
+pub mod own_png;
 mod shared;
 pub mod text;
 pub mod textproto;
+pub mod writing;
 
 use std::time::{Duration, Instant};
 
@@ -38,6 +40,15 @@ pub fn check_memory(bytes: usize, what: &str) -> Result<()> {
     // Without this, the optimizer would remove the unused allocation and assume that it succeeded.
     std::hint::black_box(trial);
     reserved
+}
+
+/// Zeroed memory for what is made deep inside work that cannot otherwise fail, such as a picture's
+/// pixels. If there is none, this unwinds to the nearest `catching_panics`, which returns the error.
+pub fn zeroed<T: bytemuck::Zeroable>(count: usize, what: impl FnOnce() -> String) -> Vec<T> {
+    bytemuck::allocation::try_zeroed_vec(count).unwrap_or_else(|()| {
+        let error = Error::out_of_memory(&what(), count.saturating_mul(size_of::<T>()));
+        std::panic::resume_unwind(Box::new(error))
+    })
 }
 
 /// Property tests draw the same cases on every run.

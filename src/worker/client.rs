@@ -2,25 +2,20 @@
 
 use std::io::{self, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use tracing::{debug, warn};
 
 use super::Cancel;
-use super::output::CapturedOutput;
+use super::process::Process;
 use super::protocol::{self, Reply, Request};
 use super::shared_memory::SharedMemory;
 use crate::backend::{Event, os};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::log;
 use crate::tensor::Named;
-
-/// A worker whose input has closed gets this long to exit by itself.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Says how to start a worker.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,10 +27,9 @@ pub struct Launcher {
 }
 
 pub struct Worker {
-    child: Arc<Mutex<Child>>,
+    process: Arc<Process>,
     /// This is `None` once the worker can no longer be used.
     connection: Option<Connection>,
-    output: CapturedOutput,
     remote: Option<String>,
     has_greeted: bool,
 }
@@ -51,7 +45,7 @@ impl Launcher {
         let mut worker = self.spawn()?;
         let greet =
             |connection: &mut Connection| protocol::await_greeting(&mut connection.from_worker);
-        let version = worker.communicate(cancel, greet)?;
+        let version = worker.communicate(cancel, "answer", greet)?;
         if version != protocol::VERSION {
             return Err(Error::new(
                 ErrorKind::Worker,
@@ -64,32 +58,27 @@ impl Launcher {
     }
 
     fn spawn(&self) -> Result<Worker> {
-        let (mut command, memory) = self.command();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| {
+        let (command, memory) = self.command();
+        let started = Process::start(command, self.remote.is_some());
+        let (process, to_worker, from_worker) = started.map_err(|error| {
             Error::new(
                 ErrorKind::Worker,
                 format!("Cannot start the worker, {}: {error}.", self.program.display()),
                 "If enginescope was moved or updated while it ran, start it again.",
             )
         })?;
-        let pid = child.id();
         // A remote command is left out of the log, because it may hold a secret.
         debug!(
-            pid,
+            pid = process.id,
             remote = self.remote.is_some(),
             shared_memory = memory.is_some(),
             "Started a worker"
         );
 
-        let no_pipe = || Error::internal("a worker without pipes");
-        let to_worker = child.stdin.take().ok_or_else(no_pipe)?;
-        let from_worker = BufReader::new(child.stdout.take().ok_or_else(no_pipe)?);
-        let output = CapturedOutput::start(child.stderr.take().ok_or_else(no_pipe)?, pid);
+        let from_worker = BufReader::new(from_worker);
         Ok(Worker {
-            child: Arc::new(Mutex::new(child)),
+            process: Arc::new(process),
             connection: Some(Connection { to_worker, from_worker, memory }),
-            output,
             remote: self.remote.clone(),
             has_greeted: false,
         })
@@ -137,7 +126,7 @@ impl Worker {
                 }
             }
         };
-        match self.communicate(cancel, exchange)? {
+        match self.communicate(cancel, request.task(), exchange)? {
             (Reply::Failed(error), _) => {
                 if error.remedies.contains(&Remedy::FreshWorker) {
                     self.disconnect();
@@ -152,13 +141,14 @@ impl Worker {
     fn communicate<T>(
         &mut self,
         cancel: &Cancel,
+        task: &'static str,
         exchange: impl FnOnce(&mut Connection) -> io::Result<T>,
     ) -> Result<T> {
         cancel.check()?;
         let Some(mut connection) = self.connection.take() else {
             return Err(Error::internal("a request to a worker that has stopped"));
         };
-        match cancel.guarding(&self.child, || exchange(&mut connection))? {
+        match cancel.guarding(&self.process, task, || exchange(&mut connection))? {
             Ok(answer) => {
                 self.connection = Some(connection);
                 Ok(answer)
@@ -182,13 +172,12 @@ impl Worker {
 
     /// Waits for the worker to exit, and explains the failure with its status and last output.
     fn connection_error(&self, error: &io::Error) -> Error {
-        let status = match wait_or_kill(&self.child) {
+        let status = match self.process.wait_or_kill() {
             Some(status) => status.to_string(),
             None => "it stopped answering".to_owned(),
         };
-        warn!(pid = self.child.lock().id(), "Lost the worker ({status}): {error}");
-        wait_until(|| self.output.has_ended());
-        self.describe_failure(error, &status).with_log(self.output.last_lines())
+        warn!(pid = self.process.id, "Lost the worker ({status}): {error}");
+        self.describe_failure(error, &status).with_log(self.process.last_words())
     }
 
     fn describe_failure(&self, error: &io::Error, status: &str) -> Error {
@@ -225,33 +214,15 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.disconnect();
-        let child = Arc::clone(&self.child);
+        let process = Arc::clone(&self.process);
         // The window's thread must not wait for the exit. If no thread can be started, the worker
         // still exits, and only its status is never collected.
         _ = thread::Builder::new().spawn(move || {
-            let pid = child.lock().id();
-            match wait_or_kill(&child) {
+            let pid = process.id;
+            match process.wait_or_kill() {
                 Some(status) => debug!(pid, "The worker has exited ({status})"),
                 None => warn!(pid, "The worker did not exit in time, and was killed"),
             }
         });
-    }
-}
-
-/// Waits a little for the process to exit. Returns `None` if it had to be killed instead.
-fn wait_or_kill(child: &Mutex<Child>) -> Option<ExitStatus> {
-    wait_until(|| !matches!(child.lock().try_wait(), Ok(None)));
-    let mut child = child.lock();
-    let status = child.try_wait().ok().flatten();
-    if status.is_none() && child.kill().is_ok() {
-        _ = child.wait();
-    }
-    status
-}
-
-fn wait_until(is_done: impl Fn() -> bool) {
-    let deadline = Instant::now() + EXIT_TIMEOUT;
-    while !is_done() && Instant::now() < deadline {
-        thread::sleep(Duration::from_millis(1));
     }
 }

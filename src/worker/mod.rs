@@ -10,12 +10,13 @@ mod cancel;
 mod client;
 mod model_transfer;
 mod output;
+mod process;
 mod protocol;
 mod requests;
 mod server;
 mod shared_memory;
 
-pub use cancel::Cancel;
+pub use cancel::{Cancel, Wait};
 pub use client::{Launcher, Worker};
 pub use server::serve;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::model::{ModelFile, ModelSource};
 use crate::tensor::{Named, Tensor};
-use crate::util::files;
+use crate::util::{files, writing};
 
 /// Returns the source that a remote worker is to open, and the files to send it. A path that does
 /// not exist on this machine is taken to be on that one.
@@ -41,7 +41,7 @@ pub fn with_received_files<T>(received: Vec<Named>, work: impl FnOnce() -> Resul
             return Err(Error::internal(format!("a file was sent as {name}")));
         }
         let path = folder.path().join(name);
-        files::create_folder(path.parent().unwrap_or(folder.path()))?;
+        writing::create_folder(path.parent().unwrap_or(folder.path()))?;
         fs::write(&path, tensor.bytes()).map_err(|error| Error::unwritable(&path, &error))?;
     }
     // Messages then name the model by its own name, not by a temporary path.

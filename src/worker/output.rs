@@ -1,7 +1,7 @@
-//! What a worker prints on its standard error. Its last lines go into the error if it dies.
+//! What a worker prints on its standard error. Its last lines are shown if it dies or is slow.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::process::ChildStderr;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -10,30 +10,41 @@ use parking_lot::Mutex;
 use tracing::debug;
 
 const MAX_LINES: usize = 40;
-const MAX_LINE_BYTES: u64 = 4096;
+/// A longer line comes in pieces.
+const MAX_LINE_BYTES: usize = 4096;
 
 pub struct CapturedOutput {
-    last_lines: Arc<Mutex<VecDeque<String>>>,
+    tail: Arc<Mutex<Tail>>,
     reader: JoinHandle<()>,
+}
+
+#[derive(Default)]
+struct Tail {
+    lines: VecDeque<String>,
+    /// A prompt has no line end, and must show all the same.
+    unfinished: Vec<u8>,
 }
 
 impl CapturedOutput {
     /// Reads on a thread of its own, so that the worker never blocks on a full pipe.
     pub fn start(stderr: ChildStderr, pid: u32) -> Self {
-        let last_lines = Arc::new(Mutex::new(VecDeque::new()));
-        let kept = Arc::clone(&last_lines);
+        let tail = Arc::<Mutex<Tail>>::default();
+        let shared = Arc::clone(&tail);
         let reader = thread::spawn(move || {
-            let mut stderr = BufReader::new(stderr);
-            while let Some(line) = read_line(&mut stderr) {
-                debug!(pid, "The worker printed: {line}");
-                let mut kept = kept.lock();
-                if kept.len() == MAX_LINES {
-                    kept.pop_front();
+            for byte in BufReader::new(stderr).bytes().map_while(Result::ok) {
+                let mut tail = shared.lock();
+                tail.unfinished.push(byte);
+                if byte == b'\n' || tail.unfinished.len() == MAX_LINE_BYTES {
+                    let line = as_line(&std::mem::take(&mut tail.unfinished));
+                    debug!(pid, "The worker printed: {line}");
+                    if tail.lines.len() == MAX_LINES {
+                        tail.lines.pop_front();
+                    }
+                    tail.lines.push_back(line);
                 }
-                kept.push_back(line);
             }
         });
-        Self { last_lines, reader }
+        Self { tail, reader }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -41,13 +52,12 @@ impl CapturedOutput {
     }
 
     pub fn last_lines(&self) -> Vec<String> {
-        self.last_lines.lock().iter().cloned().collect()
+        let Tail { lines, unfinished } = &*self.tail.lock();
+        let last = (!unfinished.is_empty()).then(|| as_line(unfinished));
+        lines.iter().cloned().chain(last).collect()
     }
 }
 
-/// A very long line comes in pieces. Returns `None` at the end of the stream.
-fn read_line(stream: &mut impl BufRead) -> Option<String> {
-    let mut line = Vec::new();
-    let length = stream.take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok()?;
-    (length > 0).then(|| String::from_utf8_lossy(&line).trim_end().to_owned())
+fn as_line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end().to_owned()
 }

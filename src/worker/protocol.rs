@@ -58,6 +58,20 @@ pub enum Request {
     Probe(Runtime),
 }
 
+impl Request {
+    /// Finishes the sentence "Waiting for the worker to …".
+    pub fn task(&self) -> &'static str {
+        match self {
+            Self::Load { .. } => "load the model",
+            Self::Run { .. } => "run the model",
+            Self::Time { .. } | Self::TimeLayers { .. } => "time the model",
+            Self::Layers | Self::Describe(_) => "describe the model",
+            Self::Build { .. } => "build the engine",
+            Self::Survey(_) | Self::Probe(_) => "look at the runtimes",
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
     /// Any number of these may come before the final reply.

@@ -84,3 +84,12 @@ fn wrong_usage_exits_with_two() {
         Workdir::new().call(line).assert_fails(2, &[words]);
     }
 }
+
+#[test]
+fn the_user_hears_that_their_own_loader_must_skip_a_prefix() {
+    let workdir = Workdir::new();
+    let prefix = br#"{"task": "detect"}"#;
+    let length = (prefix.len() as u32).to_le_bytes();
+    workdir.write("model.engine", [&length[..], prefix, &engine_header(28)].concat());
+    workdir.call("inspect model.engine").assert_fails(1, &["Your own loader must skip"]);
+}

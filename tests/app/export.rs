@@ -169,7 +169,9 @@ fn exported_python_gives_the_apps_classes_masks_images_and_boxes() {
         let app = prepare(&workdir, case);
         workdir.json(&format!("export {model} {flags} --to python -o infer.py"));
         assert_same(&workdir, &app, &workdir.python(&format!("infer.py {picture}")).output);
-        let linted = workdir.python("-m ruff check --isolated --no-cache --select F infer.py");
+        let linted = workdir.python(
+            "-m ruff check --isolated --no-cache --target-version py38 --select F,FA102 infer.py",
+        );
         assert!(linted.output.contains("passed"));
     }
 }
@@ -288,6 +290,19 @@ fn a_deepstream_file_reads_back_as_the_same_tensor_or_says_by_how_much_it_cannot
     workdir
         .call("export sample:classes white.png --to deepstream")
         .assert_fails(0, &["one deviation for all channels", "off by up to 2 levels"]);
+}
+
+#[test]
+#[ignore = "needs Python and the test data"]
+fn nvinfer_gets_only_the_masks_and_types_that_it_can_read() {
+    let workdir = Workdir::cases();
+    let export = |model: &str| workdir.call(&format!("export {model} --to deepstream")).output;
+    let full_size = export("@models/selfie_segmentation.onnx");
+    assert!(full_size.contains("network-type=2\nnum-detected-classes=1\n"), "{full_size}");
+    for model in ["small_mask.onnx", "uint8_scores.onnx"] {
+        assert!(export(model).contains("network-type=100\n"), "{model}");
+    }
+    assert!(export("@graphs/uint8_input.onnx").contains("nvinfer feeds only float32"));
 }
 
 #[test]

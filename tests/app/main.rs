@@ -19,7 +19,9 @@ mod formats;
 mod heads;
 mod labels;
 mod log;
+mod memory;
 mod mistakes;
+mod outputs;
 mod preprocess;
 mod real_models;
 mod remote;
@@ -29,6 +31,7 @@ mod samples;
 mod settling;
 mod support;
 mod verdicts;
+mod waits;
 #[cfg(feature = "gui")]
 mod window;
 mod worker;

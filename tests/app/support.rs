@@ -82,6 +82,14 @@ impl Workdir {
         Called::of(self.command(line))
     }
 
+    /// A line of shell, in which `$0` is the program.
+    pub fn shell(&self, line: &str) -> Called {
+        let mut command = Command::new("bash");
+        command.args(["-o", "pipefail", "-c", line, PROGRAM]).current_dir(self.0.path());
+        command.env("XDG_CONFIG_HOME", self.path("config"));
+        Called::of(command)
+    }
+
     /// A call of the tests' Python that must succeed.
     #[track_caller]
     pub fn python(&self, line: &str) -> Called {
@@ -220,4 +228,10 @@ pub fn children_of(parent: u32) -> Vec<u32> {
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     all.filter(|&process| status_of(process, "PPid") == Some(parent.into())).collect()
+}
+
+/// In a container nothing may reap a process, but then it is a zombie, and has ended.
+pub fn has_ended(process: u32) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/status"))
+        .map_or(true, |status| status.contains("zombie"))
 }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::support::{Workdir, eventually};
+use crate::support::{Workdir, eventually, has_ended};
 
 #[test]
 fn a_worker_greets_and_goes_when_its_input_closes() {
@@ -25,10 +25,5 @@ fn no_worker_is_left_when_the_app_is_killed() {
     let workers = crate::support::children_of(app.id());
     assert_eq!(workers.len(), 1);
     app.kill().and_then(|()| app.wait()).unwrap();
-    // In a container nothing may reap it, but then it is a zombie, and has ended.
-    let has_ended = || {
-        std::fs::read_to_string(format!("/proc/{}/status", workers[0]))
-            .map_or(true, |status| status.contains("zombie"))
-    };
-    assert!(eventually(has_ended));
+    assert!(eventually(|| has_ended(workers[0])));
 }

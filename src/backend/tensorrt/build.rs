@@ -63,6 +63,9 @@ pub fn build(
     if plan.fp16 {
         config.allow_fp16();
     }
+    if model.details.layers.iter().any(|node| node.kind.as_deref() == Some("DequantizeLinear")) {
+        config.allow_quantized_nodes();
+    }
     if gpu.is_some() {
         config.target_current_gpu()?;
     }
@@ -95,7 +98,7 @@ fn no_gpu(error: &Error) -> Error {
     Error::new(
         error.kind,
         format!("{} TensorRT builds an engine only on the GPU that is to run it.", error.cause),
-        "Build on that machine with --remote, or use TensorRT-RTX (`pip install tensorrt-rtx`), \
+        "Build on that machine with --remote, or use TensorRT-RTX (`pip install tensorrt-rtx-cu12`), \
          which needs no GPU.",
     )
 }

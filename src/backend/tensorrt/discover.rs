@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
-use crate::backend::{Backend, BackendOptions, Runtime, search};
+use crate::backend::{Backend, BackendOptions, Edition, Platform, Runtime, search};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{EngineHeader, Format};
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 
-const LIBRARIES: [&str; 3] = ["libnvinfer.so", "libnvinfer_lean.so", "libtensorrt_rtx.so"];
+const LEAN: &str = "libnvinfer_lean.so";
+const LIBRARIES: [&str; 4] =
+    ["libnvinfer.so", LEAN, "libnvinfer_dispatch.so", "libtensorrt_rtx.so"];
 
 /// A library on disk, with what its file name and its wheel say of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +21,7 @@ pub struct Installed {
     pub product: Format,
     /// The major, minor and patch number, as far as they are known.
     pub version: Vec<u32>,
-    pub is_lean: bool,
+    pub edition: Edition,
 }
 
 /// How well a library's version matches an engine's. A lesser value is a better match.
@@ -39,12 +41,14 @@ impl Installed {
         let product =
             if name.contains("tensorrt_rtx") { Format::TensorRtRtx } else { Format::TensorRt };
         let version = from_wheel.unwrap_or(from_name);
-        Self { path, product, version, is_lean: name.contains("_lean") }
+        let is_named = |edition: &Edition| name.contains(&edition.added_to("libnvinfer", '_'));
+        let edition = [Edition::Lean, Edition::Dispatch].into_iter().find(is_named);
+        Self { path, product, version, edition: edition.unwrap_or_default() }
     }
 
     /// Returns a name such as `TensorRT lean`.
     pub fn name(&self) -> String {
-        format!("{}{}", self.product.label(), if self.is_lean { " lean" } else { "" })
+        self.edition.added_to(self.product.label(), ' ')
     }
 
     pub fn title(&self) -> String {
@@ -69,9 +73,9 @@ impl Installed {
         search::entries_with_prefix(self.path.parent()?, &prefix).into_iter().next()
     }
 
-    /// Finds the ONNX parser's library. A lean runtime cannot build, so it has none.
+    /// Finds the ONNX parser's library. Only a full runtime can build.
     pub fn parser(&self) -> Option<PathBuf> {
-        if self.is_lean {
+        if self.edition != Edition::Full {
             return None;
         }
         let is_rtx = self.product == Format::TensorRtRtx;
@@ -81,6 +85,12 @@ impl Installed {
     /// Whether all that is known of its version agrees with the engine's.
     pub fn may_have_built(&self, header: &EngineHeader) -> bool {
         matches!(self.version_match(header), VersionMatch::Possible { .. })
+    }
+
+    /// Whether it would load the engine if that was built to be version-compatible.
+    pub fn is_newer_than(&self, header: &EngineHeader) -> bool {
+        header.format == Format::TensorRt
+            && header.built_with.is_some_and(|built| self.version[..] > built.release()[..])
     }
 
     fn version_match(&self, header: &EngineHeader) -> VersionMatch {
@@ -123,14 +133,28 @@ pub fn installed(options: &BackendOptions) -> Result<Vec<Installed>> {
     Ok(paths.into_iter().map(Installed::at).collect())
 }
 
-/// Returns each library that may have built this engine, likeliest first. If there is none, it
-/// returns the nearest, which may load a version-compatible engine and otherwise says why not.
+/// Finds the lean runtime of the version that built an engine, or the one that the user named.
+pub fn lean_runtime(header: &EngineHeader, options: &BackendOptions) -> Result<Option<PathBuf>> {
+    let named = options.lean_runtime.as_deref();
+    let paths = search::find_libraries("lean TensorRT", &[LEAN], named, &options.folders)?;
+    let suits =
+        |path: &PathBuf| named.is_some() || Installed::at(path.clone()).may_have_built(header);
+    Ok(paths.into_iter().find(suits))
+}
+
+/// Returns each library that may have built this engine, likeliest first, and then each newer one.
+/// If there is none, it returns the nearest, which will say why it cannot load the engine.
 pub fn candidates(header: &EngineHeader, installed: &[Installed]) -> Vec<Installed> {
     let mut candidates = installed.to_vec();
     candidates.retain(|library| library.product == header.format);
-    candidates.sort_by_key(|library| (library.version_match(header), library.is_lean));
-    let matching = candidates.iter().filter(|library| library.may_have_built(header)).count();
-    candidates.truncate(matching.max(1));
+    candidates.sort_by_key(|library| (library.version_match(header), library.edition));
+    let may_load =
+        |library: &Installed| library.may_have_built(header) || library.is_newer_than(header);
+    if candidates.iter().any(may_load) {
+        candidates.retain(may_load);
+    } else {
+        candidates.truncate(1);
+    }
 
     let version = header.built_with.map_or("8.5 or older".into(), |version| version.to_string());
     let builder = format!("{} {version}", header.format.label());
@@ -167,8 +191,7 @@ pub fn choose_builder(installed: &[Installed], has_gpu: bool) -> Result<Installe
              without one."
         )
     };
-    let next_step = "Run `pip install tensorrt` in the active environment, or \
-                     `pip install tensorrt-rtx` to build with no GPU.";
+    let next_step = Platform::here().how_to_install();
     Err(Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime))
 }
 
@@ -211,9 +234,12 @@ mod tests {
                 .collect()
         };
         let for_version = |version| tried(&header(Format::TensorRt, version));
-        assert_eq!(for_version([10, 3, 0]), [names[1]]);
-        assert_eq!(for_version([10, 7, 0]), [names[2], "libnvinfer_lean.so.10.7.0"]);
-        assert_eq!(for_version([8, 6, 0]), [names[0]]);
+        let lean = "libnvinfer_lean.so.10.7.0";
+        assert_eq!(for_version([10, 3, 0]), [names[1], names[2], lean]);
+        assert_eq!(for_version([10, 7, 0]), [names[2], lean]);
+        assert_eq!(for_version([10, 5, 0]), [names[2], lean]);
+        assert_eq!(for_version([8, 6, 0]), [names[0], names[1], names[2], lean]);
+        assert_eq!(for_version([11, 0, 0]).len(), 1);
         assert!(tried(&header(Format::TensorRtRtx, [1, 6, 1])).is_empty());
 
         let unversioned = EngineHeader { built_with: None, ..header(Format::TensorRt, [0; 3]) };

@@ -6,7 +6,9 @@ use super::discover;
 use super::load_failure::{self, Attempt};
 use super::result::logger;
 use super::safe::{Engine, ExecutionContext, Gpu, IoTensor, Library, Runtime, RuntimeConfig};
-use crate::backend::{Backend, BackendOptions, Event, Listener, Loaded, Runner};
+use crate::backend::{
+    Backend, BackendOptions, EngineLoading, Event, Listener, Loaded, Platform, Runner,
+};
 use crate::error::Result;
 use crate::model::{Axis, Details, EngineHeader, ModelInfo, ModelSource, Profile, TensorInfo};
 use crate::util::text;
@@ -35,15 +37,41 @@ pub fn load(
     let title = library.title();
     let device = gpu.name()?;
     let runtime = Runtime::new(&library, gpu)?;
-    if options.allow_host_code {
+    let trusted_digest = options.consent_for(bytes);
+    if trusted_digest.is_some() {
         runtime.allow_host_code();
     }
-    let stock_plugins = library.register_plugins(&options.plugins)?;
-    let Some(engine) = Engine::deserialize(&runtime, bytes) else {
-        let version = library.abi.version;
-        let attempt = Attempt { header, runtime: &title, version, gpu: &device, stock_plugins };
-        return Err(attempt.explain_failure(logger::take().lines));
+    let (stock_plugins, dynamic_plugins) = library.register_plugins(&options.plugins)?;
+    let version = library.full_version();
+    let platform = Platform::here();
+    let (engine, lean_runtime) = match Engine::deserialize(&runtime, header, bytes) {
+        Some(engine) => (engine, None),
+        None => {
+            let attempt = Attempt {
+                header,
+                runtime: &title,
+                version,
+                gpu: &device,
+                stock_plugins: &stock_plugins,
+                engine: bytes,
+                platform,
+            };
+            let mut refusal = attempt.explain_failure(logger::take().lines);
+            // A version-compatible engine may have been built without its lean runtime inside.
+            let lean = discover::lean_runtime(header, options)?.filter(|lean| *lean != chosen.path);
+            let lean_runtime = lean.as_ref().and_then(|lean| runtime.load_lean(lean));
+            match lean_runtime.and_then(|lean| Engine::deserialize(&lean, header, bytes)) {
+                Some(engine) => (engine, lean),
+                None => {
+                    refusal.log.extend(logger::take().lines);
+                    return Err(refusal);
+                }
+            }
+        }
     };
+    if engine.is_stripped_of_weights() {
+        return Err(load_failure::stripped_of_weights());
+    }
     debug!(bytes = bytes.len(), profiles = engine.profile_count(), "Deserialized the engine");
 
     let mut info = describe(&engine, header, file.len())?;
@@ -56,7 +84,17 @@ pub fn load(
     name_data_dependent_axes(&context, &mut info.outputs);
 
     let notices = library.notice.into_iter().collect();
-    let loaded = Loaded { info, backend: Backend::TensorRt, runtime: title, device, notices };
+    let tensorrt = EngineLoading {
+        runtime_version: Some(version),
+        edition: chosen.edition,
+        platform,
+        trusted_digest,
+        lean_runtime,
+        plugins: options.plugins.clone(),
+        dynamic_plugins,
+    };
+    let loaded =
+        Loaded { info, backend: Backend::TensorRt, runtime: title, device, notices, tensorrt };
     Ok((Box::new(context), loaded))
 }
 

@@ -5,6 +5,8 @@
 use super::discover::Installed;
 use super::result::{out_of_gpu_memory, reports_out_of_memory};
 use super::safe::StockPlugins;
+use crate::backend::options::digest_of;
+use crate::backend::{Edition, Platform};
 use crate::error::{Error, ErrorKind, Remedy};
 use crate::model::{EngineHeader, Format, Version};
 use crate::util::choice::Choice;
@@ -12,25 +14,34 @@ use crate::util::text;
 
 const REBUILD: &str = "Rebuild the engine on this machine from its ONNX file.";
 
-/// Returns a command such as `pip install "tensorrt==10.7.0.*"`.
-fn pip_command(header: &EngineHeader) -> Option<String> {
-    let package = if header.format == Format::TensorRtRtx { "tensorrt-rtx" } else { "tensorrt" };
-    let Version { major, minor, patch, .. } = header.built_with?;
-    Some(format!("pip install \"{package}=={major}.{minor}.{patch}.*\""))
+/// Returns a command such as `pip install "tensorrt-cu12==10.7.0.*"`, if there is one that works.
+fn pip_command(header: &EngineHeader, platform: Platform) -> Option<String> {
+    let requirement = platform.requirement(header.format, Edition::Full, header.built_with?)?;
+    Some(format!("pip install \"{requirement}\""))
 }
 
-fn other_runtime_needed(cause: String, header: &EngineHeader) -> Error {
-    let next_step = match pip_command(header) {
-        Some(command) => format!(
-            "Run `{command}` in the active environment, name that version's folder with \
-             --tensorrt, or rebuild the engine from its ONNX file."
-        ),
-        None => String::from(
-            "Name the folder of the TensorRT that built it with --tensorrt, or rebuild it from \
-             its ONNX file.",
-        ),
+fn other_runtime_needed(cause: String, header: &EngineHeader, platform: Platform) -> Error {
+    const BY_HAND: &str = "the folder of the TensorRT that built it with --tensorrt, or rebuild \
+                           the engine from its ONNX file";
+    let next_step = match pip_command(header, platform) {
+        Some(command) => format!("Run `{command}` in the active environment, name {BY_HAND}."),
+        None if platform.is_jetson => {
+            format!("A Jetson has the TensorRT of its JetPack. {REBUILD}")
+        }
+        None if header.built_with.is_some() => {
+            format!("PyPI has no build of that version for this driver. Name {BY_HAND}.")
+        }
+        None => format!("Name {BY_HAND}."),
     };
     Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime)
+}
+
+pub fn stripped_of_weights() -> Error {
+    Error::new(
+        ErrorKind::Model,
+        "This engine was built without its weights, so it would run and give nonsense.",
+        "Refit it from its ONNX file and save it again, or build it without stripping weights.",
+    )
 }
 
 pub fn no_runtime(header: &EngineHeader, installed: &[Installed]) -> Error {
@@ -42,14 +53,14 @@ pub fn no_runtime(header: &EngineHeader, installed: &[Installed]) -> Error {
         format!("only {}", text::joined(installed.iter().map(Installed::title), ", "))
     };
     let cause = format!("This engine needs {product} {version}, but {found} was found.");
-    other_runtime_needed(cause, header)
+    other_runtime_needed(cause, header, Platform::here())
 }
 
 /// Adds to the GPU's error the runtime that the engine will need next, if that is missing too.
 pub fn no_gpu(mut error: Error, header: &EngineHeader, has_runtime: bool) -> Error {
     if !has_runtime
         && let Some(version) = header.built_with
-        && let Some(command) = pip_command(header)
+        && let Some(command) = pip_command(header, Platform::here())
     {
         let product = header.format.label();
         error.next_step += &format!(" The engine also needs {product} {version}: `{command}`.");
@@ -64,13 +75,16 @@ pub struct Attempt<'a> {
     pub runtime: &'a str,
     pub version: Version,
     pub gpu: &'a str,
-    pub stock_plugins: StockPlugins,
+    pub stock_plugins: &'a StockPlugins,
+    pub engine: &'a [u8],
+    pub platform: Platform,
 }
 
 impl Attempt<'_> {
     pub fn explain_failure(&self, lines: Vec<String>) -> Error {
         let log = lines.join("\n");
-        let error = host_code_refused(&log)
+        let error = self
+            .host_code_refused(&log)
             .or_else(|| self.plugin_missing(&log))
             .or_else(|| self.wrong_gpu(&log))
             .or_else(|| reports_out_of_memory(&log).then(out_of_gpu_memory))
@@ -88,7 +102,7 @@ impl Attempt<'_> {
         };
         let cause = format!("This engine needs {plugin}, which is not loaded.");
         let mut next_step = "Name the library that has it with --plugin.".to_owned();
-        if let Err(reason) = &self.stock_plugins {
+        if let Err(reason) = self.stock_plugins {
             next_step += &format!(" If it is one of NVIDIA's, those are missing: {reason}.");
         }
         Some(Error::new(ErrorKind::Runtime, cause, next_step).with_remedy(Remedy::ChooseRuntime))
@@ -109,9 +123,14 @@ impl Attempt<'_> {
         let runtime = self.runtime;
         let cause = if let Some(built_with) = self.header.built_with {
             let mentions_version = log.contains("version") || log.contains("Version");
-            if built_with.release() == self.version.release() && !mentions_version {
+            let has_other_build =
+                self.version.build.is_some_and(|own| Some(own) != built_with.build);
+            let is_same_release = built_with.release() == self.version.release();
+            if is_same_release && !has_other_build && !mentions_version {
                 return None;
             }
+            let build = self.version.build.filter(|_| is_same_release);
+            let runtime = build.map_or(runtime.into(), |build| format!("{runtime}.{build}"));
             let product = self.header.format.label();
             format!(
                 "This engine was built by {product} {built_with}, but the runtime here is \
@@ -123,7 +142,26 @@ impl Attempt<'_> {
                  not name its version."
             )
         };
-        Some(other_runtime_needed(cause, self.header))
+        let mut error = other_runtime_needed(cause, self.header, self.platform);
+        if self.header.built_with.is_some_and(|built| built.release() < self.version.release())
+            && self.header.format == Format::TensorRt
+        {
+            error.next_step += " If it is version-compatible and holds no runtime, name the lean \
+                                runtime of its own version with --lean-runtime.";
+        }
+        Some(error)
+    }
+
+    fn host_code_refused(&self, log: &str) -> Option<Error> {
+        log.contains("HostCodeAllowed").then(|| {
+            Error::new(
+                ErrorKind::Model,
+                "This engine holds CPU code, which runs with your rights when it loads.",
+                "If you trust whoever made it, allow that with --allow-host-code. That holds \
+                 until the file changes.",
+            )
+            .with_remedy(Remedy::AllowHostCode(digest_of(self.engine)))
+        })
     }
 
     fn unexplained(&self) -> Error {
@@ -134,17 +172,6 @@ impl Attempt<'_> {
              this machine.",
         )
     }
-}
-
-fn host_code_refused(log: &str) -> Option<Error> {
-    log.contains("HostCodeAllowed").then(|| {
-        Error::new(
-            ErrorKind::Model,
-            "This engine holds CPU code, which runs with your rights when it loads.",
-            "If you trust whoever made it, allow that with --allow-host-code.",
-        )
-        .with_remedy(Remedy::AllowHostCode)
-    })
 }
 
 fn wrong_platform(log: &str) -> Option<Error> {
@@ -194,7 +221,9 @@ mod tests {
             runtime: "TensorRT 10.7.0",
             version,
             gpu: "RTX 4090",
-            stock_plugins: Err("no cuDNN".into()),
+            stock_plugins: &Err("no cuDNN".into()),
+            engine: &[],
+            platform: Platform::default(),
         };
         for (logged, expected, kind) in [
             (
@@ -234,7 +263,7 @@ mod tests {
             ),
             (
                 "Version tag does not match.",
-                "pip install \"tensorrt==10.7.0.*\"",
+                "pip install \"tensorrt-cu12==10.7.0.*\"",
                 ErrorKind::Runtime,
             ),
             ("something new", "cannot load this engine on RTX 4090", ErrorKind::Model),
@@ -244,5 +273,14 @@ mod tests {
             assert_eq!(error.kind, kind, "{error}");
             assert_eq!(error.log, [logged]);
         }
+
+        let built = |build| Version { build: Some(build), ..version };
+        let header = EngineHeader { built_with: Some(built(23)), ..header.clone() };
+        let error =
+            Attempt { header: &header, version: built(9), ..attempt }.explain_failure(vec![]);
+        assert!(
+            error.cause.contains("10.7.0.23, but the runtime here is TensorRT 10.7.0.9"),
+            "{error}"
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Context, ScrollArea, Sides, Ui};
 
-use crate::app::{Request, Workspace};
+use crate::app::{Workspace, Writing};
 use crate::backend::{Runtime, Survey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, ModelInfo, ModelSource, NamedRange, ShapeRange, TensorInfo};
@@ -54,7 +54,7 @@ impl BuildDialog {
             ScrollArea::vertical().max_height(280.0).show(ui, |ui| self.profiles(ui));
             Field::new(
                 "Save as",
-                "The engine's file. One that is there is replaced once the build has succeeded.",
+                "The engine's file. It is written only once the build has succeeded.",
             )
             .show(ui, false, |ui| _ = text_field(ui, "Save as", &mut self.out, "model.engine"));
             let plan = self.plan(model.info(), runtime.is_some_and(Runtime::has_fp16_switch));
@@ -65,7 +65,7 @@ impl BuildDialog {
             let answer = dialog_buttons(ui, "Build", ready.is_some());
             if let Some((plan, runtime)) = ready.filter(|_| answer == Some(true)) {
                 let out = files::typed_path(&self.out);
-                workspace.ask(Request::Build { plan, library: runtime.path.clone(), out });
+                workspace.ask(Writing::Engine { plan, library: runtime.path.clone(), out });
             }
             answer.is_some()
         })
@@ -102,7 +102,7 @@ impl BuildDialog {
         let Some(chosen) =
             able().find(|runtime| Some(&runtime.path) == self.library.as_ref()).or(able().next())
         else {
-            let next_step = "Run `pip install tensorrt` on a machine with a GPU, or `pip install tensorrt-rtx` on any.";
+            let next_step = survey.platform.how_to_install();
             inline_error(
                 ui,
                 &Error::new(ErrorKind::Runtime, "No runtime here can build an engine.", next_step),

@@ -4,6 +4,9 @@ use crate::app::{MachineRequest, Workspace};
 use crate::ui::theme;
 use crate::ui::widgets::{dialog, dialog_buttons, entered, inline_error, spinner, text_field};
 
+/// The last lines that the command has printed show while it keeps the user waiting.
+const SHOWN_LINES: usize = 4;
+
 #[derive(Default)]
 pub struct ConnectDialog {
     /// `None` until it is filled from the last connection.
@@ -64,6 +67,11 @@ impl ConnectDialog {
                 spinner(ui);
                 ui.weak("Waiting for the worker to answer…");
             });
+            let printed =
+                workspace.machine.long_wait().map(|wait| wait.printed).unwrap_or_default();
+            for line in printed.iter().rev().take(SHOWN_LINES).rev() {
+                ui.monospace(line);
+            }
         } else if let Some(error) = &workspace.machine.connection_error {
             inline_error(ui, error);
         }

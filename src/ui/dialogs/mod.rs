@@ -4,9 +4,10 @@ mod build;
 mod connect;
 mod keys;
 mod palette;
+mod questions;
 mod runtimes;
 
-use egui::Context;
+use egui::{Context, ViewportCommand};
 
 use self::build::BuildDialog;
 use self::connect::ConnectDialog;
@@ -31,10 +32,46 @@ pub struct Dialogs {
     connect: ConnectDialog,
     palette: Palette,
     runtimes: RuntimesDialog,
+    quitting: Option<Quitting>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quitting {
+    Wanted,
+    Agreed,
 }
 
 impl Dialogs {
+    /// Closes the window, after a question if that would cut a save or a build short.
+    pub fn quit(&mut self) {
+        self.quitting.get_or_insert(Quitting::Wanted);
+    }
+
+    fn follow_quitting(&mut self, ctx: &Context, workspace: &Workspace) {
+        let unfinished = workspace.unfinished_writing();
+        let is_closing = ctx.input(|input| input.viewport().close_requested());
+        if is_closing && unfinished.is_some() && self.quitting != Some(Quitting::Agreed) {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.quit();
+        }
+        if self.quitting != Some(Quitting::Wanted) {
+            return;
+        }
+        match unfinished.map_or(Some(true), |unfinished| questions::quit(ctx, unfinished)) {
+            Some(true) => {
+                self.quitting = Some(Quitting::Agreed);
+                ctx.send_viewport_cmd(ViewportCommand::Close);
+            }
+            Some(false) => self.quitting = None,
+            None => {}
+        }
+    }
+
     pub fn ui(&mut self, ctx: &Context, workspace: &Workspace) {
+        self.follow_quitting(ctx, workspace);
+        if let Some(replacement) = &workspace.replacement {
+            questions::replace(ctx, workspace, replacement);
+        }
         let is_closed = match self.open {
             Some(Dialog::Build) => self.build.ui(ctx, workspace),
             Some(Dialog::Connect) => self.connect.ui(ctx, workspace),

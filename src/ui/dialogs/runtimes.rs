@@ -142,7 +142,7 @@ fn choices(ui: &mut Ui, workspace: &Workspace, survey: &Survey) {
         &mut onnx,
         (Backend::Auto, None),
         "ONNX Runtime if it is found",
-        survey.advice_on(Backend::OnnxRuntime).unwrap_or_default(),
+        &survey.advice_on(Backend::OnnxRuntime).unwrap_or_default(),
     );
     for found in of(Backend::OnnxRuntime) {
         runtime(ui, machine, found, &mut onnx, (Backend::Auto, Some(found.path.clone())));

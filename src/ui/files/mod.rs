@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
-use crate::app::{CompareRequest, Job, PendingSave, Request, Workspace};
+use crate::app::{CompareRequest, Job, PendingSave, Request, Workspace, Writing};
 use crate::backend::Backend;
 use crate::model::ModelSource;
 use crate::preprocess::InputSource;
@@ -76,8 +76,8 @@ impl Purpose {
             Self::Input(name) => Request::choose(|choices| {
                 choices.recipe.input.insert(name, InputSource::File(first, Box::default()));
             }),
-            Self::Save(save) => Request::Save(save, first),
-            Self::SaveAll => Request::SaveAll(first),
+            Self::Save(save) => Writing::File(save, first).into(),
+            Self::SaveAll => Writing::AllResults(first).into(),
         })
     }
 }

@@ -194,6 +194,13 @@ fn constants(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, 
         "Divides red, green and blue, on the 0…1 scale. Each number follows its colour.",
     )
     .edit(ui, &mut edits.std, unedited.std.unwrap_or(std), by_colour(1e-6));
+    if !preprocessor.input.tensor.dtype.is_float() || edits.input_scale.is_some() {
+        let help = "The size of one step of a quantized input, such as 0.007874 for int8 and −1…1. \
+                    Normalized values are divided by it.";
+        Field::new("Input scale", help).edit(ui, &mut edits.input_scale, 1.0, |ui, name, value| {
+            number(ui, name, value, 1e-6..=255.0, 1);
+        });
+    }
 }
 
 fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {

@@ -19,5 +19,6 @@ mod layout_rules;
 mod machines;
 mod main_job;
 mod replay;
+mod saving;
 mod snapshots;
 mod speed;

@@ -61,6 +61,16 @@ impl<'a> BuilderConfig<'a> {
         unsafe { self.object.call(config::SET_FLAG, (flag,)) };
     }
 
+    /// TensorRT 8 builds a model with quantize and dequantize nodes only after this. Later releases
+    /// take int8 from those nodes alone.
+    pub fn allow_quantized_nodes(&self) {
+        let abi = self.object.abi();
+        if let Some(flag) = abi.number(misc::INT8_FLAG).filter(|_| abi.version.major == 8) {
+            // SAFETY: the method takes no pointer.
+            unsafe { self.object.call(config::SET_FLAG, (flag,)) };
+        }
+    }
+
     /// TensorRT-RTX would otherwise build for the RTX GPUs that it supports. Any other TensorRT
     /// always builds for the current GPU.
     pub fn target_current_gpu(&self) -> Result<()> {

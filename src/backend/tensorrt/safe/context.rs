@@ -1,5 +1,6 @@
 //! TensorRT's `IExecutionContext`: binding tensors to it, and running it.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use cudarc::driver::CudaGraph;
@@ -22,6 +23,8 @@ use crate::util::text;
 struct Binding {
     tensor: IoTensor,
     memory: TensorMemory,
+    /// TensorRT keeps an output's allocator, so it is given only once.
+    has_allocator: Cell<bool>,
 }
 
 impl Binding {
@@ -70,7 +73,8 @@ impl ExecutionContext {
         let mut outputs = Vec::new();
         for tensor in engine.io_tensors()? {
             let bindings = if tensor.is_input { &mut inputs } else { &mut outputs };
-            bindings.push(Binding { tensor, memory: TensorMemory::new(abi, gpu)? });
+            let memory = TensorMemory::new(abi, gpu)?;
+            bindings.push(Binding { tensor, memory, has_allocator: Cell::new(false) });
         }
         let events = StageEvents {
             started: Event::new(gpu)?,
@@ -121,7 +125,7 @@ impl ExecutionContext {
     /// Gives each input that has never been bound the profile's `opt` shape. Returns whether all
     /// inputs now have a shape. A shape tensor would need values, so it gets none.
     pub fn ensure_input_shapes(&self) -> bool {
-        self.inputs().iter().all(|Binding { tensor, memory }| {
+        self.inputs().iter().all(|Binding { tensor, memory, .. }| {
             if memory.lock().shape.is_some() {
                 return true;
             }
@@ -194,11 +198,19 @@ impl ExecutionContext {
             let bytes = binding.byte_count(shape, self.profile);
             contents.buffer.reserve(bytes)?;
             self.set_address(&binding.tensor, &mut contents.buffer)?
+        } else if self.engine().is_in_older_runtime {
+            // That runtime crashes on a newer allocator, so the output gets room for its largest shape.
+            let name = binding.tensor.c_name.as_ptr();
+            // SAFETY: the method only reads the name.
+            let most = unsafe { self.object.call(context::MAX_OUTPUT_SIZE, (name,)) };
+            contents.buffer.reserve(usize::try_from(most).map_err(|_| binding.unknown_shape())?)?;
+            self.set_address(&binding.tensor, &mut contents.buffer)?
         } else {
             // The shape depends on the data, so TensorRT will ask for memory during the run.
             let arguments = (binding.tensor.c_name.as_ptr(), binding.memory.as_allocator());
             // SAFETY: the allocator is one of the context's dependencies.
-            unsafe { self.object.call(context::SET_ALLOCATOR, arguments) }
+            binding.has_allocator.replace(true)
+                || unsafe { self.object.call(context::SET_ALLOCATOR, arguments) }
         };
         check(succeeded, || format!("bind memory to \"{name}\""))
     }
@@ -313,9 +325,22 @@ impl BoundContext<'_> {
             None => self.enqueue()?,
         }
         record(&events.inferred)?;
+        self.ask_for_unknown_shapes()?;
         // SAFETY: the caller waits for the stream.
         unsafe { self.enqueue_copies(self.context.outputs(), Buffer::enqueue_download) }?;
         record(&events.downloaded)
+    }
+
+    /// An output that depends on the data and has no allocator shows its shape after the run.
+    fn ask_for_unknown_shapes(&self) -> Result<()> {
+        for binding in self.context.outputs() {
+            if binding.memory.lock().shape.is_none() {
+                self.context.gpu().synchronize()?;
+                let shape = self.context.tensor_shape(&binding.tensor).and_then(known_shape);
+                binding.memory.lock().shape = shape;
+            }
+        }
+        Ok(())
     }
 
     /// # Safety

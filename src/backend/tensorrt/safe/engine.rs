@@ -6,13 +6,14 @@ use std::rc::Rc;
 
 use super::owned::Owned;
 use super::{Gpu, Runtime};
+use crate::backend::tensorrt::result::logger;
 use crate::backend::tensorrt::sys::classes::{ICudaEngine, IRuntimeConfig};
 use crate::backend::tensorrt::sys::tables::{
     data_type, engine, format, misc, runtime, runtime_config, select,
 };
 use crate::backend::tensorrt::sys::{Abi, Number, known_shape};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Axis, ShapeRange, TensorInfo};
+use crate::model::{Axis, EngineHeader, ShapeRange, TensorInfo};
 use crate::tensor::{DType, MemoryFormat};
 
 const DATA_TYPES: [(Number, DType); 8] = [
@@ -63,11 +64,17 @@ impl IoTensor {
 
 pub struct Engine {
     pub(super) object: Owned<ICudaEngine, Rc<Runtime>>,
+    /// TensorRT 8's lean runtime runs it behind a newer interface, and lacks what that has added.
+    pub(super) is_in_older_runtime: bool,
 }
 
 impl Engine {
     /// Returns `None` if TensorRT refuses the bytes. The logger then has the reason.
-    pub fn deserialize(runtime: &Rc<Runtime>, bytes: &[u8]) -> Option<Rc<Self>> {
+    pub fn deserialize(
+        runtime: &Rc<Runtime>,
+        header: &EngineHeader,
+        bytes: &[u8],
+    ) -> Option<Rc<Self>> {
         let abi = runtime.object.abi();
         let start = bytes.as_ptr().cast();
         // SAFETY: TensorRT only reads the bytes, and only during the call.
@@ -80,7 +87,9 @@ impl Engine {
         };
         // SAFETY: the engine is new, and refers only to its runtime.
         let object = unsafe { Owned::new(pointer, abi, Rc::clone(runtime)) }?;
-        Some(Rc::new(Self { object }))
+        let is_in_older_runtime =
+            header.built_with.is_some_and(|built| built.predates_interface_of(abi.version));
+        Some(Rc::new(Self { object, is_in_older_runtime }))
     }
 
     pub(super) fn abi(&self) -> Abi {
@@ -101,12 +110,23 @@ impl Engine {
     pub fn device_bytes(&self) -> usize {
         // SAFETY: neither method takes arguments.
         unsafe {
-            if self.abi().has(&engine::MEMORY) {
+            let prefers_v8 = self.is_in_older_runtime && self.abi().has(&engine::MEMORY_V8);
+            if self.abi().has(&engine::MEMORY) && !prefers_v8 {
                 self.object.call(engine::MEMORY, ()).max(0) as usize
             } else {
                 self.object.call(engine::MEMORY_V8, ())
             }
         }
+    }
+
+    /// Only releases from 10.14 on can tell.
+    pub fn is_stripped_of_weights(&self) -> bool {
+        let stat = self.abi().number(misc::STRIPPED_WEIGHTS).filter(|_| !self.is_in_older_runtime);
+        // SAFETY: the method takes no pointer.
+        let bytes = stat.map(|stat| unsafe { self.object.call(engine::STAT, (stat,)) });
+        // For an engine that has its weights, the answer is −1 and a logged error.
+        logger::clear();
+        bytes.is_some_and(|bytes| bytes > 0)
     }
 
     /// Fails if a tensor has a type or a memory format that enginescope does not support.

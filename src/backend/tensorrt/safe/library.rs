@@ -56,6 +56,14 @@ impl Library {
         format!("{} {}", self.installed.name(), self.abi.version)
     }
 
+    /// The version with its build number, which releases tell from 10.0 on.
+    pub fn full_version(&self) -> Version {
+        // SAFETY: every release that declares this function does so with this signature.
+        let get_build =
+            unsafe { self.symbols.get::<extern "C" fn() -> i32>(c"getInferLibBuildVersion") };
+        Version { build: get_build.ok().map(|get| get().unsigned_abs()), ..self.abi.version }
+    }
+
     /// Calls one of the two functions that make an object with no parent.
     ///
     /// # Safety

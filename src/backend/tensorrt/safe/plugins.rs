@@ -6,21 +6,26 @@ use std::path::{Path, PathBuf};
 use tracing::debug;
 
 use super::Library;
-use crate::backend::search;
 use crate::backend::tensorrt::result::logger;
 use crate::backend::tensorrt::sys::Handle;
 use crate::backend::tensorrt::sys::classes::{ILogger, IPluginRegistry};
 use crate::backend::tensorrt::sys::tables::registry;
+use crate::backend::{Edition, search};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 
 /// Says why the stock plugins are missing, if they are. That matters only to engines that use one.
 pub type StockPlugins = Result<(), String>;
 
 impl Library {
-    pub fn register_plugins(&self, user_libraries: &[PathBuf]) -> Result<StockPlugins> {
+    /// Also returns those of the user's libraries that the registry had to load.
+    pub fn register_plugins(
+        &self,
+        user_libraries: &[PathBuf],
+    ) -> Result<(StockPlugins, Vec<PathBuf>)> {
+        let mut dynamic = Vec::new();
         // The user's libraries come first, so that their build of a stock plugin wins.
         for path in user_libraries {
-            self.register_plugin_library(path).map_err(|reason| {
+            let is_dynamic = self.register_plugin_library(path).map_err(|reason| {
                 Error::new(
                     ErrorKind::Runtime,
                     format!("Cannot load the plugin library {}: {reason}.", path.display()),
@@ -28,11 +33,15 @@ impl Library {
                 )
                 .with_remedy(Remedy::ChooseRuntime)
             })?;
+            dynamic.extend(is_dynamic.then(|| path.clone()));
         }
-        let name =
-            if self.installed.is_lean { "libnvinfer_vc_plugin" } else { "libnvinfer_plugin" };
+        let name = if self.installed.edition == Edition::Full {
+            "libnvinfer_plugin"
+        } else {
+            "libnvinfer_vc_plugin"
+        };
         let stock = match self.installed.sibling(name) {
-            Some(path) => self.register_plugin_library(&path),
+            Some(path) => self.register_plugin_library(&path).map(drop),
             None => Err(format!("{name} is not beside the runtime")),
         };
         if let Err(reason) = &stock {
@@ -40,12 +49,12 @@ impl Library {
         }
         // TensorRT logs an error for a plugin that is registered twice, which does no harm.
         logger::clear();
-        Ok(stock)
+        Ok((stock, dynamic))
     }
 
     /// Most libraries register their plugins as they load. Others must be asked, in one of two
-    /// ways.
-    fn register_plugin_library(&self, path: &Path) -> Result<(), String> {
+    /// ways. Returns whether this one is meant for the registry.
+    fn register_plugin_library(&self, path: &Path) -> Result<bool, String> {
         type Initialize = unsafe extern "C" fn(*mut ILogger, *const c_char) -> bool;
 
         let plugins = search::load_library(path)?;
@@ -69,7 +78,7 @@ impl Library {
             unsafe { registry.call(registry::LOAD_LIBRARY, (c_path.as_ptr(),)) };
         }
         debug!(path = %path.display(), "Registered a plugin library");
-        Ok(())
+        Ok(uses_registry)
     }
 
     fn plugin_registry(&self) -> Option<Handle<IPluginRegistry>> {

@@ -1,5 +1,7 @@
 //! TensorRT's `IRuntime`, which deserializes engines.
 
+use std::ffi::CString;
+use std::path::Path;
 use std::rc::Rc;
 
 use super::owned::Owned;
@@ -9,14 +11,15 @@ use crate::backend::tensorrt::sys::tables::runtime;
 use crate::error::Result;
 
 pub struct Runtime {
-    pub(super) object: Owned<IRuntime, Gpu>,
+    /// A runtime that another has loaded keeps that one alive.
+    pub(super) object: Owned<IRuntime, (Gpu, Option<Rc<Runtime>>)>,
 }
 
 impl Runtime {
     /// It takes an open GPU because some versions crash when there is no driver.
     pub fn new(library: &Library, gpu: Gpu) -> Result<Rc<Self>> {
         // SAFETY: every release declares this factory, which returns an `IRuntime`.
-        let object = unsafe { library.create(c"createInferRuntime_INTERNAL", gpu) }?;
+        let object = unsafe { library.create(c"createInferRuntime_INTERNAL", (gpu, None)) }?;
         Ok(Rc::new(Self { object }))
     }
 
@@ -28,7 +31,24 @@ impl Runtime {
         }
     }
 
+    /// Loads an older lean runtime behind this release's interface. Returns `None` if TensorRT
+    /// refuses it, and the logger then has the reason.
+    pub fn load_lean(self: &Rc<Self>, library: &Path) -> Option<Rc<Self>> {
+        let abi = self.object.abi();
+        let path = CString::new(library.as_os_str().as_encoded_bytes()).ok()?;
+        if !abi.has(&runtime::LOAD_RUNTIME) {
+            return None;
+        }
+        // SAFETY: the path is read only during the call. The result is new, and refers only to
+        // this runtime.
+        let object = unsafe {
+            let pointer = self.object.call(runtime::LOAD_RUNTIME, (path.as_ptr(),));
+            Owned::new(pointer, abi, (self.gpu().clone(), Some(Rc::clone(self))))
+        }?;
+        Some(Rc::new(Self { object }))
+    }
+
     pub(super) fn gpu(&self) -> &Gpu {
-        self.object.dependencies()
+        &self.object.dependencies().0
     }
 }

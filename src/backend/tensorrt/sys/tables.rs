@@ -36,6 +36,9 @@ pub mod runtime {
     /// `VRuntime::setEngineHostCodeAllowed`
     pub const ALLOW_HOST_CODE: Method<IRuntime, (bool,), ()> =
         Method::new(&[(V8, [8, 6, 0], 20), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
+    /// `VRuntime::loadRuntime`
+    pub const LOAD_RUNTIME: Method<IRuntime, (*const c_char,), *mut IRuntime> =
+        Method::new(&[(V8, [8, 6, 0], 19), (V10, ANY, 20), (V11, ANY, 19), (RtxEarly, ANY, 20), (Rtx, ANY, 19)]);
 }
 
 pub mod registry {
@@ -106,6 +109,9 @@ pub mod engine {
     /// `VCudaEngine::getBindingIndex`
     pub const BINDING_INDEX_V8: Method<ICudaEngine, (*const c_char,), i32> =
         Method::new(&[(V8, ANY, 3)]);
+    /// `VCudaEngine::getEngineStat`
+    pub const STAT: Method<ICudaEngine, (i32,), i64> =
+        Method::new(&[(V10, [10, 14, 1], 57), (V11, ANY, 49), (RtxEarly, ANY, 55), (Rtx, ANY, 49)]);
     /// `VCudaEngine::getDeviceMemorySizeV2`
     pub const MEMORY: Method<ICudaEngine, (), i64> =
         Method::new(&[(V10, [10, 1, 0], 52), (V11, ANY, 44), (RtxEarly, ANY, 50), (Rtx, ANY, 44)]);
@@ -256,6 +262,9 @@ pub mod context {
     /// `VExecutionContext::setOutputAllocator`
     pub const SET_ALLOCATOR: Method<IExecutionContext, (*const c_char, *mut IOutputAllocator), bool> =
         Method::new(&[(V8, ANY, 39), (V10, ANY, 32), (V11, ANY, 31), (RtxEarly, ANY, 32), (Rtx, ANY, 31)]);
+    /// `VExecutionContext::getMaxOutputSize`
+    pub const MAX_OUTPUT_SIZE: Method<IExecutionContext, (*const c_char,), i64> =
+        Method::new(&[(V8, ANY, 41), (V10, ANY, 34), (V11, ANY, 33), (RtxEarly, ANY, 34), (Rtx, ANY, 33)]);
     /// `VExecutionContext::enqueueV3`
     pub const ENQUEUE: Method<IExecutionContext, (CUstream,), bool> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
@@ -390,6 +399,10 @@ pub mod misc {
     pub const DETAILED: Number = Number(&[(V8, ANY, 2), (V10, ANY, 2), (V11, ANY, 2), (RtxEarly, ANY, 2), (Rtx, ANY, 2)]);
     /// `BuilderFlag::kFP16`
     pub const FP16: Number = Number(&[(V8, ANY, 0), (V10, ANY, 0), (RtxEarly, ANY, 0)]);
+    /// `BuilderFlag::kINT8`
+    pub const INT8_FLAG: Number = Number(&[(V8, ANY, 1), (V10, ANY, 1), (RtxEarly, ANY, 1)]);
+    /// `EngineStat::kSTRIPPED_WEIGHTS_SIZE`
+    pub const STRIPPED_WEIGHTS: Number = Number(&[(V10, [10, 14, 1], 1), (V11, ANY, 1), (RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `ComputeCapability::kCURRENT`
     pub const CURRENT_GPU: Number = Number(&[(RtxEarly, ANY, 1), (Rtx, ANY, 1)]);
     /// `NetworkDefinitionCreationFlag::kEXPLICIT_BATCH`

@@ -61,7 +61,8 @@ mod tests {
 
     #[test]
     fn two_flat_images_follow_the_formulas() {
-        let [a, b] = [100, 110].map(|level| Raster::filled(Size::new(9, 8), 3, level));
+        let [a, b] =
+            [100, 110].map(|level| Raster::from_rows(Size::new(9, 8), 3, |_, row| row.fill(level)));
         let [psnr, ssim] = psnr_and_ssim(&a, &b).unwrap();
         assert!((psnr - 20.0 * 25.5_f64.log10()).abs() < 1e-9);
         assert!((ssim - (22_000.0 + 6.5025) / (22_100.0 + 6.5025)).abs() < 1e-9);

@@ -19,6 +19,10 @@ pub struct CellClasses {
 }
 
 impl CellClasses {
+    pub fn has_a_cell_for_each_input_pixel(&self) -> bool {
+        self.classes.dim() == (self.placement.input.height, self.placement.input.width)
+    }
+
     pub fn new(classes: Array2<u16>, placement: Placement) -> Self {
         Self { classes, placement }
     }

@@ -290,9 +290,12 @@ impl Prediction for Mask {
         facts["activation"] =
             json!(if needs_sigmoid { Activation::Sigmoid } else { Activation::None });
 
+        // nvinfer takes a mask's size from the input.
+        let has_size_of_input = self.classes.has_a_cell_for_each_input_pixel();
         let least_score = if rule == Rule::Threshold { threshold.value() } else { 0.0 };
         let parser = vec![
             ("network-type", "2".into()),
+            ("num-detected-classes", self.grid.channels.to_string()),
             ("segmentation-threshold", least_score.to_string()),
             ("segmentation-output-order", u8::from(self.grid.layout == Layout::Nhwc).to_string()),
         ];
@@ -300,7 +303,8 @@ impl Prediction for Mask {
             uses_labels: true,
             saves_files: true,
             is_placed: true,
-            deepstream: (holds_probabilities && rule != Rule::Numbers).then_some(parser),
+            deepstream: (holds_probabilities && rule != Rule::Numbers && has_size_of_input)
+                .then_some(parser),
             ..Program::new("its mask", TEMPLATES, facts)
         }
     }
