@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
+use parking_lot::Mutex;
 
 use super::orientation::Orientation;
 use super::rare_tiff::RareTiff;
@@ -12,6 +13,10 @@ use super::raster::{Pixels, with_raster};
 use super::{PictureSource, Size};
 use crate::error::{Error, ErrorKind, Result, catching_panics};
 use crate::util::{Shared, check_memory, files};
+
+/// Pictures of more pixels than this are decoded one at a time.
+const LARGE_PIXELS: usize = 64 << 20;
+static LARGE_DECODING: Mutex<()> = Mutex::new(());
 
 /// A decoded picture, turned upright.
 #[derive(Debug)]
@@ -100,6 +105,8 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
         Ok(mut decoder) => {
             let (width, height) = decoder.dimensions();
             let size = Size::new(width as usize, height as usize);
+            // Two large pictures must not both count on the same free memory.
+            let _turn = (size.pixels() > LARGE_PIXELS).then(|| LARGE_DECODING.lock());
             check_size(size, decoder.color_type().bytes_per_pixel().into(), source)?;
             let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
             let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;

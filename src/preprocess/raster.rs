@@ -66,11 +66,18 @@ impl Level for f32 {
 }
 
 /// Rows of interleaved pixels: grey, grey and alpha, RGB or RGBA.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Raster<T> {
     pub size: Size,
     pub channels: usize,
     pub levels: Vec<T>,
+}
+
+/// A derived copy would end the process if there were no memory for it.
+impl<T: Level> Clone for Raster<T> {
+    fn clone(&self) -> Self {
+        Self::from_view(self.view())
+    }
 }
 
 impl<T: Level> Raster<T> {

@@ -69,9 +69,10 @@ impl Setup {
         Self { preprocessor, cache: SettledCache::default(), ..self.clone() }
     }
 
+    /// A comparison makes the same copy for each picture, so the copies share what has been settled.
     #[must_use]
     pub fn with_postprocessor(&self, postprocessor: Postprocessor) -> Self {
-        Self { postprocessor, cache: SettledCache::default(), ..self.clone() }
+        Self { postprocessor, ..self.clone() }
     }
 
     /// A copy that decodes every result as `outcome` was decoded, so that a wrong recipe cannot

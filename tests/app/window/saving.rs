@@ -43,7 +43,7 @@ fn quitting_during_a_save_asks_first() {
     let signal = |name: &str| workdir.shell(&format!("kill -{name} $(cat pids)"));
     signal("STOP");
     save_all(&mut window)
-        .see("Saving")
+        .see("Saved 0 of 1")
         .press(Modifiers::COMMAND, Key::Q)
         .see("Quit before it is done?");
     window.press(Modifiers::NONE, Key::Escape).see_no("Quit before it is done?");
