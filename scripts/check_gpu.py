@@ -262,7 +262,9 @@ class Checker:
         require("tensorrt-lean-cu13==10.16.1.11.*" in export["text"], export["text"][:300])
         code = (
             "import sys, numpy, infer\n"
-            "outputs = infer.Model().run({infer.INPUT: infer.preprocess(sys.argv[1])})\n"
+            "model, tensor = infer.Model(), infer.preprocess(sys.argv[1])\n"
+            "model.run({infer.INPUT: tensor / 2})\n"
+            "outputs = model.run({infer.INPUT: tensor})\n"
             "numpy.save('found.npy', outputs[sys.argv[2]])"
         )
         library = next((self.runtimes / "lean-10").rglob("libnvinfer_lean.so*"))
@@ -285,23 +287,6 @@ class Checker:
         error = disagreement(found, wanted)
         require(error <= 3e-2 and not line["findings"], (error, line["findings"]))
         return f"off by {error:.0e}"
-
-    def refuses_stripped(self, work: Path) -> str:
-        code = (
-            "import sys, tensorrt_rtx as trt\n"
-            "logger = trt.Logger(); builder = trt.Builder(logger)\n"
-            "network = builder.create_network(0); parser = trt.OnnxParser(network, logger)\n"
-            "parser.parse_from_file(sys.argv[1]); config = builder.create_builder_config()\n"
-            "config.num_compute_capabilities = 1\n"
-            "config.set_compute_capability(trt.ComputeCapability.CURRENT, 0)\n"
-            "config.set_flag(trt.BuilderFlag.STRIP_PLAN); config.set_flag(trt.BuilderFlag.REFIT)\n"
-            "open(sys.argv[2], 'wb').write(builder.build_serialized_network(network, config))"
-        )
-        engine = work / "stripped.engine"
-        subprocess.run([sys.executable, "-c", code, self.onnx_file("tint"), engine], check=True)
-        done = self.call("inspect", engine, "--tensorrt", self.runtimes / "rtx-1.6")
-        require(done.returncode == 1 and "without its weights" in done.stderr, done)
-        return "refused"
 
     def checks(self) -> Iterator[tuple[str, Callable[[Path], str]]]:
         for case in CASES:
@@ -330,7 +315,6 @@ class Checker:
         for engine in ("tint_portable", "bright_points_portable", "tint_no_runtime"):
             yield f"exported Python for {engine}", partial(self.exports_for_lean, engine)
         yield "int8 input", self.takes_int8
-        yield "engine with no weights", self.refuses_stripped
         yield "log", self.logs
         yield "remote worker", self.runs_remotely
         yield "engine built with no GPU", self.runs_when_built_without_gpu

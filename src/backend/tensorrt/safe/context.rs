@@ -23,8 +23,9 @@ use crate::util::text;
 struct Binding {
     tensor: IoTensor,
     memory: TensorMemory,
-    /// TensorRT keeps an output's allocator, so it is given only once.
-    has_allocator: Cell<bool>,
+    /// Whether its shape has turned out to depend on the data. This must be remembered, because
+    /// TensorRT may afterwards report the last run's shape as if it held for the next.
+    depends_on_data: Cell<bool>,
 }
 
 impl Binding {
@@ -74,7 +75,7 @@ impl ExecutionContext {
         for tensor in engine.io_tensors()? {
             let bindings = if tensor.is_input { &mut inputs } else { &mut outputs };
             let memory = TensorMemory::new(abi, gpu)?;
-            bindings.push(Binding { tensor, memory, has_allocator: Cell::new(false) });
+            bindings.push(Binding { tensor, memory, depends_on_data: Cell::new(false) });
         }
         let events = StageEvents {
             started: Event::new(gpu)?,
@@ -193,7 +194,8 @@ impl ExecutionContext {
             return Err(could_not(&format!("work out the shape of \"{name}\" from these inputs")));
         };
         let mut contents = binding.memory.lock();
-        contents.shape = known_shape(sizes);
+        contents.shape = known_shape(sizes).filter(|_| !binding.depends_on_data.get());
+        let was_bound_before = binding.depends_on_data.replace(contents.shape.is_none());
         let succeeded = if let Some(shape) = &contents.shape {
             let bytes = binding.byte_count(shape, self.profile);
             contents.buffer.reserve(bytes)?;
@@ -205,12 +207,14 @@ impl ExecutionContext {
             let most = unsafe { self.object.call(context::MAX_OUTPUT_SIZE, (name,)) };
             contents.buffer.reserve(usize::try_from(most).map_err(|_| binding.unknown_shape())?)?;
             self.set_address(&binding.tensor, &mut contents.buffer)?
+        } else if was_bound_before {
+            // TensorRT has kept the allocator.
+            true
         } else {
             // The shape depends on the data, so TensorRT will ask for memory during the run.
             let arguments = (binding.tensor.c_name.as_ptr(), binding.memory.as_allocator());
             // SAFETY: the allocator is one of the context's dependencies.
-            binding.has_allocator.replace(true)
-                || unsafe { self.object.call(context::SET_ALLOCATOR, arguments) }
+            unsafe { self.object.call(context::SET_ALLOCATOR, arguments) }
         };
         check(succeeded, || format!("bind memory to \"{name}\""))
     }
