@@ -1,7 +1,8 @@
 //! Work on another thread, whose result the window collects without waiting.
 
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -18,11 +19,18 @@ const HESITATION: Duration = Duration::from_millis(200);
 #[derive(Clone)]
 pub struct Jobs {
     wake: Arc<dyn Fn() + Send + Sync>,
+    /// Each job that has not finished, even if nothing listens to it any more.
+    running: Arc<Mutex<HashMap<ThreadId, Cancel>>>,
 }
 
 impl Jobs {
     pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { wake: Arc::new(wake) }
+        Self { wake: Arc::new(wake), running: Arc::default() }
+    }
+
+    /// Kills every worker that a job is waiting for. Writes wait for none, and so go on.
+    pub fn kill_all(&self) {
+        self.running.lock().values().for_each(Cancel::kill);
     }
 
     pub fn wake(&self) {
@@ -48,11 +56,14 @@ impl Jobs {
             Job { promise, cancel: StopOnDrop(cancel.clone()), progress: Arc::clone(&progress) };
         let jobs = self.clone();
         thread::spawn(move || {
+            let id = thread::current().id();
+            jobs.running.lock().insert(id, cancel.clone());
             let tell = |news| {
                 *progress.lock() = news;
                 jobs.wake();
             };
             sender.send(catching_panics(|| work(&cancel, &tell)));
+            jobs.running.lock().remove(&id);
             jobs.wake();
         });
         job

@@ -189,11 +189,7 @@ impl Workspace {
 
     /// Call this as the window closes. It is the one place that waits, so that every write finishes.
     pub fn finish(&mut self) -> Vec<Error> {
-        self.handle(MachineRequest::Cancel.into());
-        self.handle(Dismissal::Building.into());
-        if let Some(saving) = self.saving.take() {
-            saving.kill();
-        }
+        self.jobs.kill_all();
         self.close_model();
         self.files.finish_writes()
     }

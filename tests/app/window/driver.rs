@@ -55,8 +55,9 @@ impl<'a> Window<'a> {
     pub fn with_worker_after(workdir: &'a Workdir, shell: &str, line: &str) -> Self {
         let script = workdir.path("worker.sh");
         // By a child, so that no other test's fork can hold the script open for writing.
-        let text =
-            format!("#!/bin/sh\ncd \"$(dirname \"$0\")\"\n{shell}\nexec '{PROGRAM}' \"$@\"\n");
+        let text = format!(
+            "#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\n{shell}\nexec '{PROGRAM}' \"$@\"\n"
+        );
         workdir.write("worker.txt", text);
         assert!(
             std::process::Command::new("cp")

@@ -55,13 +55,15 @@ fn quitting_during_a_save_asks_first() {
 fn a_remote_commands_prompt_shows_and_the_command_ends_with_the_window() {
     let workdir = Workdir::new();
     let pid = workdir.path("pid");
-    let command = format!("echo $$ > '{}'; printf Password: >&2; sleep 600; true", pid.display());
+    let command = format!("echo $$ >> '{}'; printf Password: >&2; sleep 600; true", pid.display());
     let mut window = Window::with_remote(&workdir, &command, "sample:classes");
     window.see("It has printed: Password:");
-    let shell: u32 = std::fs::read_to_string(pid).unwrap().trim().parse().unwrap();
-    let sleep = children_of(shell)[0];
+    // The list of the far machine's runtimes is asked for by a command of its own.
+    let shells = std::fs::read_to_string(pid).unwrap();
+    let shells = Vec::from_iter(shells.lines().map(|line| line.parse().unwrap()));
+    let sleeps = Vec::from_iter(shells.iter().map(|&shell| children_of(shell)[0]));
     drop(window);
-    assert!(eventually(|| has_ended(shell) && has_ended(sleep)));
+    assert!(eventually(|| shells.iter().chain(&sleeps).all(|&process| has_ended(process))));
 }
 
 #[test]
