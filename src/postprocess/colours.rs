@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::preprocess::Size;
 use crate::tensor::Stats;
 use crate::util::choice::choice;
+use crate::util::zeroed;
 
 /// Red, green and blue.
 pub type Colour = [u8; 3];
@@ -104,7 +105,9 @@ impl ColourMap {
 
 /// Has `paint` write each row, given its number, on all cores. Rows start clear.
 pub(super) fn image_by_rows(size: Size, paint: impl Fn(usize, &mut [[u8; 4]]) + Sync) -> RgbaImage {
-    let mut image = RgbaImage::new(size.width as u32, size.height as u32);
+    let levels = zeroed(4 * size.pixels(), || format!("A drawing of {size} pixels"));
+    let mut image = RgbaImage::from_raw(size.width as u32, size.height as u32, levels)
+        .expect("there are four levels for each pixel");
     let rows = image.as_chunks_mut().0.par_chunks_mut(size.width.max(1));
     rows.enumerate().for_each(|(y, row)| paint(y, row));
     image

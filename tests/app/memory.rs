@@ -20,6 +20,16 @@ fn a_picture_that_is_too_large_fails_alone() {
 }
 
 #[test]
+fn a_view_that_is_too_large_to_draw_fails_alone() {
+    let workdir = Workdir::new();
+    image::GrayImage::new(12_000, 12_000).save(workdir.path("large.png")).unwrap();
+    workdir.paint("small.png", [8, 8], |_, _| [9; 3]);
+    within_two_gib(&workdir, "run sample:mask large.png small.png --out o")
+        .assert_fails(1, &["large.png", "there is not that much"]);
+    assert!(workdir.path("o/small.view.png").exists());
+}
+
+#[test]
 fn a_contact_sheet_that_is_too_large_leaves_the_numbers() {
     let workdir = Workdir::new();
     workdir.write("m.onnx", workdir.read("^tests/fixtures/means_of_four.onnx"));
