@@ -263,7 +263,8 @@ class Checker:
         code = (
             "import sys, numpy, infer\n"
             "model, tensor = infer.Model(), infer.preprocess(sys.argv[1])\n"
-            "model.run({infer.INPUT: tensor / 2})\n"
+            "first = tensor[..., :32, :32] if hasattr(infer, 'BY_DATA') else tensor\n"
+            "model.run({infer.INPUT: numpy.ascontiguousarray(first / 2)})\n"
             "outputs = model.run({infer.INPUT: tensor})\n"
             "numpy.save('found.npy', outputs[sys.argv[2]])"
         )

@@ -1,6 +1,7 @@
 //! TensorRT's `IExecutionContext`: binding tensors to it, and running it.
 
 use std::cell::Cell;
+use std::ptr;
 use std::rc::Rc;
 
 use cudarc::driver::CudaGraph;
@@ -156,10 +157,21 @@ impl ExecutionContext {
             };
             self.bind_input(binding, &input.tensor)?;
         }
+        if self.engine().is_in_older_runtime {
+            self.infer_shapes()?;
+        }
         for binding in self.outputs() {
             self.bind_output(binding)?;
         }
         Ok(BoundContext { context: self, graph: None })
+    }
+
+    /// Without this, TensorRT 8's runtime inside a newer one runs an engine whose output depends
+    /// on the data at the last run's input shape, and reports no error.
+    fn infer_shapes(&self) -> Result<()> {
+        // SAFETY: with room for no names, the method writes none.
+        let lacking = unsafe { self.object.call(context::INFER_SHAPES, (0, ptr::null_mut())) };
+        check(lacking == 0, || "work out the shapes for these inputs".into())
     }
 
     fn select_profile(&mut self, profile: usize) -> Result<()> {

@@ -265,6 +265,9 @@ pub mod context {
     /// `VExecutionContext::getMaxOutputSize`
     pub const MAX_OUTPUT_SIZE: Method<IExecutionContext, (*const c_char,), i64> =
         Method::new(&[(V8, ANY, 41), (V10, ANY, 34), (V11, ANY, 33), (RtxEarly, ANY, 34), (Rtx, ANY, 33)]);
+    /// `VExecutionContext::inferShapes`
+    pub const INFER_SHAPES: Method<IExecutionContext, (i32, *mut *const c_char), i32> =
+        Method::new(&[(V8, ANY, 35), (V10, ANY, 28), (V11, ANY, 27), (RtxEarly, ANY, 28), (Rtx, ANY, 27)]);
     /// `VExecutionContext::enqueueV3`
     pub const ENQUEUE: Method<IExecutionContext, (CUstream,), bool> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
