@@ -1,23 +1,24 @@
 //! All the open pictures through the model, in batches, in the background.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Job, Jobs};
+use super::{Digest, Job, Jobs};
 use crate::error::{Error, Result};
 use crate::preprocess::PictureSource;
 use crate::session::{Batch, ResultsFolder, Setup, Tally};
 use crate::util::Shared;
 
+/// One for each picture, as far as a run has come.
+pub type Digests = Shared<Mutex<Vec<Result<Digest>>>>;
+
 pub struct BatchRun {
     setup: Setup,
     pictures: Shared<Vec<PictureSource>>,
     folder: Option<PathBuf>,
-    /// Each picture's result in a few words, as far as the run has come.
-    summaries: Arc<Mutex<Vec<Result<String>>>>,
+    digests: Digests,
     job: Job<Tally>,
 }
 
@@ -29,31 +30,36 @@ impl BatchRun {
         pictures: &Shared<Vec<PictureSource>>,
         out: Option<ResultsFolder>,
     ) -> Self {
-        let summaries = Arc::new(Mutex::new(Vec::new()));
+        let digests = Digests::default();
         let folder = out.as_ref().map(|out| out.path.clone());
         let job = jobs.spawn_after_pause({
             let jobs = jobs.clone();
             let setup = setup.clone();
             let pictures = pictures.clone();
-            let summaries = Arc::clone(&summaries);
+            let digests = digests.clone();
             move |cancel| {
                 let out = out.as_ref();
                 Batch { setup: &setup, pictures: &pictures, out, cancel }.run(|_, outcome| {
-                    summaries.lock().push(outcome.and_then(|outcome| outcome.summary()));
+                    let digest = outcome.and_then(|outcome| Digest::of(&outcome));
+                    digests.lock().push(digest);
                     jobs.wake();
                 })
             }
         });
-        Self { setup: setup.clone(), pictures: pictures.clone(), folder, summaries, job }
+        Self { setup: setup.clone(), pictures: pictures.clone(), folder, digests, job }
     }
 
-    pub fn summary(&self, position: usize) -> Option<Result<String>> {
-        self.summaries.lock().get(position).cloned()
+    pub(super) fn digests(&self) -> &Digests {
+        &self.digests
+    }
+
+    pub fn digest(&self, position: usize) -> Option<Result<Digest>> {
+        self.digests.lock().get(position).cloned()
     }
 
     /// The pictures that are done, and the pictures in all.
     pub fn progress(&self) -> [usize; 2] {
-        [self.summaries.lock().len(), self.pictures.len()]
+        [self.digests.lock().len(), self.pictures.len()]
     }
 
     pub fn share(&self) -> f32 {
@@ -81,7 +87,7 @@ impl BatchRun {
     }
 
     pub(super) fn first_failure(&self) -> Option<Error> {
-        self.summaries.lock().iter().find_map(|summary| summary.as_ref().err().cloned())
+        self.digests.lock().iter().find_map(|digest| digest.as_ref().err().cloned())
     }
 
     pub(super) fn kill(&self) {

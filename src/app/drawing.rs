@@ -4,7 +4,9 @@ use ndarray::{Axis, s};
 
 use super::Drawable;
 use crate::error::Result;
-use crate::postprocess::{Base, ColourScale, Overlay, Table};
+use crate::postprocess::{
+    Base, ChangeKind, Changes, ClassColours, ColourScale, Overlay, Scene, Table,
+};
 use crate::preprocess::Size;
 use crate::session::{Outcome, Preprocessed};
 use crate::tensor::{Stats, histogram};
@@ -69,7 +71,39 @@ pub enum DrawnBase {
     Heat { drawable: Drawable, scale: ColourScale, covers_input: bool },
 }
 
+/// How one prediction differs from another.
+pub struct DrawnChanges {
+    pub scene: DrawnScene,
+    pub words: String,
+    pub key: &'static [(ChangeKind, &'static str)],
+}
+
+impl DrawnChanges {
+    pub(super) fn between(baseline: &Outcome, own: &Outcome) -> Option<Self> {
+        let changes =
+            own.prediction().ok()?.changes(baseline.prediction().ok()?, overlay_size(own));
+        let Changes { scene, words, key } = changes?;
+        Some(Self { scene: DrawnScene::new(scene, own).ok()?, words, key })
+    }
+}
+
 impl DrawnScene {
+    fn new(Scene { base, overlays }: Scene, outcome: &Outcome) -> Result<Self> {
+        let fitted = &outcome.preprocessed.fitted;
+        let cells = base.pixels().map_or(fitted.placement.picture, |pixels| pixels.size());
+        let base = match base {
+            Base::Picture => DrawnBase::Picture,
+            Base::Generated(pixels) => DrawnBase::Generated {
+                before: Drawable::of(&fitted.pixels)?,
+                after: Drawable::of(&pixels)?,
+            },
+            Base::Heat { pixels, scale, covers_input } => {
+                DrawnBase::Heat { drawable: Drawable::of(&pixels)?, scale, covers_input }
+            }
+        };
+        Ok(Self { base, cells, overlays })
+    }
+
     /// The key to its colours, if they stand for values.
     pub fn colour_scale(&self) -> Option<&ColourScale> {
         if let DrawnBase::Heat { scale, .. } = &self.base {
@@ -84,36 +118,19 @@ impl DrawnScene {
 
 impl Drawing {
     /// It fails if the view does not suit the output.
-    pub(super) fn of(outcome: &Outcome) -> Result<Self> {
+    pub(super) fn of(outcome: &Outcome, colours: &ClassColours) -> Result<Self> {
         let prediction = outcome.prediction()?;
         let companions = outcome.postprocessed.companions.iter();
-        let without_scene = Self {
+        let scene = prediction.scene(overlay_size(outcome), colours);
+        Ok(Self {
             headline: prediction.headline(),
             table: prediction.table(),
             companions: companions.map(|(name, head)| (name.clone(), head.table())).collect(),
-            scene: None,
-        };
-        let fitted = &outcome.preprocessed.fitted;
-        let picture = fitted.placement.picture;
-        let Some(scene) =
-            prediction.scene(picture.with_longest_side_in(OVERLAY_SIDE, OVERLAY_SIDE))
-        else {
-            return Ok(without_scene);
-        };
-        let cells = scene.base.pixels().map_or(picture, |pixels| pixels.size());
-        let base = match scene.base {
-            Base::Picture => DrawnBase::Picture,
-            Base::Generated(pixels) => DrawnBase::Generated {
-                before: Drawable::of(&fitted.pixels)?,
-                after: Drawable::of(&pixels)?,
-            },
-            Base::Heat { pixels, scale, covers_input } => {
-                DrawnBase::Heat { drawable: Drawable::of(&pixels)?, scale, covers_input }
-            }
-        };
-        Ok(Self {
-            scene: Some(DrawnScene { base, cells, overlays: scene.overlays }),
-            ..without_scene
+            scene: scene.map(|scene| DrawnScene::new(scene, outcome)).transpose()?,
         })
     }
+}
+
+fn overlay_size(outcome: &Outcome) -> Size {
+    outcome.preprocessed.fitted.placement.picture.with_longest_side_in(OVERLAY_SIDE, OVERLAY_SIDE)
 }

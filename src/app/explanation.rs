@@ -4,7 +4,7 @@ use super::{Card, Difference, InputPreview, LiveInput};
 use crate::diagnose::Explanation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::preprocess::{Fitting, InputTensor, RecipeEdits, Size};
-use crate::session::{Explained, Outcome, Preprocessed, Setup};
+use crate::session::{Explained, Outcome, Preprocessed, Setup, study};
 use crate::tensor::{Grid, Named, Saved, Stats, Tensor};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
@@ -81,9 +81,10 @@ impl Examination {
             let user_outcome = check_type(&explanation.item, &intended_input.input)
                 .and_then(|()| check_fits(&user_input.input, &intended_input.input, &setup))
                 .and_then(|()| setup.finish(user_input.clone(), None, cancel));
-            self.results = Some([user_outcome, intended].map(|outcome| Card::of(outcome?)));
+            self.results = Some(cards([user_outcome, intended]));
         }
-        self.difference = Difference::of_inputs([&user_input.input, &intended_input.input]);
+        self.difference =
+            Difference::of_inputs(&[Some([&user_input.input, &intended_input.input])]).remove(0);
         self.inputs = Some([InputPreview::new(user_input)?, InputPreview::new(intended_input)?]);
         Ok(())
     }
@@ -108,10 +109,15 @@ impl Examination {
                 Some(intended.postprocessed.layout.value().other());
         }
         let user_outcome = setup.finish(intended.preprocessed.clone(), None, cancel)?;
-        self.difference = Difference::of_outputs([&user_outcome, &intended]);
-        self.results = Some([user_outcome, intended].map(Card::of));
+        self.difference = Difference::of_outputs(&[Some([&user_outcome, &intended])]).remove(0);
+        self.results = Some(cards([user_outcome, intended].map(Ok)));
         Ok(())
     }
+}
+
+fn cards(outcomes: [Result<Outcome>; 2]) -> [Result<Card>; 2] {
+    let colours = study::colours_of(&outcomes);
+    outcomes.map(|outcome| Card::of(outcome?, &colours))
 }
 
 /// The user's values in the intended shape if they are as many, and else in their own.

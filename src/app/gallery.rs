@@ -1,64 +1,58 @@
 //! The open pictures, the one that is selected, and their thumbnails.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use image::RgbaImage;
-use lru::LruCache;
 
 use super::decoded::DecodedPictures;
-use super::{Drawable, Job, Jobs};
+use super::picture_names::{self, PictureName};
+use super::previews::Previews;
+use super::{Drawable, Jobs};
 use crate::error::Result;
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::Shared;
 
 const THUMBNAIL_SIDE: usize = 128;
 const KEPT_THUMBNAILS: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
-/// Only a few are made at once, so that scrolling does not hold up the selected picture.
-const THUMBNAILS_AT_ONCE: usize = 2;
 
 pub enum GalleryRequest {
     /// Adds those that are not here yet, and selects the first that was given.
     Add(Vec<PictureSource>),
     Paste(RgbaImage),
     Select(usize),
-    /// Moves the selection by so many places.
-    Step(isize),
     RemoveSelected,
     RemoveAll,
 }
 
 pub struct Gallery {
-    jobs: Jobs,
     /// It is replaced rather than changed, so that jobs can hold it and tell when it is out of date.
     pictures: Shared<Vec<PictureSource>>,
     selected: usize,
     pasted: usize,
     pub(super) decoded: DecodedPictures,
-    thumbnails: RefCell<Thumbnails>,
-}
-
-struct Thumbnails {
-    made: LruCache<PictureSource, Result<Drawable>>,
-    making: Vec<(PictureSource, Job<Drawable>)>,
+    names: Vec<PictureName>,
+    thumbnails: Previews<Drawable>,
 }
 
 impl Gallery {
     pub(super) fn new(jobs: &Jobs) -> Self {
-        let thumbnails = Thumbnails { made: LruCache::new(KEPT_THUMBNAILS), making: Vec::new() };
         Self {
-            jobs: jobs.clone(),
             pictures: Shared::default(),
             selected: 0,
             pasted: 0,
             decoded: DecodedPictures::default(),
-            thumbnails: RefCell::new(thumbnails),
+            names: Vec::new(),
+            thumbnails: Previews::new(jobs, KEPT_THUMBNAILS),
         }
     }
 
     pub fn pictures(&self) -> &Shared<Vec<PictureSource>> {
         &self.pictures
+    }
+
+    pub fn name(&self, position: usize) -> &PictureName {
+        &self.names[position]
     }
 
     pub fn position(&self) -> usize {
@@ -71,19 +65,9 @@ impl Gallery {
 
     /// `None` until it has been made. Ask only for those on screen.
     pub fn thumbnail(&self, source: &PictureSource) -> Option<Result<Drawable>> {
-        let Thumbnails { made, making } = &mut *self.thumbnails.borrow_mut();
-        for (source, job) in making.extract_if(.., |(_, job)| !job.is_running()) {
-            made.put(source, job.wait());
-        }
-        let is_asked_for =
-            made.contains(source) || making.iter().any(|(making, _)| making == source);
-        if !is_asked_for && making.len() < THUMBNAILS_AT_ONCE {
-            let wanted = source.clone();
-            let make =
-                move |_: &_| Ok(Picture::decode(&wanted)?.pixels.preview(THUMBNAIL_SIDE)?.into());
-            making.push((source.clone(), self.jobs.spawn(make)));
-        }
-        made.get(source).cloned()
+        self.thumbnails.get(source, |source, _| {
+            Ok(Picture::decode(source)?.pixels.preview(THUMBNAIL_SIDE)?.into())
+        })
     }
 
     pub(super) fn handle(&mut self, request: GalleryRequest) {
@@ -97,7 +81,6 @@ impl Gallery {
                 }]);
             }
             GalleryRequest::Select(position) => self.select(position),
-            GalleryRequest::Step(by) => self.select(self.selected.saturating_add_signed(by)),
             GalleryRequest::RemoveSelected => {
                 let selected = self.selected().cloned();
                 self.retain(|picture| Some(picture) != selected.as_ref());
@@ -114,24 +97,26 @@ impl Gallery {
         let Some(first) = added.first().cloned() else { return };
         let mut seen = HashSet::new();
         let all = self.pictures.iter().cloned().chain(added);
-        self.pictures = Shared::new(all.filter(|picture| seen.insert(picture.clone())).collect());
+        self.replace(all.filter(|picture| seen.insert(picture.clone())).collect());
         self.select(self.pictures.iter().position(|picture| *picture == first).unwrap_or(0));
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(&PictureSource) -> bool) {
         let kept_before =
             self.pictures[..self.selected].iter().filter(|picture| keep(picture)).count();
-        self.pictures =
-            Shared::new(self.pictures.iter().filter(|picture| keep(picture)).cloned().collect());
+        self.replace(self.pictures.iter().filter(|picture| keep(picture)).cloned().collect());
         self.select(kept_before);
+    }
+
+    fn replace(&mut self, pictures: Vec<PictureSource>) {
+        self.names = picture_names::of(&pictures);
+        self.pictures = Shared::new(pictures);
     }
 
     /// Has a picture read from its file again when it is next needed.
     pub(super) fn forget(&mut self, source: &PictureSource) {
         self.decoded.forget(source);
-        let Thumbnails { made, making } = self.thumbnails.get_mut();
-        made.pop(source);
-        making.retain(|(making, _)| making != source);
+        self.thumbnails.forget(source);
     }
 }
 
@@ -151,7 +136,7 @@ mod tests {
         assert_eq!((&**gallery.pictures(), gallery.position()), (&files("abcd"), 2));
         gallery.retain(|picture| picture.name() != "a");
         assert_eq!(gallery.selected().unwrap().name(), "c");
-        gallery.handle(GalleryRequest::Step(5));
+        gallery.handle(GalleryRequest::Select(5));
         gallery.handle(GalleryRequest::RemoveSelected);
         assert_eq!(gallery.selected().unwrap().name(), "c");
         gallery.handle(GalleryRequest::RemoveAll);

@@ -21,6 +21,7 @@ pub struct Attachments {
     pub labels: Option<Labels>,
     /// The choices of the command line, which override all of the above.
     pub flags: Choices,
+    pub is_lesson: bool,
 }
 
 /// A model that is loading, or one that has failed to.

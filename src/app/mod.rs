@@ -11,6 +11,7 @@ mod comparing;
 mod decoded;
 mod derived;
 mod difference;
+mod digest;
 mod drawable;
 mod drawing;
 mod explanation;
@@ -25,9 +26,13 @@ mod messages;
 mod open_model;
 mod opened_files;
 mod opening;
+mod picture_names;
 mod pipeline;
+mod previews;
 mod remembered;
 mod request;
+mod result_tiles;
+mod review;
 mod saving;
 mod session_file;
 mod timing;
@@ -44,8 +49,9 @@ pub use self::comparing::{Card, Cards, CompareRequest, Comparing, Contrast, Resu
 pub use self::decoded::DecodedPicture;
 pub use self::derived::{Derived, Snapshot};
 pub use self::difference::Difference;
+pub use self::digest::Digest;
 pub use self::drawable::Drawable;
-pub use self::drawing::{Drawing, DrawnBase, DrawnScene, InputPreview};
+pub use self::drawing::{Drawing, DrawnBase, DrawnChanges, DrawnScene, InputPreview};
 pub use self::explanation::Examination;
 use self::file_queue::FileQueue;
 use self::gallery::Gallery;
@@ -58,9 +64,13 @@ pub use self::machine::{Machine, MachineRequest};
 pub use self::memory::{DrawnTensor, MemoryMap};
 use self::messages::Messages;
 pub use self::open_model::OpenModel;
+pub use self::opened_files::MODEL_ENDINGS;
 use self::pipeline::Pipeline;
 pub use self::pipeline::{LiveInput, LiveResult};
 pub use self::request::{Dismissal, Request};
+pub use self::result_tiles::ResultTile;
+use self::review::Review;
+pub use self::review::{Criterion, Filter, Order};
 pub use self::saving::{PendingSave, SaveKind};
 use self::user_tensor::UserTensor;
 use self::watcher::Watcher;
@@ -70,7 +80,7 @@ use crate::error::{Error, Result};
 use crate::model::{Format, ModelSource};
 use crate::postprocess::{Finding, OverlayStyle};
 use crate::preprocess::RecipeEdits;
-use crate::session::{Choices, Host, Model, Settings, Setup};
+use crate::session::{Choices, Host, Model, Page, Settings, Setup};
 
 /// Each part owns its own state and jobs. Only what involves several of them is done here.
 pub struct Workspace {
@@ -79,6 +89,10 @@ pub struct Workspace {
     pub loader: Loader,
     pub model: Option<OpenModel>,
     pub gallery: Gallery,
+    pub review: Review,
+    pub page: Page,
+    /// Whether the open model is the sample that shows a mistake being found and mended.
+    pub is_in_lesson: bool,
     /// They can be made before there is a model, and carry over from an ONNX file to its engine.
     pub choices: History<Choices>,
     pub overlay_style: OverlayStyle,
@@ -113,6 +127,9 @@ impl Workspace {
             loader: Loader::default(),
             model: None,
             gallery: Gallery::new(&jobs),
+            review: Review::default(),
+            page: Page::default(),
+            is_in_lesson: false,
             choices: History::default(),
             overlay_style: OverlayStyle::default(),
             pipeline: Pipeline::new(&jobs),
@@ -153,12 +170,20 @@ impl Workspace {
         let model = self.model.as_ref().map(|open| &open.model);
         let saved_outputs = self.user_tensor.as_ref().and_then(UserTensor::outputs_on_show);
         self.pipeline.follow(model, choices, &self.gallery, saved_outputs);
+        let needs_all_results = self.review.filter.needs_results();
         if let Some(open) = &mut self.model
-            && let Err(error) =
-                open.follow(choices, &self.pipeline, &self.gallery, self.saving.is_some())
+            && let Err(error) = open.follow(
+                choices,
+                &self.pipeline,
+                &self.gallery,
+                needs_all_results,
+                self.saving.is_some(),
+            )
         {
             self.messages.add_error(error);
         }
+        let run = self.model.as_ref().and_then(|open| open.batch_run.as_ref());
+        self.review.follow(&self.gallery, run);
     }
 
     /// Carries out what each job that has finished asks for.
@@ -242,7 +267,8 @@ impl Workspace {
     pub fn findings(&self) -> Option<Vec<Finding>> {
         let result = self.pipeline.result().filter(|_| self.pipeline.error().is_none())?;
         let preprocessor = &result.setup.preprocessor;
-        let mut findings = result.outcome.findings.clone();
+        let mut findings = diagnose::contradictions(&preprocessor.recipe, &preprocessor.guess);
+        findings.extend(result.outcome.findings.iter().cloned());
         if result.input.picture.drawable.has_transparency {
             findings.extend(diagnose::transparency(&preprocessor.recipe));
         }

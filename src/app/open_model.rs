@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::derived::Lazy;
 use super::memory::{MemoryKey, MemoryMap};
 use super::remembered::Remembered;
+use super::result_tiles::ResultTiles;
 use super::timing::{Subject, Timing};
-use super::{BatchRun, Comparing, Gallery, Jobs, LiveResult, Pipeline};
+use super::{BatchRun, Comparing, Gallery, Jobs, LiveResult, Pipeline, ResultTile};
 use crate::error::Result;
 use crate::export::{Export, Target};
 use crate::import::Imported;
@@ -30,6 +31,7 @@ pub struct OpenModel {
     pub timing: Option<Timing>,
     /// `None` if the model's choices are not to be saved.
     pub(super) remembered: Option<Remembered>,
+    tiles: Option<ResultTiles>,
     details: Lazy<(), Details>,
     memory_map: Lazy<MemoryKey, MemoryMap>,
     code: Lazy<(Shared<LiveResult>, Target), Export>,
@@ -47,6 +49,7 @@ impl OpenModel {
             batch_run: None,
             timing: None,
             remembered,
+            tiles: None,
             details: Lazy::default(),
             memory_map: Lazy::default(),
             code: Lazy::default(),
@@ -64,6 +67,11 @@ impl OpenModel {
     pub fn details(&self) -> Option<Result<Shared<Details>>> {
         let model = self.model.clone();
         self.details.get(&self.jobs, (), move |(), _, cancel| model.details(cancel)).current
+    }
+
+    /// A picture's result in small. `None` until it has been made.
+    pub fn result_tile(&self, source: &PictureSource) -> Option<Result<ResultTile>> {
+        self.tiles.as_ref()?.get(source)
     }
 
     /// The newest export, which may still be for an earlier result.
@@ -125,10 +133,15 @@ impl OpenModel {
         choices: &Choices,
         pipeline: &Pipeline,
         gallery: &Gallery,
+        needs_all_results: bool,
         is_saving: bool,
     ) -> Result<()> {
+        let setup = pipeline.setup().ok();
+        if self.tiles.as_ref().map(|tiles| &tiles.setup) != setup {
+            self.tiles = setup.map(|setup| ResultTiles::new(&self.jobs, setup));
+        }
         self.comparing.drop_outdated(choices, gallery.pictures());
-        self.follow_batch_run(pipeline, gallery);
+        self.follow_batch_run(pipeline, gallery, needs_all_results);
         self.follow_search(pipeline, gallery, is_saving);
         match &mut self.remembered {
             Some(remembered) => remembered.follow(&self.jobs, choices),
@@ -136,13 +149,16 @@ impl OpenModel {
         }
     }
 
-    fn follow_batch_run(&mut self, pipeline: &Pipeline, gallery: &Gallery) {
+    fn follow_batch_run(&mut self, pipeline: &Pipeline, gallery: &Gallery, is_needed: bool) {
         let pictures = gallery.pictures();
         let Ok(setup) = pipeline.setup() else {
             self.batch_run = None;
             return;
         };
         self.batch_run.take_if(|run| !run.is_of(setup, pictures));
+        if is_needed && self.batch_run.is_none() && pipeline.waited().is_none() {
+            self.run_all(setup, gallery);
+        }
         let is_idle = pipeline.waited().is_none() && pipeline.error().is_none();
         if self.batch_run.is_none()
             && is_idle
@@ -181,11 +197,13 @@ impl OpenModel {
     /// For when a picture's file has changed.
     pub(super) fn forget_results(&mut self) {
         self.comparing.forget_results();
+        self.tiles = None;
         self.batch_run = None;
     }
 
     pub(super) fn kill_jobs(&mut self) {
         self.comparing.kill_jobs();
+        self.tiles = None;
         if let Some(timing) = &self.timing {
             timing.kill();
         }

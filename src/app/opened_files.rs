@@ -14,7 +14,7 @@ use crate::tensor::{Saved, npy};
 use crate::util::files;
 
 /// A broken model with such an ending is explained as one, and not taken for a list of labels.
-const MODEL_ENDINGS: [&str; 4] = ["onnx", "engine", "plan", "trt"];
+pub const MODEL_ENDINGS: [&str; 4] = ["onnx", "engine", "plan", "trt"];
 
 /// Everything that came in one go.
 #[derive(Default)]

@@ -7,11 +7,12 @@ use super::loading::{Attachments, LoadedModel};
 use super::opened_files::OpenedFiles;
 use super::pipeline::Pipeline;
 use super::remembered::Remembered;
-use super::{OpenModel, Request, UserTensor, Workspace};
+use super::{Filter, OpenModel, Request, UserTensor, Workspace};
 use crate::backend::Backend;
 use crate::model::ModelSource;
-use crate::preprocess::{PictureSource, RecipeEdits};
-use crate::session::{Choices, Model};
+use crate::preprocess::{Channels, PictureSource, RecipeEdits};
+use crate::samples::Sample;
+use crate::session::{Choices, Model, Page};
 
 impl Workspace {
     pub(super) fn open(&mut self, paths: Vec<PathBuf>, flags: Choices) {
@@ -42,7 +43,7 @@ impl Workspace {
         self.gallery.add(pictures.pictures);
 
         let saved_model = document.as_ref().and_then(|document| document.model.clone());
-        let attachments = Attachments { document, recipe, labels, flags };
+        let attachments = Attachments { document, recipe, labels, flags, is_lesson: false };
         match model.or(saved_model.map(|path| path.into_os_string().into())) {
             Some(source) => {
                 // The flags hold even if this model fails, for whichever is opened in its place.
@@ -59,7 +60,18 @@ impl Workspace {
     /// With neither a model nor a picture there is nothing to explain a tensor by, so it is shown.
     pub(super) fn use_tensor(&mut self, mut tensor: UserTensor) {
         tensor.is_on_show = self.model_source().is_none() && self.gallery.pictures().is_empty();
+        self.page = if tensor.is_on_show { Page::Result } else { Page::Explain };
         self.user_tensor = Some(tensor);
+    }
+
+    /// The pictures are fed blue first, as OpenCV reads them.
+    pub(super) fn start_lesson(&mut self) {
+        let recipe = RecipeEdits { channels: Some(Channels::Bgr), ..RecipeEdits::default() };
+        let flags = Choices { recipe, ..Choices::default() };
+        self.load(
+            Sample::Classes.into(),
+            Attachments { flags, is_lesson: true, ..Attachments::default() },
+        );
     }
 
     /// Applies a recipe, labels and flags, or keeps them for the model that is loading if one is.
@@ -117,6 +129,8 @@ impl Workspace {
         }
         self.gallery.retain(|picture| !matches!(picture, PictureSource::Sample(_)));
         self.choices = History::default();
+        self.review.filter = Filter::default();
+        self.page = Page::Result;
     }
 
     /// Makes a model that has loaded the open one.
@@ -150,6 +164,11 @@ impl Workspace {
         if let Some(document) = &attachments.document {
             self.restore_comparison(document);
         }
+        if attachments.is_lesson {
+            self.is_in_lesson = true;
+            self.page = Page::Result;
+            self.gallery.add(vec![PictureSource::Sample(Sample::Classes.first_picture())]);
+        }
         let has_session = attachments.document.is_some();
         self.attach(attachments);
         if has_session && let Some(open) = &mut self.model {
@@ -179,6 +198,8 @@ impl Workspace {
             self.remember_last_choices(previous);
         }
         self.choices = History::starting_at(choices);
+        // The classes were the other model's.
+        self.review.filter.criterion = None;
     }
 
     /// A sample's pictures come and go with it.
@@ -201,6 +222,7 @@ impl Workspace {
         self.pipeline.kill();
         self.pipeline = Pipeline::new(&self.jobs);
         self.messages.notices.clear();
+        self.is_in_lesson = false;
         if let Some(tensor) = &mut self.user_tensor {
             tensor.is_on_show = false;
         }

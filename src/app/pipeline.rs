@@ -256,7 +256,7 @@ fn finish(
 ) -> Result<(Outcome, Result<Drawing>)> {
     let outcome =
         setup.finish(preprocessed.clone(), earlier.map(|earlier| &earlier.outcome), cancel)?;
-    let drawing = Drawing::of(&outcome);
+    let drawing = Drawing::of(&outcome, &outcome.colours());
     Ok((outcome, drawing))
 }
 

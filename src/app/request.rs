@@ -7,14 +7,15 @@ use image::RgbaImage;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
 use super::{
-    CompareRequest, GalleryRequest, MachineRequest, Replacement, UserTensor, Workspace, Writing,
+    CompareRequest, Filter, GalleryRequest, MachineRequest, Replacement, UserTensor, Workspace,
+    Writing,
 };
 use crate::error::Error;
 use crate::import::Imported;
 use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels, OverlayStyle};
 use crate::preprocess::PictureSource;
-use crate::session::{Choices, Settings, Truth};
+use crate::session::{Choices, Page, Settings, Truth};
 use crate::tensor::Saved;
 
 pub enum Request {
@@ -39,6 +40,8 @@ pub enum Request {
     UseLabels(Labels),
     UseRecipe(Box<Imported>),
     UseTensor(UserTensor),
+    /// A session's tensor, which leaves the page as the session has it.
+    RestoreTensor(UserTensor),
 
     Choose(Box<dyn FnOnce(&mut Choices) + Send>),
     Undo,
@@ -50,6 +53,12 @@ pub enum Request {
     ShowTensor(bool),
     CloseTensor,
 
+    TurnTo(Page),
+    /// Opens a sample with a usual mistake in its recipe.
+    StartLesson,
+    /// Moves the selection by so many places in the list of pictures.
+    Step(isize),
+    SetFilter(Filter),
     Gallery(GalleryRequest),
     Machine(MachineRequest),
     Compare(CompareRequest),
@@ -71,6 +80,7 @@ pub enum Request {
     CopyView(Box<dyn FnOnce(RgbaImage) + Send>),
 
     Announce(String),
+    Report(Error),
     Dismiss(Dismissal),
     /// From a job that has nothing to ask for.
     Nothing,
@@ -82,6 +92,7 @@ pub enum Dismissal {
     Notice(String),
     OfferedRecipes,
     OfferedLabels,
+    Lesson,
     Loading,
     Building,
 }
@@ -167,6 +178,7 @@ impl Workspace {
                 self.attach(Attachments { recipe: Some(*recipe), ..Attachments::default() })
             }
             Request::UseTensor(tensor) => self.use_tensor(tensor),
+            Request::RestoreTensor(tensor) => self.user_tensor = Some(tensor),
 
             Request::Choose(change) => change(self.choices.current_mut()),
             Request::Undo => self.choices.undo(),
@@ -180,6 +192,14 @@ impl Workspace {
             }
             Request::CloseTensor => self.user_tensor = None,
 
+            Request::TurnTo(page) => self.page = page,
+            Request::StartLesson => self.start_lesson(),
+            Request::Step(by) => {
+                if let Some(position) = self.review.step(self.gallery.position(), by) {
+                    self.gallery.select(position);
+                }
+            }
+            Request::SetFilter(filter) => self.review.filter = filter,
             Request::Gallery(request) => self.gallery.handle(request),
             Request::Machine(request) => self.change_machine(request),
             Request::Compare(request) => {
@@ -215,6 +235,7 @@ impl Workspace {
             Request::CopyView(clipboard) => self.copy_view(clipboard),
 
             Request::Announce(news) => self.messages.announce(news),
+            Request::Report(error) => self.messages.add_error(error),
             Request::Dismiss(dismissal) => self.dismiss(dismissal),
             Request::Nothing => {}
         }
@@ -249,6 +270,7 @@ impl Workspace {
                     open.has_declined_labels = true;
                 }
             }
+            Dismissal::Lesson => self.is_in_lesson = false,
             Dismissal::Loading => _ = self.loader.abandon(),
             Dismissal::Building => {
                 if let Some(building) = self.building.take() {

@@ -43,6 +43,10 @@ impl PendingSave {
         Self { file_name: file_name.into(), write: Box::new(write), export: None }
     }
 
+    pub fn picture(file_name: String, image: RgbaImage) -> Self {
+        Self::new(file_name, move |path| save::rgba(&image, path))
+    }
+
     pub(super) fn companion_paths(&self, path: &Path) -> Result<Vec<PathBuf>> {
         let Some((result, target)) = &self.export else { return Ok(Vec::new()) };
         Ok(result.export(*target, &files::stem_of(path))?.companion_paths(path))

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 
-use super::{CompareRequest, Comparing, GalleryRequest, Request, Workspace};
+use super::{CompareRequest, Comparing, GalleryRequest, Request, UserTensor, Workspace};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
-use crate::session::{Document, save};
+use crate::session::{Document, Page, save};
+use crate::tensor::Saved;
 use crate::util::files;
 
 impl Workspace {
@@ -26,6 +27,7 @@ impl Workspace {
                 .filter(|&backend| backend != Backend::Auto),
             true_masks: self.comparing().and_then(Comparing::truth_folder),
             tensor: self.user_tensor.as_ref().map(|tensor| tensor.saved.path.clone()),
+            page: Some(self.page),
             selected: self.gallery.position(),
             mask: self.overlay_style,
             choices: self.choices().clone(),
@@ -50,6 +52,10 @@ impl Workspace {
         self.gallery.add(document.pictures.iter().map(|path| PictureSource::named(path)).collect());
         self.gallery.select(document.selected);
         self.overlay_style = document.mask;
+        let is_on_show = document.model.is_none() && document.pictures.is_empty();
+        let usual =
+            if document.tensor.is_some() && !is_on_show { Page::Explain } else { Page::Result };
+        self.page = document.page.unwrap_or(usual);
         // The choices hold even if the model is missing, for whichever is opened in its place.
         self.choices.current_mut().clone_from(&document.choices);
         if let Some(error) = document.label_error.clone() {
@@ -57,7 +63,11 @@ impl Workspace {
         }
         self.user_tensor = None;
         if let Some(path) = document.tensor.clone() {
-            self.handle(Request::OpenTensor(path));
+            self.files.read(move || {
+                let mut tensor = UserTensor::new(Saved::load(&path)?)?;
+                tensor.is_on_show = is_on_show;
+                Ok(Request::RestoreTensor(tensor))
+            });
         }
     }
 

@@ -13,7 +13,7 @@ use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
 use crate::preprocess::{PictureSource, RecipeEdits, Variation};
 use crate::session::study::{self, Study};
-use crate::session::{Choices, Host, Report, Truth, Variant};
+use crate::session::{Choices, Host, Influence, Report, Truth, Variant};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
@@ -258,6 +258,8 @@ fn to_text(report: &Report) -> String {
     }
     let totals = report.totals();
     let best = ComparisonTotals::best(&totals);
+    let influence = Influence::of(report.variants, &totals)
+        .map_or(String::new(), |influence| format!("\n\n{}", influence.verdict));
     let totals =
         report.variants.iter().zip(totals).enumerate().map(|(position, (variant, totals))| {
             let roles = [(position == 0, "the reference"), (best == Some(position), "the best")];
@@ -269,7 +271,11 @@ fn to_text(report: &Report) -> String {
                 against(variant, totals.truth_words(), totals.baseline_words()),
             ]
         });
-    format!("{text}All {}\n{}", text::counted(report.rows.len(), "picture"), output::table(totals))
+    format!(
+        "{text}All {}\n{}{influence}",
+        text::counted(report.rows.len(), "picture"),
+        output::table(totals)
+    )
 }
 
 /// Numbers, each after what it is measured against.

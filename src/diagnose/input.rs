@@ -1,9 +1,11 @@
 //! The findings that can be made before the model has run.
 
+use crate::basis::Basis;
 use crate::model::Affine;
 use crate::postprocess::Finding;
 use crate::preprocess::{
-    Alpha, Channels, InputTensor, Normalize, PerColour, Recipe, RecipeEdits, inner_normalization,
+    Alpha, Channels, InputTensor, Normalize, PerColour, Recipe, RecipeEdits, RecipeGuess,
+    inner_normalization,
 };
 use crate::tensor::DType;
 use crate::util::choice::Choice;
@@ -16,6 +18,39 @@ pub fn input_findings(input: &InputTensor, inner: Option<&Affine>) -> Vec<Findin
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// A finding for each of the channel order, normalization and fit that was chosen against what the
+/// model states.
+pub fn contradictions(recipe: &Recipe, guess: &RecipeGuess) -> Vec<Finding> {
+    let RecipeGuess { recipe: stated, basis } = guess;
+    let none = RecipeEdits::default;
+    let Recipe { channels, normalize, mean, std, fit, .. } = *stated;
+    let parts = [
+        ("Channels", &basis.channels, RecipeEdits { channels: Some(channels), ..none() }),
+        (
+            "Normalize",
+            &basis.normalize,
+            RecipeEdits { normalize: Some(normalize), mean, std, ..none() },
+        ),
+        ("Fit", &basis.fit, RecipeEdits { fit: Some(fit), ..none() }),
+    ];
+    let finding = |(part, basis, edits): (&str, &Basis, RecipeEdits)| {
+        let Basis::Stated(reason) = basis else { return None };
+        let mended = recipe.with(&edits);
+        let is_same = (mended.channels, mended.fit, mended.constants(255.0))
+            == (recipe.channels, recipe.fit, recipe.constants(255.0));
+        if is_same {
+            return None;
+        }
+        let [chosen, right] = Recipe::labels(&[recipe, &mended]).try_into().ok()?;
+        let message = format!("{part} is {chosen}, but should be {right}. {reason}");
+        Some(
+            Finding::warning("contradicts-model", message)
+                .fixed_by_recipe(format!("Use {right}"), edits),
+        )
+    };
+    parts.into_iter().filter_map(finding).collect()
 }
 
 /// The finding for a picture that has transparent pixels.
@@ -48,7 +83,7 @@ fn layout(input: &InputTensor) -> Option<Finding> {
 fn wrong_scale(input: &InputTensor) -> Option<Finding> {
     let [low, high] = input.possible;
     let is_nearly_constant = 4.0 * (high - low) < low.abs().max(high.abs());
-    let message = "The picture hardly changes the input. Mean and deviation are on the 0…1 scale: \
+    let message = "The picture hardly changes the input. Mean and std are on the 0…1 scale: \
                    divide those for 0…255 by 255.";
     is_nearly_constant.then(|| Finding::warning("scale", message))
 }

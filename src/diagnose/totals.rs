@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::comparison::{Comparison, non_finite_words};
 use crate::postprocess::{ClassOverlap, Score, Totals};
+use crate::util::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct ComparisonTotals {
@@ -11,6 +12,7 @@ pub struct ComparisonTotals {
     against_baseline: Totals,
     /// How many pictures were compared with the baseline.
     pub compared: usize,
+    disagreement_sum: f64,
     pub worst_error: f64,
     pub non_finite: usize,
     /// The outputs that the baseline lacks.
@@ -24,6 +26,7 @@ pub struct ComparisonTotals {
 impl ComparisonTotals {
     pub fn add(&mut self, comparison: &Comparison) {
         self.compared += 1;
+        self.disagreement_sum += comparison.disagreement();
         self.worst_error = self.worst_error.max(comparison.worst_error());
         self.non_finite += comparison.non_finite();
         self.not_compared.extend(comparison.not_compared.iter().cloned());
@@ -51,6 +54,11 @@ impl ComparisonTotals {
         self.against_truth.values().next().map(|(_, value)| value)
     }
 
+    /// The mean disagreement with the baseline, from 0 to 1, if any picture was compared.
+    pub fn disagreement(&self) -> Option<f64> {
+        (self.compared > 0).then(|| self.disagreement_sum / self.compared as f64)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = (&'static str, f64)> {
         self.against_truth.values().chain(self.against_baseline.values())
     }
@@ -65,7 +73,7 @@ impl ComparisonTotals {
         if self.non_finite > 0 {
             words.push(non_finite_words(self.non_finite));
         } else if self.compared > 0 && self.worst_error.is_finite() {
-            words.push(format!("relative error {:.1e}", self.worst_error));
+            words.push(format!("relative error {}", text::error_size(self.worst_error)));
         }
         words
     }

@@ -14,8 +14,8 @@ pub type Colour = [u8; 3];
 
 /// Okabe and Ito's colours, then Tol's, which colour-blind readers can tell apart.
 const CLASS_COLOURS: [Colour; 12] = [
-    [0x56, 0xb4, 0xe9],
     [0xe6, 0x9f, 0x00],
+    [0x56, 0xb4, 0xe9],
     [0x00, 0x9e, 0x73],
     [0xcc, 0x79, 0xa7],
     [0xf0, 0xe4, 0x42],
@@ -28,11 +28,16 @@ const CLASS_COLOURS: [Colour; 12] = [
     [0x66, 0x55, 0xcc],
 ];
 
+pub const BRIGHT_COLOURS: usize = CLASS_COLOURS.len();
+const ROUNDS: usize = 3;
+/// After so many classes the colours repeat.
+pub const PALETTE_SIZE: usize = ROUNDS * BRIGHT_COLOURS;
+
 const NOT_FINITE: Colour = [255, 0, 96];
 
 /// Later rounds of the palette are lighter or darker.
 pub fn class_colour(class: usize) -> Colour {
-    let round = class / CLASS_COLOURS.len() % 3;
+    let round = class / CLASS_COLOURS.len() % ROUNDS;
     CLASS_COLOURS[class % CLASS_COLOURS.len()].map(|level| match round {
         0 => level,
         1 => level / 2 + 112,

@@ -7,7 +7,10 @@
 //!
 //! Only `tasks` knows one kind of result from another.
 
+mod areas;
+mod changes;
 mod choices;
+mod class_colours;
 pub mod clutter;
 pub mod colours;
 mod decoder;
@@ -33,7 +36,10 @@ mod truth;
 
 use std::cmp::Reverse;
 
+pub use self::areas::Areas;
+pub use self::changes::{ChangeKind, Changes};
 pub use self::choices::{Activation, CommonEdits};
+pub use self::class_colours::ClassColours;
 pub use self::decoder::{Decoder, Postprocessed};
 pub use self::dequantize::Dequantization;
 pub use self::evidence::{Judging, RecipeEvidence, Trial, Yardstick};

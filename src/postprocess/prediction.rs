@@ -6,8 +6,8 @@ use std::fmt::Debug;
 use serde_json::Value;
 
 use super::{
-    Agreement, Direction, Finding, PictureTruth, Program, RecipeEvidence, Scene, Score, Table,
-    Trial,
+    Agreement, Changes, ClassColours, Direction, Finding, PictureTruth, Program, RecipeEvidence,
+    Scene, Score, Table, Trial,
 };
 use crate::error::Result;
 use crate::preprocess::{InputTensor, Pixels, Size};
@@ -16,8 +16,19 @@ use crate::tensor::Grid;
 /// The window, saved pictures, comparisons and the command line know a result only by this trait.
 /// A task implements the methods that apply to it.
 pub trait Prediction: Any + Debug + Send + Sync {
-    /// The result in a few words, for a list of pictures.
+    /// The result in a few words, as the terminal, CSV and JSON have it.
     fn summary(&self) -> String;
+
+    /// The same for the window and pictures, where a confidence is a decimal and only an area is
+    /// a percentage.
+    fn brief(&self) -> String {
+        self.summary()
+    }
+
+    /// The classes that it has found. The first have the first claim to their usual colours.
+    fn classes(&self) -> Vec<usize> {
+        Vec::new()
+    }
 
     /// One line on how the result came about, to go under it.
     fn caption(&self) -> String;
@@ -41,7 +52,7 @@ pub trait Prediction: Any + Debug + Send + Sync {
 
     /// What to draw, unless the table is all there is. A raster over the picture is painted at
     /// `size`, which has the picture's proportions.
-    fn scene(&self, _size: Size) -> Option<Scene> {
+    fn scene(&self, _size: Size, _colours: &ClassColours) -> Option<Scene> {
         None
     }
 
@@ -89,6 +100,12 @@ pub trait Prediction: Any + Debug + Send + Sync {
     /// How it agrees with another prediction for the same picture. `None` if that is of another
     /// kind, or if only the raw values can be compared.
     fn compare(&self, _reference: &dyn Prediction) -> Option<Agreement> {
+        None
+    }
+
+    /// Where it differs from another prediction of its kind, with any raster painted at `size`.
+    /// `None` if a map of the differences between the outputs says all that there is to say.
+    fn changes(&self, _reference: &dyn Prediction, _size: Size) -> Option<Changes> {
         None
     }
 

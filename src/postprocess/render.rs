@@ -29,13 +29,13 @@ pub fn draw(
         match overlay {
             Overlay::Fill(layer) => lay_over(base, layer, style.opacity),
             Overlay::Cover(layer) => lay_over(base, layer, 1.0),
-            Overlay::Outline(layer) if style.outline => lay_over(base, layer, 1.0),
+            Overlay::Outline { image, .. } if style.outline => lay_over(base, image, 1.0),
             Overlay::Path { points, is_closed, colour, .. } => {
                 let points: Vec<_> = points.iter().copied().map(drawn_at).collect();
                 let width = clutter::line_width(&points, *is_closed, thickness as f32);
                 draw_path(base, &points, *is_closed, *colour, width, dot_radius);
             }
-            Overlay::Key(_) | Overlay::Outline(_) | Overlay::Tag { .. } => {}
+            Overlay::Key(_) | Overlay::Outline { .. } | Overlay::Tag { .. } => {}
         }
     }
     if longest_side >= LEAST_SIDE_FOR_TAGS || scale >= 1.0 {

@@ -3,6 +3,7 @@
 use image::RgbaImage;
 use serde::{Deserialize, Serialize};
 
+use super::Areas;
 use super::colours::{Colour, ColourMap};
 use crate::preprocess::Pixels;
 use crate::util::Shared;
@@ -42,8 +43,8 @@ pub enum Overlay {
     Cover(Shared<RgbaImage>),
     /// What the colours of a fill or a cover stand for.
     Key(ColourScale),
-    /// The edges of those areas, which the user can switch off.
-    Outline(Shared<RgbaImage>),
+    /// The edges of areas, which the user can switch off. The image suits a view of the whole.
+    Outline { image: Shared<RgbaImage>, areas: Shared<Areas> },
     /// A polygon if it is closed, else a line, and with only one point a dot. It stands for one
     /// row of the table.
     Path { points: Vec<[f32; 2]>, is_closed: bool, colour: Colour, row: usize },
@@ -56,7 +57,7 @@ impl Overlay {
     pub fn row(&self) -> Option<usize> {
         match self {
             Self::Path { row, .. } | Self::Tag { row, .. } => Some(*row),
-            Self::Fill(_) | Self::Cover(_) | Self::Key(_) | Self::Outline(_) => None,
+            Self::Fill(_) | Self::Cover(_) | Self::Key(_) | Self::Outline { .. } => None,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::Table;
 use super::colours::Colour;
 use super::render::write_line;
 use crate::error::{Error, Result};
-use crate::util::{check_memory, fonts, text};
+use crate::util::{check_memory, fonts};
 
 pub const TILE_SIDE: usize = 256;
 const MARGIN: u32 = 24;
@@ -40,12 +40,27 @@ pub fn with_table(picture: &RgbaImage, table: &Table) -> Result<RgbaImage> {
             write_line(&mut sheet, &font, &class.to_string(), [left, baseline], left + 48, WEAK);
         }
         write_line(&mut sheet, &font, &row.name(), [left + 48, baseline], right - 72, STRONG);
-        let Some(fraction) = row.fraction() else { continue };
-        let percent = text::percent(fraction);
-        write_line(&mut sheet, &font, &percent, [right - 56, baseline], right + MARGIN, STRONG);
+        let Some((fraction, (_, number))) = row.fraction().zip(row.measure()) else { continue };
+        write_line(&mut sheet, &font, &number, [right - 56, baseline], right + MARGIN, STRONG);
         let filled = (fraction.clamp(0.0, 1.0) * f64::from(LIST_WIDTH)) as u32;
         let bar = RgbaImage::from_fn(LIST_WIDTH, 6, |x, _| if x < filled { BAR } else { TRACK });
         imageops::replace(&mut sheet, &bar, left.into(), (top + 26).into());
+    }
+    Ok(sheet)
+}
+
+/// A picture with lines of text below it.
+pub fn captioned(picture: &RgbaImage, lines: &[String], scale: f32) -> Result<RgbaImage> {
+    let font = FontRef::try_from_slice(fonts::REGULAR).map_err(Error::internal)?;
+    let font = font.as_scaled(15.0 * scale);
+    let [margin, step] = [12.0, 20.0].map(|length| (length * scale) as u32);
+    let (width, height) = picture.dimensions();
+    let mut sheet =
+        RgbaImage::from_pixel(width, height + margin + step * lines.len() as u32, PAPER);
+    imageops::replace(&mut sheet, picture, 0, 0);
+    for (line, number) in lines.iter().zip(1..) {
+        let ink = if number == 1 { STRONG } else { WEAK };
+        write_line(&mut sheet, &font, line, [margin, height + number * step], width, ink);
     }
     Ok(sheet)
 }

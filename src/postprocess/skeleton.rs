@@ -117,8 +117,8 @@ impl Skeleton {
 pub fn colour(point: usize, point_count: usize) -> Colour {
     let name = Skeleton::of(point_count).map_or("", |skeleton| skeleton.names[point]);
     class_colour(match name.split(' ').next() {
-        Some("left" | "thumb") => 0,
-        Some("right" | "index") => 1,
+        Some("left" | "thumb") => 1,
+        Some("right" | "index") => 0,
         Some("ring") => 3,
         Some("little") => 4,
         _ => 2,

@@ -148,6 +148,15 @@ impl Row {
         self.cells.iter().find_map(Cell::as_fraction)
     }
 
+    /// What the fraction measures, and the fraction as the window writes it.
+    pub fn measure(&self) -> Option<(&'static str, String)> {
+        self.cells.iter().find_map(|cell| match *cell {
+            Cell::Score(score) => Some(("Confidence", text::confidence(score))),
+            Cell::Share(share) => Some(("Area", text::percent(share))),
+            _ => None,
+        })
+    }
+
     /// The cells as a person reads them, with the score or share first.
     pub fn to_text(&self) -> Vec<String> {
         let mut texts: Vec<_> = self.cells.iter().map(Cell::to_text).collect();
@@ -165,6 +174,15 @@ impl Table {
             Self::List { rows, .. } => rows,
             Self::Facts { .. } => &[],
         }
+    }
+
+    /// The highest score or share of a row that is drawn, or is of a class that was `found`.
+    pub fn highest_fraction(&self, found: &[usize]) -> Option<f64> {
+        let Self::List { rows, .. } = self else { return None };
+        let counts = |row: &&Row| {
+            row.swatch != Swatch::Clear || row.class().is_some_and(|class| found.contains(&class))
+        };
+        Some(rows.iter().filter(counts).filter_map(Row::fraction).fold(0.0, f64::max))
     }
 
     /// What to say in place of rows, if there are none.

@@ -27,6 +27,7 @@ mod rules;
 mod size;
 mod taps;
 mod variation;
+mod wording;
 
 pub use alteration::Alteration;
 pub use encode::{Encoding, InputTensor};

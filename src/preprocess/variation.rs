@@ -4,7 +4,9 @@ use std::str::FromStr;
 
 use serde_json::{Map, Value};
 
-use super::{Recipe, RecipeEdits};
+use super::{Channels, Fit, Normalize, Recipe, RecipeEdits, Resizer};
+use crate::tensor::DType;
+use crate::util::choice::Choice;
 
 /// `KEY=A,B`: some values for one field.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,26 @@ impl FromStr for Variation {
 }
 
 impl Variation {
+    /// The usual alternatives to a recipe, each of which changes one choice.
+    pub fn one_at_a_time(input: DType, recipe: &Recipe) -> Self {
+        let none = RecipeEdits::default;
+        let mut all = Vec::new();
+        if recipe.channels.count() == 3 {
+            all.extend(
+                [Channels::Rgb, Channels::Bgr]
+                    .map(|own| RecipeEdits { channels: Some(own), ..none() }),
+            );
+        }
+        if input.is_float() {
+            let usual = [Normalize::Unit, Normalize::Raw, Normalize::Signed, Normalize::Imagenet];
+            all.extend(usual.map(|own| RecipeEdits { normalize: Some(own), ..none() }));
+        }
+        all.extend(Fit::ALL.iter().map(|&own| RecipeEdits { fit: Some(own), ..none() }));
+        let resizers = [Resizer::PillowBilinear, Resizer::OpencvLinear, Resizer::OpencvNearest];
+        all.extend(resizers.map(|own| RecipeEdits { resizer: Some(own), ..none() }));
+        Self(all)
+    }
+
     /// Each of `bases` with each of these values.
     pub fn applied_to(&self, bases: &[RecipeEdits]) -> Vec<RecipeEdits> {
         bases.iter().flat_map(|base| self.0.iter().map(|edits| base.with(edits))).collect()
@@ -40,7 +62,7 @@ impl Variation {
 }
 
 impl Recipe {
-    /// For each, the values of the fields in which any two of them differ: `bgr, imagenet`.
+    /// For each, the flags' values in which any two of them differ: `bgr, imagenet`.
     pub fn names(recipes: &[&Self]) -> Vec<String> {
         let all: Vec<_> =
             recipes.iter().map(|recipe| serde_json::to_value(recipe).unwrap_or_default()).collect();

@@ -11,7 +11,7 @@ use crate::model::{BuildPlan, ModelSource};
 use crate::preprocess::{Picture, PictureSource, Recipe};
 use crate::samples::Sample;
 use crate::tensor::Tensor;
-use crate::util::Shared;
+use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
 const SAMPLE: Sample = Sample::Classes;
@@ -30,7 +30,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Passed(difference) => {
-                write!(f, "Passed: it is within {difference:.0e} of the CPU.")
+                write!(f, "Passed: its error against the CPU is {}.", text::error_size(*difference))
             }
             Self::Failed(error) => write!(f, "Failed: {error}"),
             Self::Unproven(why) => write!(f, "Not proven: {why}"),
@@ -103,7 +103,7 @@ impl Host {
         }
         Err(Error::new(
             ErrorKind::Runtime,
-            format!("Its result differs from the CPU's by {difference:.1e}."),
+            format!("Its result differs from the CPU's by {}.", text::error_size(difference)),
             "Do not trust enginescope's results with this version, and report it.",
         ))
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Choices;
+use super::{Choices, Page};
 use crate::backend::Backend;
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::{Labels, OverlayStyle};
@@ -28,6 +28,7 @@ pub struct Document {
     pub against_backend: Option<Backend>,
     pub true_masks: Option<PathBuf>,
     pub tensor: Option<PathBuf>,
+    pub page: Option<Page>,
     pub selected: usize,
     pub pictures: Vec<PathBuf>,
     pub mask: OverlayStyle,

@@ -47,8 +47,8 @@ impl Preprocessor {
             ErrorKind::Choice,
             format!("Besides the picture, the model needs {titles}."),
             format!(
-                "Give numbers, a .npy file, a picture or a size: with --input {}=VALUE, or under \
-                 Extra inputs in the window.",
+                "Give numbers, a .npy file, a picture or a size, under Extra inputs in the window. \
+                 On the command line: --input {}=VALUE",
                 first.tensor.name
             ),
         ))

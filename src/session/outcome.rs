@@ -4,7 +4,7 @@ use super::settled::Settled;
 use super::{Inference, OutputSource, Preprocessed};
 use crate::diagnose::Side;
 use crate::error::Result;
-use crate::postprocess::{DecodingEdits, Finding, Postprocessed, Prediction};
+use crate::postprocess::{ClassColours, DecodingEdits, Finding, Postprocessed, Prediction};
 use crate::tensor::{Named, Tensor};
 use crate::util::Shared;
 
@@ -45,6 +45,16 @@ impl Outcome {
     /// The result in a few words.
     pub fn summary(&self) -> Result<String> {
         Ok(self.prediction()?.summary())
+    }
+
+    /// The same, as the window words it.
+    pub fn brief(&self) -> Result<String> {
+        Ok(self.prediction()?.brief())
+    }
+
+    /// The colours of its classes, where it is seen alone.
+    pub fn colours(&self) -> ClassColours {
+        ClassColours::shared_by(self.prediction().ok())
     }
 
     pub fn side(&self) -> Side<'_> {

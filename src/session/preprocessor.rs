@@ -125,7 +125,7 @@ impl Preprocessor {
         let words = |part| match part {
             "channels" => format!("the channel order ({})", channels.label()),
             "normalize" => format!("the normalization ({})", normalize.label()),
-            _ => format!("the fit ({fit})"),
+            _ => format!("the fit ({})", fit.label()),
         };
         let parts: Vec<_> = self.unverified().into_iter().map(words).collect();
         let verb = if parts.len() == 1 { "is only a default" } else { "are only defaults" };

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::study::{self, Cell, Row, add_up};
-use super::{Variant, save};
+use super::{Influence, Variant, save};
 use crate::diagnose::ComparisonTotals;
 use crate::error::{Error, Result};
 use crate::postprocess::sheet::{self, Tile};
@@ -77,6 +77,7 @@ impl Report<'_> {
             }
             variants.push(json!({
                 "name": variant.name,
+                "label": variant.label,
                 "model": variant.model.source.to_string(),
                 "runtime": variant.model.loaded.runtime,
                 "recipe": variant.setup.preprocessor.recipe,
@@ -96,7 +97,7 @@ impl Report<'_> {
             json!({"picture": picture.to_string(), "results": row.iter().map(result).collect::<Value>()})
         });
         let totals = self.totals();
-        json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings()})
+        json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings(), "matters_most": Influence::of(self.variants, &totals)})
     }
 
     pub fn save_json(&self, path: &Path) -> Result<()> {
@@ -141,7 +142,7 @@ impl Report<'_> {
         for (picture, row) in self.pictures.iter().zip(self.rows).take(Self::SHEET_ROWS) {
             rows.push(row.iter().map(|cell| tile(picture, cell)).collect());
         }
-        let names: Vec<_> = self.variants.iter().map(|variant| variant.name.as_str()).collect();
+        let names: Vec<_> = self.variants.iter().map(|variant| variant.label.as_str()).collect();
         save::rgba(&sheet::contact(&names, &rows)?, path)
     }
 }
@@ -188,7 +189,7 @@ fn tile<'a>(picture: &PictureSource, cell: &'a Result<Cell>) -> Tile<'a> {
                 (None, Some(comparison)) => comparison.to_string(),
                 (None, None) => picture.name(),
             };
-            Tile { image: cell.thumbnail.as_deref(), lines: [cell.summary.clone(), below] }
+            Tile { image: cell.thumbnail.as_deref(), lines: [cell.brief.clone(), below] }
         }
         Err(Error { cause, .. }) => Tile { image: None, lines: ["Failed".into(), cause.clone()] },
     }

@@ -9,7 +9,7 @@ use image::{ExtendedColorType, ImageEncoder, RgbaImage};
 
 use super::Outcome;
 use crate::error::{Error, Result};
-use crate::postprocess::{Base, OverlayStyle, Scene, Similarities, render, sheet};
+use crate::postprocess::{Base, ClassColours, OverlayStyle, Scene, Similarities, render, sheet};
 use crate::preprocess::{Picture, PictureSource, Pixels, Size};
 use crate::tensor::{Saved, Tensor, npy};
 use crate::util::{own_png, text, writing};
@@ -113,7 +113,7 @@ fn pixels(pixels: &Pixels, path: &Path) -> Result<()> {
 }
 
 pub fn view(outcome: &Outcome, picture: &Picture, style: OverlayStyle, path: &Path) -> Result<()> {
-    match outcome.prediction()?.scene(picture.size()) {
+    match outcome.prediction()?.scene(picture.size(), &outcome.colours()) {
         Some(Scene { base: Base::Generated(generated), overlays }) if overlays.is_empty() => {
             pixels(&generated, path)
         }
@@ -123,7 +123,12 @@ pub fn view(outcome: &Outcome, picture: &Picture, style: OverlayStyle, path: &Pa
 
 /// The result as the window shows it.
 pub fn view_of(outcome: &Outcome, picture: &Picture, style: OverlayStyle) -> Result<RgbaImage> {
-    drawn_in_full(outcome.prediction()?.scene(picture.size()), outcome, picture, style)
+    drawn_in_full(
+        outcome.prediction()?.scene(picture.size(), &outcome.colours()),
+        outcome,
+        picture,
+        style,
+    )
 }
 
 fn drawn_in_full(
@@ -143,20 +148,35 @@ fn drawn_in_full(
     Ok(view)
 }
 
-/// The result, no larger than `backdrop`, which is a reduced copy of the picture.
-pub fn thumbnail(outcome: &Outcome, backdrop: &RgbaImage) -> Result<RgbaImage> {
+/// As [`small_view`]. A result that is only a table is shown by what the model was given.
+pub fn thumbnail(
+    outcome: &Outcome,
+    backdrop: &RgbaImage,
+    colours: &ClassColours,
+) -> Result<RgbaImage> {
+    match small_view(outcome, backdrop, colours)? {
+        Some(view) => Ok(view),
+        None => {
+            outcome.preprocessed.input.to_pixels().preview(size_of_image(backdrop).longest_side())
+        }
+    }
+}
+
+/// The result's scene, no larger than `backdrop`, which is a reduced copy of the picture.
+pub fn small_view(
+    outcome: &Outcome,
+    backdrop: &RgbaImage,
+    colours: &ClassColours,
+) -> Result<Option<RgbaImage>> {
     let size = size_of_image(backdrop);
-    let Some(scene) = outcome.prediction()?.scene(size) else {
-        // A table has no picture, so this shows what the model was given.
-        return outcome.preprocessed.input.to_pixels().preview(size.longest_side());
-    };
+    let Some(scene) = outcome.prediction()?.scene(size, colours) else { return Ok(None) };
     let (mut view, full_size) = match scene.base.pixels() {
         Some(own) => (own.preview(size.longest_side())?, own.size()),
         None => (backdrop.clone(), outcome.preprocessed.fitted.placement.picture),
     };
     let scale = view.width() as f32 / full_size.width as f32;
     render::draw(&mut view, &scene.overlays, scale, OverlayStyle::default())?;
-    Ok(view)
+    Ok(Some(view))
 }
 
 fn size_of_image(image: &RgbaImage) -> Size {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Outcome, Setup, Truth, Variant, mixing, save};
 use crate::diagnose::{Comparison, ComparisonTotals, label_order};
 use crate::error::{Error, Result, catching_panics};
-use crate::postprocess::{Finding, Labels, Score};
+use crate::postprocess::{ClassColours, Finding, Labels, Score};
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::{Shared, ahead};
 use crate::worker::Cancel;
@@ -27,6 +27,7 @@ pub struct Study<'a> {
 /// What is kept of one picture's result by one variant.
 pub struct Cell {
     pub summary: String,
+    pub brief: String,
     /// `None` for the reference.
     pub comparison: Option<Comparison>,
     /// How right it is, if the truth is known.
@@ -146,12 +147,15 @@ impl Study<'_> {
     ) -> Result<Row> {
         let backdrop = self.thumbnails.map(|side| picture.pixels.preview(side)).transpose()?;
         let truth = self.truth.of(source);
+        let colours = colours_of(outcomes);
         let cell = |(position, outcome): (usize, &Result<Outcome>)| {
             let outcome = outcome.as_ref().map_err(Clone::clone)?;
-            let thumbnail = backdrop.as_ref().map(|backdrop| save::thumbnail(outcome, backdrop));
+            let thumbnail =
+                backdrop.as_ref().map(|backdrop| save::thumbnail(outcome, backdrop, &colours));
             let pair = with_baseline(self.variants, outcomes, position);
             Ok(Cell {
                 summary: outcome.summary()?,
+                brief: outcome.brief()?,
                 comparison: pair
                     .map(|[baseline, own]| Comparison::new(baseline.side(), own.side())),
                 score: outcome.prediction()?.score(&truth)?,
@@ -198,6 +202,11 @@ pub fn outcomes(
         outcomes.push(outcome);
     }
     outcomes
+}
+
+/// Colours that give a class the same look in each of one picture's results.
+pub fn colours_of(outcomes: &[Result<Outcome>]) -> ClassColours {
+    ClassColours::shared_by(outcomes.iter().flatten().filter_map(|own| own.prediction().ok()))
 }
 
 /// A variant's set-up, made to decode as the `first` result for the picture was decoded.

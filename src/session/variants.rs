@@ -8,7 +8,10 @@ use crate::util::Shared;
 /// One way to get a result.
 #[derive(Clone, PartialEq)]
 pub struct Variant {
+    /// What scripts know it by, in the words of the flags.
     pub name: String,
+    /// What people know it by, in the words of the window's controls.
+    pub label: String,
     pub model: Shared<Model>,
     pub setup: Setup,
     /// For the other model, the position of the variant whose tensors it gets.
@@ -28,22 +31,31 @@ impl Variant {
             Setup::new(model, &Choices { recipe: recipe.clone(), ..choices.clone() })
         };
         let setups = recipes.iter().map(setup_for).collect::<Result<Vec<_>>>()?;
-        let names = match &setups[..] {
-            [_] => vec![match other {
+        let full = Vec::from_iter(setups.iter().map(|setup| &setup.preprocessor.recipe));
+        let (names, labels) = if full.len() == 1 {
+            let name = match other {
                 Some(other) => model.source.name_beside(&other.source),
                 None => model.source.name(),
-            }],
-            _ => Recipe::names(&Vec::from_iter(
-                setups.iter().map(|setup| &setup.preprocessor.recipe),
-            )),
+            };
+            (vec![name.clone()], vec![name])
+        } else {
+            (Recipe::names(&full), Recipe::labels(&full))
         };
-        let own = |(setup, name)| Self { name, model: model.clone(), setup, same_input_as: None };
-        let mut variants: Vec<_> = setups.into_iter().zip(names).map(own).collect();
+        let own = |(setup, (name, label))| Self {
+            name,
+            label,
+            model: model.clone(),
+            setup,
+            same_input_as: None,
+        };
+        let mut variants: Vec<_> =
+            setups.into_iter().zip(names.into_iter().zip(labels)).map(own).collect();
         if let Some(other) = other {
             for position in 0..recipes.len() {
                 let mut variant = variants[position].on_other_model(other, position)?;
                 if recipes.len() > 1 {
                     variant.name += &format!(", {}", variants[position].name);
+                    variant.label += &format!(", {}", variants[position].label);
                 }
                 variants.push(variant);
             }
@@ -91,6 +103,12 @@ impl Variant {
         if let Some(size) = own_size {
             name += &format!(" at {size}");
         }
-        Ok(Self { name, model: other.clone(), setup, same_input_as: Some(position) })
+        Ok(Self {
+            label: name.clone(),
+            name,
+            model: other.clone(),
+            setup,
+            same_input_as: Some(position),
+        })
     }
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use egui::{RichText, Sides, Ui};
 
 use super::command::Command;
+use super::prose::for_window;
 use super::theme::{self, GAP, palette};
 use super::widgets::{banner, card, error_text, line, log, primary_button, progress, spinner};
-use super::{icons, is_noticeable, remedies};
+use super::{icons, is_noticeable, lesson, remedies};
 use crate::app::{Dismissal, Request, Workspace};
 use crate::model::ModelSource;
-use crate::util::choice::Choice;
-use crate::util::{files, text};
+use crate::util::files;
 
 const LONG_SILENCE: Duration = Duration::from_secs(10);
 
@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
         }
     }
     offered_recipes(ui, workspace);
-    offered_labels(ui, workspace);
+    lesson::show(ui, workspace);
     saved_tensor(ui, workspace);
     for text in &workspace.messages.notices {
         if notice(ui, text) {
@@ -52,7 +52,10 @@ fn loading(ui: &mut Ui, workspace: &Workspace) {
                     let printed =
                         wait.printed.last().map(|last| format!(" It has printed: {last}"));
                     let all = wait.printed.join("\n");
-                    let shown = line(ui, theme::note(wait.sentence + &printed.unwrap_or_default()));
+                    let shown = line(
+                        ui,
+                        theme::note(for_window(&wait.sentence) + &printed.unwrap_or_default()),
+                    );
                     if !all.is_empty() {
                         shown.on_hover_text(all);
                     }
@@ -127,29 +130,6 @@ fn offered_recipes(ui: &mut Ui, workspace: &Workspace) {
     }
 }
 
-fn offered_labels(ui: &mut Ui, workspace: &Workspace) {
-    let is_wanted = workspace.choices().labels.is_none()
-        && workspace.model.as_ref().is_some_and(|open| !open.has_declined_labels);
-    let Some(result) = workspace.pipeline.result().filter(|_| is_wanted) else { return };
-    let result = &result.outcome.postprocessed;
-    let classes = result.class_count();
-    let Some((builtin, classes)) = result.labels.offer(classes).zip(classes) else { return };
-    let data_set = builtin.label();
-    let is_dismissed = banner(ui, icons::INFO, palette(ui).accent, |ui| {
-        ui.horizontal_wrapped(|ui| {
-            let classes = text::counted(classes, "class");
-            ui.label(format!("The model has {classes} with no names, as many as {data_set}."));
-            let button = primary_button(ui, &format!("Use {data_set}'s names"));
-            if button.on_hover_text("They are right only if it was trained on that").clicked() {
-                workspace.ask(Request::UseLabels(builtin.into()));
-            }
-        });
-    });
-    if is_dismissed {
-        workspace.ask(Dismissal::OfferedLabels);
-    }
-}
-
 fn saved_tensor(ui: &mut Ui, workspace: &Workspace) {
     let Some(tensor) = workspace.tensor_on_show() else { return };
     let name = files::name_of(&tensor.saved.path);
@@ -163,7 +143,7 @@ fn saved_tensor(ui: &mut Ui, workspace: &Workspace) {
 
 /// Returns whether it was dismissed.
 fn notice(ui: &mut Ui, text: &str) -> bool {
-    banner(ui, icons::INFO, palette(ui).accent, |ui| _ = ui.label(text))
+    banner(ui, icons::INFO, palette(ui).accent, |ui| _ = ui.label(for_window(text)))
 }
 
 /// Returns whether it was cancelled.

@@ -57,20 +57,32 @@ commands! {
     Connect = "Connect to another machine…" [],
     /// Run models on this machine again
     Disconnect = "Disconnect" [],
-    /// Go to the picture, the input and the model's result
+    /// Go to the model's result on the picture
     ShowResult = "Result" [CTRL Num1],
     /// Go to recipes or models side by side
     ShowCompare = "Compare" [CTRL Num2],
     /// Go to what your own code does differently
-    ShowExplain = "Explain" [CTRL Num3],
-    /// Go to sizes, strides and offsets
-    ShowTensors = "Tensors" [CTRL Num4],
+    ShowExplain = "Debug" [CTRL Num3],
+    /// Go to the file's facts and layers
+    ShowModel = "Model" [CTRL Num4],
     /// Go to Python, C++, trtexec or DeepStream for this result
     ShowCode = "Code" [CTRL Num5],
-    /// Go to the file's facts and layers
-    ShowModel = "Model" [CTRL Num6],
+    /// Go to sizes, strides and offsets
+    ShowTensors = "Tensors" [CTRL Num6],
     /// Go to the timings
     ShowSpeed = "Speed" [CTRL Num7],
+    /// Show or hide the tensors and the pictures
+    FoldContents = "Left panel" [PLAIN OpenBracket],
+    /// Show or hide the recipe and the decoding
+    FoldChoices = "Right panel" [PLAIN CloseBracket],
+    /// Set the picture and the model's input beside the result, or go back
+    ToggleSplit = "Split the view" [PLAIN S],
+    /// Show every picture's result, or go back
+    ToggleGrid = "Grid of results" [PLAIN G],
+    /// Open a sample that is fed its colours the wrong way round
+    StartLesson = "See a mistake found and mended" [],
+    /// Change each choice alone, on all the pictures
+    VaryEachChoice = "Which choice matters most?" [],
     /// Time the model anew
     Measure = "Measure again" [],
     /// Open what your own code feeds the engine, or gets from it
@@ -105,7 +117,7 @@ commands! {
     SaveSheet = "Save all pictures as a contact sheet…" [],
     /// Save a line for each picture and variant
     SaveCsv = "Save their numbers as CSV…" [],
-    /// Save what compare --json prints
+    /// Save what the compare command prints as JSON
     SaveJson = "Save their numbers as JSON…" [],
     /// They can also be dropped or pasted on the window
     AddPictures = "Add pictures…" [CTRL I],
@@ -133,7 +145,7 @@ commands! {
     OpenAnchors = "Open anchors or strides…" [],
     /// Open one of yours, or Hugging Face's, timm's, DeepStream's or Ultralytics'
     OpenRecipe = "Open a recipe…" [],
-    /// Save it as TOML, for --recipe
+    /// Save it as TOML, for the window or the command line
     SaveRecipe = "Save the recipe…" [],
     /// Take back every change to it
     ResetRecipe = "Reset the recipe" [],
@@ -143,8 +155,10 @@ commands! {
     Redo = "Redo" [CTRL_SHIFT Z, CTRL Y],
     /// Save the open files and all choices, for later or for a colleague
     SaveSession = "Save the session…" [CTRL S],
-    /// Export it as it is shown
-    SaveView = "Save the result as PNG…" [CTRL E],
+    /// Export this page as it is, zoomed or not, with a caption
+    SaveScreen = "Save the view…" [CTRL E],
+    /// Export the whole result as a PNG of the picture's own size
+    SaveView = "Save the result at full size…" [],
     /// Export it with nothing drawn on it; a mask as grey class numbers
     SaveBarePicture = "Save the mask or image alone…" [],
     /// Export the raw values that the model gave
@@ -155,14 +169,18 @@ commands! {
     SaveAll = "Save every picture's results…" [CTRL_SHIFT E],
     /// Put it on the clipboard as a table
     CopyText = "Copy the result as text" [CTRL C],
-    /// Put it on the clipboard as it is shown
-    CopyPicture = "Copy the result as a picture" [CTRL_SHIFT C],
+    /// Put this page on the clipboard as it is, zoomed or not, with a caption
+    CopyScreen = "Copy the view" [CTRL_SHIFT C],
+    /// Put the whole result on the clipboard, at the picture's own size
+    CopyPicture = "Copy the result at full size" [],
     /// Far enough in, each cell shows its values
     ZoomIn = "Zoom in" [PLAIN Plus, PLAIN Equals],
     /// Show more of the picture
     ZoomOut = "Zoom out" [PLAIN Minus],
     /// Show all of the picture
     ZoomToFit = "Zoom to fit" [PLAIN F],
+    /// Give each of its pixels one of the screen's
+    ZoomToActualSize = "Actual size" [PLAIN Num1],
     /// Move the zoomed view
     PanLeft = "Pan left" [SHIFT ArrowLeft],
     /// Move the zoomed view
@@ -172,7 +190,7 @@ commands! {
     /// Move the zoomed view
     PanDown = "Pan down" [SHIFT ArrowDown],
     /// Search everything that the window can do
-    Palette = "Find a command…" [CTRL K, CTRL_SHIFT P],
+    Palette = "Find a command or a value…" [CTRL K, CTRL_SHIFT P],
     /// List the keyboard shortcuts
     Keys = "Keys" [PLAIN Questionmark, PLAIN F1],
     /// Change the theme
@@ -226,10 +244,12 @@ impl Command {
             Self::CopyText | Self::CopyPicture => workspace.current_prediction().is_some(),
             Self::Undo => workspace.choices.can_undo(),
             Self::Redo => workspace.choices.can_redo(),
-            Self::SaveSession => !workspace.is_empty(),
+            Self::SaveSession | Self::SaveScreen | Self::CopyScreen => !workspace.is_empty(),
             Self::ShowTensor | Self::CloseTensor => workspace.user_tensor.is_some(),
             Self::SaveCode => has_model && workspace.current_prediction().is_some(),
-            Self::RunAll | Self::FindRecipe => has_model && has_picture,
+            Self::RunAll | Self::FindRecipe | Self::VaryEachChoice | Self::ToggleGrid => {
+                has_model && has_picture
+            }
             Self::ShowCandidates => {
                 workspace.comparing().is_some_and(|comparing| comparing.search.ranking().is_some())
             }
@@ -295,7 +315,13 @@ impl Command {
 
     pub fn keys_text(self, ctx: &Context) -> String {
         let text = |key: &KeyboardShortcut| match key.logical_key {
-            Key::Comma | Key::Period | Key::Plus | Key::Minus | Key::Questionmark => ctx
+            Key::Comma
+            | Key::Period
+            | Key::Plus
+            | Key::Minus
+            | Key::Questionmark
+            | Key::OpenBracket
+            | Key::CloseBracket => ctx
                 .format_shortcut(key)
                 .replace(key.logical_key.name(), key.logical_key.symbol_or_name()),
             _ => ctx.format_shortcut(key),

@@ -5,6 +5,7 @@ use egui::{Label, Rect, RichText, ScrollArea, Sides, Ui};
 use super::canvas::{Camera, Canvas, Surface};
 use super::code::listing;
 use super::command::Command;
+use super::prose::for_window;
 use super::result::card as result_card;
 use super::result::pane::{Footer, pane};
 use super::theme::{self, GAP, ROW, palette};
@@ -146,7 +147,7 @@ impl ExplainPage {
                 if let Some(canvas) = result_card::canvas(ui, title, &mut self.camera, card) {
                     result_card::paint(ui, &canvas, card, &examination.input.picture.drawable);
                 }
-                Footer::Caption(card.outcome.summary().unwrap_or_default())
+                Footer::Caption(card.outcome.brief().unwrap_or_default())
             }
             Err(error) => {
                 failure(ui, error, |_| {});
@@ -194,10 +195,15 @@ fn differences(ui: &mut Ui, examination: &Examination) {
         |ui| {
             for difference in differences.unwrap_or_default() {
                 ui.horizontal_top(|ui| {
-                    let width =
-                        ui.label(theme::title(difference.code).color(palette.warning)).rect.width();
+                    let width = ui
+                        .label(
+                            theme::title(text::sentence_case(difference.code))
+                                .color(palette.warning),
+                        )
+                        .rect
+                        .width();
                     ui.add_space(CODE_WIDTH - width);
-                    ui.add(Label::new(&difference.message).wrap().selectable(true));
+                    ui.add(Label::new(for_window(&difference.message)).wrap().selectable(true));
                 });
             }
         },

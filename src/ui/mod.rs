@@ -2,6 +2,7 @@
 
 mod banners;
 mod canvas;
+mod capture;
 mod code;
 mod command;
 mod compare;
@@ -10,9 +11,11 @@ mod explain;
 mod files;
 mod icons;
 mod incoming;
+mod lesson;
 mod memory;
 mod model_page;
 mod page;
+mod prose;
 mod remedies;
 mod result;
 mod side;

@@ -132,7 +132,7 @@ impl ModelPage {
         if details.kinds().is_empty() {
             ui.weak(
                 "This engine kept no types or precisions. One built here, or with \
-                 --profilingVerbosity=detailed, does.",
+                 detailed profiling verbosity, does.",
             );
         }
         let columns: Vec<_> = COLUMNS

@@ -1,39 +1,68 @@
-//! The pages, and what each needs before it has anything to show.
+//! The tabs that group the pages, and what a page needs before it has anything to show.
 
-use egui::Ui;
+use egui::{Ui, vec2};
 
 use super::command::Command;
 use super::icons;
-use super::theme::GAP;
-use super::widgets::page_placeholder;
-use crate::util::choice::choice;
+use super::theme::{GAP, ROW};
+use super::widgets::{page_placeholder, segments};
+use crate::app::{Request, Workspace};
+use crate::session::Page;
+use crate::util::choice::{Choice, choice};
+
+const SECTION_WIDTH: f32 = 88.0;
 
 choice! {
-    Page {
-        /// The picture, the input and the model's result
+    /// One for each of the user's questions.
+    Tab {
+        /// What does the model make of my pictures?
         Result = ("result", "Result"),
-        /// Recipes or models side by side
+        /// Which recipe or model is right?
         Compare = ("compare", "Compare"),
-        /// What your own code does differently
-        Explain = ("explain", "Explain"),
-        /// Sizes, strides, and where each value lies in memory
-        Tensors = ("tensors", "Tensors"),
-        /// A program that gives this result
-        Code = ("code", "Code"),
-        /// What is in the file, down to its layers
+        /// What does my own code do differently?
+        Debug = ("debug", "Debug"),
+        /// What is in it, how do its tensors lie in memory, and how fast is it?
         Model = ("model", "Model"),
-        /// How long it takes, and where the time goes
-        Speed = ("speed", "Speed"),
+        /// Which program gives this result?
+        Code = ("code", "Code"),
     }
 }
 
-impl Page {
-    pub fn needs_a_picture(self) -> bool {
-        matches!(self, Self::Tensors | Self::Code)
+impl Tab {
+    pub fn of(page: Page) -> Self {
+        match page {
+            Page::Result => Self::Result,
+            Page::Compare => Self::Compare,
+            Page::Explain => Self::Debug,
+            Page::Layers | Page::Tensors | Page::Speed => Self::Model,
+            Page::Code => Self::Code,
+        }
     }
 
-    pub fn has_the_choices(self) -> bool {
-        !matches!(self, Self::Model | Self::Speed)
+    pub fn pages(self) -> Vec<Page> {
+        Page::ALL.iter().copied().filter(|&page| Self::of(page) == self).collect()
+    }
+}
+
+pub fn needs_a_picture(page: Page) -> bool {
+    matches!(page, Page::Tensors | Page::Code)
+}
+
+pub fn has_the_choices(page: Page) -> bool {
+    !matches!(page, Page::Layers | Page::Speed)
+}
+
+/// The other pages of this one's tab, if it has any.
+pub fn sections(ui: &mut Ui, workspace: &Workspace) {
+    let mut page = workspace.page;
+    let pages = Tab::of(page).pages();
+    if pages.len() > 1 && !workspace.is_empty() {
+        let size = vec2(SECTION_WIDTH * pages.len() as f32, ROW);
+        ui.allocate_ui(size, |ui| segments(ui, "Section", &mut page, &pages));
+        ui.add_space(GAP / 2.0);
+    }
+    if page != workspace.page {
+        workspace.ask(Request::TurnTo(page));
     }
 }
 

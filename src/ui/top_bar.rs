@@ -4,7 +4,7 @@ use egui::{Align, Button, Frame, Layout, Margin, Panel, Popup, Rect, Response, S
 
 use super::command::Command;
 use super::icons;
-use super::page::Page;
+use super::page::Tab;
 use super::theme::{self, palette};
 use super::widgets::{line, name_line, segmented, within};
 use crate::app::{Request, Workspace};
@@ -13,24 +13,28 @@ use crate::samples::Sample;
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 
-const TAB_WIDTH: f32 = 64.0;
+const TAB_WIDTH: f32 = 72.0;
 
-pub fn show(ui: &mut Ui, workspace: &Workspace, page: &mut Page) {
+pub fn show(ui: &mut Ui, workspace: &Workspace) {
     let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(12, 8));
     Panel::top("top bar").frame(frame).show(ui, |ui| {
         let (bar, _) =
             ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), Sense::hover());
         let tabs = Rect::from_center_size(
             bar.center(),
-            vec2(TAB_WIDTH * Page::ALL.len() as f32, bar.height()),
+            vec2(TAB_WIDTH * Tab::ALL.len() as f32, bar.height()),
         );
         let left = bar.with_max_x(tabs.left() - theme::GAP);
         title(&mut within(ui, left, Layout::left_to_right(Align::Center)), workspace);
         if !workspace.is_empty() {
-            segmented(&mut within(ui, tabs, Layout::default()), "Page", page);
+            let mut tab = Tab::of(workspace.page);
+            segmented(&mut within(ui, tabs, Layout::default()), "Page", &mut tab);
+            if tab != Tab::of(workspace.page) {
+                workspace.ask(Request::TurnTo(tab.pages()[0]));
+            }
         }
         let [open, save, machine] =
-            buttons(&mut within(ui, bar, Layout::right_to_left(Align::Center)));
+            buttons(&mut within(ui, bar, Layout::right_to_left(Align::Center)), workspace);
         Popup::menu(&machine).show(|ui| {
             use Command::{Build, Connect, Disconnect, Runtimes};
             Command::menu(ui, workspace, &[&[Runtimes, Build], &[Connect, Disconnect]]);
@@ -45,10 +49,10 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, page: &mut Page) {
                 workspace,
                 &[
                     &[SaveSession],
-                    &[SaveView, SaveBarePicture],
+                    &[Command::SaveScreen, SaveView, SaveBarePicture],
                     &[SaveOutput, SaveInput, SaveRecipe],
                     &[SaveAll],
-                    &[Command::CopyText, Command::CopyPicture],
+                    &[Command::CopyScreen, Command::CopyPicture, Command::CopyText],
                 ],
             );
         });
@@ -56,6 +60,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, page: &mut Page) {
 }
 
 fn title(ui: &mut Ui, workspace: &Workspace) {
+    if !workspace.is_empty() {
+        Command::FoldContents.icon_button(ui, icons::SIDEBAR_SIMPLE);
+    }
     let Some(model) = workspace.model() else {
         ui.label(theme::title("enginescope"));
         return;
@@ -72,8 +79,11 @@ fn title(ui: &mut Ui, workspace: &Workspace) {
 }
 
 /// Adds the buttons from right to left, and returns those that open a menu.
-fn buttons(ui: &mut Ui) -> [Response; 3] {
+fn buttons(ui: &mut Ui, workspace: &Workspace) -> [Response; 3] {
     ui.spacing_mut().item_spacing.x = theme::GAP / 2.0;
+    if !workspace.is_empty() {
+        Command::FoldChoices.icon_button(ui, icons::SLIDERS_HORIZONTAL);
+    }
     let other_theme = if ui.visuals().dark_mode { icons::SUN } else { icons::MOON };
     Command::SwitchTheme.icon_button(ui, other_theme);
     Command::Palette.icon_button(ui, icons::MAGNIFYING_GLASS);
@@ -101,6 +111,7 @@ fn open_menu(ui: &mut Ui, workspace: &Workspace) {
         ],
     );
     ui.separator();
+    Command::menu(ui, workspace, &[&[Command::StartLesson]]);
     for sample in Sample::ALL {
         if ui.button(format!("{} sample", sample.label())).on_hover_text(sample.help()).clicked() {
             workspace.ask(Request::OpenModel((*sample).into()));

@@ -7,6 +7,7 @@ use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Shape, Stroke, Ui, 
 use super::canvas::thumbnail;
 use super::command::Command;
 use super::icons;
+use super::prose::for_window;
 use super::theme::{self, GAP, RADIUS, palette};
 use super::widgets::{line, next_row, placeholder, tile, within};
 use crate::app::{Request, Workspace};
@@ -30,6 +31,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
             ui.vertical(|ui| {
                 ui.set_width(ui.available_width() - margin.x);
                 ui.add_space(margin.y * 0.8);
+                purpose(ui);
                 drop_target(ui);
                 samples(ui, workspace);
                 recent(ui, workspace);
@@ -39,8 +41,19 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
     });
 }
 
+fn purpose(ui: &mut Ui) {
+    let question = "Does your engine load, but give wrong results?";
+    ui.label(RichText::new(question).font(theme::semibold(24.0)).strong());
+    ui.label(
+        "See what a TensorRT engine or an ONNX model makes of your pictures, find the \
+         preprocessing that it needs, learn what your own code does differently, and leave with \
+         code that is right.",
+    );
+    ui.add_space(2.0 * GAP);
+}
+
 fn drop_target(ui: &mut Ui) {
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 248.0), Sense::hover());
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 176.0), Sense::hover());
     ui.painter().rect_filled(rect, 2 * RADIUS, palette(ui).panel);
     let mut path = Vec::new();
     rounded_rectangle(&mut path, RoundedRect::new(rect.shrink(GAP), f32::from(RADIUS)));
@@ -49,7 +62,7 @@ fn drop_target(ui: &mut Ui) {
     placeholder(&mut within(ui, rect, Layout::default()), icons::TRAY_ARROW_DOWN, None, |ui| {
         ui.label(
             RichText::new("Drop an engine or an ONNX model here")
-                .font(theme::semibold(20.0))
+                .font(theme::semibold(17.0))
                 .strong(),
         );
         ui.weak("Add pictures, and see what it does with them.");
@@ -67,6 +80,7 @@ fn heading(ui: &mut Ui, text: &str) {
 
 fn samples(ui: &mut Ui, workspace: &Workspace) {
     heading(ui, "Or try a sample");
+    lesson(ui);
     let row = next_row(ui, SAMPLE_HEIGHT);
     let step = (row.width() + GAP) / Sample::ALL.len() as f32;
     for (position, &sample) in Sample::ALL.iter().enumerate() {
@@ -94,6 +108,19 @@ fn samples(ui: &mut Ui, workspace: &Workspace) {
     }
 }
 
+fn lesson(ui: &mut Ui) {
+    let rect = next_row(ui, 40.0);
+    ui.painter().rect_filled(rect, RADIUS, palette(ui).panel);
+    let response = tile(ui, rect, Command::StartLesson.label(), false, |ui| {
+        ui.add_space(GAP);
+        ui.label(RichText::new(icons::DETECTIVE).color(palette(ui).accent));
+        ui.label(theme::title(Command::StartLesson.label()).color(palette(ui).accent));
+        line(ui, theme::note("Why does this model take an apple for a blueberry?"));
+    });
+    Command::StartLesson.send_if_clicked(&response);
+    ui.add_space(GAP / 2.0);
+}
+
 fn recent(ui: &mut Ui, workspace: &Workspace) {
     let paths = workspace.settings.recent_models.clone();
     if !paths.is_empty() {
@@ -119,7 +146,7 @@ fn machine(ui: &mut Ui, workspace: &Workspace) {
         .launcher
         .remote
         .as_ref()
-        .map(|command| format!("Connected by `{command}`"));
+        .map(|command| format!("On the machine of “{command}”"));
     heading(ui, remote.as_deref().unwrap_or("On this machine"));
     // With a model on its way, this page is about to go.
     let is_opening = workspace.files.is_busy()
@@ -134,7 +161,7 @@ fn machine(ui: &mut Ui, workspace: &Workspace) {
                 no_tensorrt.into_iter().chain(survey.runtimes.iter().map(Runtime::title));
             text::joined(gpus.chain(runtimes).chain(["built-in ONNX".to_owned()]), " · ")
         }
-        Some(Err(error)) => error.cause,
+        Some(Err(error)) => for_window(&error.cause),
         None => "Looking…".to_owned(),
     };
     ui.weak(found);

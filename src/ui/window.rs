@@ -1,8 +1,9 @@
 //! One frame of the window, and what each command does.
 
-use egui::{CentralPanel, Context, Frame, ThemePreference, Ui, Vec2, ViewportCommand};
+use egui::{CentralPanel, Context, Frame, Rect, ThemePreference, Ui, Vec2, ViewportCommand};
 
 use super::canvas::{Camera, textures};
+use super::capture::{Capture, Destination};
 use super::code::CodePage;
 use super::command::Command;
 use super::compare::ComparePage;
@@ -11,21 +12,19 @@ use super::explain::ExplainPage;
 use super::files::{FileDialogs, Purpose};
 use super::memory::MemoryPage;
 use super::model_page::ModelPage;
-use super::page::{self, Page};
-use super::result::ResultPage;
+use super::page;
+use super::result::{Arrangement, ResultPage};
 use super::side::{self, GalleryList};
 use super::speed::SpeedPage;
 use super::theme::{self, GAP, palette};
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::app::{
-    CompareRequest, GalleryRequest, Jobs, MachineRequest, Request, SaveKind, Workspace,
+    CompareRequest, GalleryRequest, Jobs, MachineRequest, PendingSave, Request, SaveKind, Workspace,
 };
 use crate::postprocess::DecodingEdits;
 use crate::preprocess::{PictureSource, RecipeEdits};
 use crate::samples::Sample;
-use crate::session::Theme;
-use crate::tensor::Saved;
-use crate::util::Shared;
+use crate::session::{Page, Theme};
 
 const ZOOM_STEP: f32 = 1.5;
 
@@ -38,11 +37,11 @@ pub struct Window {
 
 /// The state that matters only to how things are shown.
 struct View {
-    page: Page,
     pages: Pages,
     gallery: GalleryList,
-    /// The user's tensor as of the last frame, to turn to a new one when it arrives.
-    last_tensor: Option<Shared<Saved>>,
+    are_contents_folded: bool,
+    are_choices_folded: bool,
+    capture: Option<Capture>,
     dialogs: Dialogs,
     files: FileDialogs,
 }
@@ -66,10 +65,11 @@ impl Window {
         let workspace = Workspace::new(jobs, launch.host, launch.settings_folder);
         workspace.ask(Request::Open(launch.paths, Box::new(launch.flags)));
         let view = View {
-            page: Page::default(),
             pages: Pages::default(),
             gallery: GalleryList::default(),
-            last_tensor: None,
+            are_contents_folded: false,
+            are_choices_folded: false,
+            capture: None,
             dialogs: Dialogs::default(),
             files: FileDialogs::new(launch.has_desktop_dialogs),
         };
@@ -127,42 +127,54 @@ impl Drop for Window {
 
 impl View {
     fn draw(&mut self, ui: &mut Ui, workspace: &Workspace) {
-        self.turn_page(workspace);
-        top_bar::show(ui, workspace, &mut self.page);
+        top_bar::show(ui, workspace);
         if !workspace.is_empty() {
             status_bar::show(ui, workspace);
-            side::contents(ui, workspace, &mut self.gallery);
+            if !self.are_contents_folded {
+                side::contents(ui, workspace, &mut self.gallery);
+            }
             let edited_pin = &mut self.pages.compare.edited_pin;
             edited_pin.take_if(|pin| {
-                self.page != Page::Compare || *pin >= workspace.choices().pins.len()
+                workspace.page != Page::Compare || *pin >= workspace.choices().pins.len()
             });
-            if self.page.has_the_choices() {
+            self.are_choices_folded &= edited_pin.is_none();
+            if page::has_the_choices(workspace.page) && !self.are_choices_folded {
                 side::choices(ui, workspace, &mut self.files, edited_pin);
             }
         }
         let frame = Frame::new().fill(palette(ui).backdrop).inner_margin(GAP);
+        let page = ui.available_rect_before_wrap();
         CentralPanel::no_frame().frame(frame).show(ui, |ui| {
             banners::show(ui, workspace);
-            self.pages.show(ui, self.page, workspace);
+            page::sections(ui, workspace);
+            self.pages.show(ui, workspace);
         });
+        self.follow_capture(ui.ctx(), workspace, page);
         self.dialogs.ui(ui.ctx(), workspace);
         self.files.ui(ui.ctx(), workspace);
         incoming::invite_drop(ui);
     }
 
-    /// Goes to the page that shows a tensor when one arrives, and to the first when all is closed.
-    fn turn_page(&mut self, workspace: &Workspace) {
-        let tensor = workspace.user_tensor.as_ref().map(|tensor| tensor.saved.clone());
-        if workspace.is_empty() {
-            self.page = Page::Result;
-        } else if tensor.is_some() && tensor != self.last_tensor {
-            self.page =
-                if workspace.tensor_on_show().is_some() { Page::Result } else { Page::Explain };
+    fn follow_capture(&mut self, ctx: &Context, workspace: &Workspace, page: Rect) {
+        let Some(capture) = &mut self.capture else { return };
+        let Some(picture) = capture.follow(ctx, workspace, page) else { return };
+        match (picture, capture.destination) {
+            (Ok(picture), Destination::Clipboard) => {
+                ctx.copy_image(textures::colour_image(&picture));
+                workspace.ask(Request::Announce("Copied the view.".into()));
+            }
+            (Ok(picture), Destination::File) => {
+                let stem = workspace.gallery.selected().map_or("view".into(), PictureSource::stem);
+                let save = PendingSave::picture(format!("{stem}.{}.png", workspace.page), picture);
+                self.files.ask(workspace, Purpose::Save(save));
+            }
+            (Err(error), _) => workspace.ask(Request::Report(error)),
         }
-        self.last_tensor = tensor;
+        self.capture = None;
     }
 
     fn perform(&mut self, ctx: &Context, workspace: &Workspace, command: Command) {
+        let turn_to = |page| workspace.ask(Request::TurnTo(page));
         match command {
             Command::Open => self.files.ask(workspace, Purpose::Model),
             Command::Reload => workspace.ask(Request::Reload),
@@ -176,25 +188,38 @@ impl View {
             Command::Palette => self.dialogs.open = Some(Dialog::Palette),
             Command::Keys => self.dialogs.open = Some(Dialog::Keys),
 
-            Command::ShowResult => self.page = Page::Result,
-            Command::ShowCompare => self.page = Page::Compare,
-            Command::ShowExplain => self.page = Page::Explain,
-            Command::ShowTensors => self.page = Page::Tensors,
-            Command::ShowCode => self.page = Page::Code,
-            Command::ShowModel => self.page = Page::Model,
-            Command::ShowSpeed => self.page = Page::Speed,
+            Command::ShowResult => turn_to(Page::Result),
+            Command::ShowCompare => turn_to(Page::Compare),
+            Command::ShowExplain => turn_to(Page::Explain),
+            Command::ShowTensors => turn_to(Page::Tensors),
+            Command::ShowCode => turn_to(Page::Code),
+            Command::ShowModel => turn_to(Page::Layers),
+            Command::ShowSpeed => turn_to(Page::Speed),
             Command::Measure => {
-                self.page = Page::Speed;
+                turn_to(Page::Speed);
                 workspace.ask(Request::Measure);
             }
 
+            Command::FoldContents => self.are_contents_folded ^= true,
+            Command::FoldChoices => {
+                self.are_choices_folded ^= true;
+                self.pages.compare.edited_pin = None;
+            }
+            Command::ToggleSplit => self.toggle(workspace, Arrangement::Split),
+            Command::ToggleGrid => self.toggle(workspace, Arrangement::Grid),
+            Command::StartLesson => workspace.ask(Request::StartLesson),
+
+            Command::VaryEachChoice => {
+                turn_to(Page::Compare);
+                self.pages.compare.vary_each_choice(workspace);
+            }
             Command::Pin => workspace.choose(|choices| choices.pin(choices.recipe.clone())),
             Command::FindRecipe => {
-                self.page = Page::Compare;
+                turn_to(Page::Compare);
                 workspace.ask(CompareRequest::FindRecipe);
             }
             Command::ShowCandidates => {
-                self.page = Page::Compare;
+                turn_to(Page::Compare);
                 workspace.ask(CompareRequest::ShowRanking);
             }
             Command::CompareAgainst => self.files.ask(workspace, Purpose::OtherModel),
@@ -211,7 +236,7 @@ impl View {
             Command::OpenTensor => self.files.ask(workspace, Purpose::Tensor),
             Command::CloseTensor => workspace.ask(Request::CloseTensor),
             Command::ShowTensor => {
-                self.page = Page::Result;
+                turn_to(Page::Result);
                 workspace.ask(Request::ShowTensor(true));
             }
             Command::AdoptExplained => {
@@ -220,7 +245,7 @@ impl View {
                 }
             }
             Command::ShowReshaped => {
-                self.page = Page::Tensors;
+                turn_to(Page::Tensors);
                 if let Some(result) = workspace.pipeline.result() {
                     self.pages.memory.show_reshaped(&result.outcome.output().name);
                 }
@@ -232,8 +257,8 @@ impl View {
                 let photos = Sample::Image.pictures().map(PictureSource::Sample);
                 workspace.ask(GalleryRequest::Add(photos.collect()));
             }
-            Command::NextPicture => workspace.ask(GalleryRequest::Step(1)),
-            Command::PreviousPicture => workspace.ask(GalleryRequest::Step(-1)),
+            Command::NextPicture => workspace.ask(Request::Step(1)),
+            Command::PreviousPicture => workspace.ask(Request::Step(-1)),
             Command::RemovePicture => workspace.ask(GalleryRequest::RemoveSelected),
             Command::RemoveAllPictures => workspace.ask(GalleryRequest::RemoveAll),
             Command::RunAll => workspace.ask(Request::RunAll),
@@ -264,6 +289,8 @@ impl View {
             | Command::SaveSheet
             | Command::SaveCsv
             | Command::SaveJson => self.save(workspace, command.save_kind()),
+            Command::SaveScreen => self.capture = Some(Capture::new(Destination::File)),
+            Command::CopyScreen => self.capture = Some(Capture::new(Destination::Clipboard)),
             Command::SaveAll => self.files.ask(workspace, Purpose::SaveAll),
             Command::CopyText => {
                 if let Some(Ok(drawing)) =
@@ -287,6 +314,7 @@ impl View {
             Command::ZoomIn => self.pages.steer(|camera| camera.zoom_by(ZOOM_STEP)),
             Command::ZoomOut => self.pages.steer(|camera| camera.zoom_by(1.0 / ZOOM_STEP)),
             Command::ZoomToFit => self.pages.steer(|camera| *camera = Camera::default()),
+            Command::ZoomToActualSize => self.pages.steer(Camera::zoom_to_actual_size),
             Command::SwitchTheme => {
                 let theme =
                     if ctx.theme() == egui::Theme::Dark { Theme::Light } else { Theme::Dark };
@@ -297,6 +325,13 @@ impl View {
         }
     }
 
+    fn toggle(&mut self, workspace: &Workspace, wanted: Arrangement) {
+        let arrangement = &mut self.pages.result.arrangement;
+        let is_on_show = workspace.page == Page::Result && *arrangement == wanted;
+        *arrangement = if is_on_show { Arrangement::Single } else { wanted };
+        workspace.ask(Request::TurnTo(Page::Result));
+    }
+
     fn save(&mut self, workspace: &Workspace, kind: Option<SaveKind>) {
         if let Some(save) = kind.and_then(|kind| workspace.pending_save(kind)) {
             self.files.ask(workspace, Purpose::Save(save));
@@ -305,8 +340,9 @@ impl View {
 }
 
 impl Pages {
-    fn show(&mut self, ui: &mut Ui, page: Page, workspace: &Workspace) {
-        let lacks_a_picture = page.needs_a_picture() && workspace.gallery.selected().is_none();
+    fn show(&mut self, ui: &mut Ui, workspace: &Workspace) {
+        let page = workspace.page;
+        let lacks_a_picture = page::needs_a_picture(page) && workspace.gallery.selected().is_none();
         match (page, &workspace.model) {
             _ if workspace.is_empty() => welcome::show(ui, workspace),
             (Page::Result, _) => self.result.ui(ui, workspace),
@@ -316,7 +352,7 @@ impl Pages {
             (Page::Compare, Some(open)) => self.compare.ui(ui, workspace, open),
             (Page::Tensors, Some(open)) => self.memory.ui(ui, workspace, open),
             (Page::Code, Some(open)) => self.code.ui(ui, workspace, open),
-            (Page::Model, Some(open)) => self.model.ui(ui, open),
+            (Page::Layers, Some(open)) => self.model.ui(ui, open),
             (Page::Speed, Some(open)) => self.speed.ui(ui, workspace, open),
         }
     }

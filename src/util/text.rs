@@ -77,9 +77,37 @@ pub fn value(value: f64) -> String {
     }
 }
 
+/// Writes a constant as it would be typed, without the noise of floating point.
+pub fn rounded(number: f64) -> String {
+    let digits = if number.abs() < 1.0 { 1e6 } else { 1e3 };
+    ((number * digits).round() / digits + 0.0).to_string()
+}
+
 /// Writes a share of 0…1 as a percentage. Only zero is shown as zero.
 pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.0005 { "<0.1%".into() } else { format!("{:.1}%", share * 100.0) }
+}
+
+/// Writes a confidence as thresholds are written, so that it never looks like an area. Only 0 and
+/// 1 are shown as those.
+pub fn confidence(score: f32) -> String {
+    match score {
+        _ if score > 0.0 && score < 0.0005 => "<0.001".into(),
+        _ if (0.9995..1.0).contains(&score) => ">0.999".into(),
+        _ if (0.0005..0.01).contains(&score) || (0.99..1.0).contains(&score) => {
+            format!("{score:.3}")
+        }
+        _ => format!("{score:.2}"),
+    }
+}
+
+/// Writes an error to two digits with no exponent: `1.1`, `0.00042` or `under 0.000001`.
+pub fn error_size(size: f64) -> String {
+    match size {
+        0.0 => "0".into(),
+        ..1e-6 => "under 0.000001".into(),
+        _ => format!("{size:.*}", (1.0 - size.log10().floor()).max(0.0) as usize),
+    }
 }
 
 pub fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> String {
@@ -142,6 +170,12 @@ pub fn uncapitalized(sentence: &str) -> String {
     if is_name { sentence.to_owned() } else { first.to_lowercase() + rest }
 }
 
+/// Writes a code such as `label-count` as `Label count`.
+pub fn sentence_case(code: &str) -> String {
+    let words = code.replace('-', " ");
+    words.split_at_checked(1).map_or(words.clone(), |(first, rest)| first.to_uppercase() + rest)
+}
+
 /// Writes a shape, as in `1×3×224×224`.
 pub fn shape(axes: &[impl Display]) -> String {
     if axes.is_empty() { "scalar".into() } else { joined(axes, "×") }
@@ -162,6 +196,14 @@ mod tests {
         assert_eq!(
             [255.0, -0.0, -2.117_904, 123.68, 0.000_012, f64::NAN, f64::INFINITY].map(value),
             ["255", "0", "-2.118", "123.7", "1.20e-5", "NaN", "inf"]
+        );
+        assert_eq!(
+            [0.0, 0.0001, 0.004, 0.899, 0.996, 0.9999, 1.0].map(confidence),
+            ["0.00", "<0.001", "0.004", "0.90", "0.996", ">0.999", "1.00"]
+        );
+        assert_eq!(
+            [0.0, 1e-9, 0.000_423, 1.13, 250.4].map(error_size),
+            ["0", "under 0.000001", "0.00042", "1.1", "250"]
         );
         assert_eq!([0.0, 0.0001, 0.553].map(percent), ["0.0%", "<0.1%", "55.3%"]);
     }

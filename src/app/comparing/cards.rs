@@ -1,11 +1,11 @@
 //! One picture's result by each variant, in full.
 
 use super::Lineup;
-use crate::app::{DecodedPicture, Difference, Drawable, Drawing};
-use crate::diagnose::Comparison;
+use crate::app::{DecodedPicture, Difference, Drawable, Drawing, DrawnChanges};
+use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::Result;
-use crate::postprocess::{PictureTruth, Score};
-use crate::session::{Outcome, study};
+use crate::postprocess::{ClassColours, PictureTruth, Score};
+use crate::session::{Influence, Outcome, study};
 use crate::util::Shared;
 use crate::worker::Cancel;
 
@@ -13,6 +13,7 @@ pub struct Cards {
     pub picture: Shared<DecodedPicture>,
     pub lineup: Shared<Lineup>,
     pub cards: Vec<Result<Card>>,
+    pub influence: Option<Influence>,
 }
 
 pub struct Card {
@@ -29,6 +30,7 @@ pub struct Card {
 /// How a card differs from its baseline.
 pub struct Contrast {
     pub comparison: Comparison,
+    pub changes: Option<DrawnChanges>,
     pub inputs: Option<Difference>,
     pub outputs: Option<Difference>,
 }
@@ -48,16 +50,25 @@ impl Cards {
             }
         }
         let outcomes = study::outcomes(&lineup.variants, &picture.picture, &reusable, cancel);
-        let contrast_at = |position| {
-            study::with_baseline(&lineup.variants, &outcomes, position).map(Contrast::new)
-        };
-        let contrasts: Vec<_> = (0..outcomes.len()).map(contrast_at).collect();
+        let colours = study::colours_of(&outcomes);
+        let contrasts = Contrast::of_each(&lineup, &outcomes);
+        let mut totals = vec![ComparisonTotals::default(); outcomes.len()];
+        for (totals, contrast) in totals.iter_mut().zip(&contrasts) {
+            if let Some(contrast) = contrast {
+                totals.add(&contrast.comparison);
+            }
+        }
         let card = |(outcome, contrast): (Result<Outcome>, _)| {
-            let card = Card::of(outcome?)?;
+            let card = Card::of(outcome?, &colours)?;
             let score = card.outcome.prediction()?.score(truth)?;
             Ok(Card { contrast, score, ..card })
         };
-        Self { cards: outcomes.into_iter().zip(contrasts).map(card).collect(), picture, lineup }
+        let cards = outcomes.into_iter().zip(contrasts).map(card).collect();
+        Self { cards, influence: Influence::of(&lineup.variants, &totals), picture, lineup }
+    }
+
+    pub fn contrasts(&self) -> impl Iterator<Item = &Contrast> {
+        self.cards.iter().flatten().filter_map(|card| card.contrast.as_ref())
     }
 
     /// The highest score against the truth, if that is known.
@@ -71,19 +82,32 @@ impl Cards {
 }
 
 impl Card {
-    pub(in crate::app) fn of(outcome: Outcome) -> Result<Self> {
-        let drawing = Drawing::of(&outcome)?;
+    pub(in crate::app) fn of(outcome: Outcome, colours: &ClassColours) -> Result<Self> {
+        let drawing = Drawing::of(&outcome, colours)?;
         let input = Drawable::of(&Shared::new(outcome.preprocessed.input.to_pixels()))?;
         Ok(Self { outcome, drawing, input, contrast: None, score: None })
     }
 }
 
 impl Contrast {
-    fn new(pair @ [baseline, own]: [&Outcome; 2]) -> Self {
-        Self {
-            comparison: Comparison::new(baseline.side(), own.side()),
-            inputs: Difference::of_inputs(pair.map(|side| &*side.preprocessed.input)),
-            outputs: Difference::of_outputs(pair),
-        }
+    fn of_each(lineup: &Lineup, outcomes: &[Result<Outcome>]) -> Vec<Option<Self>> {
+        let pair_at = |position| study::with_baseline(&lineup.variants, outcomes, position);
+        let pairs = Vec::from_iter((0..outcomes.len()).map(pair_at));
+        let inputs =
+            pairs.iter().map(|pair| pair.map(|pair| pair.map(|side| &*side.preprocessed.input)));
+        let maps = Difference::of_inputs(&Vec::from_iter(inputs))
+            .into_iter()
+            .zip(Difference::of_outputs(&pairs));
+        let contrast = |(pair, (inputs, outputs)): (&Option<[&Outcome; 2]>, _)| {
+            let [baseline, own] = (*pair)?;
+            let comparison = Comparison::new(baseline.side(), own.side());
+            Some(Self {
+                comparison,
+                changes: DrawnChanges::between(baseline, own),
+                inputs,
+                outputs,
+            })
+        };
+        pairs.iter().zip(maps).map(contrast).collect()
     }
 }

@@ -77,7 +77,7 @@ impl ResultTable {
     }
 
     /// A failure is in its own cell, so only cancelling leaves a table incomplete.
-    pub(super) fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.job.result().is_some_and(Result::is_ok)
     }
 

@@ -144,7 +144,11 @@ fn transparency(observed: &Observed, intent: &Intent) -> Option<String> {
     let actual = observed.recipe.alpha;
     let intended = intent.recipe.alpha;
     (actual != intended).then(|| {
-        format!("Transparency was handled as `--alpha {actual}` does. {} instead.", intended.help())
+        format!(
+            "Transparency was handled the other way: \"{}\". {} instead.",
+            actual.label(),
+            intended.help()
+        )
     })
 }
 
@@ -176,7 +180,7 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
     }
     if constants == (reversed(mean), reversed(std)) {
         return Some(String::from(
-            "Red's mean and deviation were applied to blue, and blue's to red. Normalize on the \
+            "Red's mean and std were applied to blue, and blue's to red. Normalize on the \
              other side of the channel swap.",
         ));
     }

@@ -101,7 +101,7 @@ pub fn colour_name(recipe: &Recipe) -> String {
     let preset = recipe.normalize.label();
     let normalization = if has_own_constants(recipe) {
         let (mean, std) = recipe.constants(255.0);
-        format!("mean {} and deviation {}", brief(mean), brief(std))
+        format!("mean {} and std {}", brief(mean), brief(std))
     } else if recipe.std.is_some() {
         format!("{preset} divided by 255 again")
     } else if recipe.normalize == Normalize::Imagenet {

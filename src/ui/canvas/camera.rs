@@ -68,41 +68,69 @@ fn numbers(point: Vec2) -> [f64; 2] {
 pub struct Camera {
     /// 1 fits each surface into its canvas.
     zoom: f32,
+    is_fixed: bool,
     /// The centre and the pointers are in link space.
     centre: Pos2,
     /// From the last frame, so that canvases drawn before the hovered one have it too.
     pointer: Option<Pos2>,
     next_pointer: Option<Pos2>,
+    /// The screen's pixels for each cell when zoomed to fit, in the first canvas of the last frame.
+    fitted_scale: Option<f32>,
+    next_fitted_scale: Option<f32>,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { zoom: 1.0, centre: pos2(0.5, 0.5), pointer: None, next_pointer: None }
+        Self {
+            zoom: 1.0,
+            is_fixed: false,
+            centre: pos2(0.5, 0.5),
+            pointer: None,
+            next_pointer: None,
+            fitted_scale: None,
+            next_fitted_scale: None,
+        }
     }
 }
 
 impl Camera {
-    pub fn is_zoomed(&self) -> bool {
-        self.zoom > 1.0
+    /// The screen's pixels for each cell, if a canvas is on show.
+    pub fn magnification(&self) -> Option<f32> {
+        Some(self.fitted_scale? * self.zoom)
     }
 
+    /// Zooming out stops at the fit, or at the actual size if that is smaller.
     pub fn zoom_by(&mut self, factor: f32) {
-        self.zoom = (self.zoom * factor).clamp(1.0, 1e4);
+        let least = self.fitted_scale.map_or(1.0, |scale| scale.recip().min(1.0));
+        self.zoom = (self.zoom * factor).clamp(least.min(self.zoom), 1e4);
+    }
+
+    pub fn zoom_to_actual_size(&mut self) {
+        self.zoom = self.fitted_scale.map_or(self.zoom, f32::recip);
+    }
+
+    /// Lends a camera that shows the whole of each surface, and shares only this one's pointer.
+    pub fn with_overview<T>(&mut self, draw: impl FnOnce(&mut Self) -> T) -> T {
+        let mut overview = Self { pointer: self.pointer, is_fixed: true, ..Self::default() };
+        let drawn = draw(&mut overview);
+        self.next_pointer = self.next_pointer.or(overview.next_pointer);
+        drawn
     }
 
     /// By a fifth of what is in view.
     pub fn pan(&mut self, direction: Vec2) {
-        let margin = Vec2::splat(0.5 / self.zoom);
+        let margin = Vec2::splat(0.5 / self.zoom.max(1.0));
         self.centre = (self.centre + 0.2 * direction / self.zoom)
             .clamp(margin.to_pos2() / 2.0, pos2(1.0, 1.0) - margin / 2.0);
     }
 
     /// Call this after the last canvas of a frame.
     pub fn end_frame(&mut self, ui: &Ui) {
-        if self.pointer != self.next_pointer {
+        if self.pointer != self.next_pointer || self.fitted_scale != self.next_fitted_scale {
             ui.ctx().request_repaint();
         }
         self.pointer = self.next_pointer.take();
+        self.fitted_scale = self.next_fitted_scale.take();
     }
 
     /// The cell under the pointer, whichever linked canvas that is over.
@@ -131,6 +159,8 @@ impl Camera {
     }
 
     pub(super) fn steer(&mut self, ui: &Ui, response: &Response, surface: &Surface) {
+        let fitted = (response.rect.size() / extent(surface.cells)).min_elem();
+        self.next_fitted_scale.get_or_insert(fitted * ui.pixels_per_point());
         let Some(pointer) = response.hover_pos().or(response.interact_pointer_pos()) else {
             return;
         };
@@ -139,6 +169,9 @@ impl Camera {
         let scale = screen_from_cell.scale();
         self.next_pointer = Some(surface.link_from_cell(held));
 
+        if self.is_fixed {
+            return;
+        }
         let is_panned = response.dragged_by(PointerButton::Primary)
             || response.dragged_by(PointerButton::Middle);
         let moved = if is_panned { response.drag_delta() } else { Vec2::ZERO };

@@ -1,8 +1,10 @@
 //! A picture or a plane of values, to be zoomed, panned and pointed at.
 
+mod areas;
 mod camera;
 pub mod textures;
 mod wipe;
+pub mod zoom;
 
 use std::ops::Range;
 
@@ -134,13 +136,17 @@ impl Canvas {
         self.painter.rect_stroke(rect, 0.0, Stroke::new(1.0, OVER_PICTURE), StrokeKind::Middle);
     }
 
-    /// Text that shows on any picture.
     pub fn write(&self, at: Pos2, anchor: Align2, text: &str) {
-        let galley = self.painter.layout_no_wrap(text.to_owned(), theme::small(), OVER_PICTURE);
-        let rect = anchor.anchor_size(at, galley.size());
-        self.painter.rect_filled(rect.expand2(vec2(4.0, 2.0)), 4.0, UNDER_MARK);
-        self.painter.galley(rect.min, galley, OVER_PICTURE);
+        write(&self.painter, at, anchor, text);
     }
+}
+
+/// Text that shows on any picture.
+pub fn write(painter: &Painter, at: Pos2, anchor: Align2, text: &str) {
+    let galley = painter.layout_no_wrap(text.to_owned(), theme::small(), OVER_PICTURE);
+    let rect = anchor.anchor_size(at, galley.size());
+    painter.rect_filled(rect.expand2(vec2(4.0, 2.0)), 4.0, UNDER_MARK);
+    painter.galley(rect.min, galley, OVER_PICTURE);
 }
 
 fn square([column, row]: [usize; 2], side: usize) -> Rect {

@@ -6,6 +6,7 @@ use egui::{Align, Label, Layout, RichText, Ui, vec2};
 
 use super::command::Command;
 use super::icons;
+use super::prose::for_window;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, failure, placeholder, primary_button, segmented, spinner};
 use crate::app::{OpenModel, Request, Workspace};
@@ -61,7 +62,7 @@ fn caveat(ui: &mut Ui, text: &str) {
         ui.spacing_mut().interact_size.y = 0.0;
         ui.horizontal_top(|ui| {
             ui.label(RichText::new(icons::WARNING).color(colour));
-            ui.add(Label::new(text).wrap().selectable(true));
+            ui.add(Label::new(for_window(text)).wrap().selectable(true));
         });
     });
 }

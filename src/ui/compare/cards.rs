@@ -2,38 +2,23 @@
 
 use egui::{Align, Button, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
-use super::close_other_button;
-use crate::app::{Card, Cards, Contrast, Difference, Snapshot, Workspace};
+use super::layer::Layer;
+use super::{close_other_button, verdict};
+use crate::app::{Card, Cards, Contrast, Snapshot, Workspace};
 use crate::error::Result;
-use crate::postprocess::readout;
-use crate::ui::canvas::{Camera, Canvas, Surface, Wipe};
-use crate::ui::result::card;
+use crate::ui::canvas::{Camera, Wipe, zoom};
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
-    failure, icon_button, last_line, line, menu_entry, menu_of, placeholder, segmented, spinner,
-    within,
+    failure, icon_button, is_held, last_line, line, menu_entry, menu_of, placeholder, segments,
+    spinner, within,
 };
 use crate::ui::{icons, is_noticeable};
-use crate::util::choice::choice;
 use crate::util::text;
 
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 56.0;
 /// In a narrower header, only the name's colour marks the reference and the current recipe.
 const ROOM_FOR_ROLES: f32 = 180.0;
-
-choice! {
-    Layer {
-        /// What the model made of it
-        Result = ("result", "Result"),
-        /// The picture as the model sees it
-        Input = ("input", "Input"),
-        /// Where the output differs from the reference's
-        OutputDifference = ("output-difference", "Output difference"),
-        /// Where the input differs from the reference's
-        InputDifference = ("input-difference", "Input difference"),
-    }
-}
 
 #[derive(Default)]
 pub struct CardsView {
@@ -59,12 +44,18 @@ impl CardsView {
         self.wiped.take_if(|wiped| *wiped >= cards.cards.len());
         self.controls(ui, cards);
         ui.multiply_opacity(if is_noticeable(ui, snapshot.waited) { 0.4 } else { 1.0 });
-        let space = ui.available_rect_before_wrap();
+        verdict::influence(ui, cards.influence.as_ref());
+        let all = ui.available_rect_before_wrap();
+        let mut bar =
+            within(ui, all.with_min_y(all.bottom() - ROW), Layout::right_to_left(Align::Center));
+        zoom::controls(&mut bar, camera);
+        bar.with_layout(Layout::left_to_right(Align::Center), |ui| self.layer.key(ui, cards));
+        let space = all.with_max_y(all.bottom() - ROW - GAP / 2.0);
         if let Some(position) = self.wiped {
-            return self.wipe(ui, space, cards, position, camera);
+            return self.wipe(ui, space, workspace, cards, position, camera);
         }
 
-        let is_flipped = !ui.ctx().text_edit_focused() && ui.input(|input| input.key_down(Key::R));
+        let is_flipped = is_held(ui, Key::R);
         for (position, rect) in cells(space, cards.cards.len()).enumerate() {
             let [mut header, mut body, mut footer] = frame(ui, rect, position);
             // The buttons name pins by number, which holds only for the current lineup.
@@ -75,11 +66,13 @@ impl CardsView {
             let shown = if is_flipped { baseline(cards, position) } else { position };
             match &cards.cards[shown] {
                 Ok(card) => {
-                    let canvas = self.canvas(&mut body, cards, shown, camera);
+                    let content = self.layer.of(card);
+                    let canvas = content.canvas(&mut body, &canvas_name(cards, position), camera);
                     if let Some(canvas) = &canvas {
-                        self.paint(&body, canvas, cards, card);
+                        content.paint(&body, canvas, cards, workspace);
                     }
-                    self.footer(&mut footer, card, canvas.and_then(|canvas| canvas.pointed));
+                    let words = content.words(canvas.and_then(|canvas| canvas.pointed));
+                    line(&mut footer, RichText::new(words).small().strong());
                     measure(&mut footer, cards, shown, card);
                 }
                 Err(error) => failure(&mut body, error, |_| {}),
@@ -89,13 +82,19 @@ impl CardsView {
 
     fn controls(&mut self, ui: &mut Ui, cards: &Cards) {
         let name_of = |wiped: Option<usize>| match wiped {
-            Some(position) => format!("Wipe: {}", cards.lineup.variants[position].name),
+            Some(position) => format!("Wipe: {}", cards.lineup.variants[position].label),
             None => "Side by side".to_owned(),
         };
+        let layers = Layer::offered(cards);
+        if !layers.contains(&self.layer) {
+            self.layer = Layer::Result;
+        }
         ui.horizontal(|ui| {
             let layout = Layout::left_to_right(Align::Center);
-            let size = vec2((ui.available_width() - 140.0).min(360.0), ROW);
-            ui.allocate_ui_with_layout(size, layout, |ui| segmented(ui, "Layer", &mut self.layer));
+            let size = vec2((ui.available_width() - 120.0).min(440.0), ROW);
+            ui.allocate_ui_with_layout(size, layout, |ui| {
+                segments(ui, "Layer", &mut self.layer, &layers)
+            });
             ui.allocate_ui_with_layout(vec2(ui.available_width().min(180.0), ROW), layout, |ui| {
                 menu_of(ui, "Arrangement", &name_of(self.wiped), |ui| {
                     for wiped in [None].into_iter().chain((1..cards.cards.len()).map(Some)) {
@@ -103,8 +102,6 @@ impl CardsView {
                     }
                 });
             });
-            line(ui, theme::note("Hold R to flip"))
-                .on_hover_text("While R is down, every card shows what it is compared with");
         });
         ui.add_space(GAP / 2.0);
     }
@@ -113,6 +110,7 @@ impl CardsView {
         &mut self,
         ui: &mut Ui,
         rect: Rect,
+        workspace: &Workspace,
         cards: &Cards,
         position: usize,
         camera: &mut Camera,
@@ -124,83 +122,20 @@ impl CardsView {
             [Ok(left), Ok(right)] => [left, right],
             [Err(error), _] | [_, Err(error)] => return failure(&mut body, error, |_| {}),
         };
-        if let Some(canvas) = self.canvas(&mut body, cards, position, camera) {
-            let [left, right] = self.wipe.split(&body, &canvas);
-            self.paint(&body, &left, cards, left_card);
-            self.paint(&body, &right, cards, right_card);
-            self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].name.as_str()));
+        let contents = [left_card, right_card].map(|card| self.layer.of(card));
+        if let Some(canvas) = contents[1].canvas(&mut body, &canvas_name(cards, position), camera) {
+            for (content, side) in contents.iter().zip(self.wipe.split(&body, &canvas)) {
+                content.paint(&body, &side, cards, workspace);
+            }
+            self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].label.as_str()));
         }
-        self.footer(&mut footer, right_card, None);
+        line(&mut footer, RichText::new(contents[1].words(None)).small().strong());
         measure(&mut footer, cards, position, right_card);
     }
+}
 
-    /// `None` where the layer is no picture, and has been shown here in words.
-    fn canvas(
-        &self,
-        ui: &mut Ui,
-        cards: &Cards,
-        position: usize,
-        camera: &mut Camera,
-    ) -> Option<Canvas> {
-        let card = cards.cards[position].as_ref().ok()?;
-        let placement = card.outcome.preprocessed.fitted.placement;
-        let name = format!("Canvas of {}", cards.lineup.variants[position].name);
-        let cells = match (self.layer, self.difference(card)) {
-            (Layer::Result, _) => return card::canvas(ui, &name, camera, card),
-            (Layer::Input, _) => placement.input,
-            (_, Some(difference)) => difference.cells,
-            (_, None) => {
-                let why = if position == 0 {
-                    "The others are compared with this one."
-                } else {
-                    "There is no map, since the two have no rows and columns in common."
-                };
-                placeholder(ui, "", None, |ui| _ = ui.weak(why));
-                return None;
-            }
-        };
-        Some(Canvas::new(ui, &name, camera, Surface::of_input(cells, placement)))
-    }
-
-    fn difference<'a>(&self, card: &'a Card) -> Option<&'a Difference> {
-        let contrast = card.contrast.as_ref()?;
-        match self.layer {
-            Layer::OutputDifference => contrast.outputs.as_ref(),
-            Layer::InputDifference => contrast.inputs.as_ref(),
-            Layer::Result | Layer::Input => None,
-        }
-    }
-
-    fn paint(&self, ui: &Ui, canvas: &Canvas, cards: &Cards, card: &Card) {
-        match (self.layer, self.difference(card)) {
-            (Layer::Result, _) => card::paint(ui, canvas, card, &cards.picture.drawable),
-            (Layer::Input, _) => canvas.picture(ui, &card.input),
-            (_, Some(difference)) => canvas.layer(&difference.drawable, 1.0),
-            (_, None) => {}
-        }
-        canvas.annotate(|cell| self.values_at(card, cell));
-    }
-
-    fn values_at(&self, card: &Card, cell: [usize; 2]) -> Vec<String> {
-        let input = &card.outcome.preprocessed.input;
-        match (self.layer, card.outcome.prediction()) {
-            (Layer::Input, _) => readout::values_at(&input.tensor, input.grid, cell),
-            (Layer::Result, Ok(prediction)) => prediction.values_at(cell),
-            _ => Vec::new(),
-        }
-    }
-
-    fn footer(&self, ui: &mut Ui, card: &Card, pointed: Option<[usize; 2]>) {
-        let under_pointer = pointed.and_then(|cell| match self.layer {
-            Layer::Result => card.outcome.prediction().ok()?.readout(cell),
-            _ => Some(self.values_at(card, cell).join("   ")).filter(|values| !values.is_empty()),
-        });
-        let largest = self.difference(card).map(|difference| {
-            format!("Black is none, and the brightest {}", text::value(difference.largest.into()))
-        });
-        let first_line = under_pointer.or(largest).or_else(|| card.outcome.summary().ok());
-        line(ui, RichText::new(first_line.unwrap_or_default()).small().strong());
-    }
+fn canvas_name(cards: &Cards, position: usize) -> String {
+    format!("Canvas of {}", cards.lineup.variants[position].label)
 }
 
 /// A card against the truth where that is known, and otherwise against its baseline.
@@ -269,7 +204,7 @@ fn title(ui: &mut Ui, cards: &Cards, position: usize) {
     ];
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
     let roles = text::joined(roles, " · ");
-    let mut name = theme::title(&cards.lineup.variants[position].name);
+    let mut name = theme::title(&cards.lineup.variants[position].label);
     if ui.available_width() > ROOM_FOR_ROLES {
         ui.label(theme::note(&roles).color(palette(ui).accent));
     } else if !roles.is_empty() {
@@ -297,7 +232,7 @@ fn actions(
         return close_other_button(ui, workspace);
     }
     let pin = lineup.pins[position];
-    Popup::menu(&icon_button(ui, icons::DOTS_THREE, &format!("Menu of {}", variant.name))).show(
+    Popup::menu(&icon_button(ui, icons::DOTS_THREE, &format!("Menu of {}", variant.label))).show(
         |ui| {
             let mut entry = |is_enabled, label, help| {
                 let is_clicked =
@@ -325,7 +260,7 @@ fn actions(
     if let Some(recipe) = pinned.filter(|_| position != lineup.current) {
         let adopt = ui
             .button(theme::note("Adopt").strong())
-            .accessible_name(format!("Adopt {}", variant.name));
+            .accessible_name(format!("Adopt {}", variant.label));
         if adopt.on_hover_text("Make it the current recipe").clicked() {
             let recipe = recipe.clone();
             workspace.choose(move |choices| choices.adopt(&recipe));

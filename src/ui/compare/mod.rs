@@ -1,6 +1,7 @@
 //! The Compare page: one picture or all of them, across recipes and models.
 
 mod cards;
+mod layer;
 mod table;
 mod toolbar;
 mod verdict;
@@ -15,8 +16,8 @@ use super::command::Command;
 use super::icons;
 use super::theme::GAP;
 use super::widgets::{failure, page_placeholder};
-use crate::app::{Comparing, GalleryRequest, OpenModel, Workspace};
-
+use crate::app::{CompareRequest, Comparing, GalleryRequest, OpenModel, Workspace};
+use crate::preprocess::Variation;
 use crate::util::choice::choice;
 
 choice! {
@@ -47,6 +48,17 @@ impl ComparePage {
         }
         self.variants(ui, workspace, &open.comparing);
         self.camera.end_frame(ui);
+    }
+
+    pub fn vary_each_choice(&mut self, workspace: &Workspace) {
+        let Ok(setup) = workspace.setup() else { return };
+        let variation = Variation::one_at_a_time(
+            setup.preprocessor.input.tensor.dtype,
+            &setup.preprocessor.recipe,
+        );
+        workspace.choose(move |choices| choices.vary(&variation));
+        workspace.ask(CompareRequest::DismissRanking);
+        self.scope = if workspace.gallery.pictures().len() > 1 { Scope::All } else { Scope::One };
     }
 
     fn variants(&mut self, ui: &mut Ui, workspace: &Workspace, comparing: &Comparing) {
@@ -89,6 +101,7 @@ fn invite(ui: &mut Ui, workspace: &Workspace) {
                  recipes tried on your pictures.",
             );
             ui.add_space(GAP);
+            Command::VaryEachChoice.button(ui);
             toolbar::variations(ui, workspace, 2);
         } else {
             ui.weak("The recipe is pinned. Change it at the right, and both appear here.");

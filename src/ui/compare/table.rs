@@ -7,10 +7,11 @@ use crate::diagnose::{Comparison, ComparisonTotals};
 use crate::error::Result;
 use crate::preprocess::PictureSource;
 use crate::session::study::{self, Cell, Row};
-use crate::session::{Truth, Variant};
+use crate::session::{Influence, Truth, Variant};
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
+use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{card, last_line, line, progress, tile, within};
 use crate::util::{files, text};
@@ -54,6 +55,9 @@ impl TableView {
         let mut order: Vec<_> = done.rows.iter().map(|row| sort_key(row)).enumerate().collect();
         order.sort_by(|a, b| b.1.total_cmp(&a.1));
 
+        if table.is_complete() {
+            super::verdict::influence(ui, Influence::of(variants, &done.totals).as_ref());
+        }
         let mut clicked = None;
         card(ui).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
@@ -65,7 +69,7 @@ impl TableView {
                 {
                     ui.colored_label(
                         palette(ui).warning,
-                        format!("{}  {}", icons::WARNING, finding.message),
+                        format!("{}  {}", icons::WARNING, for_window(&finding.message)),
                     );
                 }
             }
@@ -124,9 +128,9 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
     for (column, variant) in variants.iter().enumerate() {
         let mut ui = within(ui, columns.cell(rect, column), Layout::top_down(Align::Center));
         ui.spacing_mut().item_spacing.y = 2.0;
-        let mut name = theme::title(&variant.name);
+        let mut name = theme::title(&variant.label);
         if ComparisonTotals::best(totals) == Some(column) {
-            name = theme::title(format!("{} Best: {}", icons::CHECK, variant.name))
+            name = theme::title(format!("{} Best: {}", icons::CHECK, variant.label))
                 .color(palette(&ui).good);
         }
         line(&mut ui, name);
@@ -182,18 +186,18 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     let cell = match cell {
         Ok(cell) => cell,
         Err(error) => {
-            line(&mut words, theme::note(error.to_string()).color(palette(ui).error));
+            line(&mut words, theme::note(for_window(&error.to_string())).color(palette(ui).error));
             return;
         }
     };
     if let Some(image) = &cell.thumbnail {
         thumbnail(ui, picture.shrink(GAP / 2.0), &Drawable::plain(image.clone()));
     }
-    let marked = |icon, colour| RichText::new(format!("{icon} {}", cell.summary)).color(colour);
+    let marked = |icon, colour| RichText::new(format!("{icon} {}", cell.brief)).color(colour);
     let summary = match cell.score.as_ref().and_then(|score| score.metric.is_right()) {
         Some(true) => marked(icons::CHECK, palette(ui).good),
         Some(false) => marked(icons::X, palette(ui).error),
-        None => RichText::new(&cell.summary).strong(),
+        None => RichText::new(&cell.brief).strong(),
     };
     line(&mut words, summary.small());
     if let Some((measure, _)) = measure {

@@ -23,8 +23,11 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &m
                 Layout::left_to_right(Align::Center),
                 |ui| segmented(ui, "Scope", scope),
             );
-            Popup::menu(&menu_button(ui, "Vary", "Try every value of one field"))
-                .show(|ui| variations(ui, workspace, usize::MAX));
+            Popup::menu(&menu_button(ui, "Vary", "Try every value of one field")).show(|ui| {
+                variations(ui, workspace, usize::MAX);
+                ui.separator();
+                Command::menu(ui, workspace, &[&[Command::VaryEachChoice]]);
+            });
             Command::Pin.button(ui);
             against_menu(ui, workspace);
             Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {

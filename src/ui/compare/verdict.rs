@@ -1,12 +1,13 @@
-//! What the search for the recipe has found, above the candidates.
+//! What a comparison has decided: the best recipe, and the choice that matters most.
 
 use egui::{Label, RichText, Ui};
 
 use crate::app::{CompareRequest, Workspace};
-use crate::session::Ranking;
+use crate::session::{Influence, Ranking};
 use crate::ui::icons;
+use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{banner, primary_button};
+use crate::ui::widgets::{banner, card, primary_button};
 
 const CANDIDATES_LISTED: usize = 3;
 
@@ -15,7 +16,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
     let colour = if has_warning { palette(ui).warning } else { palette(ui).accent };
     let is_dismissed = banner(ui, icons::MAGNIFYING_GLASS, colour, |ui| {
         for finding in &ranking.findings {
-            ui.strong(&finding.message);
+            ui.strong(for_window(&finding.message));
         }
         ui.strong(ranking.verdict());
         ui.horizontal_wrapped(|ui| {
@@ -35,13 +36,32 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
     }
 }
 
+pub fn influence(ui: &mut Ui, influence: Option<&Influence>) {
+    let Some(Influence { verdict, evidence, .. }) = influence else { return };
+    card(ui).inner_margin(GAP).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.horizontal_top(|ui| {
+            ui.label(RichText::new(icons::SCALES).color(palette(ui).accent));
+            ui.vertical(|ui| {
+                ui.strong(verdict);
+                for line in evidence {
+                    ui.add(Label::new(theme::note(line)).wrap().selectable(true));
+                }
+            });
+        });
+    });
+    ui.add_space(GAP / 2.0);
+}
+
 fn adopt(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
     let (Some(winner), Ok(setup)) = (ranking.winner(), workspace.setup()) else { return };
     let current = &setup.preprocessor.recipe;
     if current.with(&winner.edits) == *current {
         let text = format!("{}  The best is the current recipe.", icons::CHECK);
         ui.label(RichText::new(text).color(palette(ui).good));
-    } else if primary_button(ui, "Adopt the best").on_hover_text(winner.flags()).clicked() {
+    } else if primary_button(ui, "Adopt the best").on_hover_text(winner.recipe.in_words()).clicked()
+    {
         let edits = winner.edits.clone();
         workspace.choose(move |choices| choices.adopt(&choices.recipe.with(&edits)));
     }

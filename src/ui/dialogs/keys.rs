@@ -13,7 +13,17 @@ const COLUMNS: [[Group; 2]; 3] = [
     [
         (
             "Pages",
-            &[ShowResult, ShowCompare, ShowExplain, ShowTensors, ShowCode, ShowModel, ShowSpeed],
+            &[
+                ShowResult,
+                ShowCompare,
+                ShowExplain,
+                ShowModel,
+                ShowCode,
+                ShowTensors,
+                ShowSpeed,
+                FoldContents,
+                FoldChoices,
+            ],
             &[],
         ),
         (
@@ -28,13 +38,27 @@ const COLUMNS: [[Group; 2]; 3] = [
             &[Open, Reload, CloseModel, Build, AddPictures, AddFolder, OpenTensor],
             &[("Paste pictures", "Ctrl+V")],
         ),
-        ("Results", &[SaveSession, SaveView, SaveAll, CopyText, CopyPicture, RunAll, Retry], &[]),
+        ("Results", &[SaveSession, SaveScreen, SaveAll, CopyText, CopyScreen, RunAll, Retry], &[]),
     ],
     [
         (
             "Pictures",
-            &[NextPicture, PreviousPicture, RemovePicture, ZoomIn, ZoomOut, ZoomToFit],
-            &[("Pan", "Shift+Arrows")],
+            &[
+                NextPicture,
+                PreviousPicture,
+                RemovePicture,
+                ZoomIn,
+                ZoomOut,
+                ZoomToFit,
+                ZoomToActualSize,
+                ToggleSplit,
+                ToggleGrid,
+            ],
+            &[
+                ("Pan", "Shift+Arrows"),
+                ("Flip to the input", "Hold M"),
+                ("Flip to the picture", "Hold O"),
+            ],
         ),
         ("Recipes", &[Undo, Redo, Pin, FindRecipe], &[("Flip to the reference", "Hold R")]),
     ],
@@ -44,7 +68,7 @@ const COLUMNS: [[Group; 2]; 3] = [
 pub fn show(ctx: &Context) -> bool {
     dialog(ctx, "Keys", 940.0, |ui| {
         ui.spacing_mut().item_spacing = vec2(4.0 * GAP, 0.0);
-        let height = (ctx.content_rect().height() - 140.0).min(480.0);
+        let height = (ctx.content_rect().height() - 140.0).min(520.0);
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
             ui.columns(COLUMNS.len(), |columns| {
                 for (ui, groups) in columns.iter_mut().zip(COLUMNS) {

@@ -4,6 +4,7 @@ mod build;
 mod connect;
 mod keys;
 mod palette;
+mod palette_entries;
 mod questions;
 mod runtimes;
 

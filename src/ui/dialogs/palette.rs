@@ -1,12 +1,12 @@
-//! Every command that can be done now, found by typing.
+//! Every command that can be done now, and the values of the main choices, found by typing.
 
 use egui::{
     Align, Align2, Context, Frame, Id, Key, Layout, Modal, Modifiers, RichText, ScrollArea, Ui,
     vec2,
 };
 
+use super::palette_entries::{Action, Entry, matching};
 use crate::app::Workspace;
-use crate::ui::command::Command;
 use crate::ui::theme::{self, GAP};
 use crate::ui::widgets::{entered, line, next_row, text_field, tile};
 
@@ -30,10 +30,10 @@ impl Palette {
             .area(area)
             .frame(Frame::window(&ctx.global_style()).inner_margin(GAP))
             .show(ctx, |ui| self.contents(ui, workspace));
-        if let Some(command) = modal.inner {
-            command.send(ctx);
-        }
         let is_closed = modal.inner.is_some() || modal.should_close();
+        if let Some(action) = modal.inner {
+            action.perform(ctx, workspace);
+        }
         if is_closed {
             *self = Self::default();
             ctx.memory_mut(egui::Memory::stop_text_input);
@@ -41,23 +41,28 @@ impl Palette {
         is_closed
     }
 
-    fn contents(&mut self, ui: &mut Ui, workspace: &Workspace) -> Option<Command> {
+    fn contents(&mut self, ui: &mut Ui, workspace: &Workspace) -> Option<Action> {
         ui.set_width(WIDTH);
         let presses =
             |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
         let step = presses(Key::ArrowDown) - presses(Key::ArrowUp);
-        let field = text_field(ui, "Command to find", &mut self.typed, "Type a command");
+        let field = text_field(
+            ui,
+            "Command to find",
+            &mut self.typed,
+            "Type a command or a value, such as imagenet",
+        );
         let is_entered = entered(&field);
         field.request_focus();
 
         let mut found = matching(&self.typed);
-        found.retain(|command| *command != Command::Palette && command.is_available(workspace));
+        found.retain(|entry| entry.action.is_available(workspace));
         self.selected = if field.changed() {
             0
         } else {
             self.selected.saturating_add_signed(step).min(found.len().saturating_sub(1))
         };
-        let mut chosen = found.get(self.selected).copied().filter(|_| is_entered);
+        let mut chosen = (is_entered && !found.is_empty()).then_some(self.selected);
 
         ui.add_space(GAP / 2.0);
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -67,68 +72,40 @@ impl Palette {
             .min_scrolled_height(height)
             .auto_shrink(false)
             .show(ui, |ui| {
-                for (position, &command) in found.iter().enumerate() {
+                for (position, entry) in found.iter().enumerate() {
                     let response = tile(
                         ui,
                         next_row(ui, ROW_HEIGHT),
-                        command.label(),
+                        &entry.label,
                         position == self.selected,
-                        |ui| row(ui, command),
+                        |ui| row(ui, entry),
                     );
                     if position == self.selected && (step != 0 || field.changed()) {
                         response.scroll_to_me(None);
                     }
-                    chosen = chosen.or(response.clicked().then_some(command));
+                    chosen = chosen.or(response.clicked().then_some(position));
                 }
                 if found.is_empty() {
                     ui.horizontal_centered(|ui| {
                         ui.add_space(GAP);
-                        ui.weak("No command that can be done now has those words.");
+                        ui.weak("Nothing that can be done now has those words.");
                     });
                 }
             });
-        chosen
+        chosen.map(|position| found.swap_remove(position).action)
     }
 }
 
-fn row(ui: &mut Ui, command: Command) {
+fn row(ui: &mut Ui, entry: &Entry) {
     ui.add_space(GAP / 2.0);
-    ui.label(RichText::new(command.label()).strong());
+    ui.label(RichText::new(&entry.label).strong());
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         ui.add_space(GAP);
-        ui.label(RichText::new(command.keys_text(ui.ctx())).small());
+        if let Action::Command(command) = entry.action {
+            ui.label(RichText::new(command.keys_text(ui.ctx())).small());
+        }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            line(ui, theme::note(command.help()))
+            line(ui, theme::note(entry.help))
         });
     });
-}
-
-/// The commands that have every word: first where the label starts so, then in the label, then in the help.
-fn matching(typed: &str) -> Vec<Command> {
-    let typed = typed.trim().to_lowercase();
-    let has_all = |text: &str| typed.split_whitespace().all(|word| text.contains(word));
-    let rank = |command: &Command| {
-        let label = command.label().to_lowercase();
-        let help = command.help().to_lowercase();
-        [label.starts_with(&typed), has_all(&label), has_all(&(label + " " + &help))]
-            .iter()
-            .position(|&holds| holds)
-    };
-    let mut found: Vec<_> =
-        Command::ALL.iter().copied().filter(|command| rank(command).is_some()).collect();
-    found.sort_by_key(rank);
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_label_comes_before_a_help_that_has_the_same_words() {
-        assert_eq!(matching("PYTHON"), [Command::ShowCode]);
-        assert_eq!(matching("recipe find")[0], Command::FindRecipe);
-        assert_eq!(matching("tensor")[0], Command::ShowTensors);
-        assert_eq!(matching("").len(), Command::ALL.len());
-    }
 }

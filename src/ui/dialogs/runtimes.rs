@@ -8,6 +8,7 @@ use crate::app::{Machine, MachineRequest, Workspace};
 use crate::backend::{Backend, Runtime, Survey};
 use crate::session::Verdict;
 use crate::ui::icons;
+use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{
     dialog, entered, icon_button, inline_error, line, option, primary_button, spinner, text_field,
@@ -26,7 +27,7 @@ impl RuntimesDialog {
         let survey = workspace.machine.close_survey();
         dialog(ctx, "Runtimes and GPUs", 600.0, |ui| {
             if let Some(command) = &workspace.machine.host.launcher.remote {
-                line(ui, theme::note(format!("On the machine of `{command}`")));
+                line(ui, theme::note(format!("On the machine of “{command}”")));
             }
             let height = (ctx.content_rect().height() - 200.0).min(560.0);
             ScrollArea::vertical()
@@ -122,13 +123,15 @@ fn choices(ui: &mut Ui, workspace: &Workspace, survey: &Survey) {
                 );
             }
         }
-        Err(error) => _ = ui.weak(error.to_string()),
+        Err(error) => _ = ui.weak(for_window(&error.to_string())),
     }
 
     let of = |backend| survey.runtimes.iter().filter(move |runtime| runtime.backend == backend);
     heading(ui, "For engines");
     match survey.advice_on(Backend::TensorRt) {
-        Some(advice) => _ = ui.add(egui::Label::new(RichText::new(advice).weak()).selectable(true)),
+        Some(advice) => {
+            _ = ui.add(egui::Label::new(RichText::new(for_window(&advice)).weak()).selectable(true))
+        }
         None => option(ui, &mut options.tensorrt, None, "The version that built the engine", ""),
     }
     for found in of(Backend::TensorRt) {
@@ -142,7 +145,7 @@ fn choices(ui: &mut Ui, workspace: &Workspace, survey: &Survey) {
         &mut onnx,
         (Backend::Auto, None),
         "ONNX Runtime if it is found",
-        &survey.advice_on(Backend::OnnxRuntime).unwrap_or_default(),
+        &for_window(&survey.advice_on(Backend::OnnxRuntime).unwrap_or_default()),
     );
     for found in of(Backend::OnnxRuntime) {
         runtime(ui, machine, found, &mut onnx, (Backend::Auto, Some(found.path.clone())));
@@ -168,8 +171,8 @@ fn runtime<T: PartialEq>(
     let (news, colour) = match (machine.verdict(&runtime.path), &runtime.problem) {
         (Some(verdict @ Verdict::Passed(_)), _) => (verdict.to_string(), palette.good),
         (Some(verdict @ Verdict::Unproven(_)), _) => (verdict.to_string(), palette.warning),
-        (Some(verdict), _) => (verdict.to_string(), palette.error),
-        (None, Some(problem)) => (problem.to_string(), palette.error),
+        (Some(verdict), _) => (for_window(&verdict.to_string()), palette.error),
+        (None, Some(problem)) => (for_window(&problem.to_string()), palette.error),
         (None, None) => return,
     };
     ui.horizontal_top(|ui| {

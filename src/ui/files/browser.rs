@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use egui::text::{CCursor, CCursorRange};
-use egui::{Context, RichText, ScrollArea, TextEdit, Ui};
+use egui::{Align, Context, Layout, RichText, ScrollArea, TextEdit, Ui};
 
 use super::Kind;
-use crate::app::{Derived, Jobs};
+use crate::app::{Derived, Jobs, MODEL_ENDINGS};
+use crate::model::ModelFile;
+use crate::session::Document;
 use crate::ui::icons;
 use crate::ui::theme::{self, ROW, palette};
 use crate::ui::widgets::{
@@ -19,6 +21,8 @@ const LIST_HEIGHT: f32 = 300.0;
 struct Entry {
     path: PathBuf,
     is_folder: bool,
+    /// Whether it is of the kind that is asked for.
+    suits: bool,
 }
 
 pub struct Browser {
@@ -36,6 +40,7 @@ pub struct Browser {
     may_replace: bool,
     /// What was typed, as opposed to clicked or suggested.
     filter: String,
+    lists_all: bool,
 }
 
 impl Browser {
@@ -52,13 +57,22 @@ impl Browser {
             is_confirmed: false,
             may_replace: false,
             filter: String::new(),
+            lists_all: false,
         }
     }
 
     /// The chosen paths once it closes: none if it was cancelled.
     pub fn ui(&mut self, ctx: &Context, jobs: &Jobs) -> Option<Vec<PathBuf>> {
-        self.listing.follow(jobs, self.folder.clone(), |folder, _, _| {
-            let entry = |path: PathBuf| Entry { is_folder: path.is_dir(), path };
+        let wants_models = matches!(self.kind, Kind::Models);
+        self.listing.follow(jobs, self.folder.clone(), move |folder, _, _| {
+            let entry = |path: PathBuf| {
+                let is_folder = path.is_dir();
+                Entry {
+                    is_folder,
+                    suits: !wants_models || is_folder || is_model_or_session(&path),
+                    path,
+                }
+            };
             let mut entries: Vec<_> = files::list_folder(&folder)?.into_iter().map(entry).collect();
             entries.sort_by_key(|entry| !entry.is_folder);
             Ok(entries)
@@ -110,7 +124,15 @@ impl Browser {
             {
                 self.enter(parent);
             }
-            line(ui, self.folder.display().to_string());
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if matches!(self.kind, Kind::Models) {
+                    ui.checkbox(&mut self.lists_all, "All files")
+                        .on_hover_text("List more than models and sessions");
+                }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    line(ui, self.folder.display().to_string())
+                });
+            });
         });
     }
 
@@ -124,7 +146,8 @@ impl Browser {
             match listing {
                 Some(Ok(entries)) => {
                     let is_wanted = |entry: &&Entry| {
-                        files::name_of(&entry.path).to_lowercase().contains(&self.filter)
+                        (entry.suits || self.lists_all)
+                            && files::name_of(&entry.path).to_lowercase().contains(&self.filter)
                     };
                     let entries: Vec<_> = entries.iter().filter(is_wanted).collect();
                     let area = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
@@ -140,7 +163,7 @@ impl Browser {
         });
     }
 
-    fn row(&mut self, ui: &mut Ui, Entry { path, is_folder }: &Entry) {
+    fn row(&mut self, ui: &mut Ui, Entry { path, is_folder, .. }: &Entry) {
         let name = files::name_of(path);
         let response = tile(ui, next_row(ui, ROW + 4.0), &name, name == self.typed, |ui| {
             ui.weak(if *is_folder { icons::FOLDER } else { icons::FILE });
@@ -182,11 +205,17 @@ impl Browser {
             }
             Kind::NewFile(_) => "Save here",
             Kind::Folder => "Choose this folder",
-            Kind::File | Kind::Files => "Open it",
+            Kind::Models | Kind::File | Kind::Files => "Open it",
         };
         let answer = dialog_buttons(ui, verb, true);
         self.is_confirmed |= is_entered || answer == Some(true);
         self.may_replace = exists && answer == Some(true);
         answer == Some(false)
     }
+}
+
+/// An engine may have any name. Only a plain file is looked into, since a pipe would never answer.
+fn is_model_or_session(path: &Path) -> bool {
+    files::has_ending(path, &MODEL_ENDINGS)
+        || path.is_file() && (Document::recognizes(path) || ModelFile::is_model(path))
 }

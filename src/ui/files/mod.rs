@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use egui::Context;
 
 use self::browser::Browser;
-use crate::app::{CompareRequest, Job, PendingSave, Request, Workspace, Writing};
+use crate::app::{CompareRequest, Job, MODEL_ENDINGS, PendingSave, Request, Workspace, Writing};
 use crate::backend::Backend;
 use crate::model::ModelSource;
 use crate::preprocess::InputSource;
@@ -35,6 +35,8 @@ pub enum Purpose {
 
 #[derive(Clone)]
 enum Kind {
+    /// Models and sessions. Other files are listed only on request.
+    Models,
     Files,
     File,
     Folder,
@@ -45,10 +47,10 @@ enum Kind {
 impl Purpose {
     fn question(&self) -> (&'static str, Kind) {
         match self {
-            Self::Model => ("Open a model or a session", Kind::Files),
+            Self::Model => ("Open a model or a session", Kind::Models),
             Self::Pictures => ("Add pictures", Kind::Files),
             Self::PictureFolder => ("Add a folder of pictures", Kind::Folder),
-            Self::OtherModel => ("Compare with another model", Kind::File),
+            Self::OtherModel => ("Compare with another model", Kind::Models),
             Self::TrueMasks => ("Open a folder of true masks", Kind::Folder),
             Self::Labels => ("Open labels", Kind::File),
             Self::Anchors => ("Open anchors or strides", Kind::File),
@@ -139,6 +141,12 @@ fn ask_desktop(title: &str, kind: Kind, folder: PathBuf) -> Option<Vec<PathBuf>>
     let dialog = rfd::FileDialog::new().set_title(title).set_directory(folder);
     let start = Instant::now();
     let paths: Vec<_> = match kind {
+        Kind::Models => {
+            let endings = [&MODEL_ENDINGS[..], &["enginescope"]].concat();
+            let dialog =
+                dialog.add_filter("Models and sessions", &endings).add_filter("All files", &["*"]);
+            dialog.pick_file().into_iter().collect()
+        }
         Kind::Files => dialog.pick_files().unwrap_or_default(),
         Kind::File => dialog.pick_file().into_iter().collect(),
         Kind::Folder => dialog.pick_folder().into_iter().collect(),

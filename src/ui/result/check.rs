@@ -1,33 +1,24 @@
 //! Whether the recipe is verified, and the better one if the search has found one.
 
-use egui::{Align, Color32, Label, Layout, RichText, Ui, vec2};
+use egui::Ui;
+
+use super::verdict::{Notice, Tone};
 
 use crate::app::{CompareRequest, Comparing, Workspace};
 use crate::session::{Candidate, Preprocessor, Ranking};
 use crate::ui::command::Command;
-use crate::ui::icons;
-use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{card, primary_button, progress};
+use crate::ui::theme::{self, ROW};
+use crate::ui::widgets::{primary_button, progress};
 use crate::util::text;
 
-const PROGRESS_WIDTH: f32 = 64.0;
+const PROGRESS_WIDTH: f32 = 48.0;
 
 /// What there is to say of the current recipe.
-struct Notice<'a> {
-    state: State,
+struct Check<'a> {
+    tone: Tone,
     headline: String,
     evidence: Option<String>,
     offer: Option<Offer<'a>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    /// The evidence speaks against the recipe.
-    Doubted,
-    Unverified,
-    /// Something states all of it, and the evidence neither confirms nor doubts that.
-    Stated,
-    Verified,
 }
 
 enum Offer<'a> {
@@ -36,46 +27,25 @@ enum Offer<'a> {
     Compare,
 }
 
-/// Returns whether the recipe is in doubt, so that nothing beside it may show a tick.
-pub fn show(ui: &mut Ui, workspace: &Workspace) -> bool {
-    let (Some(comparing), Ok(setup)) = (workspace.comparing(), workspace.setup()) else {
-        return false;
+pub fn notice(workspace: &Workspace) -> Option<Notice<'_>> {
+    let comparing = workspace.comparing().filter(|_| workspace.tensor_on_show().is_none())?;
+    let preprocessor = &workspace.setup().ok()?.preprocessor;
+    let Check { tone, headline, evidence, offer } = match comparing.search.ranking() {
+        Some(ranking) => Check::checked(ranking, preprocessor),
+        None => Check::unchecked(preprocessor)?,
     };
-    if workspace.tensor_on_show().is_some() {
-        return false;
-    }
-    let notice = match comparing.search.ranking() {
-        Some(ranking) => Notice::checked(ranking, &setup.preprocessor),
-        None => match Notice::unchecked(&setup.preprocessor) {
-            Some(notice) => notice,
-            None => return false,
-        },
-    };
-    let palette = palette(ui);
-    let (icon, colour) = match notice.state {
-        State::Doubted => (icons::WARNING, palette.warning),
-        State::Unverified | State::Stated => (icons::MAGNIFYING_GLASS, palette.weak),
-        State::Verified => (icons::CHECK, palette.good),
-    };
-    let fill = if notice.state == State::Doubted { theme::wash(ui, colour) } else { palette.panel };
-    card(ui).fill(fill).inner_margin(vec2(1.5 * GAP, GAP)).show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        ui.spacing_mut().interact_size.y = 0.0;
-        ui.spacing_mut().button_padding.y = 2.0;
-        ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
-            notice.action(ui, workspace, comparing);
-            ui.with_layout(Layout::left_to_right(Align::Min), |ui| notice.words(ui, icon, colour));
-        });
-    });
-    matches!(notice.state, State::Doubted | State::Unverified)
+    let buttons = Box::new(move |ui: &mut Ui| buttons(ui, workspace, comparing, offer));
+    Some(Notice { tone, headline, evidence, buttons })
 }
 
-impl<'a> Notice<'a> {
+impl<'a> Check<'a> {
     fn unchecked(preprocessor: &Preprocessor) -> Option<Self> {
         Some(Self {
-            state: State::Unverified,
-            headline: format!("{} The result may be wrong.", preprocessor.unverified_sentence()?),
-            evidence: None,
+            tone: Tone::Unverified,
+            headline: preprocessor.unverified_sentence()?,
+            evidence: Some(
+                "The model does not say what it needs, so the result may be wrong.".into(),
+            ),
             offer: Some(Offer::Check),
         })
     }
@@ -95,7 +65,7 @@ impl<'a> Notice<'a> {
                 )
             });
             let evidence = Some(ranking.verdict() + &scores.unwrap_or_default());
-            Self { state: State::Doubted, headline, evidence, offer }
+            Self { tone: Tone::Warning, headline, evidence, offer }
         };
         if let Some(winner) =
             ranking.winner().filter(|winner| recipe.with(&winner.edits) != *recipe)
@@ -108,67 +78,53 @@ impl<'a> Notice<'a> {
 
         let unverified = ranking.applied_to(preprocessor).unverified_sentence();
         let verified = ranking.verified(recipe);
-        let (state, headline) = match (unverified, in_words(&verified)) {
-            (Some(unverified), None) => (State::Unverified, unverified),
+        let (tone, headline) = match (unverified, in_words(&verified)) {
+            (Some(unverified), None) => (Tone::Unverified, unverified),
             (Some(unverified), Some(parts)) => {
-                (State::Unverified, format!("Checked: {parts}. {unverified}"))
+                (Tone::Unverified, format!("Checked: {parts}. {unverified}"))
             }
-            (None, Some(parts)) => (State::Verified, format!("Checked: {parts}.")),
-            (None, None) => (
-                State::Stated,
-                "The check neither confirms the recipe nor finds a better one.".into(),
-            ),
+            (None, Some(parts)) => (Tone::Good, format!("Checked: {parts}.")),
+            (None, None) => {
+                (Tone::Note, "The check neither confirms the recipe nor finds a better one.".into())
+            }
         };
         // The user has since chosen constants that the search did not try.
         let offer = if own.is_none() { Offer::Check } else { Offer::Compare };
-        let offer = Some(offer).filter(|_| state != State::Verified);
-        Self { state, headline, evidence: Some(ranking.verdict()), offer }
+        let offer = Some(offer).filter(|_| tone != Tone::Good);
+        Self { tone, headline, evidence: Some(ranking.verdict()), offer }
     }
+}
 
-    fn words(&self, ui: &mut Ui, icon: &str, colour: Color32) {
-        ui.label(RichText::new(icon).color(colour));
-        ui.vertical(|ui| {
-            ui.spacing_mut().item_spacing.y = GAP / 2.0;
-            let headline = RichText::new(&self.headline);
-            let headline = if self.state == State::Doubted { headline.strong() } else { headline };
-            for line in [headline].into_iter().chain(self.evidence.as_ref().map(theme::note)) {
-                ui.add(Label::new(line).wrap().selectable(true));
-            }
+fn buttons(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, offer: Option<Offer>) {
+    if let Some(share) = comparing.search.share() {
+        if comparing.search.is_asked_for() {
+            Command::Cancel.quiet_button(ui);
+        }
+        let layout = egui::Layout::right_to_left(egui::Align::Center);
+        ui.allocate_ui_with_layout(egui::vec2(2.0 * PROGRESS_WIDTH, ROW), layout, |ui| {
+            progress(ui, PROGRESS_WIDTH, share);
+            ui.label(theme::note("Checking…"));
         });
+        return;
     }
-
-    fn action(&self, ui: &mut Ui, workspace: &Workspace, comparing: &Comparing) {
-        if let Some(share) = comparing.search.share() {
-            if comparing.search.is_asked_for() {
-                Command::Cancel.quiet_button(ui);
+    match offer {
+        Some(Offer::Check) => {
+            let button = primary_button(ui, "Check it");
+            if button.on_hover_text("Try the likely recipes on the open pictures").clicked() {
+                workspace.ask(CompareRequest::CheckRecipe);
             }
-            ui.allocate_ui_with_layout(
-                vec2(PROGRESS_WIDTH, 0.0),
-                Layout::top_down(Align::Min),
-                |ui| {
-                    ui.add(Label::new(theme::note("Checking…")).extend());
-                    progress(ui, PROGRESS_WIDTH, share);
-                },
-            );
-            return;
         }
-        match self.offer {
-            Some(Offer::Check) => {
-                let button = primary_button(ui, "Check it");
-                if button.on_hover_text("Try the likely recipes on the open pictures").clicked() {
-                    workspace.ask(CompareRequest::CheckRecipe);
-                }
+        Some(Offer::Use(winner)) => {
+            let button = primary_button(ui, "Use it");
+            if button.on_hover_text(winner.recipe.in_words()).clicked() {
+                let edits = winner.edits.clone();
+                workspace.choose(move |choices| choices.recipe = choices.recipe.with(&edits));
             }
-            Some(Offer::Use(winner)) => {
-                let button = primary_button(ui, "Use it");
-                if button.on_hover_text(winner.flags()).clicked() {
-                    let edits = winner.edits.clone();
-                    workspace.choose(move |choices| choices.recipe = choices.recipe.with(&edits));
-                }
-            }
-            Some(Offer::Compare) => Command::ShowCandidates.button(ui),
-            None => {}
         }
+        Some(Offer::Compare) => Command::ShowCandidates.send_if_clicked(
+            &ui.button("Compare").accessible_name(Command::ShowCandidates.label()),
+        ),
+        None => {}
     }
 }
 

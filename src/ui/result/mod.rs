@@ -1,46 +1,71 @@
-//! The Result page: the picture, the picture as the model sees it, and what the model made of it.
+//! The Result page: the verdict, and under it the model's result, as large as fits.
 
+mod absent;
 pub mod card;
 mod check;
-mod colour_scale;
-mod findings;
+pub mod colour_scale;
+mod grid;
 mod list;
 pub mod pane;
 mod ranking;
-mod scene;
+pub mod scene;
 mod similarity;
 mod sources;
+mod verdict;
 
-use std::time::Duration;
-
-use egui::{Align, Frame, Label, Layout, Margin, Panel, Rect, RichText, Ui, vec2};
+use egui::{Align, Align2, Key, Label, Layout, Rect, RichText, Ui, vec2};
 
 use self::list::RowList;
-use self::pane::{Footer, pane, with_list};
-use super::canvas::{Camera, Canvas, Wipe};
+use self::pane::{Footer, pane, with_aside, with_list};
+use self::verdict::VerdictCard;
+use super::canvas::{self, Camera, Canvas, Wipe, extent, zoom};
 use super::command::Command;
-use super::theme::{self, GAP, ROW};
-use super::widgets::{failure, placeholder, spinner, within};
-use super::{icons, is_noticeable, page, remedies};
-use crate::app::{DrawnBase, DrawnScene, LiveResult, Workspace};
-use crate::error::{Error, ErrorKind};
-use crate::postprocess::{OverlayStyle, Table};
+use super::theme::{self, GAP, RADIUS, ROW, palette};
+use super::widgets::{failure, is_held, segments, within};
+use super::{is_noticeable, page};
+use crate::app::{
+    Drawing, DrawnBase, DrawnScene, GalleryRequest, LiveInput, LiveResult, Workspace,
+};
+use crate::postprocess::Table;
 use crate::preprocess::Size;
-use crate::util::choice::Choice;
+use crate::util::choice::{Choice, choice};
+use crate::util::text;
 
 const OUTDATED_OPACITY: f32 = 0.4;
-/// A list below the scene has room for so many lines.
-const LIST_LINES: f32 = 3.0;
+const ARRANGEMENT_WIDTH: f32 = 48.0;
+/// The least room for a list in a split view.
+const LIST_SIZE: egui::Vec2 = vec2(188.0, 4.0 * ROW);
+
+choice! {
+    Arrangement {
+        /// The result as large as fits, with the model's input in small
+        Single = ("single", "Single"),
+        /// The picture, the model's input and the result, with linked zoom (S)
+        Split = ("split", "Split"),
+        /// The result of every picture in the list (G)
+        Grid = ("grid", "Grid"),
+    }
+}
 
 #[derive(Default)]
 pub struct ResultPage {
+    pub arrangement: Arrangement,
     pub camera: Camera,
     /// The camera of a scene whose cells have no place in the picture.
     pub unlinked_camera: Camera,
     /// Zoom and pan carry over only to a picture of the same size.
     picture_size: Option<Size>,
+    verdict: VerdictCard,
     wipe: Wipe,
     list: RowList,
+}
+
+/// A result that has a scene to draw.
+#[derive(Clone, Copy)]
+struct Drawn<'a> {
+    result: &'a LiveResult,
+    drawing: &'a Drawing,
+    scene: &'a DrawnScene,
 }
 
 impl ResultPage {
@@ -56,131 +81,172 @@ impl ResultPage {
         if !has_picture && workspace.tensor_on_show().is_none() {
             return page::invite_pictures(ui);
         }
-        let frame = Frame::new().inner_margin(Margin { top: GAP as i8, ..Margin::ZERO });
-        Panel::bottom("findings").frame(frame).show_separator_line(false).show(ui, |ui| {
-            let findings = workspace.findings();
-            let is_in_doubt = findings.is_some() && check::show(ui, workspace);
-            if is_in_doubt && findings.as_ref().is_some_and(Vec::is_empty) {
-                return;
-            }
-            if let Some(fix) = findings::show(ui, findings.as_deref()) {
-                workspace.choose(move |choices| choices.mend(&fix));
-            }
-        });
-
-        let live_input = workspace.pipeline.input().map(|input| &**input);
-        let size = live_input.map(|input| input.picture.picture.size());
+        let size = live_input(workspace).map(|input| input.picture.picture.size());
         if std::mem::replace(&mut self.picture_size, size) != size {
             self.camera = Camera::default();
         }
-        let [picture, input, mut result] =
-            pane::arrange(ui.available_rect_before_wrap(), ui.ctx().content_rect().height());
-        if has_picture {
-            sources::picture(ui, picture, &mut self.camera, live_input);
-            sources::input(
-                ui,
-                input,
-                &mut self.camera,
-                live_input.and_then(|input| input.preview.as_ref().ok()),
-            );
-        } else {
-            result = result.union(picture);
-        }
-        self.result(ui, result, workspace);
+        self.verdict.ui(ui, workspace);
 
-        if self.camera.is_zoomed() || self.unlinked_camera.is_zoomed() {
-            let header =
-                result.with_max_y(result.top() + pane::HEADER).with_min_x(result.left() + 72.0);
-            Command::ZoomToFit.quiet_button(&mut within(
-                ui,
-                header,
-                Layout::left_to_right(Align::Center),
-            ));
-        }
+        let all = ui.available_rect_before_wrap();
+        let space = all.with_max_y(all.bottom() - ROW - GAP / 2.0);
+        let gridded = workspace.model.as_ref().filter(|_| workspace.tensor_on_show().is_none());
+        let drawn = current(workspace).and_then(Drawn::of).filter(|_| has_picture);
+        let footer = match (self.arrangement, drawn, gridded) {
+            (Arrangement::Grid, _, Some(open)) => {
+                if let Some(position) =
+                    grid::show(&mut within(ui, space, Layout::default()), workspace, open)
+                {
+                    workspace.ask(GalleryRequest::Select(position));
+                    self.arrangement = Arrangement::Single;
+                }
+                Footer::Caption(text::counted(workspace.review.listed().len(), "picture"))
+            }
+            (Arrangement::Single, Some(drawn), _) => self.single(ui, space, workspace, drawn),
+            _ => {
+                self.split(ui, space, workspace);
+                Footer::None
+            }
+        };
+        let bar = all.with_min_y(all.bottom() - ROW);
+        self.bar(
+            &mut within(ui, bar, Layout::right_to_left(Align::Center)),
+            footer,
+            gridded.is_some(),
+        );
         self.camera.end_frame(ui);
         self.unlinked_camera.end_frame(ui);
     }
 
-    fn result(&mut self, ui: &mut Ui, rect: Rect, workspace: &Workspace) {
-        let pipeline = &workspace.pipeline;
-        let result = pipeline.result().filter(|_| pipeline.error().is_none());
+    fn bar(&mut self, ui: &mut Ui, footer: Footer, has_grid: bool) {
+        let options = &Arrangement::ALL[..if has_grid { 3 } else { 2 }];
+        let size = vec2(ARRANGEMENT_WIDTH * options.len() as f32, ROW);
+        ui.allocate_ui(size, |ui| segments(ui, "Arrangement", &mut self.arrangement, options));
+        let is_unlinked = self.unlinked_camera.magnification().is_some();
+        zoom::controls(ui, if is_unlinked { &self.unlinked_camera } else { &self.camera });
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| footer.show(ui));
+    }
+
+    /// The result in all the room, but for the inset and the list.
+    fn single(
+        &mut self,
+        ui: &mut Ui,
+        mut space: Rect,
+        workspace: &Workspace,
+        drawn: Drawn,
+    ) -> Footer {
+        if drawn.drawing.headline.is_some() {
+            let mut top = within(ui, space, Layout::default());
+            headline(&mut top, drawn.drawing);
+            space.min.y = top.cursor().top();
+        }
+        let [main, aside] = with_aside(space, extent(drawn.scene.cells));
+        let input = live_input(workspace);
+        let mut main = within(ui, main, Layout::default());
+        let (footer, pointed_row) = if is_held(ui, Key::M) {
+            (
+                flipped(&mut main, "Model's input", |ui| {
+                    sources::input(ui, &mut self.camera, input)
+                }),
+                None,
+            )
+        } else if is_held(ui, Key::O) {
+            (
+                flipped(&mut main, "Picture", |ui| sources::picture(ui, &mut self.camera, input)),
+                None,
+            )
+        } else {
+            dim_if_outdated(&mut main, workspace);
+            self.scene(&mut main, workspace, drawn)
+        };
+
+        ui.painter().rect_filled(aside, RADIUS + 2, palette(ui).panel);
+        let aside = aside.shrink(GAP);
+        let (inset, key) = if aside.height() > aside.width() {
+            aside.split_top_bottom_at_y(
+                aside.top() + (aside.width() + ROW).min(aside.height() / 2.0),
+            )
+        } else {
+            aside.split_left_right_at_x(aside.left() + aside.height().max(132.0) + GAP)
+        };
+        let gap = if aside.height() > aside.width() { vec2(0.0, GAP) } else { vec2(GAP, 0.0) };
+        let inset = Rect::from_min_max(inset.min, inset.max - gap);
+        let of_inset =
+            sources::inset(&mut within(ui, inset, Layout::default()), &mut self.camera, input);
+        let mut key = within(ui, key, Layout::default());
+        dim_if_outdated(&mut key, workspace);
+        self.key(&mut key, drawn, pointed_row);
+        of_inset.unwrap_or(footer)
+    }
+
+    /// A result with no scene is always shown so, since it has no picture of its own.
+    fn split(&mut self, ui: &mut Ui, space: Rect, workspace: &Workspace) {
+        let [picture, input, mut rect] = pane::arrange(space, ui.ctx().content_rect().height());
+        let has_picture = workspace.gallery.selected().is_some();
+        if !has_picture {
+            rect = rect.union(picture);
+        }
+        let result = current(workspace);
         let title =
             result.map_or("Result", |result| result.outcome.postprocessed.view.value().label());
         let output = result.map(|result| result.outcome.output());
         let detail = output.map(|output| format!("{} · {:?}", output.name, output.tensor));
         pane(ui, rect, title, &detail.unwrap_or_default(), |ui| {
-            if let Some(result) = result {
-                if is_noticeable(ui, pipeline.waited()) {
-                    ui.multiply_opacity(OUTDATED_OPACITY);
-                }
-                return self.prediction(ui, result, workspace);
-            }
-            if let Some(error) = pipeline.error() {
-                explain_failure(ui, workspace, error);
-            } else if workspace.model().is_none() && workspace.tensor_on_show().is_none() {
-                invite_model(ui, workspace);
-            } else {
-                first_run(ui, pipeline.waited());
-            }
-            Footer::None
+            let Some(result) = result else {
+                absent::show(ui, workspace);
+                return Footer::None;
+            };
+            dim_if_outdated(ui, workspace);
+            self.prediction(ui, result, workspace)
         });
+        if has_picture {
+            sources::picture_pane(ui, picture, &mut self.camera, live_input(workspace));
+            sources::input_pane(ui, input, &mut self.camera, live_input(workspace));
+        }
     }
 
     fn prediction(&mut self, ui: &mut Ui, result: &LiveResult, workspace: &Workspace) -> Footer {
         let (Ok(drawing), Ok(prediction)) = (&result.drawing, result.outcome.prediction()) else {
             return Footer::None;
         };
-        if let Some(headline) = &drawing.headline {
-            let text = RichText::new(headline).font(theme::semibold(20.0)).strong();
-            ui.add(Label::new(text).truncate().selectable(true));
-        }
-        let pointed_at = match &drawing.scene {
-            Some(scene) => self.scene(ui, result, scene, &drawing.table, workspace.overlay_style),
-            None if prediction.direction().is_some() => similarity::show(ui, workspace),
-            None => {
-                ranking::with_companions(ui, &result.outcome.output().name, drawing);
-                None
+        headline(ui, drawing);
+        let Some(drawn) = Drawn::of(result) else {
+            if prediction.direction().is_some() {
+                return Footer::of(similarity::show(ui, workspace), || prediction.caption());
             }
+            ranking::with_companions(ui, &result.outcome.output().name, drawing);
+            return Footer::Caption(prediction.caption());
         };
-        Footer::of(pointed_at, || prediction.caption())
+        if !matches!(drawing.table, Table::List { .. }) && drawn.scene.colour_scale().is_none() {
+            return self.scene(ui, workspace, drawn).0;
+        }
+        let [view, key] = with_list(ui.available_rect_before_wrap(), LIST_SIZE);
+        let (footer, pointed_row) =
+            self.scene(&mut within(ui, view, Layout::default()), workspace, drawn);
+        self.key(&mut within(ui, key, Layout::default()), drawn, pointed_row);
+        footer
     }
 
-    /// Draws a scene with its list or its key. Returns a line about what the pointer is on.
+    /// Returns the line to go under it, and the row of the table that the pointer is on.
     fn scene(
         &mut self,
         ui: &mut Ui,
-        result: &LiveResult,
-        scene: &DrawnScene,
-        table: &Table,
-        style: OverlayStyle,
-    ) -> Option<String> {
-        let prediction = result.outcome.prediction().ok()?;
-        let mut space = ui.available_rect_before_wrap();
-        let mut list_space = None;
-        if let Table::List { .. } = table {
-            let [rest, list] = with_list(space, vec2(list::ENTRY_WIDTH, LIST_LINES * ROW));
-            space = rest;
-            list_space = Some(list);
-        }
-        if let Some(scale) = scene.colour_scale() {
-            let (rest, below) =
-                space.split_top_bottom_at_y(space.bottom() - colour_scale::SIZE.y - GAP);
-            space = rest;
-            colour_scale::show(&mut within(ui, below, Layout::right_to_left(Align::Max)), scale);
-        }
-
+        workspace: &Workspace,
+        drawn: Drawn,
+    ) -> (Footer, Option<usize>) {
+        let Drawn { result, drawing, scene } = drawn;
+        let Ok(prediction) = result.outcome.prediction() else { return (Footer::None, None) };
         let is_unlinked = matches!(scene.base, DrawnBase::Heat { covers_input: false, .. });
         let camera = if is_unlinked { &mut self.unlinked_camera } else { &mut self.camera };
         let name = format!("The {}", result.outcome.postprocessed.view.value());
         let surface = scene::surface(scene, result.outcome.preprocessed.fitted.placement);
-        let canvas = Canvas::new(&mut within(ui, space, Layout::default()), &name, camera, surface);
+        let canvas = Canvas::new(ui, &name, camera, surface);
+        let rows = drawing.table.rows();
         let under_pointer = scene::pointed_row(&canvas, scene);
-        let in_list =
-            self.list.pointed.filter(|&row| list_space.is_some() && row < table.rows().len());
-        let marked = under_pointer.or(in_list);
+        let marked = under_pointer.or(self.list.pointed.filter(|&row| row < rows.len()));
 
         let paint = |canvas: &Canvas| {
-            scene::paint(ui, canvas, scene, &result.input.picture.drawable, style, marked);
+            let picture = &result.input.picture.drawable;
+            scene::paint(ui, canvas, scene, picture, workspace.overlay_style, marked);
             canvas.annotate(|cell| prediction.values_at(cell));
         };
         if let DrawnBase::Generated { before, .. } = &scene.base {
@@ -191,61 +257,56 @@ impl ResultPage {
         } else {
             paint(&canvas);
         }
-        if let Some(list_space) = list_space {
-            self.list.ui(
-                &mut within(ui, list_space, Layout::default()),
-                table,
-                marked,
-                under_pointer,
-            );
-        }
-        let marked_row = marked.and_then(|row| table.rows().get(row));
-        let detail = marked_row.map(|row| row.detail.clone());
+        let detail = marked.and_then(|row| rows.get(row)).map(|row| row.detail.clone());
         let values = canvas.pointed.and_then(|cell| prediction.readout(cell));
         let parts = Vec::from_iter(detail.into_iter().chain(values));
-        (!parts.is_empty()).then(|| parts.join("     "))
+        let pointed_at = (!parts.is_empty()).then(|| parts.join("     "));
+        (Footer::of(pointed_at, || prediction.caption()), under_pointer)
     }
-}
 
-fn explain_failure(ui: &mut Ui, workspace: &Workspace, error: &Error) {
-    let unset_inputs =
-        workspace.setup().ok().and_then(|setup| setup.preprocessor.check_extra_inputs().err());
-    if unset_inputs.as_ref() == Some(error) {
-        return placeholder(ui, icons::INFO, None, |ui| {
-            ui.strong(&error.cause);
-            ui.label("Give values under Extra inputs, at the right.");
-        });
-    }
-    // The picture has become a tensor, so a choice that fails after that is one of decoding.
-    let has_input = workspace.pipeline.input().is_some_and(|input| input.preview.is_ok());
-    let is_in_decoding = error.kind == ErrorKind::Choice
-        && has_input
-        && Command::ResetDecoding.is_available(workspace);
-    failure(ui, error, |ui| {
-        if !is_in_decoding {
-            return remedies::show(ui, error, Command::Retry);
+    /// The list of a scene's rows, or the key to its colours.
+    fn key(&mut self, ui: &mut Ui, drawn: Drawn, pointed_row: Option<usize>) {
+        if let Some(scale) = drawn.scene.colour_scale() {
+            colour_scale::show(ui, scale);
         }
-        Command::ResetDecoding.button(ui);
-        if workspace.choices().decoding.common.output_layout.is_some() {
-            Command::ShowReshaped.quiet_button(ui);
-        }
-    });
-}
-
-fn invite_model(ui: &mut Ui, workspace: &Workspace) {
-    if workspace.loader.loading().is_none_or(|loading| loading.error.is_some()) {
-        placeholder(ui, icons::CUBE, None, |ui| {
-            ui.label("Drop a TensorRT engine or an ONNX model here to see its result.");
-            Command::Open.primary_button(ui);
-        });
+        let marked = pointed_row.or(self.list.pointed);
+        self.list.ui(ui, &drawn.drawing.table, marked, pointed_row);
     }
 }
 
-fn first_run(ui: &mut Ui, waited: Option<Duration>) {
-    if is_noticeable(ui, waited) {
-        placeholder(ui, "", None, |ui| {
-            spinner(ui);
-            ui.weak("Running the model…");
-        });
+impl<'a> Drawn<'a> {
+    fn of(result: &'a LiveResult) -> Option<Self> {
+        let drawing = result.drawing.as_ref().ok()?;
+        Some(Self { result, drawing, scene: drawing.scene.as_ref()? })
     }
+}
+
+fn current(workspace: &Workspace) -> Option<&LiveResult> {
+    let pipeline = &workspace.pipeline;
+    pipeline.result().filter(|_| pipeline.error().is_none()).map(|result| &**result)
+}
+
+fn live_input(workspace: &Workspace) -> Option<&LiveInput> {
+    workspace.pipeline.input().map(|input| &**input)
+}
+
+fn dim_if_outdated(ui: &mut Ui, workspace: &Workspace) {
+    if is_noticeable(ui, workspace.pipeline.waited()) {
+        ui.multiply_opacity(OUTDATED_OPACITY);
+    }
+}
+
+fn headline(ui: &mut Ui, drawing: &Drawing) {
+    if let Some(headline) = &drawing.headline {
+        let text = RichText::new(headline).font(theme::semibold(20.0)).strong();
+        ui.add(Label::new(text).truncate().selectable(true));
+    }
+}
+
+/// Draws something in the result's place, under a name that says what it is.
+fn flipped(ui: &mut Ui, name: &str, draw: impl FnOnce(&mut Ui) -> Footer) -> Footer {
+    let corner = ui.max_rect().center_top() + vec2(0.0, 1.5 * GAP);
+    let footer = draw(ui);
+    canvas::write(ui.painter(), corner, Align2::CENTER_TOP, name);
+    footer
 }

@@ -1,14 +1,33 @@
-//! The three panes of the Result page: their frames, and where they go.
+//! Panes with a title and a caption, and where they go.
 
 use egui::{Align, Color32, Layout, Rect, RichText, Sense, Stroke, StrokeKind, Ui, Vec2};
 
 use crate::ui::theme::{self, GAP, RADIUS, palette};
 use crate::ui::widgets::{line, within};
 
-pub const HEADER: f32 = 32.0;
+const HEADER: f32 = 32.0;
 const FOOTER: f32 = 28.0;
 /// The share of the space that the picture and the input get together.
-const SMALL_PANES: f32 = 0.37;
+const SMALL_PANES: f32 = 0.4;
+/// The least and the most room for the inset and the list, beside the result and below it.
+const ASIDE_WIDTH: [f32; 2] = [164.0, 280.0];
+const ASIDE_HEIGHT: [f32; 2] = [132.0, 220.0];
+
+/// The result's place, and that of the inset and the list. Those go beside it or below it,
+/// whichever leaves a result of these proportions larger.
+pub fn with_aside(space: Rect, proportions: Vec2) -> [Rect; 2] {
+    let scale_in = |room: Vec2| (room / proportions).min_elem();
+    let beside = scale_in(space.size() - Vec2::X * (ASIDE_WIDTH[0] + GAP));
+    let below = scale_in(space.size() - Vec2::Y * (ASIDE_HEIGHT[0] + GAP));
+    let spare = space.size() - beside.max(below) * proportions - Vec2::splat(GAP);
+    if beside >= below {
+        let left = space.right() - spare.x.clamp(ASIDE_WIDTH[0], ASIDE_WIDTH[1]);
+        [space.with_max_x(left - GAP), space.with_min_x(left)]
+    } else {
+        let top = space.bottom() - spare.y.clamp(ASIDE_HEIGHT[0], ASIDE_HEIGHT[1]);
+        [space.with_max_y(top - GAP), space.with_min_y(top)]
+    }
+}
 
 /// The picture's, the input's and the result's. It goes by the window alone, so that nothing jumps
 /// for a portrait picture or a message.
@@ -35,6 +54,14 @@ pub enum Footer {
 }
 
 impl Footer {
+    pub fn show(self, ui: &mut Ui) {
+        match self {
+            Self::None => {}
+            Self::Caption(text) => _ = line(ui, theme::note(text)),
+            Self::Values(text) => _ = line(ui, RichText::new(text).small().strong()),
+        }
+    }
+
     pub fn of(values: Option<String>, caption: impl FnOnce() -> String) -> Self {
         values.map_or_else(|| Self::Caption(caption()), Self::Values)
     }
@@ -57,12 +84,7 @@ pub fn pane(
     header.with_layout(Layout::right_to_left(Align::Center), |ui| line(ui, theme::note(detail)));
 
     let mut middle = ui.new_child(egui::UiBuilder::new().id_salt(title).max_rect(middle));
-    let text = match body(&mut middle) {
-        Footer::None => return,
-        Footer::Caption(text) => theme::note(text),
-        Footer::Values(text) => RichText::new(text).small().strong(),
-    };
-    line(&mut within(ui, footer, Layout::left_to_right(Align::Center)), text);
+    body(&mut middle).show(&mut within(ui, footer, Layout::left_to_right(Align::Center)));
 }
 
 /// Splits a pane into its canvas and a list: beside it at the list's width where there is room, and

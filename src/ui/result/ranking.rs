@@ -7,7 +7,6 @@ use crate::postprocess::{Row, Table};
 use crate::ui::icons;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{bar, line, placeholder, within};
-use crate::util::text;
 
 const ROW_HEIGHT: f32 = 48.0;
 const MOST_WIDTH: f32 = 720.0;
@@ -65,7 +64,7 @@ fn entry(ui: &mut Ui, row: &Row, is_best: bool) {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
     let is_narrow = rect.width() < NARROW;
     let index_width = if is_narrow { 28.0 } else { INDEX_WIDTH };
-    let score_width = if is_narrow { 36.0 } else { 68.0 };
+    let score_width = if is_narrow { 40.0 } else { 68.0 };
     let (words, below) = rect.split_top_bottom_at_y(rect.top() + 28.0);
     let (index, words) = words.split_left_right_at_x(words.left() + index_width);
     let emphasized = |text: String| {
@@ -86,13 +85,13 @@ fn entry(ui: &mut Ui, row: &Row, is_best: bool) {
             .on_hover_text("The model's own class number");
     }
     let mut words = within(ui, words, Layout::right_to_left(Align::Center));
-    if let Some(fraction) = row.fraction() {
+    if let Some((fraction, (measure, number))) = row.fraction().zip(row.measure()) {
         words.allocate_ui_with_layout(
             vec2(score_width, 28.0),
             Layout::right_to_left(Align::Center),
             |ui| {
                 ui.set_min_width(score_width);
-                ui.label(emphasized(text::percent(fraction)));
+                ui.label(emphasized(number)).on_hover_text(measure);
             },
         );
         let track = Rect::from_min_max(

@@ -44,19 +44,27 @@ pub fn paint(
             canvas.picture(ui, drawable)
         }
     }
+    let strength = if marked.is_some() { FADED } else { 1.0 };
     let mut faded = canvas.painter().clone();
-    faded.multiply_opacity(if marked.is_some() { FADED } else { 1.0 });
+    faded.multiply_opacity(strength);
     let scale = canvas.screen_from_cell.scale().x;
     let dot_radius = clutter::dot_radius(&scene.overlays, scale, DOT_RADIUS);
     for overlay in &scene.overlays {
         match overlay {
-            Overlay::Fill(layer) => canvas.layer(&Drawable::plain(layer.clone()), style.opacity),
+            Overlay::Fill(layer) => {
+                canvas.layer(&Drawable::plain(layer.clone()), strength * style.opacity)
+            }
             Overlay::Cover(layer) => canvas.layer(&Drawable::plain(layer.clone()), 1.0),
-            Overlay::Outline(layer) if style.outline => {
-                canvas.layer(&Drawable::plain(layer.clone()), 1.0)
+            Overlay::Outline { image, areas } => {
+                if let Some(row) = marked {
+                    canvas.area_of_row(areas, row, style.opacity);
+                }
+                if style.outline && !canvas.thin_outline(areas) {
+                    canvas.layer(&Drawable::plain(image.clone()), strength);
+                }
             }
             Overlay::Path { .. } => path(canvas, &faded, overlay, dot_radius),
-            Overlay::Key(_) | Overlay::Outline(_) | Overlay::Tag { .. } => {}
+            Overlay::Key(_) | Overlay::Tag { .. } => {}
         }
     }
 

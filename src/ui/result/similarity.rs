@@ -74,7 +74,7 @@ fn list(ui: &mut Ui, workspace: &Workspace, nearest: &[(usize, f32)]) {
     area.show_rows(ui, ENTRY_HEIGHT, nearest.len(), |ui, ranks| {
         for &(position, cosine) in &nearest[ranks] {
             let source = &workspace.gallery.pictures()[position];
-            let name = source.name();
+            let name = &workspace.gallery.name(position).short;
             let spoken = format!("Near: {name}");
             let response = tile(ui, next_row(ui, ENTRY_HEIGHT), &spoken, false, |ui| {
                 let (rect, _) =
@@ -83,7 +83,7 @@ fn list(ui: &mut Ui, workspace: &Workspace, nearest: &[(usize, f32)]) {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     ui.label(RichText::new(format!("{cosine:.3}")).strong());
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                        name_line(ui, &name, theme::small());
+                        name_line(ui, name, theme::small());
                     });
                 });
             });
@@ -151,8 +151,8 @@ fn matrix(
     }
     Some(format!(
         "{} and {}     cosine {cosine:.4}",
-        pictures[first].name(),
-        pictures[second].name()
+        workspace.gallery.name(first).short,
+        workspace.gallery.name(second).short
     ))
 }
 

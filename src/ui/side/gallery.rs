@@ -1,13 +1,14 @@
 //! The list of pictures, each with its result in a few words.
 
-use egui::{Align, Align2, Layout, Popup, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
+use egui::{Align, Align2, Layout, Popup, Rect, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
-use crate::app::{GalleryRequest, Request, Workspace};
+use crate::app::{Digest, Filter, GalleryRequest, Request, Workspace};
 use crate::error::Error;
 use crate::preprocess::PictureSource;
 use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
+use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{icon_button, line, name_line, next_row, progress, section, tile, within};
 use crate::util::text;
@@ -43,16 +44,22 @@ impl GalleryList {
         if pictures.len() != 1 {
             tally(ui, workspace);
         }
+        if pictures.len() > 1 || workspace.review.filter != Filter::default() {
+            super::filter::show(ui, workspace);
+        }
+        let listed = workspace.review.listed();
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.add_space(GAP / 2.0);
         let area = ScrollArea::vertical().id_salt("pictures").auto_shrink(false);
-        area.show_rows(ui, ROW_HEIGHT, pictures.len(), |ui, rows| {
+        area.show_rows(ui, ROW_HEIGHT, listed.len(), |ui, rows| {
             if self.scrolled_to.as_ref() != workspace.gallery.selected() {
                 self.scrolled_to = workspace.gallery.selected().cloned();
-                let below = (workspace.gallery.position() as f32 - rows.start as f32) * ROW_HEIGHT;
-                ui.scroll_to_rect(next_row(ui, ROW_HEIGHT).translate(vec2(0.0, below)), None);
+                if let Some(place) = workspace.review.place_of(workspace.gallery.position()) {
+                    let below = (place as f32 - rows.start as f32) * ROW_HEIGHT;
+                    ui.scroll_to_rect(next_row(ui, ROW_HEIGHT).translate(vec2(0.0, below)), None);
+                }
             }
-            for position in rows {
+            for &position in &listed[rows] {
                 row(ui, workspace, position, &pictures[position]);
             }
         });
@@ -95,20 +102,20 @@ fn tally(ui: &mut Ui, workspace: &Workspace) {
 }
 
 fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSource) {
-    let name = source.name();
+    let name = &workspace.gallery.name(position).short;
     let is_selected = position == workspace.gallery.position();
     let pipeline = &workspace.pipeline;
     let result = pipeline.result().filter(|result| result.input.picture.source == *source);
     let live = result.filter(|_| is_selected && pipeline.error().is_none());
-    let summary = live
-        .map(|result| result.outcome.summary())
-        .or_else(|| workspace.batch_run()?.summary(position));
+    let digest = live
+        .map(|result| Digest::of(&result.outcome))
+        .or_else(|| workspace.batch_run()?.digest(position));
     let picture = workspace.gallery.thumbnail(source);
     let failure: Option<&Error> = picture.as_ref().and_then(|picture| picture.as_ref().err());
-    let failure = failure.or(summary.as_ref().and_then(|summary| summary.as_ref().err()));
+    let failure = failure.or(digest.as_ref().and_then(|digest| digest.as_ref().err()));
 
     let is_gone = workspace.watcher.is_gone(source.path());
-    let response = tile(ui, next_row(ui, ROW_HEIGHT), &name, is_selected, |ui| {
+    let response = tile(ui, next_row(ui, ROW_HEIGHT), name, is_selected, |ui| {
         let (rect, _) = ui.allocate_exact_size(Vec2::splat(ROW_HEIGHT - GAP), Sense::hover());
         if let Some(Ok(picture)) = &picture {
             thumbnail(ui, rect, picture);
@@ -121,10 +128,10 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
                 palette(ui).weak,
             );
         }
-        let second_line = match (failure, &summary) {
+        let second_line = match (failure, &digest) {
             _ if is_gone => Some(theme::note("The file is gone").color(palette(ui).warning)),
             (Some(_), _) => Some(theme::note("Failed").color(palette(ui).error)),
-            (None, Some(Ok(summary))) => Some(theme::note(summary)),
+            (None, Some(Ok(digest))) => Some(digest_line(ui, digest)),
             _ => None,
         };
         let space = ui.available_rect_before_wrap();
@@ -133,7 +140,7 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
             vec2(space.width(), if second_line.is_some() { 32.0 } else { 16.0 }),
         );
         let mut ui = within(ui, words, Layout::top_down(Align::Min));
-        name_line(&mut ui, &name, theme::body());
+        name_line(&mut ui, name, theme::body());
         if let Some(text) = second_line {
             line(&mut ui, text);
         }
@@ -144,5 +151,15 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
     response.context_menu(|ui| {
         Command::menu(ui, workspace, &[&[Command::RemovePicture, Command::RemoveAllPictures]])
     });
-    response.on_hover_text(failure.map_or_else(|| source.to_string(), ToString::to_string));
+    response.on_hover_text(
+        failure.map_or_else(|| source.to_string(), |error| for_window(&error.to_string())),
+    );
+}
+
+/// A result in a few words, marked if it has a finding.
+pub fn digest_line(ui: &Ui, digest: &Digest) -> RichText {
+    if digest.warnings.is_empty() {
+        return theme::note(&digest.brief);
+    }
+    theme::note(format!("{} {}", icons::WARNING, digest.brief)).color(palette(ui).warning)
 }

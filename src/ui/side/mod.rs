@@ -1,19 +1,19 @@
 //! The panels at the sides: what is open at the left, and the choices at the right.
 
+mod constants;
 mod controls;
-
 mod extra_inputs;
+mod filter;
 mod fit_rules;
 mod gallery;
 mod histogram;
 mod labels;
 mod recipe;
-
 mod tensors;
 
 use egui::{Frame, Panel, ScrollArea, Ui};
 
-pub use self::gallery::GalleryList;
+pub use self::gallery::{GalleryList, digest_line};
 use super::files::FileDialogs;
 use super::theme::{self, palette};
 use super::widgets::divider;
@@ -25,7 +25,7 @@ const PADDED: Frame = Frame { inner_margin: theme::PANEL_MARGIN, ..Frame::NONE }
 
 pub fn contents(ui: &mut Ui, workspace: &Workspace, gallery: &mut GalleryList) {
     let panel = Panel::left("contents").frame(Frame::new().fill(palette(ui).panel));
-    panel.default_size(248.0).size_range(200.0..=420.0).show(ui, |ui| {
+    panel.default_size(224.0).size_range(200.0..=420.0).show(ui, |ui| {
         if let Some(model) = workspace.model() {
             let scroll = ScrollArea::vertical()
                 .id_salt("tensors")
@@ -46,7 +46,7 @@ pub fn choices(
     let panel = Panel::right("choices").frame(Frame::new().fill(palette(ui).panel));
     // The controls edit a copy, and the workspace is asked to take it over if they have changed it.
     let mut choices = workspace.choices().clone();
-    panel.resizable(false).exact_size(320.0).show(ui, |ui| {
+    panel.resizable(false).exact_size(308.0).show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             PADDED.show(ui, |ui| {
                 if edited_pin.is_some() {

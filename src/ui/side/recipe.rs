@@ -2,13 +2,14 @@
 
 use egui::{Popup, Ui};
 
-use super::{fit_rules, histogram};
+use super::{constants, fit_rules, histogram};
 use crate::app::Workspace;
 use crate::basis::Setting;
-use crate::preprocess::{Channels, Fit, PerColour, Recipe, RecipeEdits, RecipeGuess, Size};
+use crate::preprocess::{Fit, Recipe, RecipeEdits, RecipeGuess, Size};
 use crate::session::{Choices, Preprocessor};
 use crate::ui::command::Command;
 use crate::ui::icons;
+use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{
     Field, dropdown, fold, icon_button, menu_entry, menu_of, number, section, segmented, slider,
 };
@@ -30,7 +31,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         });
     });
     let Ok(setup) = workspace.setup() else { return };
-    let preprocessor = &setup.preprocessor;
+    let preprocessor = &checked(workspace, &setup.preprocessor, &choices.recipe);
     let input = workspace.pipeline.input();
     let preview = input.and_then(|input| input.preview.as_ref().ok());
     let full_scale = input.map_or(255.0, |input| input.picture.picture.pixels.full_scale());
@@ -49,12 +50,35 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         || edits.exif.is_some()
         || edits.alpha.is_some();
     fold(ui, "More options", has_rare_edits, |ui| {
-        constants(ui, &mut choices.recipe, preprocessor, full_scale);
+        constants::show(ui, &mut choices.recipe, preprocessor, full_scale.into());
         rare(ui, &mut choices.recipe, &preprocessor.guess.recipe);
         let profiles = workspace.model().map_or(0, |model| model.info().profiles.len());
         batching(ui, choices, preprocessor, profiles);
         fit_rules::show(ui, &mut choices.recipe, &preprocessor.recipe, &preprocessor.guess.recipe);
     });
+}
+
+/// A copy whose defaults are no longer marked where the search has verified them, or where a
+/// mean or std has replaced them.
+fn checked(
+    workspace: &Workspace,
+    preprocessor: &Preprocessor,
+    edits: &RecipeEdits,
+) -> Preprocessor {
+    let ranking = workspace.comparing().and_then(|comparing| comparing.search.ranking());
+    let mut checked =
+        ranking.map_or_else(|| preprocessor.clone(), |ranking| ranking.applied_to(preprocessor));
+    let (shown, current) = (&mut checked.guess.basis, &checked.basis);
+    for (is_automatic, shown, current) in [
+        (edits.channels.is_none(), &mut shown.channels, &current.channels),
+        (edits.normalize.is_none(), &mut shown.normalize, &current.normalize),
+        (edits.fit.is_none(), &mut shown.fit, &current.fit),
+    ] {
+        if is_automatic {
+            shown.clone_from(current);
+        }
+    }
+    checked
 }
 
 /// The controls of a pinned recipe, until Done is clicked.
@@ -74,7 +98,7 @@ pub fn pinned(
     let mut preprocessor = setup.preprocessor.clone();
     preprocessor.recipe = preprocessor.guess.recipe.with(edits);
     essentials(ui, edits, &preprocessor, None);
-    constants(ui, edits, &preprocessor, 255.0);
+    constants::show(ui, edits, &preprocessor, 255.0);
     rare(ui, edits, &preprocessor.guess.recipe);
     fit_rules::show(ui, edits, &preprocessor.recipe, &preprocessor.guess.recipe);
 }
@@ -99,15 +123,12 @@ fn sizing(
     let RecipeGuess { recipe: guess, basis } = &preprocessor.guess;
     let before = preprocessor.recipe.size.or(input_size).unwrap_or(Size::new(224, 224));
     let mut size = before;
-    let is_reset = Field::new("Size", "The input's width and height")
-        .based_on(
-            guess.size.map_or("each picture's own".into(), |size| size.to_string()),
-            &basis.size,
-        )
-        .show(ui, preprocessor.recipe.size != guess.size, |ui| {
-            number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2);
-            number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1);
-        });
+    let automatic = guess.size.map_or("each picture's own".into(), |size| size.to_string());
+    let field = Field::new("Size", "The input's width and height").based_on(automatic, &basis.size);
+    let is_reset = field.show(ui, preprocessor.recipe.size != guess.size, |ui| {
+        number(ui, "Width", &mut size.width, 1..=LONGEST_SIDE, 2);
+        number(ui, "Height", &mut size.height, 1..=LONGEST_SIDE, 1);
+    });
     if is_reset || size != before {
         edits.size = (!is_reset).then_some(size);
     }
@@ -168,38 +189,10 @@ fn encoding(
         edits.mean = None;
         edits.std = None;
     }
-}
-
-fn constants(ui: &mut Ui, edits: &mut RecipeEdits, preprocessor: &Preprocessor, full_scale: f32) {
-    let unedited =
-        preprocessor.guess.recipe.with(&RecipeEdits { mean: None, std: None, ..edits.clone() });
-    let (mean, std) = unedited.normalize.mean_and_std(full_scale.into());
-    let by_colour = |least: f64| {
-        move |ui: &mut Ui, name: &str, PerColour(numbers): &mut PerColour| {
-            for (position, (value, colour)) in
-                numbers.iter_mut().zip(Channels::Rgb.names()).enumerate()
-            {
-                let name = format!("{name} of {colour}");
-                number(ui, &name, value, least..=255.0, 3 - position);
-            }
-        }
-    };
-    Field::new(
-        "Mean",
-        "Subtracted from red, green and blue, on the 0…1 scale. Each number follows its colour.",
-    )
-    .edit(ui, &mut edits.mean, unedited.mean.unwrap_or(mean), by_colour(-255.0));
-    Field::new(
-        "Deviation",
-        "Divides red, green and blue, on the 0…1 scale. Each number follows its colour.",
-    )
-    .edit(ui, &mut edits.std, unedited.std.unwrap_or(std), by_colour(1e-6));
-    if !preprocessor.input.tensor.dtype.is_float() || edits.input_scale.is_some() {
-        let help = "The size of one step of a quantized input, such as 0.007874 for int8 and −1…1. \
-                    Normalized values are divided by it.";
-        Field::new("Input scale", help).edit(ui, &mut edits.input_scale, 1.0, |ui, name, value| {
-            number(ui, name, value, 1e-6..=255.0, 1);
-        });
+    if edits.mean.or(edits.std).is_some() {
+        ui.label(
+            theme::note("Your own mean or std replaces that part of it.").color(palette(ui).accent),
+        );
     }
 }
 

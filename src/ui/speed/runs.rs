@@ -4,6 +4,7 @@ use egui::{Align, Layout, Rect, RichText, Ui, vec2};
 
 use super::{colours, plots};
 use crate::session::speed::{Speed, Spread, Timings};
+use crate::ui::prose::for_window;
 use crate::ui::result::pane::Footer;
 use crate::ui::theme::{self, GAP, ROW};
 use crate::ui::widgets::{next_row, tile, within};
@@ -63,7 +64,7 @@ impl RunTable {
                 graphs().find_map(|graph| graph.as_ref().err()).filter(|_| self.as_graph),
                 speeds,
             ) {
-                (Some(error), _) => error.to_string(),
+                (Some(error), _) => for_window(&error.to_string()),
                 (None, [own, other]) => own.beside(other),
                 (None, _) => format!(
                     "{} after a warm-up",

@@ -2,7 +2,7 @@
 
 use egui::{Align2, ComboBox, Rect, Response, RichText, Role, Sense, Stroke, Ui, WidgetInfo, vec2};
 
-use super::field::described;
+use super::field::{described, help_of_field};
 use super::{focus_ring, line, next_row, tile};
 use crate::ui::icons;
 use crate::ui::theme::{self, RADIUS, ROW, palette};
@@ -63,7 +63,11 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
             colour,
         );
         focus_ring(ui, &response);
-        response.on_hover_text(option.help());
+        let field_help = help_of_field(ui).filter(|_| is_chosen);
+        response.on_hover_ui(|ui| {
+            ui.label(option.help());
+            field_help.map(|help| ui.weak(help));
+        });
     }
 }
 

@@ -5,6 +5,7 @@ use egui::{Align, Color32, Label, Layout, RichText, ScrollArea, Ui, UiBuilder, v
 use super::{card, fold, icon_button};
 use crate::error::Error;
 use crate::ui::icons;
+use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, ROW, palette};
 
 const MEASURE: f32 = 460.0;
@@ -15,8 +16,8 @@ fn copyable(ui: &mut Ui, text: RichText) {
 
 /// The cause, the next step, and the log one click away. All of it can be selected and copied.
 pub fn error_text(ui: &mut Ui, error: &Error) {
-    copyable(ui, RichText::new(&error.cause).strong());
-    copyable(ui, RichText::new(&error.next_step));
+    copyable(ui, RichText::new(for_window(&error.cause)).strong());
+    copyable(ui, RichText::new(for_window(&error.next_step)));
     log(ui, &error.log);
 }
 

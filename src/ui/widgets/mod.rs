@@ -63,8 +63,8 @@ pub fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
 }
 
 /// An icon button with no tooltip, for a caller that has a better one than its name.
-pub fn bare_icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
-    let button = Button::new(icon).frame_when_inactive(false).min_size(vec2(ROW, ROW));
+pub fn bare_icon_button(ui: &mut Ui, icon: impl Into<RichText>, name: &str) -> Response {
+    let button = Button::new(icon.into()).frame_when_inactive(false).min_size(vec2(ROW, ROW));
     let padded = ui.scope(|ui| {
         ui.spacing_mut().button_padding.x = GAP / 2.0;
         ui.add(button)
@@ -153,6 +153,12 @@ pub fn within(ui: &mut Ui, rect: Rect, layout: Layout) -> Ui {
 /// The next `height` of the full width.
 pub fn next_row(ui: &Ui, height: f32) -> Rect {
     Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), height))
+}
+
+/// Whether a plain key is down, and is not meant for a text field.
+pub fn is_held(ui: &Ui, key: egui::Key) -> bool {
+    !ui.ctx().text_edit_focused()
+        && ui.input(|input| input.key_down(key) && input.modifiers.is_none())
 }
 
 pub fn focus_ring(ui: &Ui, response: &Response) {

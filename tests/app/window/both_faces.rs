@@ -72,7 +72,7 @@ fn every_kind_of_result_is_shown_and_saved_as_run_saves_it() {
 
         let mut window = Window::open(&workdir, &arguments);
         window.await_result();
-        window.click("Save").click("Save the result as PNG…").pick("shown.png", "Save here");
+        window.click("Save").click("Save the result at full size…").pick("shown.png", "Save here");
         window.see("shown.png.");
         assert!(workdir.read("shown.png") == workdir.read("command/a.view.png"), "{job}");
 
@@ -98,7 +98,7 @@ fn each_variant_preprocesses_the_second_picture_by_its_own_recipe() {
     let workdir = workdir_with_pictures();
     let mut window = Window::open(&workdir, &arguments(&workdir, JOBS[6]));
     // Blending treats all channels alike, so swapping them going in and coming out changes nothing.
-    window.click("Page: Compare").click("Channel orders").see("PSNR inf dB");
+    window.click("Page: Compare").click("Channel orders").see("the same image");
 }
 
 #[test]
@@ -135,12 +135,12 @@ fn flags_override_a_recipe_file_and_a_session() {
     workdir.write("recipe.toml", "version = 1\nchannels = \"rgb\"\nfit = \"crop\"");
     let mut window =
         Window::open(&workdir, &format!("{MEANS} ~red.png ~recipe.toml --channels bgr"));
-    assert!(window.see("80.0% class 2").is_chosen("Fit: Crop"));
+    assert!(window.see("class 2 0.80").is_chosen("Fit: Crop"));
 
     window.press(Modifiers::COMMAND, Key::S).pick("work.enginescope", "Save here");
     window.see("work.enginescope.");
     let mut window = Window::open(&workdir, "~work.enginescope --channels rgb");
-    assert!(window.see("80.0% class 0").is_chosen("Fit: Crop"));
+    assert!(window.see("class 0 0.80").is_chosen("Fit: Crop"));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn an_output_that_the_model_lacks_is_the_same_error() {
     let workdir = Workdir::new();
     let error = "The model has no output \"nope\".";
     workdir.call("run sample:classes sample:classes --output nope").assert_fails(1, &[error]);
-    Window::open(&workdir, "sample:classes --output nope").see(error).see_no("% apple");
+    Window::open(&workdir, "sample:classes --output nope").see(error).see_no("apple 0.");
 }
 
 #[test]
@@ -157,13 +157,13 @@ fn labels_follow_their_file_while_it_is_open_and_when_they_are_remembered() {
     workdir.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
     workdir.write("names.txt", "first\nsecond\nthird");
     let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png ~names.txt"));
-    window.see("80.0% first");
+    window.see("first 0.80");
     workdir.write("names.txt", "changed\nsecond\nthird");
-    window.see("80.0% changed");
+    window.see("changed 0.80");
     drop(window);
 
     workdir.write("names.txt", "changed again\nsecond\nthird");
-    Window::open(&workdir, &format!("{MEANS} ~red.png")).see("80.0% changed again");
+    Window::open(&workdir, &format!("{MEANS} ~red.png")).see("changed again 0.80");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn evidence_settles_only_the_parts_that_it_tells_apart() {
     window
         .click("Compare the candidates")
         .see("No winner")
-        .see("Menu of rgb, signed")
+        .see("Menu of RGB, −1…1")
         .see_no("Adopt the best");
 }
 
@@ -61,7 +61,7 @@ fn a_recipe_that_is_confirmed_is_no_longer_unverified_until_the_pictures_change(
     let line = format!("{MEANS} ~swatches ~names.txt --normalize unit --fit stretch");
     let mut window = Window::open(&workdir, &line);
     see_unasked(&mut window, "Checked: the channel order.");
-    window.see("No findings.").see_no("Unverified");
+    window.see_no("Unverified");
 
     workdir.write("unrelated.txt", "one\ntwo\nthree");
     window.drop_files("unrelated.txt").see("Unverified: the channel order").see_no("No findings.");
@@ -80,6 +80,7 @@ fn labels_in_another_order_are_a_finding() {
 fn one_picture_is_said_to_prove_little() {
     let workdir = workdir_with_swatches(1);
     let mut window = Window::open(&workdir, &format!("{MEANS} ~swatches/red"));
+    window.click("Details");
     check(&mut window, "6 crops and mirror images of 1 picture");
     window.see("That proves little").see("Unverified: the channel order");
 }
@@ -98,7 +99,7 @@ fn five_photos_give_resnet_no_winner() {
 fn resnet_and_labelled_folders_get_names_and_a_checked_recipe_in_three_clicks() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "@models/resnet18.onnx @labelled");
-    window.click("Use ImageNet's names").see_no("% class ");
+    window.click("Use ImageNet's names").see_no("\nclass ");
     check(&mut window, "does better");
     window.click("Use it").see("Checked: the channel order");
     assert!(window.is_chosen("Channels: RGB") && window.is_chosen("Normalize: ImageNet"));

@@ -9,7 +9,7 @@ use crate::support::Workdir;
 fn a_command_is_found_by_its_help_and_run_from_the_keyboard() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "sample:classes");
-    window.see("% apple").press(Modifiers::COMMAND, Key::K).see("Command to find").step();
+    window.see("apple 0.").press(Modifiers::COMMAND, Key::K).see("Command to find").step();
     window
         .event(Event::Text("python".into()))
         .see_no("Open a model…")
@@ -28,13 +28,14 @@ fn a_result_is_copied_as_text_and_as_a_picture() {
     workdir.paint("a.png", [40, 10], |x, _| [if x < 10 { 255 } else { 0 }; 3]);
     workdir.write("names.txt", "dark\n=bright");
     let mut window = Window::open(&workdir, "^tests/fixtures/brightness.onnx ~a.png ~names.txt");
-    let text = window.see("25.0% =bright").event(Event::Copy).copied(|command| match command {
-        OutputCommand::CopyText(text) => Some(text.clone()),
-        _ => None,
-    });
+    let text =
+        window.see("=bright covers 25.0%").event(Event::Copy).copied(|command| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        });
     assert_eq!(text, "index\tlabel\tshare\n0\tdark\t0.7500\n1\t'=bright\t0.2500\n");
     let size =
-        window.click("Save").click("Copy the result as a picture").copied(
+        window.click("Save").click("Copy the result at full size").copied(
             |command| match command {
                 OutputCommand::CopyImage(image) => Some([image.width(), image.height()]),
                 _ => None,

@@ -16,14 +16,14 @@ fn a_wrong_result_becomes_the_right_recipe_in_four_clicks() {
         &workdir,
         "^assets/samples/classes.onnx ~fruit --channels bgr --normalize raw",
     );
-    window.see("5 pictures in 5 runs").see_no("% apple");
+    window.see("5 pictures in 5 runs").see_no("apple 0.");
     window
         .click("Page: Compare")
         .click("Find the recipe")
         .see("No winner")
-        .click("Adopt rgb, imagenet")
+        .click("Adopt RGB, ImageNet")
         .click("Page: Result");
-    assert!(window.see("% apple").see("% lemon").see("% orange").is_chosen("Channels: RGB"));
+    assert!(window.see("apple 0.").see("lemon 0.").see("orange 0.").is_chosen("Channels: RGB"));
 }
 
 #[test]
@@ -36,10 +36,10 @@ fn every_normalization_is_compared_wiped_mapped_and_adopted() {
         .click("Page: Compare")
         .click("Normalizations")
         .see("IoU 0.50 for class 1, 0.67 for class 0")
-        .see("Canvas of caffe");
-    window.click("Arrangement").click("Wipe: signed").see_no("Canvas of caffe").see("\nWipe\n");
-    window.click("Layer: Input difference").see("the brightest 1\n");
-    window.click("Arrangement").click("Side by side").click("Adopt signed").see("Adopt unit");
+        .see("Canvas of Caffe");
+    window.click("Arrangement").click("Wipe: −1…1").see_no("Canvas of Caffe").see("\nWipe\n");
+    window.click("Layer: Input difference").see("Largest difference 1\n");
+    window.click("Arrangement").click("Side by side").click("Adopt −1…1").see("Adopt 0…1");
     assert!(window.is_chosen("Normalize: −1…1"));
 }
 
@@ -79,4 +79,56 @@ fn another_model_is_compared_on_the_same_tensor() {
         .see("same top class, 0 rank changes")
         .click("Stop comparing with this model")
         .see("Set choices side by side");
+}
+
+#[test]
+fn the_pixels_that_changed_class_are_counted_and_maps_share_one_scale() {
+    let workdir = Workdir::new();
+    workdir.paint("bands.png", [16, 16], |x, _| [[230, 153, 0, 0][x as usize / 4]; 3]);
+    let mut window =
+        Window::open(&workdir, "^tests/fixtures/brightness.onnx ~bands.png --activation none");
+    // On −1…1 the band of 153 falls from 0.6 to 0.2, below the threshold.
+    window.click("Page: Compare").click("Normalizations").click("Layer: Changes");
+    window
+        .see("Area: 25.0% lost\n")
+        .see("No pixel has changed class")
+        .see("Lost to the background");
+    // The brightest band is 230 as stored, and 0.902 on 0…1.
+    window.click("Layer: Input difference").see("Largest difference 1\n").see("\n229.1\nOne scale");
+}
+
+#[test]
+fn the_choice_that_matters_most_is_named() {
+    let workdir = Workdir::new();
+    workdir.paint("pictures/red.png", [8, 8], |_, _| [204, 102, 0]);
+    workdir.paint("pictures/blue.png", [8, 8], |_, _| [0, 102, 204]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~pictures");
+    // Scaling all channels alike leaves the brightest on top, and swapping them does not.
+    window.see("Top 3").click("Page: Compare").click("Which choice matters most?");
+    window.see("Channels matters most on 2 pictures.").see("Channels (BGR): 0.0% same top class");
+}
+
+#[test]
+fn boxes_that_were_lost_or_gained_are_counted() {
+    let workdir = Workdir::new();
+    workdir.paint("wide.png", [128, 64], |_, _| [0; 3]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/detector.onnx ~wide.png");
+    // The model gives the same two boxes for any input, 16 and 8 of its rows high. Without the 16
+    // rows of padding above, neither overlaps its counterpart.
+    window.see("2 after NMS").click("Page: Compare").click("Pin").click("Align: Top left");
+    window.click("Layer: Changes").see("2 lost, 2 gained, 0 moved, 0 in place");
+    window
+        .click("Align: Centre")
+        .click("Channels: BGR")
+        .see("0 lost, 0 gained, 0 moved, 2 in place");
+}
+
+#[test]
+fn a_box_that_still_overlaps_its_counterpart_has_moved() {
+    let workdir = Workdir::new();
+    workdir.paint("wide.png", [64, 60], |_, _| [0; 3]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/detector.onnx ~wide.png");
+    // Two rows of padding leave the boxes an IoU of 14/18 and 6/10.
+    window.see("2 after NMS").click("Page: Compare").click("Pin").click("Align: Top left");
+    window.click("Layer: Changes").see("0 lost, 0 gained, 2 moved, 0 in place");
 }

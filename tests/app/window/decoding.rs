@@ -15,7 +15,10 @@ fn workdir() -> Workdir {
 fn boxes_follow_the_threshold_and_nms_and_their_table_is_linked_to_the_drawing() {
     let workdir = workdir();
     let mut window = Window::open(&workdir, DETECTOR);
-    window.see("20 rows · 3 above 0.25 · 2 after NMS").see("Its Ultralytics metadata implies it.");
+    window
+        .see("20 rows · 3 above 0.25 · 2 after NMS")
+        .point("Fit: Letterbox", [0.5, 0.5])
+        .see("Its Ultralytics metadata implies it.");
     window.point("Box 1", [0.5, 0.5]).see("pea (class 0)     corners 8, 20, 16, 28");
     window.point("The boxes", [0.5, 0.5]).see("cat's toy (class 1)     corners 16, 24, 48, 40");
     assert!(window.is_chosen("Box 0"));
@@ -38,7 +41,8 @@ fn each_output_keeps_its_own_decoding() {
     let workdir = workdir();
     let mut window = Window::open(&workdir, DETECTOR);
     window
-        .click("View: Tensor")
+        .click("View")
+        .click("Tensor")
         .see("This plane, 6 down by 20 across")
         .click("Output tensor")
         .click("mean")
@@ -68,9 +72,9 @@ fn a_finding_is_mended_with_one_click() {
     window
         .click("Use NCHW")
         .see_no("scrambled")
-        .see("% banana")
+        .see("banana 0.")
         .see("8 classes, but the list has 7 labels");
-    window.click("Start the labels at class 1").see("No findings.").see("7.0% apple");
+    window.click("Start the labels at class 1").see("No findings.").see("apple 0.07");
 }
 
 #[test]
@@ -132,6 +136,6 @@ fn every_graph_and_model_shows_its_view_with_no_decoding_flags() {
         let mut window =
             Window::open(&workdir, &format!("@{model}.onnx @photos/astronaut.png {flags}"));
         let verdict = if view == "View: Tensor" { "I cannot tell how" } else { "No findings." };
-        assert!(window.see(verdict).is_chosen(view), "{model}");
+        window.see(verdict).see(&view.replace(": ", "\n"));
     }
 }

@@ -205,6 +205,11 @@ impl<'a> Window<'a> {
         self.control(name).accesskit_node().toggled() == Some(egui::accesskit::Toggled::True)
     }
 
+    #[track_caller]
+    pub fn rect_of(&mut self, name: &'static str) -> egui::Rect {
+        self.control(name).rect()
+    }
+
     /// Points at a place in a canvas, each way from 0 to 1.
     #[track_caller]
     pub fn point(&mut self, name: &'static str, [x, y]: [f32; 2]) -> &mut Self {

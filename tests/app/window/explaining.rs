@@ -11,12 +11,12 @@ fn a_dropped_tensor_is_explained_beside_the_intended_one_with_both_results() {
     workdir.json(&format!("prepare {APPLE} -o mine.npy --model sample:classes --channels bgr"));
     let mut window = Window::open(&workdir, "sample:classes");
     window
-        .click("Page: Explain")
+        .click("Page: Debug")
         .see("np.save(")
         .drop_files("mine.npy")
         .see("with 1 difference")
         .see("BGR, not RGB");
-    window.see("Your result").see("% blueberry").see("The difference");
+    window.see("Your result").see("blueberry 0.").see("The difference");
     window.click("Channels: BGR").see("made as intended").click("lemon.jpg").see("No match");
 }
 
@@ -44,7 +44,8 @@ fn a_saved_output_opens_with_no_model_and_no_picture() {
     Window::open(&workdir, "~mine.npy")
         .see("The mask")
         .see("your saved mine.npy")
-        .click("View: Tensor")
+        .click("View")
+        .click("Tensor")
         .see("The tensor");
 }
 
@@ -54,7 +55,12 @@ fn the_tensors_page_works_out_the_pointed_values_offset_in_a_batch() {
     workdir.paint("a.png", [8, 8], |_, _| [0; 3]);
     workdir.paint("b.png", [8, 8], |_, _| [0, 51, 0]);
     let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~a.png ~b.png");
-    window.click("b.png").click("Page: Tensors").see("4 items of 768 bytes").see("at byte 2,304");
+    window
+        .click("b.png")
+        .click("Page: Model")
+        .click("Section: Tensors")
+        .see("4 items of 768 bytes")
+        .see("at byte 2,304");
     window
         .point("The values", [0.51, 0.51])
         .see("[1, 1, 4, 4]\n")

@@ -16,8 +16,8 @@ fn a_wrong_file_leaves_the_model_pictures_and_recipe() {
     let workdir = Workdir::new();
     workdir.write("model.onnx", "version https://git-lfs.github.com/spec/v1");
     let mut window = Window::open(&workdir, "sample:classes --resizer opencv-area");
-    window.see("% apple").click("Fit: Stretch").drop_files("model.onnx").see("git lfs pull");
-    window.click("Dismiss").see_no("git lfs pull").see("% apple").see("The model says Pillow");
+    window.see("apple 0.").click("Fit: Stretch").drop_files("model.onnx").see("git lfs pull");
+    window.click("Dismiss").see_no("git lfs pull").see("apple 0.").see("OpenCV area");
     assert!(window.is_chosen("Fit: Stretch"));
 }
 
@@ -29,7 +29,7 @@ fn a_broken_picture_is_explained_and_retried_once_it_is_whole() {
     let mut window = Window::open(&workdir, "^assets/samples/classes.onnx ~lemon.jpg");
     window.see("batch × 3").see("Cannot decode").rest();
     workdir.write("lemon.jpg", lemon);
-    window.click("Retry").see("% lemon");
+    window.click("Retry").see("lemon 0.");
 }
 
 #[test]
@@ -37,10 +37,10 @@ fn a_size_that_does_not_fit_names_the_axis_and_can_be_reset() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "sample:classes");
     window
-        .see("% apple")
+        .see("apple 0.")
         .set("Height", 100.0)
         .see("axis 2 (height) is 100, but the model takes exactly 96");
-    window.click("Reset size").see("% apple");
+    window.click("Reset size").see("apple 0.");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_crashed_worker_is_a_message_with_its_log_and_a_retry() {
     window.see("5 pictures in 5 runs");
     signal(&workdir, "KILL");
     window.click("Channels: BGR").see("has stopped (signal: 9").click("Log").see("last words");
-    window.click("Retry").see("% blueberry");
+    window.click("Retry").see("blueberry 0.");
     assert!(window.is_chosen("Channels: BGR"));
 }
 
@@ -74,7 +74,7 @@ fn a_worker_that_hangs_in_a_run_is_cancelled_and_replaced() {
         .click("Cancel")
         .see("Cancelled")
         .click("Retry")
-        .see("% blueberry\nblueberry.jpg");
+        .see("apple.jpg\nblueberry 0.");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_worker_that_sends_nonsense_is_a_message_and_a_retry() {
     Window::with_worker_after(&workdir, &once, "sample:classes")
         .see("sent an invalid message")
         .click("Retry")
-        .see("% apple");
+        .see("apple 0.");
 }
 
 #[test]

@@ -15,6 +15,7 @@ fn unset_inputs_are_asked_for_and_take_numbers_and_a_picture_with_its_own_recipe
     window
         .see("values from 0 to 0.500")
         .click("Its recipe")
+        .point("Resizer is only a default", [0.5, 0.5])
         .see("Default: the same as the first picture's.");
 }
 

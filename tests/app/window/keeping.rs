@@ -28,7 +28,7 @@ fn workdir_with_red() -> Workdir {
 fn a_models_choices_come_back_though_the_window_never_closed() {
     let workdir = workdir_with_red();
     let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png ~names.txt"));
-    window.see("80.0% first").press(Modifiers::NONE, Key::P).click("Channels: BGR").set("Top", 2.0);
+    window.see("first 0.80").press(Modifiers::NONE, Key::P).click("Channels: BGR").set("Top", 2.0);
     let is_saved = || {
         remembered(&workdir)
             .is_some_and(|file| std::fs::read_to_string(file).unwrap().contains("top = 2"))
@@ -38,22 +38,20 @@ fn a_models_choices_come_back_though_the_window_never_closed() {
     std::mem::forget(window);
 
     let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png --fit crop"));
-    window.see("80.0% third").see("Top 2 of 3").click("Page: Compare").see("Adopt stretch, rgb");
+    window.see("third 0.80").see("Top 2 of 3").click("Page: Compare").see("Adopt Stretch, RGB");
 }
 
 #[test]
 fn a_newer_file_of_choices_is_reported_and_left_untouched() {
     let workdir = workdir_with_red();
-    Window::open(&workdir, &format!("{MEANS} ~red.png"))
-        .see("80.0% class 0")
-        .click("Channels: BGR");
+    Window::open(&workdir, &format!("{MEANS} ~red.png")).see("class 0 0.80").click("Channels: BGR");
     let file = remembered(&workdir).unwrap();
     let newer = "kind = \"enginescope-session\"\nversion = 99";
     std::fs::write(&file, newer).unwrap();
     Window::open(&workdir, &format!("{MEANS} ~red.png"))
         .see("from a newer enginescope")
         .click("Fit: Crop")
-        .see("80.0% class 0");
+        .see("class 0 0.80");
     assert_eq!(std::fs::read_to_string(file).unwrap(), newer);
 }
 
@@ -65,7 +63,7 @@ fn a_session_opens_from_a_folder_that_has_moved_with_its_pasted_picture() {
     let mut window =
         Window::open(&workdir, "~models/means.onnx ~red.png ~names.txt --channels bgr");
     let green = egui::ColorImage::filled([8, 8], egui::Color32::from_rgb(0, 102, 0));
-    window.see("80.0% third").event(egui::Event::PasteImage(green.into())).see("40.0% second");
+    window.see("third 0.80").event(egui::Event::PasteImage(green.into())).see("second 0.40");
     window
         .press(Modifiers::COMMAND, Key::S)
         .pick("work.enginescope", "Save here")
@@ -75,7 +73,7 @@ fn a_session_opens_from_a_folder_that_has_moved_with_its_pasted_picture() {
     }
     drop(window);
     drop(workdir);
-    Window::open(&colleague, "~theirs/work.enginescope").see("40.0%\n").see("80.0% third");
+    Window::open(&colleague, "~theirs/work.enginescope").see("\n0.40\n").see("third 0.80");
 }
 
 #[test]
@@ -119,17 +117,17 @@ fn edits_are_undone_and_redone_and_hundreds_end_on_the_last() {
     let workdir = workdir_with_red();
     let mut window =
         Window::open(&workdir, &format!("{MEANS} ~red.png --mean 0 --activation none"));
-    window.see("80.0% class 0");
+    window.see("class 0 0.80");
     for step in 1..=300 {
         window.set_at_once("Mean of R", f64::from(step) / 1000.0);
     }
-    window.see("50.0% class 0").click("Channels: BGR").see("50.0% class 2");
+    window.see("class 0 0.50").click("Channels: BGR").see("class 2 0.50");
     window
         .press(Modifiers::COMMAND, Key::Z)
-        .see("50.0% class 0")
+        .see("class 0 0.50")
         .press(Modifiers::COMMAND, Key::Z)
-        .see("50.1% class 0");
-    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).see("50.0% class 0");
+        .see("R / 255 − 0.299\n");
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).see("R / 255 − 0.3\n");
 }
 
 #[test]
@@ -137,13 +135,13 @@ fn rewritten_files_are_read_again_once_whole_and_vanished_ones_are_marked() {
     let workdir = workdir_with_red();
     workdir.write("model.onnx", workdir.read(MEANS));
     let mut window = Window::open(&workdir, "~model.onnx ~red.png --channels bgr");
-    window.see("80.0% third");
+    window.see("third 0.80");
     workdir.paint("red.png", [8, 8], |_, _| [0, 102, 0]);
-    window.see("40.0% second");
+    window.see("second 0.40");
 
     let rebuilt = workdir.read("^tests/fixtures/brightness.onnx");
     workdir.write("model.onnx", &rebuilt[..rebuilt.len() / 2]);
-    window.see("cut off").see("40.0% second");
+    window.see("cut off").see("second 0.40");
     workdir.write("model.onnx", rebuilt);
     assert!(window.see("The mask").see_no("cut off").is_chosen("Channels: BGR"));
 

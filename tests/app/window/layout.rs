@@ -36,6 +36,9 @@ impl<'a> Tour<'a> {
         for size in SIZES {
             let screen = self.window.resize(size).rest().screen();
             let mut faults = screen.faults();
+            if page != "Code" {
+                faults.extend(screen.readable_texts().into_iter().filter_map(terminal_wording));
+            }
             for place in screen.places_to_scroll() {
                 for fault in self.window.scroll(place, TO_THE_END).screen().faults() {
                     if !faults.contains(&fault) {
@@ -64,24 +67,33 @@ impl<'a> Tour<'a> {
         self.window.click("More options").see("Mean of R");
         self.check("Result with more options");
 
+        for arrangement in ["Arrangement: Split", "Arrangement: Grid"] {
+            self.window.click(arrangement);
+            self.check(arrangement);
+        }
+
         self.window.click("Page: Compare").see("Channel orders");
         self.check("Compare with no variants");
-        self.window.click("Normalizations").see("Adopt caffe");
+        self.window.click("Normalizations").see("Adopt Caffe");
         self.check("Compare as cards");
-        self.window.click("Layer: Output difference");
-        self.check("Compare as differences");
+        for layer in ["Layer: Changes", "Layer: Output difference", "Layer: Input difference"] {
+            self.window.click_if_there(layer);
+            self.check(layer);
+        }
         self.window.click("Scope: All pictures").see("Row of");
         self.check("Compare as a table");
+        self.window.click("Vary").click("Which choice matters most?").see("Channels (BGR): ");
+        self.check("Compare with each choice varied");
 
-        self.window.click("Page: Explain").see("np.save(");
+        self.window.click("Page: Debug").see("np.save(");
         self.check("Explain with no tensor");
-        self.window.click("Page: Tensors").see("Strides");
+        self.window.click("Page: Model").click("Section: Tensors").see("Strides");
         self.check("Tensors");
         self.window.click("Page: Code").see("def preprocess(");
         self.check("Code");
         self.window.click("Page: Model").see("Search the layers");
         self.check("Model");
-        self.window.click("Page: Speed").see("after a warm-up");
+        self.window.click("Page: Model").click("Section: Speed").see("after a warm-up");
         self.check("Speed");
     }
 }
@@ -95,6 +107,19 @@ impl Drop for Tour<'_> {
             assert!(self.faults.is_empty(), "the layout has faults:\n{report}");
         }
     }
+}
+
+/// Backticks, flags and exponents such as `e0` belong to the command line.
+fn terminal_wording(text: &str) -> Option<String> {
+    let outside_commands = text.split(['“', '”']).step_by(2);
+    let is_at_fault = |word: &str| {
+        let mantissa = word.trim_end_matches(['.', ',']).strip_suffix("e0");
+        word.contains('`')
+            || word.starts_with("--")
+            || mantissa.is_some_and(|own| own.parse::<f64>().is_ok())
+    };
+    let word = outside_commands.flat_map(str::split_whitespace).find(|word| is_at_fault(word))?;
+    Some(format!("{text:?} has {word:?}"))
 }
 
 /// A workdir with `photo.png`. A replayed engine answers only for the sizes that were recorded.
@@ -180,7 +205,7 @@ fn each_kind_of_view_fits() {
         tour.check_result(&format!("Result of {sample}"));
         tour.window.point(canvas, [0.5, 0.5]);
         tour.check(&format!("Result of {sample} under the pointer"));
-        tour.window.event(Event::PointerGone).click("View: Tensor").see("The tensor");
+        tour.window.event(Event::PointerGone).click("View").click("Tensor").see("The tensor");
         tour.check_result(&format!("Result of {sample} as a tensor"));
         tour.window.click("Layout: NHWC").click("Fit: Letterbox");
         tour.check_result(&format!("Result of {sample} with findings"));
@@ -210,7 +235,7 @@ fn a_number_of_any_length_stays_in_its_field() {
     tour.window.await_result();
     tour.window.click("More options");
     tour.window.set("Mean of R", -123.456_789).set("Mean of G", -0.001_234_567);
-    tour.window.set("Mean of B", 1.234_567e-12).set("Deviation of R", 1e-6);
+    tour.window.set("Mean of B", 1.234_567e-12).set("Std of R", 1e-6);
     tour.window.set("Lowest colour", f32::MIN.into()).set("Highest colour", 123_456_789.0);
     tour.check_result("Long numbers");
     let rounded = tour.window.text();
@@ -259,12 +284,19 @@ fn explanations_rankings_and_two_models_fit() {
     let mut tour = Tour::of(Window::open(&workdir, "sample:classes ~mine.npy"));
     tour.window.see("The difference");
     tour.check("Explain with a tensor");
-    tour.window.click("Page: Tensors").click("Show it reshaped, not transposed");
+    tour.window
+        .click("Page: Model")
+        .click("Section: Tensors")
+        .click("Show it reshaped, not transposed");
     tour.check("Tensors with the reshaped one");
     tour.window.click("Page: Compare").click("Channels: BGR").click("Find the recipe");
     tour.window.see("Scores are");
     tour.check("Compare with a ranking");
-    tour.window.click("Page: Speed").click("Against").click("Another model…");
+    tour.window
+        .click("Page: Model")
+        .click("Section: Speed")
+        .click("Against")
+        .click("Another model…");
     tour.window.pick("^assets/samples/classes.onnx", "Open it").see("times as long as");
     tour.check("Speed of two models");
 }

@@ -20,7 +20,7 @@ fn an_engine_that_cannot_run_offers_its_onnx_file_and_the_recipe_carries_over() 
     window
         .see("did not load")
         .click("Carry on with fruit.onnx")
-        .see("% blueberry")
+        .see("blueberry 0.")
         .see_no("did not load");
 }
 
@@ -37,7 +37,7 @@ fn the_connect_dialog_explains_a_failure_and_then_opens_a_model_on_the_far_side(
         .fill("Command", &elsewhere(&workdir))
         .fill("Model on that machine", "fruit.onnx")
         .click("Connect");
-    window.see("CPU · remote").drop_files("^assets/samples/classes/plum.jpg").see("% plum").rest();
+    window.see("CPU · remote").drop_files("^assets/samples/classes/plum.jpg").see("plum 0.").rest();
 
     // The command is offered again, but never run unasked.
     Window::open(&workdir, "")
@@ -58,13 +58,13 @@ fn a_cut_link_is_a_message_with_reconnect() {
         .click("Connect to another machine…")
         .fill("Command", &ssh.command)
         .click("Connect");
-    window.see("· remote").see("% apple").rest();
+    window.see("· remote").see("apple 0.").rest();
     ssh.cut();
     window
         .click("Channels: BGR")
         .see("connection to the worker was lost")
         .click("Reconnect")
-        .see("% blueberry");
+        .see("blueberry 0.");
 }
 
 #[test]
@@ -80,12 +80,12 @@ fn the_model_page_has_the_files_facts_and_a_searchable_table() {
 fn a_folder_added_in_the_window_gives_a_runtime_to_test_and_to_choose() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "sample:classes");
-    window.see("% apple").press(Modifiers::COMMAND, Key::Comma);
+    window.see("apple 0.").press(Modifiers::COMMAND, Key::Comma);
     window
         .fill("New folder", environment().to_str().unwrap())
         .click("Add the folder")
         .see("libonnxruntime.so");
-    window.click("Self-test").see("Passed").click("Done").see_no("Built-in · CPU").see("% apple");
+    window.click("Self-test").see("Passed").click("Done").see_no("Built-in · CPU").see("apple 0.");
     window.press(Modifiers::COMMAND, Key::Comma).click("Built-in").see("Built-in · CPU");
 }
 

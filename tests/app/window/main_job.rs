@@ -14,11 +14,15 @@ fn a_sample_is_one_click_away_and_goes_wrong_with_the_channel_order() {
     let mut window = Window::open(&workdir, "");
     window
         .click("Classes sample")
-        .see("% apple")
+        .see("apple 0.")
         .see("batch × 3 × 96 × 96")
         .see("5 pictures in 5 runs");
-    window.click("Channels: BGR").see("The model says RGB.").see("% blueberry").see_no("% apple");
-    window.click("Reset channels").see("% apple").rest();
+    window
+        .click("Channels: BGR")
+        .see("Channels is BGR, but should be RGB.")
+        .see("blueberry 0.")
+        .see_no("apple 0.");
+    window.click("Reset channels").see("apple 0.").rest();
 }
 
 #[test]
@@ -28,12 +32,8 @@ fn a_dropped_model_picture_and_labels_give_named_classes() {
     workdir.write("names.txt", "redness\ngreenness\nblueness");
     let mut window = Window::open(&workdir, "");
     window.drop_files(MEANS).see("Drop pictures").see("4 × 3 × 8 × 8").see("linear · 3 KiB");
-    window
-        .drop_files("orange.png")
-        .see("80.0% class 0")
-        .drop_files("names.txt")
-        .see("80.0% redness");
-    window.click("Channels: BGR").see("80.0% blueness");
+    window.drop_files("orange.png").see("class 0 0.80").drop_files("names.txt").see("redness 0.80");
+    window.click("Channels: BGR").see("blueness 0.80");
     window.click("Normalize: −1…1").see("Values from -1 to 0.600");
 }
 
@@ -46,7 +46,7 @@ fn arrow_keys_step_through_a_folder_and_pictures_can_be_pasted() {
     window.see("\n20×10\n").press(Modifiers::NONE, Key::ArrowRight).see("\n30×10\n");
     window.press(Modifiers::NONE, Key::ArrowLeft).see("\n20×10\n");
     let blue = ColorImage::filled([7, 5], Color32::BLUE);
-    window.event(Event::PasteImage(blue.into())).see("\n7×5\n").see("100.0% class 2");
+    window.event(Event::PasteImage(blue.into())).see("\n7×5\n").see("class 2 1.00");
 }
 
 #[test]
@@ -54,8 +54,16 @@ fn a_mask_has_a_legend_a_threshold_and_linked_values_under_the_pointer() {
     let workdir = Workdir::new();
     workdir.paint("bands.png", [16, 16], |x, _| [[204, 153, 51, 51][x as usize / 4]; 3]);
     let mut window = Window::open(&workdir, &format!("{BRIGHTNESS} ~bands.png"));
-    window.see("50.0% class 1").set("Threshold", 0.7).see("25.0% class 1").see("\n75.0%\n");
-    window.point("The mask", [0.51, 0.51]).see("x 8, y 8     R 51    G 51    B 51");
+    window
+        .see("class 1 covers 50.0%")
+        .set("Threshold", 0.7)
+        .see("class 1 covers 25.0%")
+        .see("\n75.0%\n");
+    window.point("The mask", [0.51, 0.51]).see("x 8, y 8     class 0, from 0.200");
+    window
+        .click("Arrangement: Split")
+        .point("The mask", [0.51, 0.51])
+        .see("x 8, y 8     R 51    G 51    B 51");
     window.see("x 8, y 8     R 0.200").see("x 8, y 8     class 0, from 0.200");
 }
 
@@ -71,7 +79,7 @@ fn a_generated_image_has_a_wipe_and_a_range_to_override() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, "sample:image");
     window.see("read as 0…1").see("Wipe").click("Range: 0…255").see("read as 0…255");
-    window.click("View: Tensor").see("whole tensor");
+    window.click("View").click("Tensor").see("whole tensor");
 }
 
 #[test]
@@ -80,7 +88,7 @@ fn results_and_the_recipe_are_saved_through_the_picker() {
     workdir.paint("left.png", [32, 16], |x, _| [if x < 8 { 255 } else { 0 }; 3]);
     let mut window = Window::open(&workdir, "~left.png --fit crop");
     window.see("float32 1×3×16×32").click("Open a model…").pick(BRIGHTNESS, "Open it");
-    window.click("Fit: Stretch").see("25.0% class 1").click("Channels: BGR").rest();
+    window.click("Fit: Stretch").see("class 1 covers 25.0%").click("Channels: BGR").rest();
     for (command, file) in [
         ("Save the mask or image alone…", "mask.png"),
         ("Save the output as .npy…", "output.npy"),
@@ -104,7 +112,7 @@ fn results_and_the_recipe_are_saved_through_the_picker() {
     workdir.write("kept.png", "mine");
     window
         .click("Save")
-        .click("Save the result as PNG…")
+        .click("Save the result at full size…")
         .fill("Path", workdir.path("kept.png").to_str().unwrap());
     window.press(Modifiers::NONE, Key::Enter).see("That file is there already.").click("Cancel");
     assert_eq!(workdir.read("kept.png"), b"mine");

@@ -19,6 +19,8 @@ mod layout_rules;
 mod machines;
 mod main_job;
 mod replay;
+mod result_page;
+mod reviewing;
 mod saving;
 mod snapshots;
 mod speed;

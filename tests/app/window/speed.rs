@@ -10,7 +10,8 @@ fn the_speed_page_times_the_model_unasked_and_then_a_second_one_beside_it() {
     let workdir = Workdir::new();
     let mut window = Window::open(&workdir, MEANS);
     window
-        .click("Page: Speed")
+        .click("Page: Model")
+        .click("Section: Speed")
         .see("300 runs after a warm-up")
         .see("Only a batch of 4")
         .see("needs an engine");
@@ -27,8 +28,8 @@ fn a_new_threshold_or_opacity_needs_no_worker() {
         "echo $$ >>pid",
         "^tests/fixtures/brightness.onnx ~ramp.png",
     );
-    window.see("50.0% class 1").await_result();
+    window.see("class 1 covers 50.0%").await_result();
     super::faults::signal(&workdir, "KILL");
-    window.set("Opacity", 0.2).set("Threshold", 0.75).see("25.0% class 1").rest();
+    window.set("Opacity", 0.2).set("Threshold", 0.75).see("class 1 covers 25.0%").rest();
     assert_eq!(String::from_utf8(workdir.read("pid")).unwrap().lines().count(), 1);
 }

@@ -55,7 +55,7 @@ impl From<DriverError> for Error {
             CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY => Self::new(
                 ErrorKind::Runtime,
                 "The NVIDIA driver finds no GPU.",
-                "Check nvidia-smi and CUDA_VISIBLE_DEVICES. Start a container with --gpus all.",
+                "Check nvidia-smi and CUDA_VISIBLE_DEVICES. Start a container with `--gpus all`.",
             ),
             code => Self::new(
                 ErrorKind::Runtime,

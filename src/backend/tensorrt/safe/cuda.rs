@@ -25,7 +25,7 @@ fn start_driver() -> Result<usize> {
         return Err(Error::new(
             ErrorKind::Runtime,
             "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
-            "Install the driver (start a container with --gpus all), or use another machine's GPU \
+            "Install the driver (start a container with `--gpus all`), or use another machine's GPU \
              with --remote.",
         ));
     }

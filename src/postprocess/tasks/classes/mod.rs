@@ -214,6 +214,15 @@ impl Prediction for Classes {
         format!("{score} {}", self.labels.name(self.best()))
     }
 
+    fn brief(&self) -> String {
+        let best = self.best();
+        format!("{} {}", self.labels.name(best), text::confidence(self.scores[best]))
+    }
+
+    fn classes(&self) -> Vec<usize> {
+        vec![self.best()]
+    }
+
     fn caption(&self) -> String {
         let scores = match self.decoding.activation.value() {
             Activation::Auto | Activation::None => "scores as the model gave them".to_owned(),

@@ -11,8 +11,8 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::{
-    Agreement, Base, Cell, ColourScale, Measure, Overlay, Prediction, Program, RecipeEvidence,
-    Scene, Table, Trial, json_number, readout,
+    Agreement, Areas, Base, Cell, ClassColours, ColourScale, Measure, Overlay, Prediction, Program,
+    RecipeEvidence, Scene, Table, Trial, json_number, readout,
 };
 use crate::preprocess::{Alteration, Pixels, Placement, Raster, Size};
 use crate::tensor::{Grid, Stats, histogram};
@@ -115,20 +115,14 @@ impl DepthMap {
         })
     }
 
-    /// The inner edge of what passes the threshold.
-    fn outline(&self, size: Size, threshold: f32) -> RgbaImage {
-        let reach = size.longest_side().div_ceil(400);
-        let passes = |pixel| self.value_at(pixel, size).is_some_and(|value| value > threshold);
-        image_by_rows(size, |y, row| {
-            for (x, pixel) in row.iter_mut().enumerate().filter(|&(x, _)| passes([x, y])) {
-                let [left, above] = [x, y].map(|at| at.saturating_sub(reach));
-                let right = (x + reach).min(size.width - 1);
-                let below = (y + reach).min(size.height - 1);
-                if ![[left, y], [right, y], [x, above], [x, below]].into_iter().all(passes) {
-                    *pixel = opaque(OUTLINE);
-                }
+    /// What passes the threshold.
+    fn area_above(&self, threshold: f32, size: Size) -> Areas {
+        let numbers = Raster::from_rows(size, 1, |y, row| {
+            for (x, number) in row.iter_mut().enumerate() {
+                *number = self.value_at([x, y], size).is_some_and(|value| value > threshold).into();
             }
-        })
+        });
+        Areas::new(numbers, vec![OUTLINE])
     }
 
     /// This map's and another's values at the same places of the picture, or at mirrored ones.
@@ -181,14 +175,14 @@ impl Prediction for DepthMap {
         Table::Facts { key: "depth", facts, sentence: self.caption() }
     }
 
-    fn scene(&self, size: Size) -> Option<Scene> {
+    fn scene(&self, size: Size, _: &ClassColours) -> Option<Scene> {
         let colours = Shared::new(self.colours(size));
         let mut overlays = vec![match self.decoding.place.value() {
             MapPlace::Beside => Overlay::Cover(colours),
             MapPlace::Over => Overlay::Fill(colours),
         }];
         if let Some(threshold) = self.decoding.threshold {
-            overlays.push(Overlay::Outline(Shared::new(self.outline(size, threshold))));
+            overlays.push(self.area_above(threshold, size).into_outline());
         }
         overlays.push(Overlay::Key(self.scale.clone()));
         Some(Scene { base: Base::Picture, overlays })

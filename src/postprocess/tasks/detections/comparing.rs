@@ -15,7 +15,7 @@ const FAR_APART: f32 = 0.25;
 
 const MATCHED: Measure = box_count("matched", |count| format!("{count} matched"));
 const LOST: Measure = box_count("lost", |count| format!("{count} lost"));
-const NEW: Measure = box_count("new", |count| format!("{count} new"));
+const NEW: Measure = box_count("new", |count| format!("{count} gained"));
 const BOX_IOU: Measure = mean("box_iou", |iou| format!("box IoU {iou:.3}"));
 const MASK_IOU: Measure = mean("mask_iou", |iou| format!("mask IoU {iou:.3}"));
 const KEYPOINT_SHIFT: Measure =
@@ -86,7 +86,7 @@ pub fn confirmed_score(own: &Detections, mirrored: &Detections) -> f64 {
 
 /// Each of the reference's boxes, the best first, takes the free box of its class that it overlaps
 /// most.
-fn matches<'a>(
+pub fn matches<'a>(
     own: &'a [Detection],
     reference: &'a [Detection],
 ) -> Vec<(&'a Detection, &'a Detection)> {

@@ -9,6 +9,7 @@
 
 mod anchors;
 mod cells;
+mod changes;
 mod comparing;
 mod drawing;
 mod findings;

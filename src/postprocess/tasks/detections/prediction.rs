@@ -6,15 +6,16 @@ use super::cells::{self, AnchorLayout};
 use super::geometry::{self, Bounds, Candidate, Point};
 use super::masks::InstanceMask;
 use super::reader::{Columns, Reader, sigmoid};
-use super::{BoxDecoding, BoxExtras, BoxUnits, comparing, drawing, findings, program, rows};
+use super::{
+    BoxDecoding, BoxExtras, BoxUnits, changes, comparing, drawing, findings, program, rows,
+};
 use crate::error::Result;
-use crate::postprocess::colours::class_colour;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::table::CORNERS;
 use crate::postprocess::{
-    Agreement, Cell, Finding, Labels, Prediction, Program, RecipeEvidence, Row, Scene, Swatch,
-    Table, Trial,
+    Agreement, Cell, Changes, ClassColours, Finding, Labels, Prediction, Program, RecipeEvidence,
+    Row, Scene, Swatch, Table, Trial,
 };
 use crate::preprocess::{Alteration, InputTensor, Pixels, Placement, Size};
 use crate::tensor::Grid;
@@ -111,7 +112,7 @@ impl Detections {
         self.decoding.extras.value() == BoxExtras::Mask
     }
 
-    fn row(&self, detection: &Detection) -> Row {
+    fn row(&self, detection: &Detection, colours: &ClassColours) -> Row {
         let Detection { class, score, bounds, .. } = *detection;
         let mut cells = vec![
             Cell::Class(class),
@@ -150,7 +151,7 @@ impl Detections {
             }
             None => format!("row {} of the output", text::grouped(detection.row)),
         });
-        Row { cells, swatch: Swatch::Solid(class_colour(class)), detail: facts.join("     ") }
+        Row { cells, swatch: Swatch::Solid(colours.of(class)), detail: facts.join("     ") }
     }
 }
 
@@ -172,6 +173,16 @@ impl Prediction for Detections {
         if rest.is_empty() { best } else { format!("{best} and {} more", rest.len()) }
     }
 
+    fn brief(&self) -> String {
+        let Some((best, rest)) = self.kept.split_first() else { return self.summary() };
+        let best = format!("{} {}", self.labels.name(best.class), text::confidence(best.score));
+        if rest.is_empty() { best } else { format!("{best} and {} more", rest.len()) }
+    }
+
+    fn classes(&self) -> Vec<usize> {
+        self.kept.iter().map(|detection| detection.class).collect()
+    }
+
     fn caption(&self) -> String {
         let [rows, passed, kept] =
             [self.row_count, self.candidate_count, self.kept.len()].map(text::grouped);
@@ -191,18 +202,19 @@ impl Prediction for Detections {
             BoxExtras::Mask => Some("mask_share"),
             BoxExtras::Angle => Some("corners"),
         });
-        let best_score = text::percent(self.best_score.into());
+        let best_score = text::confidence(self.best_score);
+        let colours = ClassColours::new(self.classes());
         Table::List {
             key: "boxes",
             noun: "Box",
             columns,
-            rows: self.kept.iter().map(|detection| self.row(detection)).collect(),
-            if_empty: format!("No boxes. The best score is {best_score}."),
+            rows: self.kept.iter().map(|detection| self.row(detection, &colours)).collect(),
+            if_empty: format!("No boxes. The highest confidence is {best_score}."),
         }
     }
 
-    fn scene(&self, size: Size) -> Option<Scene> {
-        Some(drawing::scene(self, size))
+    fn scene(&self, size: Size, colours: &ClassColours) -> Option<Scene> {
+        Some(drawing::scene(self, size, colours))
     }
 
     /// The highest probability that any mask gives the pixel.
@@ -226,7 +238,7 @@ impl Prediction for Detections {
             None => format!("keypoint {number}"),
         };
         let [x, y] = point.at;
-        let score = point.score.map(|score| format!("     {}", text::percent(score.into())));
+        let score = point.score.map(|score| format!("     {}", text::confidence(score)));
         Some(format!("{name}     x {x:.1}, y {y:.1}{}", score.unwrap_or_default()))
     }
 
@@ -252,6 +264,10 @@ impl Prediction for Detections {
 
     fn compare(&self, reference: &dyn Prediction) -> Option<Agreement> {
         Some(comparing::agreement(self, reference.of_kind()?))
+    }
+
+    fn changes(&self, reference: &dyn Prediction, _: Size) -> Option<Changes> {
+        Some(changes::between(reference.of_kind()?, self))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

@@ -9,8 +9,8 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::{
-    Agreement, Base, Cell, Finding, Measure, Prediction, Program, RecipeEvidence, Scene, Table,
-    Trial, readout,
+    Agreement, Base, Cell, ClassColours, Finding, Measure, Prediction, Program, RecipeEvidence,
+    Scene, Table, Trial, readout,
 };
 use crate::preprocess::{Pixels, Raster, Size};
 use crate::tensor::{Grid, Stats, Tensor};
@@ -26,7 +26,7 @@ const MOST_CLIPPED: f64 = 0.3;
 const PSNR: Measure = Measure {
     key: "psnr",
     form: Form::Real,
-    total: Some(Total { key: "psnr", is_mean: true, words: |psnr| format!("PSNR {psnr:.1} dB") }),
+    total: Some(Total { key: "psnr", is_mean: true, words: mean_psnr_in_words }),
 };
 const SSIM: Measure = Measure {
     key: "ssim",
@@ -83,7 +83,7 @@ impl Prediction for GeneratedImage {
         }
     }
 
-    fn scene(&self, _: Size) -> Option<Scene> {
+    fn scene(&self, _: Size, _: &ClassColours) -> Option<Scene> {
         let pixels = Shared::new(Pixels::U8(self.pixels.clone()));
         Some(Scene { base: Base::Generated(pixels), overlays: Vec::new() })
     }
@@ -129,7 +129,11 @@ impl Prediction for GeneratedImage {
         let [psnr, ssim] = psnr_and_ssim(&reference.of_kind::<Self>()?.pixels, &self.pixels)?;
         Some(Agreement {
             metrics: vec![PSNR.of(psnr), SSIM.of(ssim)],
-            words: format!("PSNR {psnr:.1} dB, SSIM {ssim:.3}"),
+            words: if psnr.is_finite() {
+                format!("PSNR {psnr:.1} dB, SSIM {ssim:.3}")
+            } else {
+                "the same image".into()
+            },
             disagreement: (1.0 - ssim).min(1.0),
         })
     }
@@ -151,4 +155,9 @@ impl Prediction for GeneratedImage {
         facts["is_bgr"] = json!(self.decoding.colours.value() == ColourOrder::Bgr);
         Program { saves_files: true, ..Program::new("a generated image", TEMPLATES, facts) }
     }
+}
+
+/// One image that is the same in both makes the mean infinite.
+fn mean_psnr_in_words(psnr: f64) -> String {
+    if psnr.is_finite() { format!("PSNR {psnr:.1} dB") } else { "no finite mean PSNR".into() }
 }

@@ -8,14 +8,22 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{self, Keypoint, Skeleton};
 use crate::postprocess::{
-    Agreement, Base, Cell, Finding, Labels, Measure, Prediction, Program, RecipeEvidence, Row,
-    Scene, Swatch, Table, Trial, readout,
+    Agreement, Base, Cell, ChangeKind, Changes, ClassColours, Finding, Labels, Measure, Overlay,
+    Prediction, Program, RecipeEvidence, Row, Scene, Swatch, Table, Trial, readout,
 };
 use crate::preprocess::{Alteration, Placement, Size};
 use crate::tensor::{Grid, Layout, Named};
 use crate::util::choice::Choice;
 use crate::util::text;
 
+/// A point counts as moved from this many pixels on.
+const MOVED_FROM: f32 = 1.0;
+const CHANGES: [(ChangeKind, &str); 4] = [
+    (ChangeKind::Lost, "Lost"),
+    (ChangeKind::Gained, "Gained"),
+    (ChangeKind::Altered, "Moved, with a line from where it was"),
+    (ChangeKind::Same, "Within a pixel"),
+];
 /// How many maps' values are read out under the pointer.
 const MAPS_READ_OUT: usize = 3;
 /// Two points that are this share of the picture's diagonal apart have little in common.
@@ -33,7 +41,7 @@ const MEAN_DISTANCE: Measure = Measure {
 const LARGEST_DISTANCE: Measure =
     Measure { key: "largest_distance", form: Form::Real, total: None };
 const LOST: Measure = point_count("lost", |count| format!("{count} lost"));
-const NEW: Measure = point_count("new", |count| format!("{count} new"));
+const NEW: Measure = point_count("new", |count| format!("{count} gained"));
 
 const fn point_count(key: &'static str, words: fn(f64) -> String) -> Measure {
     Measure { key, form: Form::Count, total: Some(Total { key, is_mean: false, words }) }
@@ -172,7 +180,7 @@ impl Prediction for Keypoints {
         vec![("keypoints", self.points.iter().map(|point| point.to_json()).collect())]
     }
 
-    fn scene(&self, _: Size) -> Option<Scene> {
+    fn scene(&self, _: Size, _: &ClassColours) -> Option<Scene> {
         let overlays = skeleton::overlays(&self.points, self.decoding.threshold.value(), |row| row);
         Some(Scene { base: Base::Picture, overlays })
     }
@@ -245,12 +253,41 @@ impl Prediction for Keypoints {
         }
         if self.decoding.has_scores() {
             metrics.extend([LOST.of(lost as f64), NEW.of(new as f64)]);
-            words += &format!(", {lost} lost, {new} new");
+            words += &format!(", {lost} lost, {new} gained");
         }
         let moved: f32 = distances.iter().map(|distance| (distance / self.far()).min(1.0)).sum();
         let all = (distances.len() + lost + new).max(1);
         let disagreement = (f64::from(moved) + (lost + new) as f64) / all as f64;
         Some(Agreement { metrics, words, disagreement })
+    }
+
+    fn changes(&self, reference: &dyn Prediction, _: Size) -> Option<Changes> {
+        let words = self.compare(reference)?.words;
+        let reference = reference.of_kind::<Self>()?;
+        let mut overlays = Vec::new();
+        for (row, (&own, &theirs)) in self.points.iter().zip(&reference.points).enumerate() {
+            let mut draw = |points, kind: ChangeKind| {
+                overlays.push(Overlay::Path {
+                    points,
+                    is_closed: false,
+                    colour: kind.colour(),
+                    row,
+                })
+            };
+            match (reference.is_drawn(theirs), self.is_drawn(own)) {
+                (true, true) if own.distance_to(theirs) < MOVED_FROM => {
+                    draw(vec![own.at], ChangeKind::Same)
+                }
+                (true, true) => {
+                    draw(vec![theirs.at, own.at], ChangeKind::Altered);
+                    draw(vec![own.at], ChangeKind::Altered);
+                }
+                (true, false) => draw(vec![theirs.at], ChangeKind::Lost),
+                (false, true) => draw(vec![own.at], ChangeKind::Gained),
+                (false, false) => {}
+            }
+        }
+        Some(Changes { scene: Scene { base: Base::Picture, overlays }, words, key: &CHANGES })
     }
 
     /// A recipe earns the points that are found again in the mirror image. Points that stay where

@@ -1,8 +1,8 @@
 //! Semantic segmentation: a class for each cell of the output, and so for each pixel.
 
+mod changes;
 mod class_map;
 mod overlap;
-mod paint;
 mod prediction;
 mod steadiness;
 

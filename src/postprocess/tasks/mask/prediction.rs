@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::class_map::{CellClasses, NO_CLASS};
-use super::{MaskDecoding, Rule, overlap, paint, steadiness};
+use super::{MaskDecoding, Rule, changes, overlap, steadiness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
@@ -13,13 +13,13 @@ use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
 use crate::postprocess::{
-    Activation, Agreement, Base, Cell, ClassOverlap, Finding, Labels, Measure, Overlay,
-    PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Score, Table, Trial,
-    json_number, readout,
+    Activation, Agreement, Areas, Base, Cell, Changes, ClassColours, ClassOverlap, Finding, Labels,
+    Measure, PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Score, Swatch, Table,
+    Trial, json_number, readout,
 };
 use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
 use crate::tensor::{Grid, Layout, Tensor};
-use crate::util::{Shared, text};
+use crate::util::text;
 
 const TEMPLATES: [&str; 2] = [include_str!("show.py.jinja"), include_str!("show.cpp.jinja")];
 /// Two masks are compared over the picture at this size, whatever their own.
@@ -155,6 +155,23 @@ impl Prediction for Mask {
         }
     }
 
+    fn brief(&self) -> String {
+        match self.shares.iter().find(|&&(class, _)| class != 0) {
+            Some(&(class, share)) => {
+                format!("{} covers {}", self.labels.name(class), text::percent(share))
+            }
+            None => self.summary(),
+        }
+    }
+
+    /// They are in the order of their numbers, so that like pictures get the same colours.
+    fn classes(&self) -> Vec<usize> {
+        let mut classes = Vec::from_iter(self.shares.iter().map(|&(class, _)| class));
+        classes.retain(|&class| class != 0);
+        classes.sort_unstable();
+        classes
+    }
+
     fn caption(&self) -> String {
         let Grid { channels, height, width, .. } = self.grid;
         let rule = match self.decoding.rule() {
@@ -166,9 +183,10 @@ impl Prediction for Mask {
     }
 
     fn table(&self) -> Table {
+        let colours = ClassColours::new(self.classes());
         let row = |&(class, share): &(usize, f64)| Row {
             cells: vec![Cell::Class(class), Cell::label(&self.labels, class), Cell::Share(share)],
-            swatch: paint::swatch(class),
+            swatch: if class == 0 { Swatch::Clear } else { Swatch::Solid(colours.of(class)) },
             detail: format!(
                 "{} covers {} of the picture",
                 self.labels.name(class),
@@ -184,12 +202,19 @@ impl Prediction for Mask {
         }
     }
 
-    fn scene(&self, size: Size) -> Option<Scene> {
-        let map = self.classes.over_picture(size);
-        let (fill, outline) = rayon::join(|| paint::fill(&map), || paint::outline(&map));
-        let overlays =
-            vec![Overlay::Fill(Shared::new(fill)), Overlay::Outline(Shared::new(outline))];
-        Some(Scene { base: Base::Picture, overlays })
+    /// Class 0 is the background, which is left clear.
+    fn scene(&self, size: Size, colours: &ClassColours) -> Option<Scene> {
+        let mut area_of_class = vec![Areas::UNSEEN; usize::from(NO_CLASS) + 1];
+        for (&(class, _), number) in self.shares.iter().zip(1..=u16::MAX) {
+            area_of_class[class] = number;
+        }
+        area_of_class[0] = Areas::CLEAR;
+        let mut numbers = self.classes.over_picture(size);
+        for level in &mut numbers.levels {
+            *level = area_of_class[usize::from(*level)];
+        }
+        let colours = self.shares.iter().map(|&(class, _)| colours.of(class)).collect();
+        Some(Scene { base: Base::Picture, overlays: Areas::new(numbers, colours).into_overlays() })
     }
 
     fn values_at(&self, pixel: [usize; 2]) -> Vec<String> {
@@ -255,6 +280,12 @@ impl Prediction for Mask {
             words: format!("IoU {}", ClassOverlap::in_words(&classes)),
             disagreement: overlap::disagreement(&classes),
         })
+    }
+
+    fn changes(&self, reference: &dyn Prediction, size: Size) -> Option<Changes> {
+        let [theirs, own] =
+            [reference.of_kind()?, self].map(|mask| mask.classes.over_picture(size));
+        Some(changes::between(&theirs, &own))
     }
 
     fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {

@@ -17,7 +17,8 @@ use crate::postprocess::colours::ColourMap;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{
-    Base, Cell, ColourScale, DecodingEdits, Judging, Prediction, Program, Scene, Table,
+    Base, Cell, ClassColours, ColourScale, DecodingEdits, Judging, Prediction, Program, Scene,
+    Table,
 };
 use crate::preprocess::Size;
 use crate::tensor::{Grid, Layout, Stats, Tensor, histogram};
@@ -200,7 +201,7 @@ impl Prediction for PlainTensor {
         Table::Facts { key: "tensor", facts: facts.into(), sentence }
     }
 
-    fn scene(&self, _: Size) -> Option<Scene> {
+    fn scene(&self, _: Size, _: &ClassColours) -> Option<Scene> {
         if self.plane.is_empty() {
             return None;
         }

@@ -12,8 +12,8 @@ use crate::postprocess::colours::class_colour;
 use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::{
-    Agreement, Base, Cell, Finding, Measure, Overlay, Prediction, Program, RecipeEvidence, Row,
-    Scene, Swatch, Table, Trial, json_number,
+    Agreement, Base, Cell, ClassColours, Finding, Measure, Overlay, Prediction, Program,
+    RecipeEvidence, Row, Scene, Swatch, Table, Trial, json_number,
 };
 use crate::preprocess::{Placement, Size};
 use crate::util::text;
@@ -134,7 +134,7 @@ impl Text {
 
 impl Character {
     fn swatch(&self) -> [u8; 3] {
-        class_colour(usize::from(self.score < SURE))
+        class_colour(usize::from(self.score >= SURE))
     }
 }
 
@@ -144,6 +144,13 @@ impl Prediction for Text {
             return "No text".to_owned();
         }
         format!("{} {}", text::percent(self.score().into()), text::shortened(&self.text(), 80))
+    }
+
+    fn brief(&self) -> String {
+        if self.characters.is_empty() {
+            return self.summary();
+        }
+        format!("{} · {}", text::shortened(&self.text(), 80), text::confidence(self.score()))
     }
 
     fn headline(&self) -> Option<String> {
@@ -156,7 +163,7 @@ impl Prediction for Text {
             return format!("All {steps} are blank");
         }
         let characters = text::counted(self.characters.len(), "character");
-        format!("{characters} in {steps} · mean score {}", text::percent(self.score().into()))
+        format!("{characters} in {steps} · mean confidence {}", text::confidence(self.score()))
     }
 
     fn table(&self) -> Table {
@@ -200,7 +207,7 @@ impl Prediction for Text {
     }
 
     /// Each character has a dot below the middle of its steps, where it hides little of the line.
-    fn scene(&self, _: Size) -> Option<Scene> {
+    fn scene(&self, _: Size, _: &ClassColours) -> Option<Scene> {
         let rows = self.placement.window().rows.len();
         let y = self.placement.corner()[1] as f64 + 0.9 * rows as f64;
         let dot = |(row, character): (usize, &Character)| {
@@ -222,7 +229,7 @@ impl Prediction for Text {
         let mut ranked = Vec::from_iter(self.scores.row(step).into_iter().enumerate());
         ranked.sort_by(|a, b| b.1.total_cmp(a.1));
         let named = |(class, &score): (usize, &f32)| {
-            format!("{} {}", self.name_of(class), text::percent(score.into()))
+            format!("{} {}", self.name_of(class), text::confidence(score))
         };
         let best = text::joined(ranked.into_iter().take(CLASSES_READ_OUT).map(named), "    ");
         Some(format!("step {step}     {best}"))

@@ -18,7 +18,7 @@ pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
     super::threshold(
         ui,
         &mut edits.common,
-        "The score that a box must pass",
+        "The confidence that a box must pass",
         &decoding.threshold,
         0.0..=1.0,
     );

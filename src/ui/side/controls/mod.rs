@@ -19,13 +19,15 @@ use crate::postprocess::{Activation, CommonEdits, Decoding, Overlay, OverlayStyl
 use crate::session::{Choices, Outcome};
 use crate::tensor::{Grid, Layout};
 use crate::ui::theme;
-use crate::ui::widgets::{Field, menu_entry, menu_of, section, segmented, segments, slider};
+use crate::ui::widgets::{
+    Field, dropdown, menu_entry, menu_of, section, segmented, segments, slider,
+};
 use crate::util::choice::Choice;
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     section(ui, "Output", |_| {});
     let Some(result) = workspace.pipeline.result() else {
-        ui.label(theme::note("How to decode it is guessed from the first result."));
+        ui.label(theme::note("Its controls appear with the first result."));
         return;
     };
     let LiveResult { outcome, drawing, .. } = &**result;
@@ -34,11 +36,20 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         output(ui, choices, outcome);
     }
     let edits = &mut choices.decoding;
-    Field::new("View", "What the output is").choose(ui, &mut edits.common.view, view);
+    Field::new("View", "What the output is").based_on(view.automatic.label(), &view.basis).edit(
+        ui,
+        &mut edits.common.view,
+        view.automatic,
+        dropdown,
+    );
     layout(ui, &mut edits.common, outcome);
 
     // The controls stay when decoding fails, since a wrong choice may be the cause.
     let Some(decoding) = decoding else { return };
+    if decoding.task().has_classes() {
+        super::labels::show(ui, choices, &outcome.postprocessed);
+    }
+    let edits = &mut choices.decoding;
     let scene = drawing.as_ref().ok().and_then(|drawing| drawing.scene.as_ref());
     match decoding {
         Decoding::Classes(decoding) => classes::show(ui, edits, decoding),
@@ -56,9 +67,6 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     if scene.is_some_and(has_fill) {
         overlay_style(ui, workspace);
     }
-    if decoding.task().has_classes() {
-        super::labels::show(ui, choices, &outcome.postprocessed);
-    }
     keep(ui, choices, outcome);
 }
 
@@ -67,10 +75,7 @@ fn keep(ui: &mut Ui, choices: &mut Choices, outcome: &Outcome) {
     let settled = outcome.decoding();
     let kept = settled.with(&choices.decoding);
     if kept != choices.decoding {
-        let help = format!(
-            "Make these guesses choices, which are saved with the model:\n{}",
-            settled.as_flags()
-        );
+        let help = "Make what was inferred your choices, which are saved with the model";
         if ui.button("Keep this decoding").on_hover_text(help).clicked() {
             choices.decoding = kept;
         }

@@ -1,0 +1,54 @@
+//! The boxes that were lost, gained or moved between two results for one picture.
+
+use std::ptr;
+
+use super::prediction::{Detection, Detections};
+use super::{comparing, drawing};
+use crate::postprocess::{Base, ChangeKind, Changes, Overlay, Scene};
+use crate::util::text;
+
+/// A matched box has moved if it overlaps its counterpart by less than this.
+const MOVED_BELOW: f32 = 0.9;
+const KEY: [(ChangeKind, &str); 4] = [
+    (ChangeKind::Lost, "Lost"),
+    (ChangeKind::Gained, "Gained"),
+    (ChangeKind::Altered, "Moved (IoU under 0.9)"),
+    (ChangeKind::Same, "In place, or where it was"),
+];
+
+pub fn between(reference: &Detections, own: &Detections) -> Changes {
+    let pairs = comparing::matches(&own.kept, &reference.kept);
+    let is_matched = |detection: &&Detection| {
+        pairs.iter().any(|&(own, theirs)| ptr::eq(own, *detection) || ptr::eq(theirs, *detection))
+    };
+    let lost = Vec::from_iter(reference.kept.iter().filter(|theirs| !is_matched(theirs)));
+    let gained = Vec::from_iter(own.kept.iter().filter(|own| !is_matched(own)));
+    let (moved, in_place): (Vec<_>, Vec<_>) = pairs
+        .iter()
+        .copied()
+        .partition(|(own, theirs)| own.bounds.iou(theirs.bounds) < MOVED_BELOW);
+
+    let mut drawn = Vec::new();
+    drawn.extend(lost.iter().map(|&theirs| (theirs, ChangeKind::Lost, Some("lost"))));
+    drawn.extend(gained.iter().map(|&own| (own, ChangeKind::Gained, Some("gained"))));
+    drawn.extend(moved.iter().map(|&(own, _)| (own, ChangeKind::Altered, Some("moved"))));
+    drawn.extend(moved.iter().map(|&(_, theirs)| (theirs, ChangeKind::Same, None)));
+    drawn.extend(in_place.iter().map(|&(own, _)| (own, ChangeKind::Same, None)));
+
+    let mut overlays = Vec::new();
+    // What matters most is drawn last, so that it lies on top.
+    for (row, (detection, kind, verb)) in drawn.into_iter().enumerate().rev() {
+        let Detection { class, score, bounds, .. } = *detection;
+        let colour = kind.colour();
+        let points = bounds.corners().into();
+        overlays.push(Overlay::Path { points, is_closed: true, colour, row });
+        if let Some(verb) = verb {
+            let name = text::shortened(&own.labels.name(class), 24);
+            let text = format!("{verb} {name} {}", text::confidence(score));
+            overlays.push(drawing::tag_on(bounds, text, colour, row));
+        }
+    }
+    let [lost, gained, moved, in_place] = [lost.len(), gained.len(), moved.len(), in_place.len()];
+    let words = format!("{lost} lost, {gained} gained, {moved} moved, {in_place} in place");
+    Changes { scene: Scene { base: Base::Picture, overlays }, words, key: &KEY }
+}
