@@ -1,5 +1,6 @@
 //! A recipe in the words of the window's controls, so that a choice has one name everywhere.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use serde_json::{Map, Value};
@@ -12,18 +13,22 @@ use crate::tensor::Layout;
 use crate::util::choice::Choice;
 use crate::util::text;
 
+const MOST_VARIED: usize = 2;
+
 impl Recipe {
-    /// For each, the choices in which any two of them differ: `BGR, ImageNet`.
+    /// For each, the choices in which any two of them differ: `BGR, ImageNet`. Where many choices
+    /// vary, that would hide what sets one apart, so all but the first are labelled by how they
+    /// differ from the first.
     pub fn labels(recipes: &[&Self]) -> Vec<String> {
         let all = Vec::from_iter(recipes.iter().map(|recipe| recipe.fields()));
-        let label = |own: &Map<String, Value>| {
-            let differing = own
-                .iter()
-                .filter(|(key, value)| all.iter().any(|other| other.get(*key) != Some(value)));
+        let varied: HashSet<_> = recipes.iter().flat_map(|own| own.differences_from(recipes[0])).collect();
+        let label = |(position, own): (usize, &Map<String, Value>)| {
+            let others = if position > 0 && varied.len() > MOST_VARIED { &all[..1] } else { &all[..] };
+            let differing = own.iter().filter(|(key, value)| others.iter().any(|other| other.get(*key) != Some(value)));
             let words = text::joined(differing.map(|(key, value)| in_words(key, value)), ", ");
             if words.is_empty() { "The usual".to_owned() } else { words }
         };
-        all.iter().map(label).collect()
+        all.iter().enumerate().map(label).collect()
     }
 
     /// `224×224, Crop, Pillow bilinear, RGB, NCHW, ImageNet`, and whatever else is unusual.

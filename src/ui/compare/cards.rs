@@ -17,8 +17,7 @@ use crate::util::text;
 
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 56.0;
-/// In a narrower header, only the name's colour marks the reference and the current recipe.
-const ROOM_FOR_ROLES: f32 = 180.0;
+
 
 #[derive(Default)]
 pub struct CardsView {
@@ -205,7 +204,10 @@ fn title(ui: &mut Ui, cards: &Cards, position: usize) {
     let roles = roles.into_iter().filter_map(|(has_it, role)| has_it.then_some(role));
     let roles = text::joined(roles, " · ");
     let mut name = theme::title(&cards.lineup.variants[position].label);
-    if ui.available_width() > ROOM_FOR_ROLES {
+    let both = format!("{}   {roles}", cards.lineup.variants[position].label);
+    let needed = ui.painter().layout_no_wrap(both, theme::body(), palette(ui).text).size().x;
+    // In a narrower header, only the name's colour marks the reference and the current recipe.
+    if ui.available_width() > needed {
         ui.label(theme::note(&roles).color(palette(ui).accent));
     } else if !roles.is_empty() {
         name = name.color(palette(ui).accent);

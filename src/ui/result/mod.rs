@@ -32,6 +32,8 @@ use crate::util::choice::{Choice, choice};
 use crate::util::text;
 
 const OUTDATED_OPACITY: f32 = 0.4;
+/// A long caption takes two lines.
+const BAR_HEIGHT: f32 = 30.0;
 const ARRANGEMENT_WIDTH: f32 = 48.0;
 /// The least room for a list in a split view.
 const LIST_SIZE: egui::Vec2 = vec2(188.0, 4.0 * ROW);
@@ -88,7 +90,7 @@ impl ResultPage {
         self.verdict.ui(ui, workspace);
 
         let all = ui.available_rect_before_wrap();
-        let space = all.with_max_y(all.bottom() - ROW - GAP / 2.0);
+        let space = all.with_max_y(all.bottom() - BAR_HEIGHT - 2.0);
         let gridded = workspace.model.as_ref().filter(|_| workspace.tensor_on_show().is_none());
         let drawn = current(workspace).and_then(Drawn::of).filter(|_| has_picture);
         let footer = match (self.arrangement, drawn, gridded) {
@@ -107,7 +109,7 @@ impl ResultPage {
                 Footer::None
             }
         };
-        let bar = all.with_min_y(all.bottom() - ROW);
+        let bar = all.with_min_y(all.bottom() - BAR_HEIGHT);
         self.bar(
             &mut within(ui, bar, Layout::right_to_left(Align::Center)),
             footer,

@@ -4,6 +4,7 @@ use egui::{Mesh, Pos2, Sense, Shape, Sides, Stroke, Ui, vec2};
 
 use crate::app::InputPreview;
 use crate::ui::theme::{self, RADIUS, palette};
+use crate::ui::widgets::line;
 use crate::util::text;
 
 const HEIGHT: f32 = 48.0;
@@ -40,9 +41,9 @@ pub fn show(ui: &mut Ui, preview: Option<&InputPreview>) {
     ));
     let [min, mean, max] =
         [stats.min, stats.mean, stats.max].map(|number| text::value(number.into()));
-    Sides::new().height(14.0).show(
+    Sides::new().height(14.0).shrink_left().show(
         ui,
-        |ui| ui.label(theme::note(format!("Values from {min} to {max}"))),
+        |ui| line(ui, theme::note(format!("Values from {min} to {max}"))),
         |ui| ui.label(theme::note(format!("mean {mean}"))),
     );
 }

@@ -107,7 +107,7 @@ fn another_model_is_run_on_every_variants_tensor() {
     workdir.write("copy.onnx", workdir.read(MEANS));
     let mut window = Window::open(&workdir, &format!("{MEANS} ~pictures"));
     window.click("Page: Compare").click("Channel orders").click("Against").click("Another model…");
-    window.pick("copy.onnx", "Open it").see("copy.onnx, bgr");
+    window.pick("copy.onnx", "Open it").see("copy.onnx, BGR");
     save_comparison(&mut window);
     assert_same_comparison(
         &workdir,
@@ -219,6 +219,6 @@ fn only_a_choice_that_nobody_made_is_called_a_default() {
         let mut window =
             Window::open(&workdir, &format!("{MEANS} ~pictures/a.png ~mine.npy {flags}"));
         let shown = window.see("BGR, not RGB").text();
-        assert_eq!(shown.contains("only a default"), is_default, "{shown}");
+        assert_eq!(shown.contains("But that is only a default"), is_default, "{shown}");
     }
 }

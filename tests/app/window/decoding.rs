@@ -72,9 +72,9 @@ fn a_finding_is_mended_with_one_click() {
     window
         .click("Use NCHW")
         .see_no("scrambled")
-        .see("banana 0.")
+        .see("banana covers")
         .see("8 classes, but the list has 7 labels");
-    window.click("Start the labels at class 1").see("No findings.").see("apple 0.07");
+    window.click("Start the labels at class 1").see("No findings.").see("apple covers 7.0%");
 }
 
 #[test]
