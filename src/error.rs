@@ -120,6 +120,14 @@ impl Error {
     }
 
     #[must_use]
+    pub fn about(mut self, name: &str) -> Self {
+        if !self.cause.contains(name) {
+            self.cause = format!("{name}: {}", self.cause);
+        }
+        self
+    }
+
+    #[must_use]
     pub fn with_log(self, log: Vec<String>) -> Self {
         Self { log, ..self }
     }

@@ -3,9 +3,12 @@
 //! `fuzz/` runs them under libFuzzer, and the test below on seeded changes to real files.
 
 use crate::import::Imported;
+use crate::import::truth::{ClassList, class_table, coco, colour_table, voc, yolo};
 use crate::model::{self, EngineHeader, ModelSource};
+use crate::postprocess::truth::TrueClasses;
 use crate::postprocess::{Hints, Labels};
 use crate::preprocess::Recipe;
+use crate::preprocess::video::Timeline;
 use crate::session::{Choices, Document, Preprocessor};
 use crate::util::files;
 
@@ -49,6 +52,30 @@ pub fn configs(bytes: &[u8]) {
     }
 }
 
+/// Every parser of a truth, and then the matching of its classes.
+pub fn truth(bytes: &[u8]) {
+    let Some(text) = files::decoded(bytes) else { return };
+    let mut list = ClassList::default();
+    let files = [
+        voc::parse(&text, &mut list),
+        yolo::parse(&text, false, &mut list),
+        yolo::parse(&text, true, &mut list),
+    ];
+    for found in files.iter().flatten().flat_map(|file| &file.boxes) {
+        assert!(found.class < list.classes.len() && found.xyxy[0] <= found.xyxy[2]);
+    }
+    _ = (class_table::recognizes(&text), colour_table::parse(&text));
+    for table in [coco::parse(&text), class_table::parse(&text)].into_iter().flatten() {
+        TrueClasses::new(table.classes, table.numbering).matching(&Labels::default(), Some(20));
+    }
+}
+
+pub fn video_timeline(bytes: &[u8]) {
+    if let Some(timeline) = Timeline::parse(&String::from_utf8_lossy(bytes)) {
+        assert!(timeline.time_of(0) <= timeline.time_of(usize::MAX));
+    }
+}
+
 /// What is read must be written so that it reads again.
 pub fn session(bytes: &[u8]) {
     if let Some(Ok(document)) = files::decoded(bytes).map(|text| Document::parse(&text)) {
@@ -72,12 +99,14 @@ mod tests {
 
     type Target = fn(&[u8]);
 
-    const TARGETS: [(&str, Target); 6] = [
+    const TARGETS: [(&str, Target); 8] = [
         ("engine_header", engine_header),
         ("onnx", onnx),
         ("labels", labels),
         ("configs", configs),
         ("session", session),
+        ("truth", truth),
+        ("video_timeline", video_timeline),
         ("protocol", protocol),
     ];
 

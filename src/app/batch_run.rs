@@ -8,8 +8,11 @@ use parking_lot::Mutex;
 use super::{Digest, Job, Jobs};
 use crate::error::{Error, Result};
 use crate::preprocess::PictureSource;
-use crate::session::{Batch, ResultsFolder, Setup, Tally};
+use crate::session::{Batch, Outcome, ResultsFolder, Setup, Tally, Truth};
 use crate::util::Shared;
+
+/// Two frames whose results disagree by this much have little in common.
+const JUMP: f64 = 0.5;
 
 /// One for each picture, as far as a run has come.
 pub type Digests = Shared<Mutex<Vec<Result<Digest>>>>;
@@ -17,6 +20,7 @@ pub type Digests = Shared<Mutex<Vec<Result<Digest>>>>;
 pub struct BatchRun {
     setup: Setup,
     pictures: Shared<Vec<PictureSource>>,
+    truth: Shared<Truth>,
     folder: Option<PathBuf>,
     digests: Digests,
     job: Job<Tally>,
@@ -28,6 +32,7 @@ impl BatchRun {
         jobs: &Jobs,
         setup: &Setup,
         pictures: &Shared<Vec<PictureSource>>,
+        truth: &Shared<Truth>,
         out: Option<ResultsFolder>,
     ) -> Self {
         let digests = Digests::default();
@@ -37,19 +42,40 @@ impl BatchRun {
             let setup = setup.clone();
             let pictures = pictures.clone();
             let digests = digests.clone();
+            let truth = truth.clone();
             move |cancel| {
                 let out = out.as_ref();
-                Batch { setup: &setup, pictures: &pictures, out, cancel }.run(|_, outcome| {
-                    let digest = outcome.and_then(|outcome| Digest::of(&outcome));
-                    digests.lock().push(digest);
-                    jobs.wake();
-                })
+                let mut last_frame: Option<Outcome> = None;
+                Batch { setup: &setup, pictures: &pictures, out, cancel }.run(
+                    |position, outcome| {
+                        let picture = &pictures[position];
+                        let before = last_frame
+                            .take()
+                            .filter(|_| pictures[position - 1].shares_video_with(picture));
+                        let digest = outcome.and_then(|outcome| {
+                            let is_jump = before.is_some_and(|before| is_jump(&before, &outcome));
+                            let digest =
+                                Digest { is_jump, ..Digest::of(&outcome, &truth.of(picture))? };
+                            last_frame = picture.frame().map(|_| outcome);
+                            Ok(digest)
+                        });
+                        digests.lock().push(digest);
+                        jobs.wake();
+                    },
+                )
             }
         });
-        Self { setup: setup.clone(), pictures: pictures.clone(), folder, digests, job }
+        Self {
+            setup: setup.clone(),
+            pictures: pictures.clone(),
+            truth: truth.clone(),
+            folder,
+            digests,
+            job,
+        }
     }
 
-    pub(super) fn digests(&self) -> &Digests {
+    pub fn digests(&self) -> &Digests {
         &self.digests
     }
 
@@ -78,8 +104,13 @@ impl BatchRun {
         tally.time.checked_div(tally.done.try_into().ok()?)
     }
 
-    pub(super) fn is_of(&self, setup: &Setup, pictures: &Shared<Vec<PictureSource>>) -> bool {
-        self.setup == *setup && self.pictures == *pictures
+    pub(super) fn is_of(
+        &self,
+        setup: &Setup,
+        pictures: &Shared<Vec<PictureSource>>,
+        truth: &Shared<Truth>,
+    ) -> bool {
+        self.setup == *setup && self.pictures == *pictures && self.truth == *truth
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
@@ -93,4 +124,11 @@ impl BatchRun {
     pub(super) fn kill(&self) {
         self.job.kill();
     }
+}
+
+fn is_jump(before: &Outcome, own: &Outcome) -> bool {
+    let predictions = own.prediction().ok().zip(before.prediction().ok());
+    predictions
+        .and_then(|(own, before)| own.compare(before))
+        .is_some_and(|agreement| agreement.disagreement >= JUMP)
 }

@@ -42,7 +42,10 @@ impl Workspace {
             } else if changed == tensor {
                 self.handle(Request::OpenTensor(path));
             } else {
-                self.forget_picture(&PictureSource::File(path));
+                let pictures = self.gallery.pictures().clone();
+                for picture in pictures.iter().filter(|picture| picture.path() == Some(&path)) {
+                    self.forget_picture(picture);
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use ndarray::{Axis, s};
 use super::Drawable;
 use crate::error::Result;
 use crate::postprocess::{
-    Base, ChangeKind, Changes, ClassColours, ColourScale, Overlay, Scene, Table,
+    Base, ChangeKind, Changes, ClassColours, ColourScale, Overlay, PictureTruth, Scene, Table,
 };
 use crate::preprocess::Size;
 use crate::session::{Outcome, Preprocessed};
@@ -15,7 +15,7 @@ use crate::util::Shared;
 const HISTOGRAM_BINS: usize = 64;
 /// About so many cells are counted, since more would draw the same curve.
 const HISTOGRAM_CELLS: usize = 50_000;
-/// Overlays are painted this fine whatever the picture's size, so that outlines are even.
+/// Overlays are painted no finer than this, whatever the picture's size.
 const OVERLAY_SIDE: usize = 1280;
 
 /// An input tensor, to be looked at.
@@ -71,7 +71,7 @@ pub enum DrawnBase {
     Heat { drawable: Drawable, scale: ColourScale, covers_input: bool },
 }
 
-/// How one prediction differs from another.
+/// How one prediction differs from another, or from the truth.
 pub struct DrawnChanges {
     pub scene: DrawnScene,
     pub words: String,
@@ -82,8 +82,16 @@ impl DrawnChanges {
     pub(super) fn between(baseline: &Outcome, own: &Outcome) -> Option<Self> {
         let changes =
             own.prediction().ok()?.changes(baseline.prediction().ok()?, overlay_size(own));
-        let Changes { scene, words, key } = changes?;
-        Some(Self { scene: DrawnScene::new(scene, own).ok()?, words, key })
+        Self::new(changes?, own).ok()
+    }
+
+    pub(super) fn against_truth(own: &Outcome, truth: &PictureTruth) -> Result<Option<Self>> {
+        let changes = own.prediction()?.against_truth(truth, overlay_size(own))?;
+        changes.map(|changes| Self::new(changes, own)).transpose()
+    }
+
+    fn new(Changes { scene, words, key }: Changes, own: &Outcome) -> Result<Self> {
+        Ok(Self { scene: DrawnScene::new(scene, own)?, words, key })
     }
 }
 
@@ -131,6 +139,11 @@ impl Drawing {
     }
 }
 
+/// A small picture's overlays are a whole multiple of it, so that their edges lie between its pixels.
 fn overlay_size(outcome: &Outcome) -> Size {
-    outcome.preprocessed.fitted.placement.picture.with_longest_side_in(OVERLAY_SIDE, OVERLAY_SIDE)
+    let picture = outcome.preprocessed.fitted.placement.picture;
+    match OVERLAY_SIDE / picture.longest_side() {
+        0 => picture.with_longest_side_in(1, OVERLAY_SIDE),
+        factor => picture.map(|side| side * factor),
+    }
 }

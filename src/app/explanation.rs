@@ -3,9 +3,9 @@
 use super::{Card, Difference, InputPreview, LiveInput};
 use crate::diagnose::Explanation;
 use crate::error::{Error, ErrorKind, Result};
-use crate::preprocess::{Fitting, InputTensor, RecipeEdits, Size};
-use crate::session::{Explained, Outcome, Preprocessed, Setup, study};
-use crate::tensor::{Grid, Named, Saved, Stats, Tensor};
+use crate::preprocess::{InputTensor, RecipeEdits};
+use crate::session::{Explained, Outcome, Preprocessed, Setup, as_model_gets_it, study};
+use crate::tensor::{Named, Saved, Tensor};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
@@ -74,7 +74,12 @@ impl Examination {
         setup: &Setup,
         cancel: &Cancel,
     ) -> Result<()> {
-        let user_input = Shared::new(as_model_gets_it(explanation, &self.input, &intended_input)?);
+        let user_input = Shared::new(as_model_gets_it(
+            explanation,
+            &self.input.picture.picture,
+            &self.input.preprocessor.input,
+            &intended_input,
+        )?);
         if let Some(intended) = intended {
             let setup =
                 intended.as_ref().map_or(setup.clone(), |intended| setup.pinned_to(intended));
@@ -118,42 +123,6 @@ impl Examination {
 fn cards(outcomes: [Result<Outcome>; 2]) -> [Result<Card>; 2] {
     let colours = study::colours_of(&outcomes);
     outcomes.map(|outcome| Card::of(outcome?, &colours))
-}
-
-/// The user's values in the intended shape if they are as many, and else in their own.
-fn as_model_gets_it(
-    explanation: &Explanation,
-    live: &LiveInput,
-    intended: &Preprocessed,
-) -> Result<Preprocessed> {
-    let Explanation { recipe, item, .. } = explanation;
-    let input = &live.preprocessor.input;
-    let picture = &live.picture.picture;
-    let own_fit = Fitting::new(picture, recipe, input).apply(picture)?;
-    let size = own_fit.placement.input;
-    let channels = recipe.channels.count();
-    let (grid, shape) = if item.len() == intended.input.tensor.len() {
-        (intended.input.grid, intended.input.tensor.shape().to_vec())
-    } else {
-        let grid = Grid { layout: recipe.layout, channels, height: size.height, width: size.width };
-        (grid, input.shape(size, channels, recipe.layout))
-    };
-    let has_own_size = size == Size::new(grid.width, grid.height);
-    let fitted = if has_own_size { Shared::new(own_fit) } else { intended.fitted.clone() };
-
-    // It is drawn on the intended one's scale, unless it would then be too dim or too bright to see.
-    let Stats { min, max, .. } = Stats::of(&item.to_f32());
-    let [low, high] = intended.input.possible;
-    let slack = (high - low) / 50.0;
-    let is_alike = min >= low - slack && max <= high + slack && max - min > (high - low) / 4.0;
-    let tensor = InputTensor {
-        tensor: item.clone().reshaped(shape)?.into_type(input.tensor.dtype)?,
-        grid,
-        written: recipe.layout,
-        channels: recipe.channels,
-        possible: if is_alike { [low, high] } else { [min, max] },
-    };
-    Ok(intended.holding(fitted, tensor))
 }
 
 fn check_fits(user: &InputTensor, intended: &InputTensor, setup: &Setup) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
 use image::RgbaImage;
 
@@ -32,6 +33,8 @@ pub struct Gallery {
     pasted: usize,
     pub(super) decoded: DecodedPictures,
     names: Vec<PictureName>,
+    /// The positions of each video's frames, in order.
+    videos: Vec<Range<usize>>,
     thumbnails: Previews<Drawable>,
 }
 
@@ -43,6 +46,7 @@ impl Gallery {
             pasted: 0,
             decoded: DecodedPictures::default(),
             names: Vec::new(),
+            videos: Vec::new(),
             thumbnails: Previews::new(jobs, KEPT_THUMBNAILS),
         }
     }
@@ -53,6 +57,12 @@ impl Gallery {
 
     pub fn name(&self, position: usize) -> &PictureName {
         &self.names[position]
+    }
+
+    /// The positions of all the frames of the video that has a frame at this one.
+    pub fn video_at(&self, position: usize) -> Option<Range<usize>> {
+        let video = self.videos.get(self.videos.partition_point(|video| video.end <= position))?;
+        video.contains(&position).then(|| video.clone())
     }
 
     pub fn position(&self) -> usize {
@@ -83,7 +93,12 @@ impl Gallery {
             GalleryRequest::Select(position) => self.select(position),
             GalleryRequest::RemoveSelected => {
                 let selected = self.selected().cloned();
-                self.retain(|picture| Some(picture) != selected.as_ref());
+                let is_it = |picture: &PictureSource, selected: &PictureSource| {
+                    picture == selected || picture.shares_video_with(selected)
+                };
+                self.retain(|picture| {
+                    selected.as_ref().is_none_or(|selected| !is_it(picture, selected))
+                });
             }
             GalleryRequest::RemoveAll => self.retain(|_| false),
         }
@@ -110,6 +125,12 @@ impl Gallery {
 
     fn replace(&mut self, pictures: Vec<PictureSource>) {
         self.names = picture_names::of(&pictures);
+        self.videos.clear();
+        let mut start = 0;
+        for run in pictures.chunk_by(PictureSource::shares_video_with) {
+            self.videos.extend((run.len() > 1).then_some(start..start + run.len()));
+            start += run.len();
+        }
         self.pictures = Shared::new(pictures);
     }
 

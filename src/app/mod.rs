@@ -17,6 +17,7 @@ mod drawing;
 mod explanation;
 mod file_queue;
 mod gallery;
+mod handout;
 mod history;
 mod job;
 mod loading;
@@ -28,6 +29,7 @@ mod opened_files;
 mod opening;
 mod picture_names;
 mod pipeline;
+mod playback;
 mod previews;
 mod remembered;
 mod request;
@@ -36,16 +38,20 @@ mod review;
 mod saving;
 mod session_file;
 mod timing;
+mod truth;
 mod user_tensor;
 mod watcher;
 mod writing;
 
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use self::batch_run::BatchRun;
+pub use self::batch_run::BatchRun;
 use self::building::Building;
-pub use self::comparing::{Card, Cards, CompareRequest, Comparing, Contrast, ResultTable};
+pub use self::comparing::{
+    Card, Cards, CompareRequest, Comparing, Contrast, ResultTable, ScoreRun, TruthView,
+};
 pub use self::decoded::DecodedPicture;
 pub use self::derived::{Derived, Snapshot};
 pub use self::difference::Difference;
@@ -67,11 +73,13 @@ pub use self::open_model::OpenModel;
 pub use self::opened_files::MODEL_ENDINGS;
 use self::pipeline::Pipeline;
 pub use self::pipeline::{LiveInput, LiveResult};
+use self::playback::Playback;
 pub use self::request::{Dismissal, Request};
 pub use self::result_tiles::ResultTile;
 use self::review::Review;
 pub use self::review::{Criterion, Filter, Order};
 pub use self::saving::{PendingSave, SaveKind};
+use self::truth::OpenTruth;
 use self::user_tensor::UserTensor;
 use self::watcher::Watcher;
 pub use self::writing::{Replacement, Writing};
@@ -90,6 +98,10 @@ pub struct Workspace {
     pub model: Option<OpenModel>,
     pub gallery: Gallery,
     pub review: Review,
+    pub truth: OpenTruth,
+    pub playback: Option<Playback>,
+    /// How far apart the frames are that are taken from a video, if not all are.
+    pub every: Option<NonZeroUsize>,
     pub page: Page,
     /// Whether the open model is the sample that shows a mistake being found and mended.
     pub is_in_lesson: bool,
@@ -128,6 +140,9 @@ impl Workspace {
             model: None,
             gallery: Gallery::new(&jobs),
             review: Review::default(),
+            truth: OpenTruth::default(),
+            playback: None,
+            every: None,
             page: Page::default(),
             is_in_lesson: false,
             choices: History::default(),
@@ -165,6 +180,10 @@ impl Workspace {
         }
         self.collect_jobs();
         self.follow_files();
+        if let Some(news) = self.truth.follow(&self.jobs, self.gallery.pictures()) {
+            self.messages.announce(news);
+        }
+        self.follow_playback();
 
         let choices = self.choices.current();
         let model = self.model.as_ref().map(|open| &open.model);
@@ -176,6 +195,7 @@ impl Workspace {
                 choices,
                 &self.pipeline,
                 &self.gallery,
+                self.truth.current(),
                 needs_all_results,
                 self.saving.is_some(),
             )
@@ -184,6 +204,13 @@ impl Workspace {
         }
         let run = self.model.as_ref().and_then(|open| open.batch_run.as_ref());
         self.review.follow(&self.gallery, run);
+    }
+
+    fn follow_playback(&mut self) {
+        let is_waiting = self.pipeline.waited().is_some();
+        let playback = self.playback.take().filter(|_| self.pipeline.error().is_none());
+        self.playback =
+            playback.and_then(|playback| playback.follow(&mut self.gallery, is_waiting));
     }
 
     /// Carries out what each job that has finished asks for.

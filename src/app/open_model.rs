@@ -13,7 +13,7 @@ use crate::export::{Export, Target};
 use crate::import::Imported;
 use crate::model::Details;
 use crate::preprocess::PictureSource;
-use crate::session::{Choices, Host, Model, Setup};
+use crate::session::{Choices, Host, Model, Setup, Truth};
 use crate::util::{Shared, files};
 
 /// The other pictures are run unasked if that should take no longer than this.
@@ -71,7 +71,7 @@ impl OpenModel {
 
     /// A picture's result in small. `None` until it has been made.
     pub fn result_tile(&self, source: &PictureSource) -> Option<Result<ResultTile>> {
-        self.tiles.as_ref()?.get(source)
+        self.tiles.as_ref()?.get(source, self.comparing.truth())
     }
 
     /// The newest export, which may still be for an earlier result.
@@ -133,14 +133,18 @@ impl OpenModel {
         choices: &Choices,
         pipeline: &Pipeline,
         gallery: &Gallery,
+        truth: &Shared<Truth>,
         needs_all_results: bool,
         is_saving: bool,
     ) -> Result<()> {
+        let truth_before = self.comparing.truth().clone();
+        self.comparing.drop_outdated(choices, gallery.pictures(), truth);
         let setup = pipeline.setup().ok();
-        if self.tiles.as_ref().map(|tiles| &tiles.setup) != setup {
+        if self.tiles.as_ref().map(|tiles| &tiles.setup) != setup
+            || truth_before != *self.comparing.truth()
+        {
             self.tiles = setup.map(|setup| ResultTiles::new(&self.jobs, setup));
         }
-        self.comparing.drop_outdated(choices, gallery.pictures());
         self.follow_batch_run(pipeline, gallery, needs_all_results);
         self.follow_search(pipeline, gallery, is_saving);
         match &mut self.remembered {
@@ -155,7 +159,7 @@ impl OpenModel {
             self.batch_run = None;
             return;
         };
-        self.batch_run.take_if(|run| !run.is_of(setup, pictures));
+        self.batch_run.take_if(|run| !run.is_of(setup, pictures, self.comparing.truth()));
         if is_needed && self.batch_run.is_none() && pipeline.waited().is_none() {
             self.run_all(setup, gallery);
         }
@@ -191,7 +195,13 @@ impl OpenModel {
     }
 
     pub(super) fn run_all(&mut self, setup: &Setup, gallery: &Gallery) {
-        self.batch_run = Some(BatchRun::start(&self.jobs, setup, gallery.pictures(), None));
+        self.batch_run = Some(BatchRun::start(
+            &self.jobs,
+            setup,
+            gallery.pictures(),
+            self.comparing.truth(),
+            None,
+        ));
     }
 
     /// For when a picture's file has changed.

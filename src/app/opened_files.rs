@@ -1,5 +1,6 @@
 //! Sorting files that were dropped, picked or named by what is in them.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::UserTensor;
@@ -7,9 +8,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::import::Imported;
 use crate::model::{ModelFile, ModelSource};
 use crate::postprocess::Labels;
+use crate::preprocess::video::{self, Frame};
 use crate::preprocess::{Picture, PicturesFound};
 use crate::samples::{Sample, SamplePicture};
-use crate::session::{Choices, Document};
+use crate::session::{Choices, Document, Truth};
 use crate::tensor::{Saved, npy};
 use crate::util::files;
 
@@ -24,6 +26,7 @@ pub struct OpenedFiles {
     pub recipe: Option<Imported>,
     pub labels: Option<Labels>,
     pub tensor: Option<UserTensor>,
+    pub truth: Option<Truth>,
     pub document: Option<Document>,
     pub errors: Vec<Error>,
     /// The choices of the command line that named the files.
@@ -32,8 +35,14 @@ pub struct OpenedFiles {
 
 impl OpenedFiles {
     /// With a remote worker, a first path that is not on this machine names a model on that one.
-    pub fn sort(mut paths: &[PathBuf], is_connected: bool) -> Self {
+    pub fn sort(
+        mut paths: &[PathBuf],
+        is_connected: bool,
+        has_pictures: bool,
+        every: Option<NonZeroUsize>,
+    ) -> Self {
         let mut opened = Self::default();
+        opened.pictures.every = every;
         if let [first, rest @ ..] = paths {
             opened.model = match ModelSource::from(first.as_os_str().to_owned()) {
                 ModelSource::File(path) if is_connected && !path.exists() => {
@@ -44,10 +53,21 @@ impl OpenedFiles {
             };
             paths = if opened.model.is_some() { rest } else { paths };
         }
-        for path in paths {
-            if let Err(error) = opened.add(path) {
-                opened.errors.push(error);
-            }
+        let (truths, others): (Vec<_>, Vec<_>) =
+            paths.iter().partition(|path| Truth::recognizes(path));
+        for path in others {
+            let added = opened.add(path);
+            opened.errors.extend(added.err());
+        }
+        // A folder of masks is the truth only of other pictures.
+        let has_pictures = has_pictures || !opened.pictures.pictures.is_empty();
+        for path in truths {
+            let added = if path.is_dir() && !has_pictures && opened.pictures.add(path).is_ok() {
+                Ok(())
+            } else {
+                opened.add_truth(path)
+            };
+            opened.errors.extend(added.err());
         }
         opened
     }
@@ -67,12 +87,19 @@ impl OpenedFiles {
         {
             self.tensor = Some(UserTensor::new(Saved::load(path)?)?);
             Ok(())
-        } else if Picture::recognizes(path) {
+        } else if Picture::recognizes(path)
+            || video::recognizes(path)
+            || Frame::named(path).is_some()
+        {
             self.pictures.add(path)
         } else if ModelFile::recognizes(path) || files::has_ending(path, &MODEL_ENDINGS) {
             self.add_model(path)
         } else {
             match files::read_text(path, "text") {
+                Ok(_) if Truth::is_described_by(path) => {
+                    self.labels = Some(Labels::load(path)?);
+                    self.add_truth(path)?;
+                }
                 Ok(text) if Imported::recognizes(&text) => {
                     self.recipe = Some(Imported::load(path)?)
                 }
@@ -82,6 +109,28 @@ impl OpenedFiles {
             }
             Ok(())
         }
+    }
+
+    fn add_truth(&mut self, path: &Path) -> Result<()> {
+        // Several files of one kind, such as VOC's, stand for their folder.
+        let is_sibling =
+            self.truth.as_ref().and_then(|first| first.path.as_deref()).is_some_and(|first| {
+                Some(first) == path.parent()
+                    || first.parent() == path.parent() && first.extension() == path.extension()
+            });
+        match (&self.truth, path.parent().filter(|_| is_sibling)) {
+            (None, _) => self.truth = Some(Truth::load(path)?),
+            (Some(first), Some(folder)) if first.path.as_deref() == Some(folder) => {}
+            (Some(_), Some(folder)) => self.truth = Some(Truth::load(folder)?),
+            (Some(_), None) => {
+                let cause = format!(
+                    "{} was not opened, because another truth came with it.",
+                    path.display()
+                );
+                return Err(Error::new(ErrorKind::Choice, cause, "Open one truth at a time."));
+            }
+        }
+        Ok(())
     }
 
     fn add_model(&mut self, path: &Path) -> Result<()> {

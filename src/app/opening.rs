@@ -18,14 +18,19 @@ impl Workspace {
     pub(super) fn open(&mut self, paths: Vec<PathBuf>, flags: Choices) {
         self.messages.clear_errors();
         let is_connected = self.machine.host.launcher.remote.is_some();
+        let has_pictures = !self.gallery.pictures().is_empty();
+        let every = self.every;
         self.files.read(move || {
-            let files = OpenedFiles { flags, ..OpenedFiles::sort(&paths, is_connected) };
+            let files = OpenedFiles {
+                flags,
+                ..OpenedFiles::sort(&paths, is_connected, has_pictures, every)
+            };
             Ok(Request::UseFiles(Box::new(files)))
         });
     }
 
     pub(super) fn use_files(&mut self, files: OpenedFiles) {
-        let OpenedFiles { model, pictures, recipe, labels, tensor, document, errors, flags } =
+        let OpenedFiles { model, pictures, recipe, labels, tensor, truth, document, errors, flags } =
             files;
         let remarks = pictures.remarks();
         for error in errors.into_iter().chain(pictures.unreadable) {
@@ -33,6 +38,9 @@ impl Workspace {
         }
         if let Some(document) = &document {
             self.restore(document);
+        }
+        if let Some(truth) = truth {
+            self.truth.replace(truth);
         }
         if !remarks.is_empty() {
             self.messages.announce(remarks.join(" "));

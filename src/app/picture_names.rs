@@ -14,7 +14,11 @@ pub struct PictureName {
 
 pub fn of(pictures: &[PictureSource]) -> Vec<PictureName> {
     let parts_of = |picture: &PictureSource| match picture.path() {
-        Some(path) => path.iter().map(|part| part.to_string_lossy().into_owned()).collect(),
+        Some(path) => {
+            let folders =
+                path.parent().into_iter().flatten().map(|part| part.to_string_lossy().into_owned());
+            folders.chain([picture.name()]).collect()
+        }
         None => vec![picture.name()],
     };
     let paths: Vec<Vec<String>> = pictures.iter().map(parts_of).collect();

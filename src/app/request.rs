@@ -7,8 +7,8 @@ use image::RgbaImage;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
 use super::{
-    CompareRequest, Filter, GalleryRequest, MachineRequest, Replacement, UserTensor, Workspace,
-    Writing,
+    CompareRequest, Filter, GalleryRequest, MachineRequest, Playback, Replacement, UserTensor,
+    Workspace, Writing,
 };
 use crate::error::Error;
 use crate::import::Imported;
@@ -33,11 +33,12 @@ pub enum Request {
     OpenAnchors(PathBuf),
     OpenRecipe(PathBuf),
     OpenTensor(PathBuf),
-    OpenTrueMasks(PathBuf),
+    OpenTruth(PathBuf),
 
     /// What was read for one of the requests above.
     UseFiles(Box<OpenedFiles>),
     UseLabels(Labels),
+    UseTruth(Box<Truth>),
     UseRecipe(Box<Imported>),
     UseTensor(UserTensor),
     /// A session's tensor, which leaves the page as the session has it.
@@ -58,6 +59,8 @@ pub enum Request {
     StartLesson,
     /// Moves the selection by so many places in the list of pictures.
     Step(isize),
+    /// Starts or stops playing the selected video.
+    Play(bool),
     SetFilter(Filter),
     Gallery(GalleryRequest),
     Machine(MachineRequest),
@@ -163,14 +166,12 @@ impl Workspace {
                 self.files
                     .read(move || UserTensor::new(Saved::load(&path)?).map(Request::UseTensor));
             }
-            Request::OpenTrueMasks(folder) => {
-                self.files.read(move || {
-                    let truth = Box::new(Truth::with_masks(&folder)?);
-                    Ok(CompareRequest::UseTruth(truth).into())
-                });
+            Request::OpenTruth(path) => {
+                self.files.read(move || Ok(Request::UseTruth(Truth::load(&path)?.into())))
             }
 
             Request::UseFiles(files) => self.use_files(*files),
+            Request::UseTruth(truth) => self.truth.replace(*truth),
             Request::UseLabels(labels) => {
                 self.attach(Attachments { labels: Some(labels), ..Attachments::default() })
             }
@@ -195,9 +196,12 @@ impl Workspace {
             Request::TurnTo(page) => self.page = page,
             Request::StartLesson => self.start_lesson(),
             Request::Step(by) => {
-                if let Some(position) = self.review.step(self.gallery.position(), by) {
+                if let Some(position) = self.review.step(&self.gallery, by) {
                     self.gallery.select(position);
                 }
+            }
+            Request::Play(is_on) => {
+                self.playback = is_on.then(|| Playback::start(&mut self.gallery)).flatten()
             }
             Request::SetFilter(filter) => self.review.filter = filter,
             Request::Gallery(request) => self.gallery.handle(request),

@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 use super::previews::Previews;
 use super::{Digest, Drawable, Jobs};
 use crate::error::Result;
+use crate::postprocess::PictureTruth;
 use crate::preprocess::{Picture, PictureSource};
-use crate::session::{Setup, save};
+use crate::session::{Setup, Truth, save};
 use crate::worker::Cancel;
 
 const SIDE: usize = 320;
@@ -30,18 +31,25 @@ impl ResultTiles {
     }
 
     /// `None` until it has been made. Ask only for those on screen.
-    pub fn get(&self, source: &PictureSource) -> Option<Result<ResultTile>> {
+    pub fn get(&self, source: &PictureSource, truth: &Truth) -> Option<Result<ResultTile>> {
         let setup = self.setup.clone();
-        self.tiles.get(source, move |source, cancel| ResultTile::new(source, &setup, cancel))
+        let truth = truth.of(source);
+        self.tiles
+            .get(source, move |source, cancel| ResultTile::new(source, &setup, &truth, cancel))
     }
 }
 
 impl ResultTile {
-    fn new(source: &PictureSource, setup: &Setup, cancel: &Cancel) -> Result<Self> {
+    fn new(
+        source: &PictureSource,
+        setup: &Setup,
+        truth: &PictureTruth,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let picture = Picture::decode(source)?;
         let outcome = setup.run(&picture, None, cancel)?;
         let backdrop = picture.pixels.preview(SIDE)?;
         let view = save::small_view(&outcome, &backdrop, &outcome.colours())?;
-        Ok(Self { drawable: view.unwrap_or(backdrop).into(), digest: Digest::of(&outcome)? })
+        Ok(Self { drawable: view.unwrap_or(backdrop).into(), digest: Digest::of(&outcome, truth)? })
     }
 }

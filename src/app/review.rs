@@ -1,6 +1,7 @@
 //! Which of the open pictures are listed, and in what order.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::batch_run::Digests;
 use super::{BatchRun, Digest, Gallery};
@@ -24,6 +25,8 @@ choice! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Criterion {
     Failed,
+    /// Its class is not the true one.
+    Wrong,
     /// A finding, by its code.
     Finding(&'static str),
     NothingFound,
@@ -60,6 +63,7 @@ impl Criterion {
         let Ok(digest) = digest else { return vec![Self::Failed] };
         let mut all = Vec::from_iter(digest.warnings.iter().copied().map(Self::Finding));
         all.dedup();
+        all.extend((digest.is_right == Some(false)).then_some(Self::Wrong));
         all.extend(digest.classes.iter().cloned().map(Self::Class));
         all.extend(
             (digest.classes.is_empty() && digest.score == Some(0.0)).then_some(Self::NothingFound),
@@ -97,6 +101,12 @@ impl Filter {
                 && self.criterion.as_ref().is_none_or(holds)
         };
         let mut listed = Vec::from_iter((0..gallery.pictures().len()).filter(passes));
+        if !self.needs_results() {
+            // A video is one entry, unless its frames are told apart by their results.
+            listed.dedup_by(|&mut next, &mut kept| {
+                gallery.video_at(kept).is_some_and(|video| video.contains(&next))
+            });
+        }
         let sign = match self.order {
             Order::Added => return listed,
             Order::Lowest => 1.0,
@@ -117,15 +127,32 @@ impl Review {
         &self.listed
     }
 
-    /// Where a picture of the gallery is in the list.
-    pub fn place_of(&self, position: usize) -> Option<usize> {
-        self.listed.iter().position(|&listed| listed == position)
+    /// The positions that a picture's entry stands for: its own, or those of its whole video.
+    pub fn entry_of(&self, gallery: &Gallery, position: usize) -> Range<usize> {
+        gallery
+            .video_at(position)
+            .filter(|_| !self.filter.needs_results())
+            .unwrap_or(position..position + 1)
     }
 
-    /// The picture that is so many places from another. From one that is not listed, it is the first.
-    pub(super) fn step(&self, from: usize, by: isize) -> Option<usize> {
-        let place = self.place_of(from).map_or(0, |place| place.saturating_add_signed(by));
-        self.listed.get(place).or(self.listed.last()).copied()
+    /// Where the selected picture is in the list.
+    pub fn place_of_selected(&self, gallery: &Gallery) -> Option<usize> {
+        let entry = self.entry_of(gallery, gallery.position());
+        self.listed.iter().position(|listed| entry.contains(listed))
+    }
+
+    /// The picture that is so many places from the selected one, which in a video are frames. From
+    /// one that is not listed, it is the first.
+    pub(super) fn step(&self, gallery: &Gallery, by: isize) -> Option<usize> {
+        let entry = self.entry_of(gallery, gallery.position());
+        if let Some(frame) =
+            gallery.position().checked_add_signed(by).filter(|own| entry.contains(own))
+        {
+            return Some(frame);
+        }
+        let place =
+            self.place_of_selected(gallery).map_or(0, |place| place.saturating_add_signed(by));
+        self.listed.get(place).or(self.listed.last()).copied().filter(|next| !entry.contains(next))
     }
 
     /// Call this every frame.

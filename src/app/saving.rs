@@ -36,7 +36,7 @@ pub struct PendingSave {
 }
 
 impl PendingSave {
-    fn new(
+    pub(super) fn new(
         file_name: impl Into<String>,
         write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
     ) -> Self {

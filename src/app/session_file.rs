@@ -10,7 +10,7 @@ use crate::backend::Backend;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
-use crate::session::{Document, Page, save};
+use crate::session::{Document, Page, Truth, save};
 use crate::tensor::Saved;
 use crate::util::files;
 
@@ -25,7 +25,7 @@ impl Workspace {
             against_backend: other
                 .map(|(_, backend)| backend)
                 .filter(|&backend| backend != Backend::Auto),
-            true_masks: self.comparing().and_then(Comparing::truth_folder),
+            truth: self.truth.current().path.clone().filter(|_| !self.truth.current().was_found),
             tensor: self.user_tensor.as_ref().map(|tensor| tensor.saved.path.clone()),
             page: Some(self.page),
             selected: self.gallery.position(),
@@ -37,7 +37,9 @@ impl Workspace {
         move |path| {
             let path_of = |picture: &PictureSource| match picture {
                 PictureSource::File(file) => Ok(file.clone()),
-                PictureSource::Sample(_) => Ok(picture.to_string().into()),
+                PictureSource::Frame(_) | PictureSource::Sample(_) => {
+                    Ok(picture.to_string().into())
+                }
                 PictureSource::Pasted { number, image } => save_pasted(image, *number, path),
             };
             document.pictures = pictures.iter().map(path_of).collect::<Result<_>>()?;
@@ -61,6 +63,10 @@ impl Workspace {
         if let Some(error) = document.label_error.clone() {
             self.messages.add_error(error);
         }
+        self.truth.replace(Truth::default());
+        if let Some(path) = document.truth.clone() {
+            self.handle(Request::OpenTruth(path));
+        }
         self.user_tensor = None;
         if let Some(path) = document.tensor.clone() {
             self.files.read(move || {
@@ -73,9 +79,6 @@ impl Workspace {
 
     /// Restores the part of a session that waits for its model.
     pub(super) fn restore_comparison(&mut self, document: &Document) {
-        if let Some(folder) = document.true_masks.clone() {
-            self.handle(Request::OpenTrueMasks(folder));
-        }
         if let Some(other) = document.against.clone() {
             let backend = document.against_backend.unwrap_or_default();
             self.handle(CompareRequest::Against(other.into_os_string().into(), backend).into());

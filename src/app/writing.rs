@@ -89,7 +89,13 @@ impl Workspace {
                 let out =
                     ResultsFolder { path, style: self.overlay_style, guard: Guard::new(true) };
                 let pictures = self.gallery.pictures();
-                self.saving = Some(BatchRun::start(&self.jobs, setup, pictures, Some(out)));
+                self.saving = Some(BatchRun::start(
+                    &self.jobs,
+                    setup,
+                    pictures,
+                    self.truth.current(),
+                    Some(out),
+                ));
             }
             Writing::Engine { plan, library, out } => {
                 let Some(source) = self.model().map(|model| model.source.clone()) else { return };
@@ -109,9 +115,10 @@ impl Workspace {
         let pictures = self.gallery.pictures().clone();
         let choices = self.choices().clone();
         let tensor = self.user_tensor.as_ref().map(|tensor| tensor.saved.path.clone());
+        let truth = self.truth.current().clone();
         move || {
             let guard = Guard::new(true).with_models(&models).with_pictures(&pictures);
-            guard.with_choices(&choices).with_files(tensor)
+            guard.with_choices(&choices).with_files(tensor).with_files(truth.files())
         }
     }
 }

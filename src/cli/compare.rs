@@ -1,49 +1,35 @@
 use std::path::PathBuf;
 
 use super::flags::{
-    self, BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, RecipeFlags, find_pictures,
-    load_truth,
+    BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, PictureFlags, RecipeFlags, load_truth,
 };
 use super::output::{self, Failure, Status};
 use super::progress;
-use crate::backend::{Backend, BackendOptions};
+use super::report::ReportFlag;
+use super::variants::VariantFlags;
 use crate::diagnose::ComparisonTotals;
 use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
-use crate::preprocess::{PictureSource, RecipeEdits, Variation};
+use crate::preprocess::{PictureSource, Variation};
 use crate::session::study::{self, Study};
-use crate::session::{Choices, Host, Influence, Report, Truth, Variant};
+use crate::session::{Choices, Influence, Report, Truth, Variant};
 use crate::util::{Shared, text};
-use crate::worker::Cancel;
-
-const MOST_VARIANTS: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Compare {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
-    /// Pictures, and folders of them [default for a sample: its own]
-    #[arg(value_name = "PICTURE|FOLDER")]
-    pictures: Vec<PathBuf>,
-    /// Values to try for one field of the recipe; the first is the reference. May be repeated
-    /// [default: channels=rgb,bgr]
-    #[arg(long, value_name = "KEY=A,B")]
-    vary: Vec<Variation>,
-    /// Another model, or the same again, to run on the same tensors
-    #[arg(long, value_name = "MODEL")]
-    against: Option<ModelSource>,
-    /// What runs that model [default: auto]
-    #[arg(long, value_name = "BACKEND", requires = "against")]
-    against_backend: Option<Backend>,
-    /// The TensorRT for that model [default: as --tensorrt]
-    #[arg(long, value_name = "PATH", requires = "against")]
-    against_tensorrt: Option<PathBuf>,
+    #[command(flatten)]
+    pictures: PictureFlags,
+    #[command(flatten)]
+    variants: VariantFlags,
     /// Fail if any output's ‖difference‖ / ‖reference‖ is above this, or a value is NaN in one only
     #[arg(long, value_name = "X", value_parser = tolerance)]
     tolerance: Option<f64>,
-    /// A folder of true masks, as grey class numbers under the pictures' stems
-    #[arg(long, value_name = "DIR")]
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
+    /// classes, or a folder of masks or of folders named for classes
+    #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
     /// Save the first 100 pictures' results as one PNG
     #[arg(long, value_name = "FILE")]
@@ -51,6 +37,8 @@ pub struct Compare {
     /// Save the numbers as CSV
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlag,
     #[command(flatten)]
     overwrite: OverwriteFlag,
     /// Print JSON
@@ -75,16 +63,20 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 impl Compare {
     pub fn execute(self) -> Result<Status, Failure> {
-        let (pictures, not_found) = find_pictures(&self.model, &self.pictures, None)?;
+        let (pictures, not_found) = self.pictures.find(&self.model, None)?;
         let truth = load_truth(self.truth.as_deref(), &pictures)?;
-        let (choices, recipes) = self.recipe.choices_and_recipes()?;
+        let (choices, mut recipes) = self.recipe.choices_and_recipes()?;
         let choices = self.batch.added_to(self.decoding.added_to(choices)?);
-        let recipes = self.varied(recipes)?;
+        if recipes.len() == 1 && !self.variants.are_given() {
+            recipes = "channels=rgb,bgr"
+                .parse::<Variation>()
+                .map_err(Failure::Usage)?
+                .applied_to(&recipes);
+        }
+        let recipes = self.variants.varied(recipes)?;
         self.check_outputs(&choices, &pictures, &truth)?;
         let cancel = progress::interruptible();
-        let variants = self.variants(&choices, &recipes, &cancel)?;
-        let recipes = variants.iter().map(|variant| &variant.setup.preprocessor.recipe);
-        flags::note_unused(&Vec::from_iter(recipes));
+        let variants = self.variants.open(&self.model, &self.host, &choices, &recipes, &cancel)?;
 
         // A sheet that there is no memory for does not keep the numbers from being worked out.
         let sheet = self.sheet.as_ref().map(|path| {
@@ -127,7 +119,7 @@ impl Compare {
             output::print_json(&json)
         } else {
             let printed = output::print(&to_text(&report));
-            for finding in findings {
+            for finding in &findings {
                 output::note(&finding.to_string());
             }
             printed
@@ -135,6 +127,18 @@ impl Compare {
         let saves = [
             self.csv.as_ref().map(|path| report.save_csv(path)),
             sheet.map(|path| report.save_sheet(path?)),
+            Some(self.report.save(format!("A comparison with {}", self.model.name()), |handout| {
+                if let Some((is_within, tolerance)) = is_within.zip(self.tolerance) {
+                    let verdict = if is_within { "holds" } else { "is not shown to hold" };
+                    let worst = text::error_size(worst);
+                    handout.say(format!("The tolerance of {tolerance} {verdict}. The largest relative error is {worst}."));
+                }
+                handout.add_setups(&variants);
+                handout.add_findings(&findings);
+                handout.add_errors(&not_found);
+                let worst = handout.add_comparison(&report).into_iter().map(|at| &pictures[at]);
+                handout.add_pictures("Where they differ most", worst, &variants, &truth, &cancel)
+            })),
         ];
         errors.extend(saves.iter().flatten().filter_map(|saved| saved.as_ref().err()));
         for error in &errors {
@@ -164,8 +168,9 @@ impl Compare {
     /// With another model, only that is held to the tolerance, since the recipes are meant to differ.
     fn worst_error(&self, report: &Report) -> f64 {
         let totals = report.variants.iter().zip(report.totals());
-        let judged =
-            totals.filter(|(variant, _)| self.against.is_none() || variant.same_input_as.is_some());
+        let judged = totals.filter(|(variant, _)| {
+            self.variants.against.is_none() || variant.same_input_as.is_some()
+        });
         judged.map(|(_, totals)| totals.worst_error).fold(0.0, f64::max)
     }
 
@@ -175,51 +180,14 @@ impl Compare {
         pictures: &[PictureSource],
         truth: &Truth,
     ) -> Result<()> {
-        if self.csv.is_none() && self.sheet.is_none() {
-            return Ok(());
-        }
-        let guard = self.overwrite.guard(&self.recipe, choices);
-        let guard = guard.with_models(self.against.iter().chain([&self.model]));
-        let guard = guard.with_pictures(pictures).with_files(truth.files());
-        self.csv.iter().try_for_each(|path| guard.check(path, "comparison.csv"))?;
-        self.sheet.iter().try_for_each(|path| guard.check(path, "comparison.png"))
-    }
-
-    fn variants(
-        &self,
-        choices: &Choices,
-        recipes: &[RecipeEdits],
-        cancel: &Cancel,
-    ) -> Result<Vec<Variant>> {
-        let host = self.host.host()?;
-        let model = flags::open(&host, &self.model, cancel)?;
-        let mut other = None;
-        if let Some(source) = &self.against {
-            let options = BackendOptions {
-                backend: self.against_backend.unwrap_or_default(),
-                tensorrt: self.against_tensorrt.clone().or(host.options.tensorrt.clone()),
-                ..host.options
-            };
-            other = Some(flags::open(&Host { launcher: host.launcher, options }, source, cancel)?);
-        }
-        Variant::list(&model, choices, recipes, other.as_ref())
-    }
-
-    /// Each recipe with each combination of the values to try.
-    fn varied(&self, mut recipes: Vec<RecipeEdits>) -> Result<Vec<RecipeEdits>, Failure> {
-        let mut variations = self.vary.clone();
-        if recipes.len() == 1 && variations.is_empty() && self.against.is_none() {
-            variations.push("channels=rgb,bgr".parse().map_err(Failure::Usage)?);
-        }
-        for variation in variations {
-            recipes = variation.applied_to(&recipes);
-            if recipes.len() > MOST_VARIANTS {
-                return Err(Failure::Usage(format!(
-                    "that makes more than {MOST_VARIANTS} variants"
-                )));
-            }
-        }
-        Ok(recipes)
+        let guard = || {
+            let guard = self.overwrite.guard(&self.recipe, choices);
+            let guard = guard.with_models(self.variants.against.iter().chain([&self.model]));
+            guard.with_pictures(pictures).with_files(truth.files())
+        };
+        self.report.check(guard)?;
+        self.csv.iter().try_for_each(|path| guard().check(path, "comparison.csv"))?;
+        self.sheet.iter().try_for_each(|path| guard().check(path, "comparison.png"))
     }
 }
 

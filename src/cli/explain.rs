@@ -2,16 +2,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::{self, HostFlags, RecipeFlags};
+use super::flags::{self, HostFlags, OverwriteFlag, RecipeFlags};
 use super::output::{self, Failure, Status};
 use super::progress;
+use super::report::ReportFlag;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
-use crate::preprocess::{Picture, PictureSource};
-use crate::session::{Explained, Preprocessor, Setup};
+use crate::preprocess::Picture;
+use crate::session::{Explained, Preprocessor, Setup, as_model_gets_it};
 use crate::tensor::{DType, Saved};
-use crate::util::text;
+use crate::util::{files, text};
 
 #[derive(clap::Args)]
 pub struct Explain {
@@ -28,6 +29,10 @@ pub struct Explain {
     /// The intended element type [default: the model's, else float32]
     #[arg(long, conflicts_with = "model")]
     dtype: Option<DType>,
+    #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -41,8 +46,12 @@ impl Explain {
     pub fn execute(self) -> Result<Status, Failure> {
         let mut choices = self.recipe.choices()?;
         choices.decoding.common.output.clone_from(&self.output);
+        self.report.check(|| {
+            let guard = self.overwrite.guard(&self.recipe, &choices).with_models(&self.model);
+            guard.with_files([&self.tensor, &self.picture])
+        })?;
         let saved = Saved::load(&self.tensor)?;
-        let source = PictureSource::named(&self.picture);
+        let source = flags::one_picture(&self.picture);
         let picture = Picture::decode(&source)?;
         let host = self.host.host()?;
         let cancel = progress::watched();
@@ -94,6 +103,26 @@ impl Explain {
                 ))?;
             }
         }
+        self.report.save(format!("{}, explained", files::name_of(&self.tensor)), |handout| {
+            handout.say(&verdict);
+            handout.say(format!("Intended: {}.", preprocessor.recipe.in_words()));
+            if let Some(model) = &self.model {
+                handout.say(format!("The model is {model}."));
+            }
+            let intended = preprocessor.preprocess(&picture, None)?;
+            let mut inputs = vec![("Intended".to_owned(), &*intended.input)];
+            let as_input = found.as_ref().filter(|found| found.output.is_none());
+            let as_made = as_input
+                .map(|found| {
+                    as_model_gets_it(&found.explanation, &picture, &preprocessor.input, &intended)
+                })
+                .transpose()?;
+            inputs.extend(as_made.as_ref().map(|own| ("Your tensor".to_owned(), &*own.input)));
+            if let Some(explanation) = explanation {
+                handout.add_explanation(explanation);
+            }
+            handout.add_inputs(&inputs)
+        })?;
         Ok(Status::Done)
     }
 }

@@ -81,11 +81,10 @@ impl Export {
             let preprocessor = Preprocessor::new(&host.describe(&self.model, &cancel)?, choices)?;
             return Ok(export::Export::of_recipe(&preprocessor.recipe)?);
         }
-        let source = self
-            .picture
-            .as_deref()
-            .map_or_else(|| PictureSource::usual_for(&self.model), PictureSource::named);
+        let given = self.picture.as_deref().map(flags::one_picture);
+        let source = given.unwrap_or_else(|| PictureSource::usual_for(&self.model));
         let picture = Picture::decode(&source)?;
+        let picture = if self.picture.is_some() { picture } else { picture.whole() };
         let setup = Setup::new(&flags::open(&host, &self.model, &cancel)?, choices)?;
         flags::note_unused(&[&setup.preprocessor.recipe]);
         let outcome = setup.run(&picture, None, &cancel)?;

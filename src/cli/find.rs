@@ -2,22 +2,31 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::flags::{self, DecodingFlags, HostFlags, RecipeFlags, find_pictures, load_truth};
+use super::flags::{
+    self, DecodingFlags, HostFlags, OverwriteFlag, PictureFlags, RecipeFlags, load_truth,
+};
 use super::output::{self, Failure, Status};
 use super::progress;
+use super::report::ReportFlag;
 use crate::model::ModelSource;
-use crate::session::{Candidate, Finder, Ranking, Setup};
+use crate::session::{Candidate, Finder, Ranking, Setup, Variant};
+
+const CANDIDATES_PICTURED: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Find {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
-    /// 24 or more varied pictures; folders named for their classes make it surer
-    #[arg(value_name = "PICTURE|FOLDER")]
-    pictures: Vec<PathBuf>,
-    /// A folder of true masks, as grey class numbers under the pictures' stems
-    #[arg(long, value_name = "DIR")]
+    #[command(flatten)]
+    pictures: PictureFlags,
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
+    /// classes, or a folder of masks or of folders named for classes
+    #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
+    overwrite: OverwriteFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -32,8 +41,12 @@ pub struct Find {
 impl Find {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.decoding.added_to(self.recipe.choices()?)?;
-        let (pictures, not_found) = find_pictures(&self.model, &self.pictures, None)?;
+        let (pictures, not_found) = self.pictures.find(&self.model, None)?;
         let truth = load_truth(self.truth.as_deref(), &pictures)?;
+        self.report.check(|| {
+            let guard = self.overwrite.guard(&self.recipe, &choices).with_models([&self.model]);
+            guard.with_pictures(&pictures).with_files(truth.files())
+        })?;
         let cancel = progress::interruptible();
         let model = flags::open(&self.host.host()?, &self.model, &cancel)?;
         let setup = Setup::new(&model, &choices)?;
@@ -59,6 +72,15 @@ impl Find {
                 output::note(&finding.to_string());
             }
         }
+        self.report.save(format!("The recipe for {}", self.model.name()), |handout| {
+            let best = ranking.candidates().iter().take(CANDIDATES_PICTURED);
+            let recipes =
+                Vec::from_iter(best.map(|candidate| choices.recipe.with(&candidate.edits)));
+            let variants = Variant::list(&model, &choices, &recipes, None)?;
+            handout.add_setups(&variants);
+            handout.add_ranking(&ranking);
+            handout.add_pictures("The best recipes", &pictures, &variants, &truth, &cancel)
+        })?;
         Ok(if not_found.is_empty() && ranking.errors.is_empty() {
             Status::Done
         } else {

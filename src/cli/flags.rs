@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 use crate::import::Imported;
 use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels};
-use crate::preprocess::{InputSource, PictureSource, PicturesFound, Recipe, RecipeEdits};
+use crate::preprocess::video::{self, Frame};
+use crate::preprocess::{InputSource, Picture, PictureSource, PicturesFound, Recipe, RecipeEdits};
 use crate::session::{Choices, Guard, Host, Model, Settings, Truth};
 use crate::util::Shared;
 use crate::util::writing::Identity;
@@ -39,7 +40,9 @@ impl RecipeFlags {
     /// The recipe, and the labels if its file names some that can be read.
     pub fn choices(&self) -> Result<Choices, Failure> {
         if self.recipe.len() > 1 {
-            return Err(Failure::Usage("only compare takes --recipe more than once".into()));
+            return Err(Failure::Usage(
+                "only compare and score take --recipe more than once".into(),
+            ));
         }
         Ok(self.choices_and_recipes()?.0)
     }
@@ -164,36 +167,62 @@ pub fn note_unused(recipes: &[&Recipe]) {
     }
 }
 
-/// The truth, with the masks in a folder if one was named.
-pub fn load_truth(masks: Option<&Path>, pictures: &[PictureSource]) -> Result<Truth> {
-    let truth = masks.map_or(Ok(Truth::default()), Truth::with_masks)?.about(pictures);
+/// The truth at a path, or else that of the pictures' folders.
+pub fn load_truth(path: Option<&Path>, pictures: &[PictureSource]) -> Result<Truth> {
+    let truth = path.map_or(Ok(Truth::default()), Truth::load)?.about(pictures);
     truth.error.clone().map_or(Ok(truth), Err)
 }
 
-/// The pictures, and why others were not found, which has been reported.
-pub fn find_pictures(
-    model: &ModelSource,
-    arguments: &[PathBuf],
-    results_folder: Option<&Path>,
-) -> Result<(Vec<PictureSource>, Vec<Error>), Failure> {
-    let arguments = match (model, arguments) {
-        (ModelSource::Sample(_), []) => &[model.to_string().into()][..],
-        (_, []) => {
-            return Err(Failure::Usage(
-                "name at least one picture or folder after the model".into(),
-            ));
+/// The picture of a command that takes only one. Of a video, that is the first frame.
+pub fn one_picture(argument: &Path) -> PictureSource {
+    if !video::recognizes(argument) || Picture::recognizes(argument) {
+        return PictureSource::named(argument);
+    }
+    let name = argument.display();
+    output::note(&format!(
+        "note: This takes frame 0 of the video. To take another, write {name}#12."
+    ));
+    PictureSource::Frame(Frame::first_of(argument))
+}
+
+#[derive(clap::Args)]
+pub struct PictureFlags {
+    /// Pictures, videos, and folders of them [default for a sample: its own]
+    #[arg(value_name = "PICTURE|FOLDER")]
+    pictures: Vec<PathBuf>,
+    /// Of a video, take only each Nth frame
+    #[arg(long, value_name = "N")]
+    every: Option<NonZeroUsize>,
+}
+
+impl PictureFlags {
+    /// The pictures, and why others were not found, which has been reported.
+    pub fn find(
+        &self,
+        model: &ModelSource,
+        results_folder: Option<&Path>,
+    ) -> Result<(Vec<PictureSource>, Vec<Error>), Failure> {
+        let arguments = match (model, &self.pictures[..]) {
+            (ModelSource::Sample(_), []) => &[model.to_string().into()][..],
+            (_, []) => {
+                return Err(Failure::Usage(
+                    "name at least one picture or folder after the model".into(),
+                ));
+            }
+            (_, arguments) => arguments,
+        };
+        let results_folder = results_folder.and_then(Identity::of);
+        let mut found =
+            PicturesFound { results_folder, every: self.every, ..PicturesFound::default() };
+        let mut failures =
+            Vec::from_iter(arguments.iter().filter_map(|path| found.add(path).err()));
+        failures.append(&mut found.unreadable);
+        for error in &failures {
+            output::report(error);
         }
-        (_, arguments) => arguments,
-    };
-    let results_folder = results_folder.and_then(Identity::of);
-    let mut found = PicturesFound { results_folder, ..PicturesFound::default() };
-    let mut failures = Vec::from_iter(arguments.iter().filter_map(|path| found.add(path).err()));
-    failures.append(&mut found.unreadable);
-    for error in &failures {
-        output::report(error);
+        for remark in found.remarks() {
+            output::note(&format!("note: {remark}"));
+        }
+        Ok((found.pictures, failures))
     }
-    for remark in found.remarks() {
-        output::note(&format!("note: {remark}"));
-    }
-    Ok((found.pictures, failures))
 }

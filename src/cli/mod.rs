@@ -13,8 +13,11 @@ mod manuals;
 mod output;
 mod prepare;
 mod progress;
+mod report;
 mod run;
+mod score;
 mod similarity;
+mod variants;
 #[cfg(feature = "gui")]
 pub mod window;
 
@@ -47,7 +50,9 @@ enum Command {
     Run(run::Run),
     /// Compare recipes, or two models, on the same pictures
     Compare(compare::Compare),
-    /// Rank the likely channel orders and normalizations on your pictures
+    /// Score a model against the truth: accuracy, IoU or mAP
+    Score(score::Score),
+    /// Rank the likely channel orders and normalizations on 24 or more varied pictures
     Find(find::Find),
     /// Work out how your own code made a tensor, and what it does differently
     Explain(explain::Explain),
@@ -84,6 +89,7 @@ fn execute(arguments: Arguments) -> Result<Status, Failure> {
         Some(Command::Prepare(prepare)) => prepare.execute(),
         Some(Command::Run(run)) => run.execute(),
         Some(Command::Compare(compare)) => compare.execute(),
+        Some(Command::Score(score)) => score.execute(),
         Some(Command::Find(find)) => find.execute(),
         Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Export(export)) => export.execute(),

@@ -7,7 +7,7 @@ use super::output::{self, Failure, Status};
 use super::progress;
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
-use crate::preprocess::{Picture, PictureSource};
+use crate::preprocess::Picture;
 use crate::session::{Choices, Preprocessor, save};
 use crate::tensor::{DType, Stats};
 use crate::util::text;
@@ -55,8 +55,11 @@ impl Prepare {
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
         flags::note_unused(&[&preprocessor.recipe]);
-        let source = PictureSource::named(&self.picture);
+        let source = flags::one_picture(&self.picture);
         let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
+        if let Some(finding) = preprocessed.region_finding() {
+            output::note(&finding.to_string());
+        }
         let tensor = &preprocessed.input.tensor;
         preprocessor.input.profiles_for(tensor.shape(), preprocessor.recipe.layout)?;
         save::tensor(tensor, &self.out)?;

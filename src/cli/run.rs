@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::flags::{
-    self, BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, RecipeFlags, find_pictures,
+    self, BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, PictureFlags, RecipeFlags,
 };
 use super::output::{self, Failure, Status};
 use super::{progress, similarity};
@@ -22,9 +22,8 @@ use crate::util::writing;
 pub struct Run {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
-    /// Pictures, and folders of them [default for a sample: its own]
-    #[arg(value_name = "PICTURE|FOLDER")]
-    pictures: Vec<PathBuf>,
+    #[command(flatten)]
+    pictures: PictureFlags,
     /// Save each picture's raw outputs, mask or image, and view in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -49,8 +48,7 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?);
-        let (pictures, not_found) =
-            find_pictures(&self.model, &self.pictures, self.out.as_deref())?;
+        let (pictures, not_found) = self.pictures.find(&self.model, self.out.as_deref())?;
         self.out.as_deref().map(writing::create_folder).transpose()?;
         let out = self.out.clone().map(|path| {
             let guard = self.overwrite.guard(&self.recipe, &choices);
@@ -119,7 +117,8 @@ impl Run {
         }
         let line = outcome.and_then(|outcome| to_json(setup, picture, &outcome));
         let line = line.unwrap_or_else(|error| {
-            let line = json!({"picture": picture.to_string(), "error": error.to_string()});
+            let mut line = picture.to_json();
+            line["error"] = error.to_string().into();
             report_failure(picture, error);
             line
         });
@@ -158,11 +157,8 @@ impl Run {
     }
 }
 
-fn report_failure(picture: &PictureSource, mut error: Error) {
-    if !error.cause.contains(&picture.to_string()) {
-        error.cause = format!("{picture}: {}", error.cause);
-    }
-    output::report(&error);
+fn report_failure(picture: &PictureSource, error: Error) {
+    output::report(&error.about(&picture.to_string()));
 }
 
 /// What all the results rest on, as one of them shows it.
@@ -196,8 +192,7 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
     let model = setup.model()?;
     let Stats { min, max, mean, .. } = outcome.postprocessed.stats;
     let prediction = outcome.prediction()?;
-    let mut line = json!({
-        "picture": picture.to_string(),
+    let facts = json!({
         "view": outcome.postprocessed.view.value(),
         // A script for a model that was once shown as a plain tensor still finds this key.
         "tensor": {"min": json_number(min), "max": json_number(max), "mean": json_number(mean)},
@@ -213,6 +208,10 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
         "device": model.loaded.device,
         "batch": outcome.inference.batch,
         "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile), });
+    let mut line = picture.to_json();
+    for (key, value) in facts.as_object().into_iter().flatten() {
+        line[key] = value.clone();
+    }
     add_result(&mut line, prediction);
     let companion = |(name, prediction): &(String, Arc<dyn Prediction>)| {
         let mut object = json!({"output": name});

@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -14,6 +14,13 @@ pub struct Window {
     /// A model, and pictures or folders of them, to open in the window
     #[arg(value_name = "MODEL|PICTURE|FOLDER")]
     paths: Vec<PathBuf>,
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
+    /// classes, or a folder of masks or of folders named for classes
+    #[arg(long, value_name = "PATH")]
+    truth: Option<PathBuf>,
+    /// Of a video, take only each Nth frame
+    #[arg(long, value_name = "N")]
+    every: Option<NonZeroUsize>,
     #[command(flatten)]
     recipe: RecipeFlags,
     #[command(flatten)]
@@ -34,6 +41,8 @@ impl Window {
         Ok(Launch {
             flags: self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?),
             paths: self.paths,
+            truth: self.truth,
+            every: self.every,
             host: self.host.host()?,
             settings_folder: Settings::usual_folder(),
             has_desktop_dialogs: true,

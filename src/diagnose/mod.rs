@@ -7,12 +7,13 @@ mod explain;
 mod input;
 mod label_order;
 mod ranking;
+pub mod scores;
 mod single;
 mod totals;
 
 pub use self::across::{SamenessCheck, batch_limit};
 pub use self::comparison::{Comparison, Side};
-pub use self::explain::{Explanation, Intent, explain_input, explain_output};
+pub use self::explain::{Difference, Explanation, Intent, explain_input, explain_output};
 pub use self::input::{contradictions, input_findings, transparency};
 pub use self::label_order::{label_order, labels_unrelated};
 pub use self::ranking::{Merit, Record, Scoring, Standing};

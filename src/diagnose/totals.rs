@@ -37,8 +37,8 @@ impl ComparisonTotals {
 
     pub fn add_score(&mut self, score: &Score) {
         self.against_truth.add(score.metric);
-        self.confusions.extend(score.confusion);
-        for overlap in &score.by_class {
+        self.confusions.extend(score.confusion());
+        for overlap in score.by_class() {
             match self.by_class.binary_search_by_key(&overlap.class, |known| known.class) {
                 Ok(known) => {
                     self.by_class[known].intersection += overlap.intersection;

@@ -127,6 +127,13 @@ fn nearest_recipe(subject: &Subject) -> Result<(Recipe, Vec<String>)> {
             recipe.std = Some(one_std);
         });
     }
+    if let Some(region) = wanted.region {
+        let rectangle = region.to_string().replace(',', ":");
+        let why = format!(
+            "nvinfer takes the whole frame. Cut the region before it, with nvvideoconvert src-crop={rectangle}."
+        );
+        depart(&why, &|recipe| recipe.region = None);
+    }
     if wanted.fit == Fit::Crop {
         let why = "nvinfer cannot crop the centre, and stretches instead. Crop before it, with \
                    nvvideoconvert.";

@@ -105,29 +105,30 @@ fn preprocessing(subject: &Subject) -> Value {
         .map(|(input, bound)| extra_input(subject, input, &bound.tensor))
         .collect();
     json!({
-        "recipe": recipe,
-        "size": recipe.size.map(|size| [size.width, size.height]),
-        "limits": needs_limits.then_some(limits),
-        "pads_least": pads_least,
-        "rules": rules(recipe),
-        "channel_names": recipe.channels.names(),
-        "is_divided": is_divided,
-        "mean": listed(0, 0.0),
-        "std": listed(1, 1.0).filter(|_| is_divided),
-        "input": {
-            "name": input.tensor.name,
-            "dtype": input.tensor.dtype,
-            "shape": shape_in_words(&input.shape(Size::new(sides[0], sides[1]), recipe.channels.count(), recipe.layout), sides),
-            "has_batch_axis": input.has_batch_axis(),
-            "integer_range": match input.tensor.dtype {
-                DType::Uint8 => Some([0, 255]),
-                DType::Int8 => Some([-128, 127]),
-                dtype => (!dtype.is_float()).then_some([-32768, 32767]),
-            },
-        },
-        "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
-        "extra_inputs": extra_inputs,
-    })
+           "recipe": recipe,
+    "region": recipe.region.map(|region| region.xyxy().map(|at| at as usize)),
+           "size": recipe.size.map(|size| [size.width, size.height]),
+           "limits": needs_limits.then_some(limits),
+           "pads_least": pads_least,
+           "rules": rules(recipe),
+           "channel_names": recipe.channels.names(),
+           "is_divided": is_divided,
+           "mean": listed(0, 0.0),
+           "std": listed(1, 1.0).filter(|_| is_divided),
+           "input": {
+               "name": input.tensor.name,
+               "dtype": input.tensor.dtype,
+               "shape": shape_in_words(&input.shape(Size::new(sides[0], sides[1]), recipe.channels.count(), recipe.layout), sides),
+               "has_batch_axis": input.has_batch_axis(),
+               "integer_range": match input.tensor.dtype {
+                   DType::Uint8 => Some([0, 255]),
+                   DType::Int8 => Some([-128, 127]),
+                   dtype => (!dtype.is_float()).then_some([-32768, 32767]),
+               },
+           },
+           "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
+           "extra_inputs": extra_inputs,
+       })
 }
 
 /// The recipe's finer rules, with each default filled in.
@@ -229,6 +230,7 @@ fn postprocessing(subject: &Subject) -> Value {
     facts["result"] = json!(program.result);
     facts["output"] = json!(subject.output);
     facts["uses_labels"] = json!(program.uses_labels);
+    facts["is_placed"] = json!(program.is_placed);
     facts["saves_files"] = json!(program.saves_files);
     facts["labels"] =
         (0..labels.count()).map(|class| labels.get(class).unwrap_or_default()).collect();

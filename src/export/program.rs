@@ -193,6 +193,10 @@ fn caveats(subject: &Subject) -> Vec<String> {
             recipe.exif == Exif::Ignore && subject.program.is_placed,
             "Results are in the pixels of the picture as stored, not turned upright.",
         ),
+        (
+            recipe.exif == Exif::Ignore && recipe.region.is_some(),
+            "The region is cut from the picture as stored, not turned upright.",
+        ),
     ];
     let of_inputs = recipe.input.iter().filter_map(|(name, source)| match source {
         InputSource::Noise(_) => {

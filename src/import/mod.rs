@@ -9,6 +9,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod timm;
+pub mod truth;
 mod ultralytics;
 
 use std::path::{Path, PathBuf};

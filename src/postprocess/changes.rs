@@ -1,4 +1,4 @@
-//! What differs between two predictions for one picture, drawn on that picture.
+//! What differs between two predictions for one picture, or between one and the truth, drawn on that picture.
 
 use super::Scene;
 use super::colours::Colour;
@@ -18,14 +18,27 @@ pub enum ChangeKind {
     /// It is in both, but has moved or has another class.
     Altered,
     Same,
+    /// It agrees with the truth.
+    Hit,
 }
 
 impl ChangeKind {
+    pub fn colour_name(self) -> &'static str {
+        match self {
+            Self::Lost => "Red",
+            Self::Gained => "Blue",
+            Self::Altered => "Yellow",
+            Self::Hit => "Green",
+            Self::Same => "Grey",
+        }
+    }
+
     pub fn colour(self) -> Colour {
         match self {
             Self::Lost => [0xf2, 0x4b, 0x2a],
             Self::Gained => [0x3d, 0xb8, 0xff],
             Self::Altered => [0xf0, 0xe4, 0x42],
+            Self::Hit => [0x2f, 0xd0, 0x8a],
             Self::Same => [0xd0, 0xd0, 0xd0],
         }
     }

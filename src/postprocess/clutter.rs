@@ -30,6 +30,12 @@ impl Bounds {
         self.overlap(self)
     }
 
+    /// Moved down by so many times its height.
+    fn lowered_by(self, heights: f32) -> Self {
+        let by = heights * (self.max[1] - self.min[1]);
+        Self { min: [self.min[0], self.min[1] + by], max: [self.max[0], self.max[1] + by] }
+    }
+
     fn overlap(self, other: Self) -> f32 {
         let along = |axis: usize| {
             (self.max[axis].min(other.max[axis]) - self.min[axis].max(other.min[axis])).max(0.0)
@@ -38,8 +44,9 @@ impl Bounds {
     }
 }
 
-/// Chooses among `tags`, each with its row and its place. The best rows come first, and a tag is
-/// left out if it would cover another tag or hide another row's shape. Zooming in makes room.
+/// Chooses among `tags`, each with its row and its place. The best rows come first, and a tag
+/// that would cover another tag or hide another row's shape moves down into its own, or else is left
+/// out. Zooming in makes room.
 pub fn legible_tags<T>(
     mut tags: Vec<(usize, Bounds, T)>,
     overlays: &[Overlay],
@@ -61,11 +68,23 @@ pub fn legible_tags<T>(
         if shown.len() == MOST_TAGS || room <= 0.0 {
             break;
         }
-        let hides = |&(other_row, shape): &(usize, Bounds)| {
-            other_row != row && place.overlap(shape) > HIDDEN_FROM * shape.area()
+        let is_free = |place: &Bounds| {
+            let hides = |&(other_row, shape): &(usize, Bounds)| {
+                other_row != row && place.overlap(shape) > HIDDEN_FROM * shape.area()
+            };
+            shown.iter().all(|(other, _)| place.overlap(*other) == 0.0) && !shapes.iter().any(hides)
         };
-        if shown.iter().all(|(other, _)| place.overlap(*other) == 0.0) && !shapes.iter().any(hides)
-        {
+        let is_small_in_own_shape = |place: &Bounds| {
+            let own = shapes.iter().find(|(own_row, _)| *own_row == row);
+            own.is_some_and(|(_, own)| {
+                place.overlap(*own) > 0.0 && place.area() < HIDDEN_FROM * own.area()
+            })
+        };
+        let lower = [1.0, 2.0]
+            .map(|lines| place.lowered_by(lines))
+            .into_iter()
+            .filter(is_small_in_own_shape);
+        if let Some(place) = [place].into_iter().chain(lower).find(is_free) {
             room -= place.area();
             shown.push((place, tag));
         }

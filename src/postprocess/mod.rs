@@ -19,7 +19,7 @@ mod evidence;
 mod finding;
 mod hints;
 mod labels;
-mod metric;
+pub mod metric;
 mod output;
 mod prediction;
 mod program;
@@ -32,7 +32,7 @@ mod similarity;
 mod skeleton;
 mod table;
 pub mod tasks;
-mod truth;
+pub mod truth;
 
 use std::cmp::Reverse;
 
@@ -58,7 +58,7 @@ pub use self::scene::{Base, ColourScale, Overlay, OverlayStyle, Scene};
 pub use self::table::{Cell, Row, Swatch, Table, json_number};
 use self::tasks::Detail;
 pub use self::tasks::{Decoding, DecodingEdits, View};
-pub use self::truth::{ClassOverlap, PictureTruth, Score};
+pub use self::truth::{Annotation, ClassOverlap, Counts, PictureTruth, Score};
 use crate::basis::Setting;
 use crate::error::{Error, ErrorKind, Result};
 use crate::tensor::Named;

@@ -112,7 +112,13 @@ pub trait Prediction: Any + Debug + Send + Sync {
     /// How right it is. `None` if the truth is not known, and an error if it is for another kind of
     /// result.
     fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
-        truth.refuse_mask().map(|()| None)
+        truth.unused()
+    }
+
+    /// Its hits, misses and false alarms, with any raster painted at `size`. `None` if there is
+    /// nothing to draw.
+    fn against_truth(&self, _truth: &PictureTruth, _size: Size) -> Result<Option<Changes>> {
+        Ok(None)
     }
 
     /// What it says for the recipe that led to it.

@@ -51,7 +51,7 @@ impl Alteration {
         } else {
             Shared::new(with_raster!(&*picture.pixels, raster => map self.alter(raster)))
         };
-        Picture { pixels, exif_tag: picture.exif_tag, stored_as: picture.stored_as.clone() }
+        Picture { pixels, ..picture.clone() }
     }
 
     fn alter<T: Level>(self, raster: &Raster<T>) -> Raster<T> {

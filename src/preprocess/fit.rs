@@ -7,7 +7,7 @@ use super::orientation::Orientation;
 use super::raster::{Level, Pixels, Raster, with_raster};
 use super::{
     Alpha, Channels, Exif, Fit, MultipleRounding, PadWith, Picture, PictureInput, Placement,
-    Recipe, Resizer, Size,
+    Recipe, Region, Resizer, Size,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{Shared, check_memory};
@@ -20,6 +20,8 @@ pub struct Fitting {
     colours: Channels,
     alpha: Alpha,
     pad: PadWith,
+    /// The region that was asked for, which may reach beyond the picture.
+    wanted: Option<Region>,
 }
 
 /// The picture at the input's size, still in its stored levels and RGB order.
@@ -35,10 +37,15 @@ impl Fitting {
             Exif::Apply => Orientation::default(),
             Exif::Ignore => Orientation::from_exif(picture.exif_tag),
         };
-        let source = upright_from_source.turned(picture.size());
+        let wanted = recipe.region.filter(|_| picture.takes_region);
+        let region = wanted.and_then(|wanted| wanted.inside(picture.size()));
+        let region = region.unwrap_or(Region::all_of(picture.size()));
+        let source = upright_from_source.turned(region.size);
         Self {
             placement: place(source, recipe, &input.limits(recipe.layout))
-                .unturned_by(upright_from_source),
+                .unturned_by(upright_from_source)
+                .of_region(region, picture.size()),
+            wanted,
             resizer: recipe.resizer,
             colours: if recipe.channels == Channels::Bgr { Channels::Rgb } else { recipe.channels },
             alpha: recipe.alpha,
@@ -46,7 +53,22 @@ impl Fitting {
         }
     }
 
+    /// The region that was asked for, if only a part of it lies in the picture.
+    pub fn cut_region(&self) -> Option<Region> {
+        self.wanted.filter(|&wanted| wanted != self.placement.region)
+    }
+
     pub fn apply(&self, picture: &Picture) -> Result<Fitted> {
+        if let Some(wanted) = self.wanted.filter(|wanted| wanted.inside(picture.size()).is_none()) {
+            return Err(Error::new(
+                ErrorKind::Choice,
+                format!(
+                    "The region {wanted} lies outside the picture, which is {}.",
+                    picture.size()
+                ),
+                "Choose a region inside it, or none.",
+            ));
+        }
         let input = self.placement.input;
         if input.pixels() > Size::MAX_PIXELS {
             return Err(Error::new(
@@ -63,7 +85,10 @@ impl Fitting {
 
     fn fit<T: Level>(&self, upright: &Raster<T>) -> Result<Raster<T>> {
         let placement = &self.placement;
-        let source = upright.turned(placement.upright_from_source.inverse());
+        let part =
+            (placement.region.size != upright.size).then(|| placement.region.cut_from(upright));
+        let source =
+            part.as_ref().unwrap_or(upright).turned(placement.upright_from_source.inverse());
         let source = source.converted(self.colours, self.alpha);
         let visible = source.resized(self.resizer, placement.window())?;
         if visible.size == placement.input {

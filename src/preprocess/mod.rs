@@ -22,11 +22,14 @@ mod raster;
 mod raw_input;
 mod recipe;
 mod recipe_file;
+mod recipe_values;
+mod region;
 mod resize;
 mod rules;
 mod size;
 mod taps;
 mod variation;
+pub mod video;
 mod wording;
 
 pub use alteration::Alteration;
@@ -38,12 +41,12 @@ pub use guess::{RecipeBasis, RecipeGuess};
 pub use input::PictureInput;
 pub use input_source::{InputSource, Measure};
 pub use picture::Picture;
-pub use picture_source::{PictureSource, PicturesFound};
+pub use picture_source::{PictureSource, PicturesFound, files_below};
 pub use placement::Placement;
 pub use raster::{Pixels, Raster};
-pub use recipe::{
-    Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Recipe, RecipeEdits, Resizer,
-};
+pub use recipe::{Recipe, RecipeEdits};
+pub use recipe_values::{Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Resizer};
+pub use region::Region;
 pub use rules::{CropRounding, FitRules, KeepRatio, MultipleRounding, PadWith, Rounding};
 pub use size::Size;
 pub use variation::Variation;

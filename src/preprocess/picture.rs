@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::orientation::Orientation;
 use super::rare_tiff::RareTiff;
 use super::raster::{Pixels, with_raster};
-use super::{PictureSource, Size};
+use super::{PictureSource, Region, Size, video};
 use crate::error::{Error, ErrorKind, Result, catching_panics};
 use crate::util::{Shared, check_memory, files};
 
@@ -19,13 +19,15 @@ const LARGE_PIXELS: usize = 64 << 20;
 static LARGE_DECODING: Mutex<()> = Mutex::new(());
 
 /// A decoded picture, turned upright.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Picture {
     pub pixels: Shared<Pixels>,
     /// The EXIF orientation tag: 1 if the file was stored upright.
     pub exif_tag: u8,
     /// Says how the file stored it, as in `JPEG, 8-bit RGB`.
     pub stored_as: String,
+    /// Whether a recipe's region is meant for it, as it is for the user's own pictures.
+    pub takes_region: bool,
 }
 
 impl Picture {
@@ -41,6 +43,9 @@ impl Picture {
                 let file = File::open(path).map_err(|error| Error::unreadable(path, &error))?;
                 read(BufReader::new(file), source)
             }
+            PictureSource::Frame(frame) => {
+                Ok(Self::new(DynamicImage::from(video::read(frame)?).into(), 1, "Video"))
+            }
             PictureSource::Sample(picture) => read(Cursor::new(picture.bytes()), source),
             PictureSource::Pasted { image, .. } => {
                 Ok(Self::new(DynamicImage::from(RgbaImage::clone(image)).into(), 1, "Clipboard"))
@@ -49,7 +54,23 @@ impl Picture {
     }
 
     pub fn built_in(pixels: image::RgbImage) -> Self {
-        Self::new(DynamicImage::from(pixels).into(), 1, "Built in")
+        Self::new(DynamicImage::from(pixels).into(), 1, "Built in").whole()
+    }
+
+    /// The same picture, to be fed whole whatever the recipe's region.
+    #[must_use]
+    pub fn whole(self) -> Self {
+        Self { takes_region: false, ..self }
+    }
+
+    /// The part that a recipe with this region feeds, as a picture of its own.
+    #[must_use]
+    pub fn cut_to(&self, region: Option<Region>) -> Self {
+        let region = region.filter(|_| self.takes_region).and_then(|own| own.inside(self.size()));
+        let Some(region) = region else { return self.clone() };
+        let pixels =
+            Shared::new(with_raster!(&*self.pixels, raster => map region.cut_from(raster)));
+        Self { pixels, ..self.clone() }.whole()
     }
 
     fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
@@ -59,6 +80,7 @@ impl Picture {
         Self {
             pixels: Shared::new(pixels),
             exif_tag,
+            takes_region: true,
             stored_as: format!("{container}, {depth}-bit {colours}"),
         }
     }

@@ -1,11 +1,13 @@
 //! Where pictures are, and finding them in folders.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 
 use super::Picture;
+use super::video::{self, Frame};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ModelSource;
 use crate::samples::{Sample, SamplePicture};
@@ -18,15 +20,18 @@ const MAX_FILES: usize = 100_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PictureSource {
     File(PathBuf),
+    Frame(Frame),
     Sample(SamplePicture),
     Pasted { number: usize, image: Shared<RgbaImage> },
 }
 
 impl PictureSource {
-    /// The path may be a file's, or name one of the samples' pictures.
+    /// The path may be a file's, or name a video's frame or one of the samples' pictures.
     pub fn named(path: &Path) -> Self {
-        SamplePicture::named(path.as_os_str())
-            .map_or_else(|| Self::File(path.to_owned()), Self::Sample)
+        let sample = SamplePicture::named(path.as_os_str()).map(Self::Sample);
+        sample
+            .or_else(|| Frame::named(path).map(Self::Frame))
+            .unwrap_or_else(|| Self::File(path.to_owned()))
     }
 
     /// Returns a photo for a model that was given none.
@@ -36,12 +41,36 @@ impl PictureSource {
     }
 
     pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::File(path) = self { Some(path) } else { None }
+        match self {
+            Self::File(path) => Some(path),
+            Self::Frame(frame) => Some(&frame.path),
+            Self::Sample(_) | Self::Pasted { .. } => None,
+        }
+    }
+
+    pub fn frame(&self) -> Option<&Frame> {
+        if let Self::Frame(frame) = self { Some(frame) } else { None }
+    }
+
+    /// Whether the two are frames of one video.
+    pub fn shares_video_with(&self, other: &Self) -> bool {
+        self.frame().zip(other.frame()).is_some_and(|(own, other)| own.path == other.path)
+    }
+
+    /// The keys that name it in JSON. A frame has its video's path, and its own number beside that.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Frame(frame) => {
+                serde_json::json!({"picture": frame.path.display().to_string(), "frame": frame.number})
+            }
+            _ => serde_json::json!({"picture": self.to_string()}),
+        }
     }
 
     pub fn name(&self) -> String {
         match self {
             Self::File(path) => files::name_of(path),
+            Self::Frame(frame) => format!("{}#{}", files::name_of(&frame.path), frame.number),
             Self::Sample(picture) => picture.name().to_owned(),
             Self::Pasted { number, .. } => format!("pasted-{number}"),
         }
@@ -49,7 +78,10 @@ impl PictureSource {
 
     /// Returns the name without its extension.
     pub fn stem(&self) -> String {
-        files::stem_of(self.name().as_ref())
+        match self {
+            Self::Frame(frame) => format!("{}-{:06}", files::stem_of(&frame.path), frame.number),
+            _ => files::stem_of(self.name().as_ref()),
+        }
     }
 }
 
@@ -57,6 +89,7 @@ impl fmt::Display for PictureSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
+            Self::Frame(frame) => write!(f, "{}#{}", frame.path.display(), frame.number),
             Self::Sample(picture) => write!(f, "sample:{}/{}", picture.sample, picture.name()),
             Self::Pasted { .. } => f.write_str(&self.name()),
         }
@@ -75,6 +108,12 @@ pub struct PicturesFound {
     pub results: usize,
     /// Why each of the folders further down that could not be read was left out.
     pub unreadable: Vec<Error>,
+    /// How far apart the frames are that are taken from a video, if not all are.
+    pub every: Option<NonZeroUsize>,
+    /// The number of videos in folders that have pictures too.
+    pub videos_passed_over: usize,
+    /// The number of animated GIFs of which only the first frame is taken.
+    pub still_gifs: usize,
 }
 
 impl PicturesFound {
@@ -84,27 +123,46 @@ impl PicturesFound {
             self.pictures.extend(sample.pictures().map(PictureSource::Sample));
         } else if path.is_dir() {
             self.add_folder(path)?;
+        } else if video::recognizes(path) && !Picture::recognizes(path) {
+            self.add_video(path)?;
+        } else if video::is_animated_gif(path) {
+            // Its first frame needs no ffmpeg.
+            if self.add_video(path).is_err() {
+                self.still_gifs += 1;
+                self.pictures.push(PictureSource::File(path.to_owned()));
+            }
         } else {
             self.pictures.push(PictureSource::named(path));
         }
         Ok(())
     }
 
+    fn add_video(&mut self, path: &Path) -> Result<()> {
+        let frames = Frame::all_of(path, self.every.unwrap_or(NonZeroUsize::MIN))?;
+        self.pictures.extend(frames.into_iter().map(PictureSource::Frame));
+        Ok(())
+    }
+
+    /// One video can outnumber all of a folder's pictures, so videos are taken only where there are none.
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let mut paths = Vec::new();
         self.passed_over += collect_files(folder, &mut paths, &mut self.unreadable)?;
-        if paths.len() > MAX_FILES {
-            let limit = text::grouped(MAX_FILES);
-            return Err(Error::new(
-                ErrorKind::Choice,
-                format!("There are more than {limit} files in {}.", folder.display()),
-                "Choose a folder inside it.",
-            ));
-        }
-        paths.sort_by(|a, b| files::natural_order(a, b));
+        sort_if_not_too_many(folder, &mut paths)?;
         let (pictures, others): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|path| Picture::recognizes(path));
+        let (videos, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|path| video::recognizes(path));
         self.passed_over += others.len();
+        if pictures.is_empty() && !videos.is_empty() {
+            let failures =
+                Vec::from_iter(videos.iter().filter_map(|path| self.add_video(path).err()));
+            self.unreadable.extend(failures);
+            return Ok(());
+        }
+        self.videos_passed_over += videos.len();
+        let is_animated =
+            |path: &&PathBuf| files::has_ending(path, &["gif"]) && video::is_animated_gif(path);
+        self.still_gifs += pictures.iter().filter(is_animated).count();
         let (results, others): (Vec<_>, Vec<_>) =
             pictures.into_iter().partition(|path| self.is_result(path, folder));
         // A folder of nothing but results was named on purpose.
@@ -136,8 +194,45 @@ impl PicturesFound {
         let counts = [(self.passed_over, "with no picture"), (self.results, "among saved results")];
         let sentence =
             |(count, why)| format!("Passed over {} {why}.", text::counted(count, "file"));
-        counts.into_iter().filter(|(count, _)| *count > 0).map(sentence).collect()
+        let mut remarks =
+            Vec::from_iter(counts.into_iter().filter(|(count, _)| *count > 0).map(sentence));
+        if self.videos_passed_over > 0 {
+            let videos = text::counted(self.videos_passed_over, "video");
+            remarks.push(format!(
+                "Passed over {videos} among pictures. A video is read if it is named itself."
+            ));
+        }
+        if self.still_gifs > 0 {
+            let gifs = text::counted(self.still_gifs, "animated GIF");
+            remarks.push(format!("Took only the first frame of {gifs}. All are read if it is named itself, and ffmpeg is installed."));
+        }
+        if self.every.is_some() && self.pictures.iter().all(|picture| picture.frame().is_none()) {
+            remarks.push("There is no video to skip frames of, so every picture is taken.".into());
+        }
+        remarks
     }
+}
+
+/// The files in and below a folder that are not hidden, by name. All must be readable.
+pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut unreadable = Vec::new();
+    let mut paths = Vec::new();
+    collect_files(folder, &mut paths, &mut unreadable)?;
+    sort_if_not_too_many(folder, &mut paths)?;
+    unreadable.pop().map_or(Ok(paths), Err)
+}
+
+fn sort_if_not_too_many(folder: &Path, paths: &mut [PathBuf]) -> Result<()> {
+    if paths.len() > MAX_FILES {
+        let limit = text::grouped(MAX_FILES);
+        return Err(Error::new(
+            ErrorKind::Choice,
+            format!("There are more than {limit} files in {}.", folder.display()),
+            "Choose a folder inside it.",
+        ));
+    }
+    paths.sort_by(|a, b| files::natural_order(a, b));
+    Ok(())
 }
 
 /// Collects the files in and below a folder that are not hidden, until there are too many. Returns

@@ -3,14 +3,16 @@
 use std::ops::Range;
 
 use super::orientation::Orientation;
-use super::{CropRounding, PadAlign, Size};
+use super::{CropRounding, PadAlign, Region, Size};
 
 /// Maps between the upright picture's pixels and the input's. In both, a pixel's centre is at .5.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     /// The upright picture.
     pub picture: Size,
-    /// The source is the picture as the model gets it. It is upright too, unless EXIF is ignored.
+    /// The part of it that is fed.
+    pub region: Region,
+    /// The source is that part as the model gets it. It is upright too, unless EXIF is ignored.
     pub upright_from_source: Orientation,
     /// The source after scaling.
     pub scaled: Size,
@@ -40,7 +42,14 @@ impl Window {
 impl Placement {
     pub fn stretch(source: Size, input: Size) -> Self {
         let upright_from_source = Orientation::default();
-        Self { picture: source, upright_from_source, scaled: input, offset: [0, 0], input }
+        Self {
+            picture: source,
+            region: Region::all_of(source),
+            upright_from_source,
+            scaled: input,
+            offset: [0, 0],
+            input,
+        }
     }
 
     /// Follows torchvision's `Resize` and `CenterCrop`, which round sizes down and offsets to even.
@@ -76,11 +85,26 @@ impl Placement {
     /// Returns the same placement, of a source that `upright_from_source` would turn upright.
     #[must_use]
     pub fn unturned_by(self, upright_from_source: Orientation) -> Self {
-        Self { picture: upright_from_source.turned(self.picture), upright_from_source, ..self }
+        let picture = upright_from_source.turned(self.picture);
+        Self { picture, region: Region::all_of(picture), upright_from_source, ..self }
+    }
+
+    /// Returns the same placement, of a source that is only a region of its picture.
+    #[must_use]
+    pub fn of_region(self, region: Region, picture: Size) -> Self {
+        Self { picture, region, ..self }
+    }
+
+    /// Returns the source's corner in the whole picture, when that is turned as the source is.
+    pub fn source_corner(&self) -> [f64; 2] {
+        let [left, top, right, bottom] = self.region.xyxy();
+        let [first, second] = [[left, top], [right, bottom]]
+            .map(|corner| self.upright_from_source.source_point(corner, self.picture));
+        [0, 1].map(|axis| first[axis].min(second[axis]))
     }
 
     pub fn source(&self) -> Size {
-        self.upright_from_source.turned(self.picture)
+        self.upright_from_source.turned(self.region.size)
     }
 
     /// Returns the part of the scaled source that lands inside the input.
@@ -114,13 +138,15 @@ impl Placement {
     }
 
     pub fn input_from_picture(&self, point: [f64; 2]) -> [f64; 2] {
-        self.input_from_source(self.upright_from_source.source_point(point, self.picture))
+        let in_region = [0, 1].map(|i| point[i] - self.region.corner[i] as f64);
+        self.input_from_source(self.upright_from_source.source_point(in_region, self.region.size))
     }
 
     pub fn picture_from_input(&self, point: [f64; 2]) -> [f64; 2] {
         let scale = self.scale();
         let in_source = [0, 1].map(|i| (point[i] - self.offset[i] as f64) / scale[i]);
-        self.upright_from_source.inverse().source_point(in_source, self.source())
+        let in_region = self.upright_from_source.inverse().source_point(in_source, self.source());
+        [0, 1].map(|i| in_region[i] + self.region.corner[i] as f64)
     }
 }
 

@@ -18,7 +18,7 @@ impl FromStr for Variation {
     fn from_str(text: &str) -> Result<Self, String> {
         let (key, values) =
             text.split_once('=').ok_or("write KEY=A,B, such as channels=rgb,bgr")?;
-        if matches!(key, "mean" | "std" | "input") {
+        if matches!(key, "mean" | "std" | "input" | "region") {
             return Err(format!(
                 "the values of {key} hold commas: give --recipe once for each instead"
             ));

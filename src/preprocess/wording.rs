@@ -21,10 +21,14 @@ impl Recipe {
     /// differ from the first.
     pub fn labels(recipes: &[&Self]) -> Vec<String> {
         let all = Vec::from_iter(recipes.iter().map(|recipe| recipe.fields()));
-        let varied: HashSet<_> = recipes.iter().flat_map(|own| own.differences_from(recipes[0])).collect();
+        let varied: HashSet<_> =
+            recipes.iter().flat_map(|own| own.differences_from(recipes[0])).collect();
         let label = |(position, own): (usize, &Map<String, Value>)| {
-            let others = if position > 0 && varied.len() > MOST_VARIED { &all[..1] } else { &all[..] };
-            let differing = own.iter().filter(|(key, value)| others.iter().any(|other| other.get(*key) != Some(value)));
+            let others =
+                if position > 0 && varied.len() > MOST_VARIED { &all[..1] } else { &all[..] };
+            let differing = own
+                .iter()
+                .filter(|(key, value)| others.iter().any(|other| other.get(*key) != Some(value)));
             let words = text::joined(differing.map(|(key, value)| in_words(key, value)), ", ");
             if words.is_empty() { "The usual".to_owned() } else { words }
         };
@@ -65,6 +69,7 @@ impl Recipe {
 fn part_of(key: &str) -> &'static str {
     match key {
         "size" | "multiple" | "multiple-rounding" => "Size",
+        "region" => "Region",
         "resizer" => "Resizer",
         "channels" => "Channels",
         "layout" => "Layout",
@@ -87,6 +92,7 @@ fn in_words(key: &str, value: &Value) -> String {
         "layout" => label::<Layout>(&word),
         "normalize" => label::<Normalize>(&word),
         "pad-align" => label::<PadAlign>(&word),
+        "region" => format!("Region {}", word.replace(',', " ")),
         "multiple" => format!("Multiple {word}"),
         "crop-fraction" => format!("Keep {word}"),
         "pad" => format!("Padding {word}"),

@@ -103,6 +103,17 @@ impl Batch<'_> {
     /// Calls `report` with each picture's position and outcome, in order.
     /// One picture's failure never stops the others.
     pub fn run(&self, mut report: impl FnMut(usize, Result<Outcome>)) -> Result<Tally> {
+        self.run_while(|position, outcome| {
+            report(position, outcome);
+            true
+        })
+    }
+
+    /// The same, until `report` returns false.
+    pub fn run_while(
+        &self,
+        mut report: impl FnMut(usize, Result<Outcome>) -> bool,
+    ) -> Result<Tally> {
         self.setup.preprocessor.check_extra_inputs()?;
         let mut stems = Vec::new();
         if let Some(out) = self.out {
@@ -134,7 +145,9 @@ impl Batch<'_> {
                 self.cancel.check()?;
                 for (position, outcome) in (first..).zip(outcomes) {
                     tally.add(&outcome);
-                    report(position, outcome);
+                    if !report(position, outcome) {
+                        return Ok(tally);
+                    }
                 }
             }
             if let Some(out) = self.out {

@@ -60,6 +60,13 @@ impl Choices {
         }
     }
 
+    /// Pins the current recipe. Unless there is a reference, later changes are measured from it.
+    pub fn pin_current(&mut self) {
+        self.pin(self.recipe.clone());
+        self.reference =
+            self.reference.or_else(|| self.pins.iter().position(|pin| *pin == self.recipe));
+    }
+
     pub fn unpin(&mut self, pin: usize) {
         if pin < self.pins.len() {
             self.pins.remove(pin);

@@ -26,7 +26,9 @@ pub struct Document {
     pub against: Option<PathBuf>,
     /// What runs the `against` model, if that was chosen.
     pub against_backend: Option<Backend>,
-    pub true_masks: Option<PathBuf>,
+    /// A truth of any kind, under the key that masks have.
+    #[serde(rename = "true-masks")]
+    pub truth: Option<PathBuf>,
     pub tensor: Option<PathBuf>,
     pub page: Option<Page>,
     pub selected: usize,
@@ -140,7 +142,7 @@ impl Document {
             }
         };
         let labels = self.choices.labels.as_mut().and_then(|labels| labels.file.as_mut());
-        let singles = [&mut self.model, &mut self.against, &mut self.true_masks, &mut self.tensor];
+        let singles = [&mut self.model, &mut self.against, &mut self.truth, &mut self.tensor];
         for path in singles.into_iter().flatten().chain(&mut self.pictures).chain(labels) {
             change(path);
         }

@@ -2,12 +2,13 @@
 
 use std::borrow::Borrow;
 
-use super::{Outcome, Preprocessor};
+use super::{Outcome, Preprocessed, Preprocessor};
 use crate::diagnose::{Explanation, Intent, explain_input, explain_output};
+use crate::error::Result;
 use crate::postprocess::guess_layout;
-use crate::preprocess::{Picture, RecipeEdits};
-use crate::tensor::{Named, Saved};
-use crate::util::text;
+use crate::preprocess::{Fitting, InputTensor, Picture, PictureInput, RecipeEdits, Size};
+use crate::tensor::{Grid, Named, Saved, Stats};
+use crate::util::{Shared, text};
 
 pub struct Explained {
     pub explanation: Explanation,
@@ -26,6 +27,7 @@ impl Explained {
         preprocessor: &Preprocessor,
         run: impl FnOnce() -> Option<O>,
     ) -> Option<Self> {
+        let picture = &picture.cut_to(preprocessor.recipe.region);
         let intent = Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input };
         let as_input = explain_input(saved, &intent).map(|mut explanation| Self {
             perhaps_right: doubt_defaults(&mut explanation, preprocessor),
@@ -93,6 +95,41 @@ impl Explained {
         };
         format!("This is {what} for {picture}, {found}.{rough}")
     }
+}
+
+/// The user's values in the intended shape if they are as many, and else in their own.
+pub fn as_model_gets_it(
+    explanation: &Explanation,
+    picture: &Picture,
+    input: &PictureInput,
+    intended: &Preprocessed,
+) -> Result<Preprocessed> {
+    let Explanation { recipe, item, .. } = explanation;
+    let own_fit = Fitting::new(picture, recipe, input).apply(picture)?;
+    let size = own_fit.placement.input;
+    let channels = recipe.channels.count();
+    let (grid, shape) = if item.len() == intended.input.tensor.len() {
+        (intended.input.grid, intended.input.tensor.shape().to_vec())
+    } else {
+        let grid = Grid { layout: recipe.layout, channels, height: size.height, width: size.width };
+        (grid, input.shape(size, channels, recipe.layout))
+    };
+    let has_own_size = size == Size::new(grid.width, grid.height);
+    let fitted = if has_own_size { Shared::new(own_fit) } else { intended.fitted.clone() };
+
+    // It is drawn on the intended one's scale, unless it would then be too dim or too bright to see.
+    let Stats { min, max, .. } = Stats::of(&item.to_f32());
+    let [low, high] = intended.input.possible;
+    let slack = (high - low) / 50.0;
+    let is_alike = min >= low - slack && max <= high + slack && max - min > (high - low) / 4.0;
+    let tensor = InputTensor {
+        tensor: item.clone().reshaped(shape)?.into_type(input.tensor.dtype)?,
+        grid,
+        written: recipe.layout,
+        channels: recipe.channels,
+        possible: if is_alike { [low, high] } else { [min, max] },
+    };
+    Ok(intended.holding(fitted, tensor))
 }
 
 /// A difference from a default proves nothing, so its message is made to say so. Returns the

@@ -104,6 +104,7 @@ impl Preprocessor {
         let input = self.input.sibling(name)?;
         let RecipeGuess { recipe: by_shape, mut basis } = RecipeGuess::by_shape(&input);
         let mut recipe = Recipe {
+            region: None,
             size: by_shape.size,
             layout: by_shape.layout,
             input: by_shape.input,

@@ -41,7 +41,8 @@ impl Guard {
 
     #[must_use]
     pub fn with_pictures(self, pictures: &[PictureSource]) -> Self {
-        self.with_files(pictures.iter().filter_map(PictureSource::path))
+        let files = pictures.chunk_by(PictureSource::shares_video_with);
+        self.with_files(files.filter_map(|frames| frames[0].path()))
     }
 
     /// Adds each model's file and its weight files.

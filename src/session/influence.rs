@@ -35,7 +35,7 @@ impl Influence {
         let [first, _, ..] = &effects[..] else { return None };
         let pictures = match first.totals.compared {
             1 => "this picture".to_owned(),
-            count => text::counted(count, "picture"),
+            count => format!("these {}", text::counted(count, "picture")),
         };
         let leading =
             effects.iter().filter(|own| first.disagreement - own.disagreement < NEGLIGIBLE);

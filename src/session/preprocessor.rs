@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::model::ModelInfo;
 use crate::postprocess::Finding;
 use crate::preprocess::{
-    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Normalize, Picture, PictureInput, Recipe,
-    RecipeBasis, RecipeEdits, RecipeGuess,
+    Encoding, ExtraInput, Fitted, Fitting, InputTensor, Normalize, Picture, PictureInput,
+    Placement, Recipe, RecipeBasis, RecipeEdits, RecipeGuess,
 };
 use crate::tensor::DType;
 use crate::util::choice::Choice;
@@ -43,6 +43,16 @@ pub struct Preprocessed {
 }
 
 impl Preprocessed {
+    /// A finding if the picture has only a part of the recipe's region.
+    pub fn region_finding(&self) -> Option<Finding> {
+        let Placement { picture, region, .. } = self.fitted.placement;
+        let wanted = self.fitting.cut_region()?;
+        let message = format!(
+            "The region {wanted} reaches beyond this picture of {picture}, so only {region} is fed."
+        );
+        Some(Finding::warning("region-cut", message))
+    }
+
     /// A copy that holds a tensor that was made elsewhere.
     pub fn holding(&self, fitted: Shared<Fitted>, input: InputTensor) -> Self {
         Self {
@@ -119,7 +129,15 @@ impl Preprocessor {
             .collect()
     }
 
-    /// What to say of those parts, if there are any.
+    /// Whether the user has chosen a channel order, normalization or fit that the model says nothing of.
+    pub fn rests_on_the_user(&self) -> bool {
+        let parts = |basis: &RecipeBasis| {
+            [&basis.channels, &basis.normalize, &basis.fit].map(Basis::is_default)
+        };
+        parts(&self.basis) != parts(&self.guess.basis)
+    }
+
+    /// What to say of the unverified parts, if there are any.
     pub fn unverified_sentence(&self) -> Option<String> {
         let Recipe { channels, normalize, fit, .. } = &self.recipe;
         let words = |part| match part {

@@ -94,7 +94,9 @@ impl Report<'_> {
             Err(error) => json!({"error": error.to_string()}),
         };
         let pictures = self.pictures.iter().zip(self.rows).map(|(picture, row)| {
-            json!({"picture": picture.to_string(), "results": row.iter().map(result).collect::<Value>()})
+            let mut line = picture.to_json();
+            line["results"] = row.iter().map(result).collect();
+            line
         });
         let totals = self.totals();
         json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings(), "matters_most": Influence::of(self.variants, &totals)})
@@ -149,8 +151,8 @@ impl Report<'_> {
 
 fn score_json(score: &Score) -> Value {
     let mut object = Value::from_iter([score.metric.to_json()]);
-    if !score.by_class.is_empty() {
-        object["classes"] = classes_json(&score.by_class);
+    if !score.by_class().is_empty() {
+        object["classes"] = classes_json(score.by_class());
     }
     object
 }

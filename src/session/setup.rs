@@ -194,6 +194,7 @@ impl Setup {
         let postprocessed = postprocessed?;
         let graph = &self.postprocessor.hints.graph;
         let mut findings = self.preprocessor.findings(input);
+        findings.extend(preprocessed.region_finding());
         diagnose::add_output_findings(&mut findings, run, &postprocessed, graph);
         findings.extend(
             settled

@@ -55,6 +55,15 @@ pub fn add_up(totals: &mut Vec<ComparisonTotals>, row: &Row) {
     }
 }
 
+/// How far a row's variants are from their baselines, in all. A failure counts in full.
+pub fn disagreement(row: &Row) -> f64 {
+    let of_cell = |cell: &Result<Cell>| match cell {
+        Ok(cell) => cell.comparison.as_ref().map_or(0.0, Comparison::disagreement),
+        Err(_) => 1.0,
+    };
+    row.iter().map(of_cell).sum()
+}
+
 /// Frees a row's thumbnails, and keeps its numbers.
 pub fn drop_thumbnails(row: &mut Row) {
     for cell in row.iter_mut().flatten() {
@@ -210,7 +219,7 @@ pub fn colours_of(outcomes: &[Result<Outcome>]) -> ClassColours {
 }
 
 /// A variant's set-up, made to decode as the `first` result for the picture was decoded.
-fn decoding_like(variant: &Variant, first: Option<&Outcome>) -> Setup {
+pub(super) fn decoding_like(variant: &Variant, first: Option<&Outcome>) -> Setup {
     let Some(first) = first else { return variant.setup.clone() };
     if variant.same_input_as.is_none() {
         return variant.setup.pinned_to(first);

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use egui::{Context, Rect};
 use image::RgbaImage;
 
-use crate::app::Workspace;
+use crate::app::{Request, Workspace};
 use crate::error::{Error, Result};
 use crate::postprocess::sheet;
 use crate::session::Page;
@@ -17,6 +17,7 @@ const FRAMES_TO_WAIT: u8 = 2;
 pub enum Destination {
     File,
     Clipboard,
+    Report,
 }
 
 pub struct Capture {
@@ -41,6 +42,7 @@ impl Capture {
             return picture.try_recv().ok();
         }
         ctx.request_repaint();
+        workspace.ask(Request::Play(false));
         self.frames_to_wait = self.frames_to_wait.saturating_sub(1);
         // The caption must be true of the result that is on show.
         if self.frames_to_wait > 0 || workspace.pipeline.waited().is_some() {

@@ -107,10 +107,20 @@ commands! {
     ShowCandidates = "Compare the candidates" [],
     /// Run a second model on the same tensors
     CompareAgainst = "Another model…" [],
-    /// Score masks against grey class maps with the same stems
-    OpenTrueMasks = "Open a folder of true masks…" [],
-    /// Compare the variants with each other again
-    CloseTrueMasks = "Close the true masks" [],
+    /// Score against COCO's JSON, YOLO's data.yaml, or a CSV of names and classes
+    OpenTruthFile = "Open a truth…" [],
+    /// Score against masks, YOLO's text files or VOC's XML
+    OpenTruthFolder = "Open a folder of truth…" [],
+    /// Compare the variants only with each other again
+    CloseTruth = "Close the truth" [],
+    /// Go to the accuracy, IoU or mAP against the truth
+    ShowScores = "Scores" [],
+    /// Drag a rectangle over the picture, to feed only that part
+    DrawRegion = "Draw a region" [PLAIN B],
+    /// Play the video, or stop it; frames are skipped if the model is too slow
+    Play = "Play or pause" [PLAIN Space],
+    /// Write the view, recipes, scores and worst pictures into one HTML file
+    SaveReport = "Save a report…" [],
     /// Leave only the current recipe
     ClearVariants = "Remove all variants" [],
     /// Save the comparison's table as one PNG
@@ -226,6 +236,7 @@ impl Command {
             | Self::PreviousPicture
             | Self::RemovePicture
             | Self::RemoveAllPictures
+            | Self::DrawRegion
             | Self::Retry => has_picture,
             Self::OpenOnnxFile => loading.and_then(Loading::onnx_file).is_some(),
             Self::AllowHostCode => loading.and_then(Loading::untrusted_digest).is_some(),
@@ -233,13 +244,13 @@ impl Command {
                 workspace.model().is_some_and(|model| model.info().format == Format::Onnx)
             }
             Self::Disconnect => workspace.machine.host.launcher.remote.is_some(),
-            Self::CloseTrueMasks => {
-                workspace.comparing().is_some_and(|comparing| comparing.truth().folder.is_some())
-            }
+            Self::CloseTruth => workspace.truth.current().path.is_some(),
+            Self::Play => workspace.gallery.video_at(workspace.gallery.position()).is_some(),
             Self::Pin
             | Self::OpenAnchors
             | Self::CompareAgainst
-            | Self::OpenTrueMasks
+            | Self::ShowScores
+            | Self::SaveReport
             | Self::Measure => has_model,
             Self::CopyText | Self::CopyPicture => workspace.current_prediction().is_some(),
             Self::Undo => workspace.choices.can_undo(),

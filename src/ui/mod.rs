@@ -28,6 +28,7 @@ mod welcome;
 mod widgets;
 mod window;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -42,6 +43,8 @@ const NOTICEABLE: Duration = Duration::from_millis(150);
 /// What the window starts with.
 pub struct Launch {
     pub paths: Vec<PathBuf>,
+    pub truth: Option<PathBuf>,
+    pub every: Option<NonZeroUsize>,
     /// The choices of the command line.
     pub flags: Choices,
     pub host: Host,

@@ -1,7 +1,7 @@
 //! Messages that both faces share, as the window words them.
 
 /// What each flag that a message may name is called in the window.
-const CONTROLS: [(&str, &str); 13] = [
+const CONTROLS: [(&str, &str); 14] = [
     ("--allow-host-code", "I trust it"),
     ("--anchors", "Anchors"),
     ("--box-form", "Form"),
@@ -15,6 +15,7 @@ const CONTROLS: [(&str, &str); 13] = [
     ("--rows-per-cell", "Rows a cell"),
     ("--strides", "Strides"),
     ("--tensorrt", "Runtimes and GPUs"),
+    ("--truth", "Open a truth"),
 ];
 
 /// Flags become the names of controls, and a command in backticks is put in quotes as it is.

@@ -50,7 +50,7 @@ fn activity(ui: &mut Ui, workspace: &Workspace) {
         progress(ui, 120.0, saving.share());
         let [done, total] = saving.progress().map(text::grouped);
         ui.label(theme::note(format!("Saved {done} of {total}")));
-    } else if is_noticeable(ui, workspace.pipeline.waited()) {
+    } else if workspace.playback.is_none() && is_noticeable(ui, workspace.pipeline.waited()) {
         Command::Cancel.quiet_button(ui);
         let seconds = workspace.pipeline.waited().unwrap_or_default().as_secs_f32();
         ui.label(theme::note(format!("Running for {seconds:.1} s")));

@@ -48,7 +48,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
                 ui,
                 workspace,
                 &[
-                    &[SaveSession],
+                    &[SaveSession, Command::SaveReport],
                     &[Command::SaveScreen, SaveView, SaveBarePicture],
                     &[SaveOutput, SaveInput, SaveRecipe],
                     &[SaveAll],
@@ -108,6 +108,7 @@ fn open_menu(ui: &mut Ui, workspace: &Workspace) {
         &[
             &[Open, Reload, CloseModel],
             &[AddPictures, AddFolder, OpenLabels, OpenRecipe, OpenTensor],
+            &[Command::OpenTruthFile, Command::OpenTruthFolder, Command::CloseTruth],
         ],
     );
     ui.separator();

@@ -6,7 +6,7 @@ use super::canvas::{Camera, textures};
 use super::capture::{Capture, Destination};
 use super::code::CodePage;
 use super::command::Command;
-use super::compare::ComparePage;
+use super::compare::{ComparePage, Scope};
 use super::dialogs::{Dialog, Dialogs};
 use super::explain::ExplainPage;
 use super::files::{FileDialogs, Purpose};
@@ -24,7 +24,7 @@ use crate::app::{
 use crate::postprocess::DecodingEdits;
 use crate::preprocess::{PictureSource, RecipeEdits};
 use crate::samples::Sample;
-use crate::session::{Page, Theme};
+use crate::session::{Choices, Page, Theme};
 
 const ZOOM_STEP: f32 = 1.5;
 
@@ -62,8 +62,12 @@ impl Window {
         theme::install(ctx);
         let waker = ctx.clone();
         let jobs = Jobs::new(move || waker.request_repaint());
-        let workspace = Workspace::new(jobs, launch.host, launch.settings_folder);
+        let mut workspace = Workspace::new(jobs, launch.host, launch.settings_folder);
+        workspace.every = launch.every;
         workspace.ask(Request::Open(launch.paths, Box::new(launch.flags)));
+        if let Some(path) = launch.truth {
+            workspace.ask(Request::OpenTruth(path));
+        }
         let view = View {
             pages: Pages::default(),
             gallery: GalleryList::default(),
@@ -111,6 +115,9 @@ impl eframe::App for Window {
         // A whole drag is one step to undo.
         if !ctx.input(|input| input.pointer.any_down()) {
             self.workspace.choices.checkpoint();
+        }
+        if self.workspace.playback.is_some() {
+            ctx.request_repaint();
         }
         self.follow_theme_and_title(&ctx);
         textures::end_frame(&ctx);
@@ -168,6 +175,14 @@ impl View {
                 let save = PendingSave::picture(format!("{stem}.{}.png", workspace.page), picture);
                 self.files.ask(workspace, Purpose::Save(save));
             }
+            (Ok(picture), Destination::Report) => {
+                match workspace.model.as_ref().map(|open| workspace.pending_handout(open, picture))
+                {
+                    Some(Ok(save)) => self.files.ask(workspace, Purpose::Save(save)),
+                    Some(Err(error)) => workspace.ask(Request::Report(error)),
+                    None => {}
+                }
+            }
             (Err(error), _) => workspace.ask(Request::Report(error)),
         }
         self.capture = None;
@@ -213,7 +228,7 @@ impl View {
                 turn_to(Page::Compare);
                 self.pages.compare.vary_each_choice(workspace);
             }
-            Command::Pin => workspace.choose(|choices| choices.pin(choices.recipe.clone())),
+            Command::Pin => workspace.choose(Choices::pin_current),
             Command::FindRecipe => {
                 turn_to(Page::Compare);
                 workspace.ask(CompareRequest::FindRecipe);
@@ -223,8 +238,19 @@ impl View {
                 workspace.ask(CompareRequest::ShowRanking);
             }
             Command::CompareAgainst => self.files.ask(workspace, Purpose::OtherModel),
-            Command::OpenTrueMasks => self.files.ask(workspace, Purpose::TrueMasks),
-            Command::CloseTrueMasks => workspace.ask(CompareRequest::UseTruth(Default::default())),
+            Command::OpenTruthFile => self.files.ask(workspace, Purpose::TruthFile),
+            Command::OpenTruthFolder => self.files.ask(workspace, Purpose::TruthFolder),
+            Command::CloseTruth => workspace.ask(Request::UseTruth(Box::default())),
+            Command::ShowScores => {
+                turn_to(Page::Compare);
+                self.pages.compare.scope = Scope::Scores;
+            }
+            Command::DrawRegion => {
+                turn_to(Page::Result);
+                self.pages.result.is_drawing_region ^= true;
+            }
+            Command::Play => workspace.ask(Request::Play(workspace.playback.is_none())),
+            Command::SaveReport => self.capture = Some(Capture::new(Destination::Report)),
             Command::ClearVariants => {
                 workspace.ask(CompareRequest::CloseOther);
                 workspace.choose(|choices| {

@@ -20,7 +20,7 @@ pub fn grouped(number: usize) -> String {
 pub fn counted(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
-        _ if noun.ends_with('s') => "es",
+        _ if noun.ends_with(['s', 'x']) => "es",
         _ => "s",
     };
     format!("{} {noun}{ending}", grouped(number))
@@ -77,6 +77,14 @@ pub fn value(value: f64) -> String {
     }
 }
 
+/// Writes a difference of scores, with as many decimals as it takes to show its sign, up to six.
+pub fn signed(difference: f64) -> String {
+    let size = difference.abs();
+    let decimals = if size == 0.0 { 3.0 } else { (-size.log10().floor()).clamp(3.0, 6.0) };
+    let sign = if difference < 0.0 { "−" } else { "+" };
+    format!("{sign}{size:.*}", decimals as usize)
+}
+
 /// Writes a constant as it would be typed, without the noise of floating point.
 pub fn rounded(number: f64) -> String {
     let digits = if number.abs() < 1.0 { 1e6 } else { 1e3 };
@@ -105,6 +113,7 @@ pub fn confidence(score: f32) -> String {
 pub fn error_size(size: f64) -> String {
     match size {
         0.0 => "0".into(),
+        _ if !size.is_finite() => "infinite".into(),
         ..1e-6 => "under 0.000001".into(),
         _ => format!("{size:.*}", (1.0 - size.log10().floor()).max(0.0) as usize),
     }

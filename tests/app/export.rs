@@ -9,7 +9,7 @@ use crate::support::{Called, Workdir, assert_close, number, required};
 const COFFEE: &str = "@photos/coffee.png";
 
 /// Each has its own way of fitting, feeding and decoding. C++ runs those with OpenCV's resizers.
-const CASES: [(&str, &str, &str); 24] = [
+const CASES: [(&str, &str, &str); 28] = [
     (
         "@models/resnet18.onnx",
         COFFEE,
@@ -82,6 +82,26 @@ const CASES: [(&str, &str, &str); 24] = [
         "@heads/models/slimnet_portrait_512.onnx",
         "@photos/astronaut.png",
         "--recipe @heads/recipes/slimnet_portrait_512.toml --resizer opencv-linear",
+    ),
+    (
+        "@models/yolox_nano.onnx",
+        COFFEE,
+        "--channels bgr --normalize raw --fit letterbox --pad-align top-left --resizer opencv-linear --region 120,10,400,330",
+    ),
+    (
+        "sample:mask",
+        "^assets/samples/mask/citrus.jpg",
+        "--resizer opencv-linear --region 40,30,200,160",
+    ),
+    (
+        "@heads/models/yolo11n_seg_320.onnx",
+        COFFEE,
+        "--resizer opencv-linear --region 120,10,400,330",
+    ),
+    (
+        "@heads/models/yolov8n_pose_320.onnx",
+        "@photos/astronaut.png",
+        "--resizer opencv-linear --region 20,10,400,900",
     ),
     ("distances.onnx", COFFEE, "--resizer opencv-linear"),
     ("bins.onnx", COFFEE, "--resizer opencv-linear --fit letterbox"),

@@ -24,13 +24,17 @@ mod mistakes;
 mod outputs;
 mod preprocess;
 mod real_models;
+mod region;
 mod remote;
+mod report;
 mod run;
 mod runtimes;
 mod samples;
+mod score;
 mod settling;
 mod support;
 mod verdicts;
+mod video;
 mod waits;
 #[cfg(feature = "gui")]
 mod window;

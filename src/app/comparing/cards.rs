@@ -25,6 +25,7 @@ pub struct Card {
     pub contrast: Option<Contrast>,
     /// How right it is, if the truth is known.
     pub score: Option<Score>,
+    pub against_truth: Option<DrawnChanges>,
 }
 
 /// How a card differs from its baseline.
@@ -61,7 +62,8 @@ impl Cards {
         let card = |(outcome, contrast): (Result<Outcome>, _)| {
             let card = Card::of(outcome?, &colours)?;
             let score = card.outcome.prediction()?.score(truth)?;
-            Ok(Card { contrast, score, ..card })
+            let against_truth = DrawnChanges::against_truth(&card.outcome, truth)?;
+            Ok(Card { contrast, score, against_truth, ..card })
         };
         let cards = outcomes.into_iter().zip(contrasts).map(card).collect();
         Self { cards, influence: Influence::of(&lineup.variants, &totals), picture, lineup }
@@ -85,7 +87,7 @@ impl Card {
     pub(in crate::app) fn of(outcome: Outcome, colours: &ClassColours) -> Result<Self> {
         let drawing = Drawing::of(&outcome, colours)?;
         let input = Drawable::of(&Shared::new(outcome.preprocessed.input.to_pixels()))?;
-        Ok(Self { outcome, drawing, input, contrast: None, score: None })
+        Ok(Self { outcome, drawing, input, contrast: None, score: None, against_truth: None })
     }
 }
 

@@ -3,21 +3,22 @@
 mod cards;
 mod lineup;
 mod other_model;
+mod scores;
 mod search;
 mod table;
 
 use std::cell::RefCell;
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 pub use self::cards::{Card, Cards, Contrast};
 use self::lineup::Lineup;
 use self::other_model::OtherModel;
+pub use self::scores::{ScoreRun, TruthView};
 use self::search::{Purpose, Search, Subject};
 pub use self::table::ResultTable;
 use super::derived::{Lazy, Snapshot};
-use super::{Gallery, Jobs, Request};
+use super::{Gallery, Jobs, LiveResult, Request};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::model::ModelSource;
@@ -33,7 +34,8 @@ pub enum CompareRequest {
     /// Loads the other model anew, because its file has changed.
     ReloadOther,
     CloseOther,
-    UseTruth(Box<Truth>),
+    /// Scores the pictures anew, after that was cancelled.
+    ScoreAgain,
     /// Searches for the recipe, and sets the best candidates side by side.
     FindRecipe,
     /// Searches, and leaves the variants as they are.
@@ -47,6 +49,8 @@ pub struct Comparing {
     jobs: Jobs,
     model: Shared<Model>,
     other: Option<OtherModel>,
+    /// The workspace's truth, and the same when it has been matched with the pictures.
+    opened_truth: Shared<Truth>,
     truth: Shared<Truth>,
     /// The pictures that the truth has been matched with.
     pictures: Shared<Vec<PictureSource>>,
@@ -56,6 +60,8 @@ pub struct Comparing {
     lineup: RefCell<Option<(Choices, Result<Shared<Lineup>>)>>,
     cards: Lazy<(PictureSource, Shared<Lineup>), Cards>,
     table: RefCell<Option<Rc<ResultTable>>>,
+    scores: RefCell<Option<Rc<ScoreRun>>>,
+    truth_view: Lazy<(Shared<LiveResult>, Shared<Truth>), TruthView>,
 }
 
 impl Comparing {
@@ -64,6 +70,7 @@ impl Comparing {
             jobs: jobs.clone(),
             model: model.clone(),
             other: None,
+            opened_truth: Shared::default(),
             truth: Shared::default(),
             pictures: Shared::default(),
             search: Search::default(),
@@ -71,6 +78,8 @@ impl Comparing {
             lineup: RefCell::default(),
             cards: Lazy::default(),
             table: RefCell::default(),
+            scores: RefCell::default(),
+            truth_view: Lazy::default(),
         }
     }
 
@@ -78,7 +87,7 @@ impl Comparing {
         self.other.as_ref()?.model.as_ref()
     }
 
-    pub fn truth(&self) -> &Truth {
+    pub fn truth(&self) -> &Shared<Truth> {
         &self.truth
     }
 
@@ -118,6 +127,35 @@ impl Comparing {
         Rc::clone(self.table.borrow_mut().get_or_insert_with(start))
     }
 
+    /// Every variant's scores against the truth, once they are ready.
+    pub fn scores(&self, choices: &Choices) -> Result<Rc<ScoreRun>> {
+        let mut scores = self.scores.borrow_mut();
+        if let Some(run) = &*scores {
+            return Ok(Rc::clone(run));
+        }
+        let choices = ScoreRun::relevant(choices, &self.truth);
+        let lineup = Lineup::new(&self.model, &choices, self.other_model())?;
+        let run = ScoreRun::start(&self.jobs, choices, lineup, &self.pictures, &self.truth);
+        Ok(Rc::clone(scores.insert(Rc::new(run))))
+    }
+
+    /// The scores, if a page has asked for them.
+    pub(super) fn started_scores(&self) -> Option<Rc<ScoreRun>> {
+        self.scores.borrow().clone()
+    }
+
+    /// A result against its picture's truth. `None` if that picture has none.
+    pub fn truth_view(&self, result: &Shared<LiveResult>) -> Option<Snapshot<TruthView>> {
+        let key = self
+            .truth
+            .annotates(&result.input.picture.source)
+            .then(|| (result.clone(), self.truth.clone()))?;
+        Some(
+            self.truth_view
+                .get(&self.jobs, key, |(result, truth), _, _| TruthView::new(result, &truth)),
+        )
+    }
+
     /// The table, if a page has asked for it and it has all its rows.
     pub(super) fn finished_table(&self) -> Option<Rc<ResultTable>> {
         self.table.borrow().clone().filter(|table| table.is_complete())
@@ -126,10 +164,6 @@ impl Comparing {
     /// The other model and what runs it, even while it loads.
     pub(super) fn other_source(&self) -> Option<(&ModelSource, Backend)> {
         self.other.as_ref().map(|other| (&other.source, other.backend))
-    }
-
-    pub(super) fn truth_folder(&self) -> Option<PathBuf> {
-        self.truth.folder.clone()
     }
 
     /// Returns what follows from the request.
@@ -157,10 +191,7 @@ impl Comparing {
                 // The last cards hold the other model, and so its worker and its GPU memory.
                 self.cards = Lazy::default();
             }
-            CompareRequest::UseTruth(truth) => {
-                self.truth = Shared::new(truth.about(pictures));
-                self.forget_lineup();
-            }
+            CompareRequest::ScoreAgain => _ = self.scores.take(),
             CompareRequest::FindRecipe => self.start_search(setup, pictures, Purpose::Compare),
             CompareRequest::CheckRecipe => self.start_search(setup, pictures, Purpose::Check),
             CompareRequest::ShowRanking => return self.show_ranking(),
@@ -194,6 +225,7 @@ impl Comparing {
         one_run: Option<Duration>,
     ) {
         let is_comparing = self.cards.is_running()
+            || self.scores.get_mut().as_ref().is_some_and(|run| run.card().is_none())
             || self.table.get_mut().as_ref().is_some_and(|table| table.is_running());
         let subject = Subject::new(setup, gallery.pictures(), &self.truth);
         self.search.follow(&self.jobs, setup, subject, one_run.filter(|_| !is_comparing));
@@ -202,7 +234,6 @@ impl Comparing {
 
     /// Keeps what the user had opened beside the model before it was reloaded.
     pub(super) fn take_over(&mut self, earlier: Self, host: &Host) {
-        self.truth = earlier.truth;
         self.other = earlier.other;
         if let Some(other) = self.other.as_mut().filter(|other| !other.runs_on(host)) {
             other.reload(&self.jobs, host);
@@ -238,13 +269,20 @@ impl Comparing {
         &mut self,
         choices: &Choices,
         pictures: &Shared<Vec<PictureSource>>,
+        truth: &Shared<Truth>,
     ) {
         if self.lineup.get_mut().as_ref().is_some_and(|(made_from, _)| made_from != choices) {
-            self.forget_lineup();
+            self.lineup.take();
+            self.table.take();
         }
-        if self.pictures != *pictures {
+        self.scores
+            .get_mut()
+            .take_if(|run| run.choices != ScoreRun::relevant(choices, &self.truth));
+        if self.pictures != *pictures || self.opened_truth != *truth {
             self.pictures = pictures.clone();
-            self.truth = Shared::new(self.truth.about(pictures));
+            self.opened_truth = truth.clone();
+            self.truth = Shared::new(truth.about(pictures));
+            self.truth_view = Lazy::default();
             self.forget_lineup();
         }
     }
@@ -257,6 +295,7 @@ impl Comparing {
     }
 
     fn forget_lineup(&mut self) {
+        self.scores.take();
         self.lineup.take();
         self.table.take();
     }
@@ -266,6 +305,9 @@ impl Comparing {
         OtherModel::kill(&mut self.other);
         if let Some(table) = self.table.get_mut() {
             table.kill();
+        }
+        if let Some(scores) = self.scores.get_mut() {
+            scores.kill();
         }
         self.cards.kill();
     }

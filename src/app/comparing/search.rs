@@ -55,9 +55,10 @@ impl Subject {
         pictures: &Shared<Vec<PictureSource>>,
         truth: &Shared<Truth>,
     ) -> Self {
-        let Recipe { layout, exif, alpha, ref input, .. } = setup.preprocessor.recipe;
+        let Recipe { region, layout, exif, alpha, ref input, .. } = setup.preprocessor.recipe;
         Self {
             rest_of_recipe: Recipe {
+                region,
                 layout,
                 exif,
                 alpha,
@@ -126,7 +127,7 @@ impl Search {
             let was_wanted = self.job.take().is_some() | self.ranking.take().is_some();
             // New labels or truth add to the evidence that the user has asked for.
             let adds_truth =
-                earlier.labels != subject.labels || earlier.truth.folder != subject.truth.folder;
+                earlier.labels != subject.labels || earlier.truth.path != subject.truth.path;
             if was_wanted && purpose != Purpose::Unasked && adds_truth {
                 return self.start(jobs, setup, subject, Purpose::Check);
             }

@@ -232,6 +232,22 @@ impl Labels {
         name.map(String::as_str).filter(|name| !name.is_empty())
     }
 
+    /// What [`Self::named`] takes to give these labels, if anything does.
+    pub fn as_argument(&self) -> Option<String> {
+        let builtin = self.builtin.map(|builtin| format!("{}{builtin}", builtin::PREFIX));
+        builtin.or_else(|| Some(self.file.as_ref()?.display().to_string()))
+    }
+
+    /// `cup 0.90`, or else `class 7: 0.90`, whose two numbers must not run together.
+    pub fn with_confidence(&self, class: usize, score: f32, most_characters: usize) -> String {
+        let separator = if self.get(class).is_some() { "" } else { ":" };
+        format!(
+            "{}{separator} {}",
+            text::shortened(&self.name(class), most_characters),
+            text::confidence(score)
+        )
+    }
+
     /// The label, or else `class 7`.
     pub fn name(&self, class: usize) -> String {
         self.get(class).map_or_else(|| format!("class {class}"), str::to_owned)

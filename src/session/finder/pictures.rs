@@ -6,7 +6,7 @@ use crate::backend::Progress;
 use crate::diagnose::Scoring;
 use crate::error::{Error, Result};
 use crate::postprocess::Metric;
-use crate::preprocess::{Alteration, Picture, PictureSource};
+use crate::preprocess::{Alteration, Picture, PictureSource, Region};
 use crate::session::Setup;
 use crate::util::Shared;
 
@@ -26,6 +26,7 @@ pub struct Pictures {
     pub unused_truths: usize,
     /// Whether the model gives each picture one class.
     pub are_classified: bool,
+    region: Option<Region>,
 }
 
 struct Usable {
@@ -37,7 +38,7 @@ struct Usable {
 impl Pictures {
     /// Runs each picture once, to learn which of them fail and which have a truth.
     pub fn survey(finder: &Finder, setup: &Setup, report: &dyn Fn(Progress)) -> Result<Self> {
-        let mut pictures = Self::default();
+        let mut pictures = Self { region: setup.preprocessor.recipe.region, ..Self::default() };
         let mut bytes = 0;
         report(Progress { doing: "Reading the pictures".into(), share: Some(0.0) });
         for source in spread(finder) {
@@ -109,7 +110,9 @@ impl Pictures {
             Some(picture) => picture.clone(),
             None => Shared::new(Picture::decode(source)?),
         };
-        Ok((Shared::new(crops[position % crops.len()].apply(&whole)), source))
+        // A truth is in the whole picture's pixels. Without one, it is the region that is altered.
+        let region = self.region.filter(|_| self.scoring() != Scoring::Truth);
+        Ok((Shared::new(crops[position % crops.len()].apply(&whole.cut_to(region))), source))
     }
 
     fn crops(&self) -> &'static [Alteration] {
@@ -120,11 +123,11 @@ impl Pictures {
     }
 }
 
-/// Some of the pictures, those with true masks if there are enough. The list may be sorted by
+/// Some of the pictures, those with a truth if there are enough. The list may be sorted by
 /// class, so they are spread evenly over it, and so are the first few of them.
 fn spread<'a>(finder: &Finder<'a>) -> Vec<&'a PictureSource> {
-    let has_mask = |source: &&PictureSource| finder.truth.of(source).mask_file.is_some();
-    let mut pool = Vec::from_iter(finder.pictures.iter().filter(has_mask));
+    let is_annotated = |source: &&PictureSource| finder.truth.annotates(source);
+    let mut pool = Vec::from_iter(finder.pictures.iter().filter(is_annotated));
     if pool.len() < FEWEST_PICTURES {
         pool = finder.pictures.iter().collect();
     }

@@ -184,7 +184,7 @@ impl<'a> Trials<'a> {
             for photo in
                 Sample::Image.pictures().chain(Sample::Mask.pictures()).take(UNRELATED_PHOTOS)
             {
-                let picture = Shared::new(Picture::decode(&PictureSource::Sample(photo))?);
+                let picture = Shared::new(Picture::decode(&PictureSource::Sample(photo))?.whole());
                 unrelated
                     .push(self.judge(&setup, &Subject::new(picture, PictureTruth::default()))?.0);
             }

@@ -18,7 +18,6 @@ use crate::util::text;
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 56.0;
 
-
 #[derive(Default)]
 pub struct CardsView {
     layer: Layer,
@@ -90,7 +89,7 @@ impl CardsView {
         }
         ui.horizontal(|ui| {
             let layout = Layout::left_to_right(Align::Center);
-            let size = vec2((ui.available_width() - 120.0).min(440.0), ROW);
+            let size = vec2((ui.available_width() - 120.0).min(88.0 * layers.len() as f32), ROW);
             ui.allocate_ui_with_layout(size, layout, |ui| {
                 segments(ui, "Layer", &mut self.layer, &layers)
             });
@@ -145,7 +144,7 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
             let baseline = cards.lineup.variants[position].baseline_name();
             (format!("vs {baseline}: {comparison}"), comparison.disagreement() > 0.1)
         }
-        (None, None) => return,
+        (None, None) => ("The reference".to_owned(), false),
     };
     let colour = if is_notable { palette(ui).warning } else { palette(ui).weak };
     last_line(ui, theme::note(words).color(colour));

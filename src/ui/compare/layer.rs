@@ -5,9 +5,8 @@ use egui::Ui;
 use crate::app::{Card, Cards, Difference, DrawnChanges, Workspace};
 use crate::postprocess::readout;
 use crate::ui::canvas::{Camera, Canvas, Surface};
-use crate::ui::result::pane::swatch;
-use crate::ui::result::{card, colour_scale, scene};
-use crate::ui::theme::{self, GAP};
+use crate::ui::result::{card, change_key, colour_scale, scene};
+use crate::ui::theme;
 use crate::ui::widgets::{line, placeholder};
 use crate::util::choice::{Choice, choice};
 use crate::util::text;
@@ -18,6 +17,8 @@ choice! {
         Result = ("result", "Result"),
         /// What was lost, gained or altered against the reference
         Changes = ("changes", "Changes"),
+        /// Hits, misses and false alarms
+        Truth = ("truth", "Truth"),
         /// The picture as the model gets it
         Input = ("input", "Input"),
         /// Where the output differs from the reference's
@@ -32,6 +33,8 @@ choice! {
 pub enum Content<'a> {
     Result(&'a Card),
     Input(&'a Card),
+    /// The picture alone, for a card whose own colours would pass for those of the key.
+    Bare(&'a Card),
     Changes(&'a Card, &'a DrawnChanges),
     Difference(&'a Card, &'a Difference),
     /// The card and its baseline have no rows and columns in common.
@@ -43,6 +46,7 @@ impl Layer {
     pub fn offered(cards: &Cards) -> Vec<Self> {
         let has_it = |layer: &Self| match layer {
             Self::Changes => cards.contrasts().any(|contrast| contrast.changes.is_some()),
+            Self::Truth => cards.cards.iter().flatten().any(|card| card.against_truth.is_some()),
             Self::OutputDifference => cards.contrasts().any(|contrast| contrast.outputs.is_some()),
             Self::Result | Self::Input | Self::InputDifference => true,
         };
@@ -53,6 +57,11 @@ impl Layer {
     pub fn of(self, card: &Card) -> Content<'_> {
         match (self, &card.contrast) {
             (Self::Input, _) | (Self::InputDifference, None) => Content::Input(card),
+            (Self::Changes, None) => Content::Bare(card),
+            (Self::Truth, _) => card
+                .against_truth
+                .as_ref()
+                .map_or(Content::Bare(card), |changes| Content::Changes(card, changes)),
             (Self::Result, _) | (_, None) => Content::Result(card),
             (Self::Changes, Some(contrast)) => contrast
                 .changes
@@ -72,20 +81,19 @@ impl Layer {
         for card in cards.cards.iter().flatten() {
             match self.of(card) {
                 Content::Changes(_, changes) => {
-                    ui.spacing_mut().item_spacing.x = GAP / 2.0;
-                    for (kind, meaning) in changes.key {
-                        swatch(ui, Some(theme::colour(kind.colour())));
-                        line(ui, theme::note(*meaning));
-                        ui.add_space(GAP);
-                    }
-                    return;
+                    return change_key::show(ui, changes);
                 }
                 Content::Difference(_, difference) => {
                     colour_scale::bar(ui, Difference::COLOURS, difference.brightest);
-                    line(ui, theme::note("One scale for all the cards"));
+                    line(
+                        ui,
+                        theme::note(
+                            "One scale for all cards: the largest difference among a cell's channels",
+                        ),
+                    );
                     return;
                 }
-                Content::Result(_) | Content::Input(_) | Content::NoMap(_) => {}
+                Content::Result(_) | Content::Input(_) | Content::Bare(_) | Content::NoMap(_) => {}
             }
         }
         line(ui, theme::note("Hold R to flip to the reference"));
@@ -103,6 +111,7 @@ impl<'a> Content<'a> {
         let surface = match self {
             Self::Result(card) => return card::canvas(ui, name, camera, card),
             Self::Input(card) => Surface::of_input(placement(card).input, placement(card)),
+            Self::Bare(card) => Surface::of_picture(placement(card).picture),
             Self::Changes(card, changes) => scene::surface(&changes.scene, placement(card)),
             Self::Difference(card, difference) => {
                 Surface::of_input(difference.cells, placement(card))
@@ -128,6 +137,10 @@ impl<'a> Content<'a> {
                 canvas.layer(&difference.drawable, 1.0);
                 None
             }
+            Self::Bare(_) => {
+                canvas.picture(ui, &cards.picture.drawable);
+                None
+            }
             Self::NoMap(_) => None,
         };
         if let Some(scene) = scene {
@@ -149,7 +162,12 @@ impl<'a> Content<'a> {
             Self::Difference(_, difference) => {
                 format!("Largest difference {}", text::value(difference.largest.into()))
             }
-            Self::Result(card) | Self::Input(card) | Self::NoMap(card) => {
+            Self::Input(card) => {
+                let [low, high] =
+                    card.outcome.preprocessed.input.possible.map(|end| text::value(end.into()));
+                format!("Black is {low}, and white {high}")
+            }
+            Self::Result(card) | Self::Bare(card) | Self::NoMap(card) => {
                 card.outcome.brief().unwrap_or_default()
             }
         })
@@ -167,7 +185,7 @@ impl<'a> Content<'a> {
             Self::Difference(_, difference) => {
                 Vec::from_iter(difference.at(cell).map(|own| text::value(own.into())))
             }
-            Self::NoMap(_) => Vec::new(),
+            Self::Bare(_) | Self::NoMap(_) => Vec::new(),
         }
     }
 }

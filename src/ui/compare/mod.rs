@@ -2,6 +2,7 @@
 
 mod cards;
 mod layer;
+mod scores;
 mod table;
 mod toolbar;
 mod verdict;
@@ -9,6 +10,7 @@ mod verdict;
 use egui::Ui;
 
 use self::cards::CardsView;
+use self::scores::ScoresView;
 use self::table::TableView;
 pub use self::toolbar::{against_menu, close_other_button};
 use super::canvas::Camera;
@@ -26,6 +28,8 @@ choice! {
         One = ("one", "This picture"),
         /// Every picture by every variant
         All = ("all", "All pictures"),
+        /// Accuracy, IoU or mAP against the truth
+        Scores = ("scores", "Scores"),
     }
 }
 
@@ -34,7 +38,8 @@ pub struct ComparePage {
     pub camera: Camera,
     /// The pinned recipe that the side panel edits, instead of the current one.
     pub edited_pin: Option<usize>,
-    scope: Scope,
+    pub scope: Scope,
+    scores: ScoresView,
     cards: CardsView,
     table: TableView,
 }
@@ -67,10 +72,11 @@ impl ComparePage {
             Err(error) => return failure(ui, &error, |ui| Command::ClearVariants.button(ui)),
         };
         if let Some(error) = &comparing.truth().error {
-            return failure(ui, error, |ui| Command::CloseTrueMasks.button(ui));
+            return failure(ui, error, |ui| Command::CloseTruth.button(ui));
         }
         let gallery = &workspace.gallery;
-        if lineup.variants.len() < 2 || gallery.selected().is_none() {
+        if lineup.variants.len() < 2 && self.scope != Scope::Scores || gallery.selected().is_none()
+        {
             return invite(ui, workspace);
         }
         match self.scope {
@@ -79,6 +85,7 @@ impl ComparePage {
                     self.cards.ui(ui, workspace, &cards, &mut self.camera, &mut self.edited_pin);
                 }
             }
+            Scope::Scores => self.scores.ui(ui, workspace, comparing),
             Scope::All => {
                 if let Some(position) =
                     self.table.ui(ui, &comparing.table(&lineup, gallery), comparing.truth())

@@ -3,7 +3,7 @@
 use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
 use crate::app::{Drawable, ResultTable};
-use crate::diagnose::{Comparison, ComparisonTotals};
+use crate::diagnose::ComparisonTotals;
 use crate::error::Result;
 use crate::preprocess::PictureSource;
 use crate::session::study::{self, Cell, Row};
@@ -21,7 +21,7 @@ const LEAST_CELL_WIDTH: f32 = 148.0;
 const ROW_HEIGHT: f32 = 128.0;
 /// A cell has a line for its result, and two for how that compares.
 const WORDS_HEIGHT: f32 = 46.0;
-const HEADER_HEIGHT: f32 = 76.0;
+const HEADER_HEIGHT: f32 = 88.0;
 
 #[derive(Default)]
 pub struct TableView {
@@ -51,7 +51,7 @@ impl TableView {
     pub fn ui(&mut self, ui: &mut Ui, table: &ResultTable, truth: &Truth) -> Option<usize> {
         let variants = &table.lineup.variants;
         let done = table.rows();
-        let sort_key = |row| if self.is_sorted { disagreement(row) } else { 0.0 };
+        let sort_key = |row| if self.is_sorted { study::disagreement(row) } else { 0.0 };
         let mut order: Vec<_> = done.rows.iter().map(|row| sort_key(row)).enumerate().collect();
         order.sort_by(|a, b| b.1.total_cmp(&a.1));
 
@@ -114,19 +114,15 @@ impl TableView {
     }
 }
 
-fn disagreement(row: &Row) -> f64 {
-    let of_cell = |cell: &Result<Cell>| match cell {
-        Ok(cell) => cell.comparison.as_ref().map_or(0.0, Comparison::disagreement),
-        Err(_) => 1.0,
-    };
-    row.iter().map(of_cell).sum()
-}
-
 fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[ComparisonTotals]) {
     let (rect, _) =
         ui.allocate_exact_size(vec2(columns.full_width(), HEADER_HEIGHT), Sense::hover());
     for (column, variant) in variants.iter().enumerate() {
-        let mut ui = within(ui, columns.cell(rect, column), Layout::top_down(Align::Center));
+        let mut ui = within(
+            ui,
+            columns.cell(rect, column).shrink2(vec2(GAP / 2.0, 0.0)),
+            Layout::top_down(Align::Min),
+        );
         ui.spacing_mut().item_spacing.y = 2.0;
         let mut name = theme::title(&variant.label);
         if ComparisonTotals::best(totals) == Some(column) {
@@ -144,8 +140,9 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
             }
             None => Vec::new(),
         };
-        for words in lines.into_iter().take(3) {
-            line(&mut ui, theme::note(words));
+        if let Some((against, numbers)) = lines.split_first() {
+            line(&mut ui, theme::note(against));
+            last_line(&mut ui, theme::note(numbers[..numbers.len().min(3)].join(", ")));
         }
     }
 }

@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &m
         ui.set_width(ui.available_width());
         ui.horizontal_wrapped(|ui| {
             ui.allocate_ui_with_layout(
-                egui::vec2(176.0, ROW),
+                egui::vec2(232.0, ROW),
                 Layout::left_to_right(Align::Center),
                 |ui| segmented(ui, "Scope", scope),
             );
@@ -32,14 +32,15 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, scope: &m
             against_menu(ui, workspace);
             Popup::menu(&icon_button(ui, icons::DOTS_THREE, "Comparison menu")).show(|ui| {
                 use Command::{
-                    ClearVariants, CloseTrueMasks, OpenTrueMasks, SaveCsv, SaveJson, SaveSheet,
+                    ClearVariants, CloseTruth, OpenTruthFile, OpenTruthFolder, SaveCsv, SaveJson,
+                    SaveReport, SaveSheet,
                 };
                 Command::menu(
                     ui,
                     workspace,
                     &[
-                        &[OpenTrueMasks, CloseTrueMasks],
-                        &[SaveSheet, SaveCsv, SaveJson],
+                        &[OpenTruthFile, OpenTruthFolder, CloseTruth],
+                        &[SaveReport, SaveSheet, SaveCsv, SaveJson],
                         &[ClearVariants],
                     ],
                 );

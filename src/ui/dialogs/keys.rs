@@ -38,7 +38,11 @@ const COLUMNS: [[Group; 2]; 3] = [
             &[Open, Reload, CloseModel, Build, AddPictures, AddFolder, OpenTensor],
             &[("Paste pictures", "Ctrl+V")],
         ),
-        ("Results", &[SaveSession, SaveScreen, SaveAll, CopyText, CopyScreen, RunAll, Retry], &[]),
+        (
+            "Results",
+            &[SaveSession, SaveScreen, SaveAll, CopyText, CopyScreen, RunAll, Retry, Play],
+            &[],
+        ),
     ],
     [
         (
@@ -60,7 +64,11 @@ const COLUMNS: [[Group; 2]; 3] = [
                 ("Flip to the picture", "Hold O"),
             ],
         ),
-        ("Recipes", &[Undo, Redo, Pin, FindRecipe], &[("Flip to the reference", "Hold R")]),
+        (
+            "Recipes",
+            &[Undo, Redo, Pin, FindRecipe, DrawRegion],
+            &[("Flip to the reference", "Hold R")],
+        ),
     ],
 ];
 

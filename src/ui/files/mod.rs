@@ -24,7 +24,8 @@ pub enum Purpose {
     Labels,
     Anchors,
     OtherModel,
-    TrueMasks,
+    TruthFile,
+    TruthFolder,
     Recipe,
     Tensor,
     /// The file is for the extra input of this name.
@@ -48,10 +49,15 @@ impl Purpose {
     fn question(&self) -> (&'static str, Kind) {
         match self {
             Self::Model => ("Open a model or a session", Kind::Models),
-            Self::Pictures => ("Add pictures", Kind::Files),
+            Self::Pictures => ("Add pictures or videos", Kind::Files),
             Self::PictureFolder => ("Add a folder of pictures", Kind::Folder),
             Self::OtherModel => ("Compare with another model", Kind::Models),
-            Self::TrueMasks => ("Open a folder of true masks", Kind::Folder),
+            Self::TruthFile => {
+                ("Open COCO's JSON, YOLO's data.yaml, or a CSV of classes", Kind::File)
+            }
+            Self::TruthFolder => {
+                ("Open a folder of masks, YOLO's text files or VOC's XML", Kind::Folder)
+            }
             Self::Labels => ("Open labels", Kind::File),
             Self::Anchors => ("Open anchors or strides", Kind::File),
             Self::Recipe => ("Open a recipe", Kind::File),
@@ -70,7 +76,7 @@ impl Purpose {
             Self::OtherModel => {
                 CompareRequest::Against(ModelSource::File(first), Backend::Auto).into()
             }
-            Self::TrueMasks => Request::OpenTrueMasks(first),
+            Self::TruthFile | Self::TruthFolder => Request::OpenTruth(first),
             Self::Labels => Request::OpenLabels(first),
             Self::Anchors => Request::OpenAnchors(first),
             Self::Recipe => Request::OpenRecipe(first),

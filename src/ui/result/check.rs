@@ -34,15 +34,24 @@ pub fn notice(workspace: &Workspace) -> Option<Notice<'_>> {
         Some(ranking) => Check::checked(ranking, preprocessor),
         None => Check::unchecked(preprocessor)?,
     };
-    let buttons = Box::new(move |ui: &mut Ui| buttons(ui, workspace, comparing, offer));
-    Some(Notice { tone, headline, evidence, buttons })
+    let was_asked_for = comparing.search.is_asked_for()
+        && comparing.search.ranking().is_some()
+        && tone != Tone::Good;
+    let notice = Notice::new(tone, headline, move |ui| buttons(ui, workspace, comparing, offer));
+    Some(Notice { evidence, was_asked_for, ..notice })
 }
 
 impl<'a> Check<'a> {
     fn unchecked(preprocessor: &Preprocessor) -> Option<Self> {
+        let Some(headline) = preprocessor.unverified_sentence() else {
+            let headline = "Nothing has checked the recipe that you chose.".into();
+            let check =
+                Self { tone: Tone::Note, headline, evidence: None, offer: Some(Offer::Check) };
+            return preprocessor.rests_on_the_user().then_some(check);
+        };
         Some(Self {
             tone: Tone::Unverified,
-            headline: preprocessor.unverified_sentence()?,
+            headline,
             evidence: Some(
                 "The model does not say what it needs, so the result may be wrong.".into(),
             ),
@@ -109,7 +118,7 @@ fn buttons(ui: &mut Ui, workspace: &Workspace, comparing: &Comparing, offer: Opt
     }
     match offer {
         Some(Offer::Check) => {
-            let button = primary_button(ui, "Check it");
+            let button = ui.button("Check it");
             if button.on_hover_text("Try the likely recipes on the open pictures").clicked() {
                 workspace.ask(CompareRequest::CheckRecipe);
             }

@@ -70,7 +70,12 @@ fn cell(ui: &mut Ui, rect: Rect, workspace: &Workspace, open: &OpenModel, positi
                 Some(Err(_)) => {
                     _ = line(&mut words, RichText::new("Failed").small().color(palette(ui).error))
                 }
-                None => {}
+                None => {
+                    if let Some(Ok(plain)) = gallery.thumbnail(&gallery.pictures()[position]) {
+                        ui.multiply_opacity(0.4);
+                        thumbnail(ui, picture.with_max_y(picture.bottom() - GAP / 2.0), &plain);
+                    }
+                }
             }
         });
     let help = match &result {

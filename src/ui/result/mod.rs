@@ -2,15 +2,18 @@
 
 mod absent;
 pub mod card;
+pub mod change_key;
 mod check;
 pub mod colour_scale;
 mod grid;
 mod list;
 pub mod pane;
 mod ranking;
+mod region;
 pub mod scene;
 mod similarity;
 mod sources;
+mod timeline;
 mod verdict;
 
 use egui::{Align, Align2, Key, Label, Layout, Rect, RichText, Ui, vec2};
@@ -24,7 +27,8 @@ use super::theme::{self, GAP, RADIUS, ROW, palette};
 use super::widgets::{failure, is_held, segments, within};
 use super::{is_noticeable, page};
 use crate::app::{
-    Drawing, DrawnBase, DrawnScene, GalleryRequest, LiveInput, LiveResult, Workspace,
+    Drawing, DrawnBase, DrawnChanges, DrawnScene, GalleryRequest, LiveInput, LiveResult, TruthView,
+    Workspace,
 };
 use crate::postprocess::Table;
 use crate::preprocess::Size;
@@ -52,6 +56,7 @@ choice! {
 #[derive(Default)]
 pub struct ResultPage {
     pub arrangement: Arrangement,
+    pub is_drawing_region: bool,
     pub camera: Camera,
     /// The camera of a scene whose cells have no place in the picture.
     pub unlinked_camera: Camera,
@@ -68,6 +73,8 @@ struct Drawn<'a> {
     result: &'a LiveResult,
     drawing: &'a Drawing,
     scene: &'a DrawnScene,
+    /// If it is set, the scene is its own, and not the result's.
+    against_truth: Option<&'a DrawnChanges>,
 }
 
 impl ResultPage {
@@ -87,13 +94,39 @@ impl ResultPage {
         if std::mem::replace(&mut self.picture_size, size) != size {
             self.camera = Camera::default();
         }
-        self.verdict.ui(ui, workspace);
+        let live = workspace.pipeline.result().filter(|_| current(workspace).is_some());
+        let truth = workspace
+            .comparing()
+            .zip(live)
+            .and_then(|(comparing, result)| comparing.truth_view(result));
+        self.verdict.ui(ui, workspace, truth.as_ref());
 
         let all = ui.available_rect_before_wrap();
-        let space = all.with_max_y(all.bottom() - BAR_HEIGHT - 2.0);
+        let mut space = all.with_max_y(all.bottom() - BAR_HEIGHT - 2.0);
+        if let Some(frames) = workspace.gallery.video_at(workspace.gallery.position()) {
+            timeline::show(
+                ui,
+                space.with_min_y(space.bottom() - timeline::HEIGHT),
+                workspace,
+                &frames,
+            );
+            space.max.y -= timeline::HEIGHT + GAP;
+        }
         let gridded = workspace.model.as_ref().filter(|_| workspace.tensor_on_show().is_none());
-        let drawn = current(workspace).and_then(Drawn::of).filter(|_| has_picture);
+        let view = truth
+            .as_ref()
+            .filter(|own| self.verdict.shows_truth() && !matches!(own.current, Some(Err(_))));
+        let against_truth = view.and_then(|own| Drawn::against_truth(own.latest.as_ref()?));
+        let drawn =
+            against_truth.or(current(workspace).and_then(Drawn::of)).filter(|_| has_picture);
         let footer = match (self.arrangement, drawn, gridded) {
+            _ if self.is_drawing_region => {
+                let mut ui = within(ui, space, Layout::default());
+                let is_done = live_input(workspace)
+                    .is_none_or(|input| region::drag(&mut ui, workspace, &mut self.camera, input));
+                self.is_drawing_region = !is_done;
+                Footer::None
+            }
             (Arrangement::Grid, _, Some(open)) => {
                 if let Some(position) =
                     grid::show(&mut within(ui, space, Layout::default()), workspace, open)
@@ -105,7 +138,7 @@ impl ResultPage {
             }
             (Arrangement::Single, Some(drawn), _) => self.single(ui, space, workspace, drawn),
             _ => {
-                self.split(ui, space, workspace);
+                self.split(ui, space, workspace, against_truth);
                 Footer::None
             }
         };
@@ -181,7 +214,13 @@ impl ResultPage {
     }
 
     /// A result with no scene is always shown so, since it has no picture of its own.
-    fn split(&mut self, ui: &mut Ui, space: Rect, workspace: &Workspace) {
+    fn split(
+        &mut self,
+        ui: &mut Ui,
+        space: Rect,
+        workspace: &Workspace,
+        against_truth: Option<Drawn>,
+    ) {
         let [picture, input, mut rect] = pane::arrange(space, ui.ctx().content_rect().height());
         let has_picture = workspace.gallery.selected().is_some();
         if !has_picture {
@@ -198,7 +237,7 @@ impl ResultPage {
                 return Footer::None;
             };
             dim_if_outdated(ui, workspace);
-            self.prediction(ui, result, workspace)
+            self.prediction(ui, result, workspace, against_truth)
         });
         if has_picture {
             sources::picture_pane(ui, picture, &mut self.camera, live_input(workspace));
@@ -206,12 +245,18 @@ impl ResultPage {
         }
     }
 
-    fn prediction(&mut self, ui: &mut Ui, result: &LiveResult, workspace: &Workspace) -> Footer {
+    fn prediction(
+        &mut self,
+        ui: &mut Ui,
+        result: &LiveResult,
+        workspace: &Workspace,
+        against_truth: Option<Drawn>,
+    ) -> Footer {
         let (Ok(drawing), Ok(prediction)) = (&result.drawing, result.outcome.prediction()) else {
             return Footer::None;
         };
         headline(ui, drawing);
-        let Some(drawn) = Drawn::of(result) else {
+        let Some(drawn) = against_truth.or(Drawn::of(result)) else {
             if prediction.direction().is_some() {
                 return Footer::of(similarity::show(ui, workspace), || prediction.caption());
             }
@@ -235,20 +280,24 @@ impl ResultPage {
         workspace: &Workspace,
         drawn: Drawn,
     ) -> (Footer, Option<usize>) {
-        let Drawn { result, drawing, scene } = drawn;
+        let Drawn { result, drawing, scene, against_truth } = drawn;
         let Ok(prediction) = result.outcome.prediction() else { return (Footer::None, None) };
         let is_unlinked = matches!(scene.base, DrawnBase::Heat { covers_input: false, .. });
         let camera = if is_unlinked { &mut self.unlinked_camera } else { &mut self.camera };
         let name = format!("The {}", result.outcome.postprocessed.view.value());
         let surface = scene::surface(scene, result.outcome.preprocessed.fitted.placement);
         let canvas = Canvas::new(ui, &name, camera, surface);
-        let rows = drawing.table.rows();
+        let rows = if against_truth.is_some() { &[] } else { drawing.table.rows() };
         let under_pointer = scene::pointed_row(&canvas, scene);
         let marked = under_pointer.or(self.list.pointed.filter(|&row| row < rows.len()));
 
         let paint = |canvas: &Canvas| {
             let picture = &result.input.picture.drawable;
             scene::paint(ui, canvas, scene, picture, workspace.overlay_style, marked);
+            let placement = &result.outcome.preprocessed.fitted.placement;
+            if matches!(scene.base, DrawnBase::Picture) {
+                sources::mark_crop(canvas, placement);
+            }
             canvas.annotate(|cell| prediction.values_at(cell));
         };
         if let DrawnBase::Generated { before, .. } = &scene.base {
@@ -268,6 +317,10 @@ impl ResultPage {
 
     /// The list of a scene's rows, or the key to its colours.
     fn key(&mut self, ui: &mut Ui, drawn: Drawn, pointed_row: Option<usize>) {
+        if let Some(changes) = drawn.against_truth {
+            self.list.pointed = None;
+            return change_key::show(ui, changes);
+        }
         if let Some(scale) = drawn.scene.colour_scale() {
             colour_scale::show(ui, scale);
         }
@@ -279,7 +332,16 @@ impl ResultPage {
 impl<'a> Drawn<'a> {
     fn of(result: &'a LiveResult) -> Option<Self> {
         let drawing = result.drawing.as_ref().ok()?;
-        Some(Self { result, drawing, scene: drawing.scene.as_ref()? })
+        Some(Self { result, drawing, scene: drawing.scene.as_ref()?, against_truth: None })
+    }
+
+    fn against_truth(view: &'a TruthView) -> Option<Self> {
+        let changes = view.changes.as_ref()?;
+        Some(Self {
+            scene: &changes.scene,
+            against_truth: Some(changes),
+            ..Self::of(&view.result)?
+        })
     }
 }
 
@@ -289,11 +351,14 @@ fn current(workspace: &Workspace) -> Option<&LiveResult> {
 }
 
 fn live_input(workspace: &Workspace) -> Option<&LiveInput> {
-    workspace.pipeline.input().map(|input| &**input)
+    // While a video plays, the newest input is ahead of the result that is on show.
+    let of_result =
+        current(workspace).filter(|_| workspace.playback.is_some()).map(|result| &result.input);
+    of_result.or(workspace.pipeline.input()).map(|input| &**input)
 }
 
 fn dim_if_outdated(ui: &mut Ui, workspace: &Workspace) {
-    if is_noticeable(ui, workspace.pipeline.waited()) {
+    if workspace.playback.is_none() && is_noticeable(ui, workspace.pipeline.waited()) {
         ui.multiply_opacity(OUTDATED_OPACITY);
     }
 }

@@ -71,9 +71,10 @@ pub fn paint(
     let tags = scene.overlays.iter().filter_map(|overlay| Tag::new(canvas, overlay));
     let tags = tags.map(|tag| (tag.row, bounds(tag.rect), tag)).collect();
     let drawn_at = |point| on_screen(canvas, point).into();
-    for (_, tag) in clutter::legible_tags(tags, &scene.overlays, drawn_at, bounds(canvas.visible()))
+    for (place, tag) in
+        clutter::legible_tags(tags, &scene.overlays, drawn_at, bounds(canvas.visible()))
     {
-        tag.paint(&faded);
+        Tag { rect: Rect::from_min_max(place.min.into(), place.max.into()), ..tag }.paint(&faded);
     }
 
     for overlay in

@@ -11,6 +11,7 @@ use crate::ui::theme;
 use crate::util::choice::Choice;
 use crate::util::text;
 
+const COLOURS: &str = "Channels 0, 1 and 2 are drawn as red, green and blue, on one scale. So BGR looks blue, and a mean that differs by channel, as ImageNet's does, gives a tint.";
 const INPUT_TITLE: &str = "Model's input";
 
 pub fn picture_pane(ui: &mut Ui, rect: Rect, camera: &mut Camera, input: Option<&LiveInput>) {
@@ -25,11 +26,10 @@ pub fn input_pane(ui: &mut Ui, rect: Rect, camera: &mut Camera, live: Option<&Li
 
 /// The whole input in small, whatever the zoom. Returns its values, if the pointer is on it.
 pub fn inset(ui: &mut Ui, camera: &mut Camera, live: Option<&LiveInput>) -> Option<Footer> {
-    let help =
-        "Hold M to see the input in the result's place, and O for the picture with nothing on it";
+    let help = "Hold M to see the model's input in the result's place, and O for the picture with nothing on it";
     Sides::new().height(16.0).show(
         ui,
-        |ui| ui.label(theme::note(INPUT_TITLE).strong()),
+        |ui| ui.label(theme::note(INPUT_TITLE).strong()).on_hover_text(COLOURS),
         |ui| ui.label(theme::note("hold M")).on_hover_text(help),
     );
     let is_pointed_at = ui.rect_contains_pointer(ui.max_rect());
@@ -84,7 +84,15 @@ fn preview_of(live: Option<&LiveInput>) -> Option<&InputPreview> {
 }
 
 /// Frames the part that the model gets, unless that is all of it.
-fn mark_crop(canvas: &Canvas, placement: &Placement) {
+pub fn mark_crop(canvas: &Canvas, placement: &Placement) {
+    if placement.region.size != placement.picture {
+        let [left, top, right, bottom] = placement.region.xyxy().map(|at| at as f32);
+        canvas.outline(
+            canvas
+                .screen_from_cell
+                .transform_rect(Rect::from_x_y_ranges(left..=right, top..=bottom)),
+        );
+    }
     if placement.window().size() != placement.scaled {
         let corner = |in_input| {
             canvas.screen_from_cell * point(placement.picture_from_input(in_input)).to_pos2()

@@ -1,10 +1,13 @@
 //! The card above the result: what looks wrong, and how far the recipe can be trusted.
 
+use std::cell::Cell;
+
 use egui::{Align, Button, Label, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::check;
-use crate::app::{Dismissal, Request, Workspace};
+use crate::app::{Dismissal, Request, Snapshot, TruthView, Workspace};
 use crate::postprocess::Finding;
+use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, ROW, palette};
@@ -21,6 +24,7 @@ const FOLDED_NOTICES: usize = 2;
 pub enum Tone {
     Warning,
     Unverified,
+    Truth,
     Offer,
     Good,
     Note,
@@ -32,6 +36,8 @@ pub struct Notice<'a> {
     pub tone: Tone,
     pub headline: String,
     pub evidence: Option<String>,
+    /// Whether the evidence is an answer that the user is waiting for.
+    pub was_asked_for: bool,
     /// They are added from right to left.
     pub buttons: Buttons<'a>,
 }
@@ -39,16 +45,25 @@ pub struct Notice<'a> {
 #[derive(Default)]
 pub struct VerdictCard {
     is_unfolded: bool,
+    hides_truth: Cell<bool>,
 }
 
 impl VerdictCard {
-    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace) {
+    /// Whether hits and misses are to be drawn in place of the plain result.
+    pub fn shows_truth(&self) -> bool {
+        !self.hides_truth.get()
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, truth: Option<&Snapshot<TruthView>>) {
         let Some(mut notices) = notices(workspace) else { return };
+        notices.extend(truth.and_then(|truth| of_truth(truth, &self.hides_truth)));
+        notices.sort_by_key(|notice| notice.tone);
         let warnings = notices.iter().filter(|notice| notice.tone == Tone::Warning).count();
-        // That the recipe is unverified is never folded away.
-        let urgent = notices.iter().filter(|notice| notice.tone <= Tone::Unverified).count();
+        // That the recipe is unverified is never folded away, and nor is the truth.
+        let urgent = notices.iter().filter(|notice| notice.tone <= Tone::Truth).count();
         let folded_away = notices.len().saturating_sub(urgent.max(FOLDED_NOTICES));
-        let has_details = notices[warnings..].iter().any(|notice| notice.evidence.is_some());
+        let has_details =
+            notices.iter().any(|notice| notice.evidence.is_some() && !notice.always_has_evidence());
         if !self.is_unfolded {
             notices.truncate(notices.len() - folded_away);
         }
@@ -63,7 +78,7 @@ impl VerdictCard {
                 for (position, notice) in notices.into_iter().enumerate() {
                     ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
                         if position == 0 && (folded_away > 0 || has_details) {
-                            self.fold_button(ui, folded_away);
+                            fold_button(ui, &mut self.is_unfolded, folded_away);
                         }
                         notice.show(ui, self.is_unfolded);
                     });
@@ -72,29 +87,38 @@ impl VerdictCard {
         });
         ui.add_space(GAP / 2.0);
     }
+}
 
-    fn fold_button(&mut self, ui: &mut Ui, folded_away: usize) {
-        let text = match folded_away {
-            _ if self.is_unfolded => icons::CARET_UP.to_owned(),
-            0 => icons::CARET_DOWN.to_owned(),
-            count => format!("{count} more {}", icons::CARET_DOWN),
-        };
-        let button = ui.add(Button::new(theme::note(text)).frame_when_inactive(false));
-        if button.accessible_name("Details").on_hover_text("The evidence, and any notes").clicked()
-        {
-            self.is_unfolded ^= true;
-        }
+fn fold_button(ui: &mut Ui, is_unfolded: &mut bool, folded_away: usize) {
+    let text = match folded_away {
+        _ if *is_unfolded => icons::CARET_UP.to_owned(),
+        0 => icons::CARET_DOWN.to_owned(),
+        count => format!("{count} more {}", icons::CARET_DOWN),
+    };
+    let button = ui.add(Button::new(theme::note(text)).frame_when_inactive(false));
+    if button.accessible_name("Details").on_hover_text("The evidence, and any notes").clicked() {
+        *is_unfolded ^= true;
     }
 }
 
-impl Notice<'_> {
-    /// A warning always has its evidence, since that says how sure it is.
+impl<'a> Notice<'a> {
+    pub fn new(tone: Tone, headline: String, buttons: impl FnOnce(&mut Ui) + 'a) -> Self {
+        Self { tone, headline, evidence: None, was_asked_for: false, buttons: Box::new(buttons) }
+    }
+
+    /// A warning's evidence says how sure it is.
+    fn always_has_evidence(&self) -> bool {
+        self.tone == Tone::Warning || self.was_asked_for
+    }
+
     fn show(self, ui: &mut Ui, is_unfolded: bool) {
+        let has_evidence = is_unfolded || self.always_has_evidence();
         (self.buttons)(ui);
         let palette = palette(ui);
         let (icon, icon_colour, colour) = match self.tone {
             Tone::Warning => (icons::WARNING, palette.warning, palette.strong),
             Tone::Unverified => (icons::QUESTION, palette.warning, palette.text),
+            Tone::Truth => (icons::TARGET, palette.accent, palette.text),
             Tone::Offer => (icons::INFO, palette.accent, palette.text),
             Tone::Good => (icons::CHECK, palette.good, palette.text),
             Tone::Note => (icons::INFO, palette.weak, palette.weak),
@@ -106,7 +130,7 @@ impl Notice<'_> {
                 let headline = RichText::new(for_window(&self.headline)).color(colour);
                 let headline = ui.add(Label::new(headline).wrap().selectable(true));
                 match self.evidence {
-                    Some(evidence) if is_unfolded || self.tone == Tone::Warning => {
+                    Some(evidence) if has_evidence => {
                         ui.add(Label::new(theme::note(evidence)).wrap().selectable(true));
                     }
                     Some(evidence) => _ = headline.on_hover_text(evidence),
@@ -122,18 +146,20 @@ impl Notice<'_> {
 fn notices(workspace: &Workspace) -> Option<Vec<Notice<'_>>> {
     let findings = workspace.findings()?.into_iter();
     let mut notices = Vec::from_iter(findings.map(|finding| of_finding(finding, workspace)));
-    notices.extend(check::notice(workspace));
-    if notices.iter().all(|notice| notice.tone == Tone::Note) {
-        let headline = "No findings.".to_owned();
-        notices.push(Notice {
-            tone: Tone::Good,
-            headline,
-            evidence: None,
-            buttons: Box::new(|_| {}),
-        });
+    let has_warning = notices.iter().any(|notice| notice.tone == Tone::Warning);
+    // Only a recipe that the model states or that evidence has confirmed earns a tick.
+    match check::notice(workspace) {
+        Some(check) if check.tone == Tone::Note && !has_warning => {
+            notices.insert(
+                0,
+                Notice { headline: format!("No findings. {}", check.headline), ..check },
+            );
+        }
+        Some(check) => notices.push(check),
+        None if has_warning => {}
+        None => notices.push(Notice::new(Tone::Good, "No findings.".into(), |_| {})),
     }
     notices.extend(offered_labels(workspace));
-    notices.sort_by_key(|notice| notice.tone);
     Some(notices)
 }
 
@@ -146,7 +172,31 @@ fn of_finding(Finding { message, is_note, fix, .. }: Finding, workspace: &Worksp
         }
     };
     let tone = if is_note { Tone::Note } else { Tone::Warning };
-    Notice { tone, headline: message, evidence: None, buttons: Box::new(buttons) }
+    Notice::new(tone, message, buttons)
+}
+
+fn of_truth<'a>(truth: &Snapshot<TruthView>, is_hidden: &'a Cell<bool>) -> Option<Notice<'a>> {
+    if let Some(Err(error)) = &truth.current {
+        return Some(Notice::new(Tone::Warning, error.to_string(), |ui| {
+            Command::CloseTruth.button(ui)
+        }));
+    }
+    let view = truth.latest.as_ref()?;
+    let can_be_drawn = view.changes.is_some();
+    let buttons = move |ui: &mut Ui| {
+        Command::ShowScores.button(ui);
+        let mut is_shown = !is_hidden.get();
+        if can_be_drawn {
+            ui.checkbox(&mut is_shown, "Draw it")
+                .on_hover_text("Draw hits, misses and false alarms");
+        }
+        is_hidden.set(!is_shown);
+    };
+    Some(Notice::new(
+        Tone::Truth,
+        format!("Against the truth: {}.", view.score.as_ref()?.words),
+        buttons,
+    ))
 }
 
 fn offered_labels(workspace: &Workspace) -> Option<Notice<'_>> {
@@ -167,5 +217,5 @@ fn offered_labels(workspace: &Workspace) -> Option<Notice<'_>> {
         }
     };
     let headline = format!("The model has {classes} with no names, as many as {data_set}.");
-    Some(Notice { tone: Tone::Offer, headline, evidence: None, buttons: Box::new(buttons) })
+    Some(Notice::new(Tone::Offer, headline, buttons))
 }

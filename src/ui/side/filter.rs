@@ -72,6 +72,7 @@ fn menu(ui: &mut Ui, workspace: &Workspace, filter: &mut Filter) {
 fn name_of(criterion: &Criterion) -> String {
     match criterion {
         Criterion::Failed => "Failed".into(),
+        Criterion::Wrong => "Wrong class".into(),
         Criterion::Finding(code) => format!("Finding: {}", code.replace('-', " ")),
         Criterion::NothingFound => "Nothing found".into(),
         Criterion::Class(name) => text::shortened(name, 32),

@@ -54,7 +54,7 @@ impl GalleryList {
         area.show_rows(ui, ROW_HEIGHT, listed.len(), |ui, rows| {
             if self.scrolled_to.as_ref() != workspace.gallery.selected() {
                 self.scrolled_to = workspace.gallery.selected().cloned();
-                if let Some(place) = workspace.review.place_of(workspace.gallery.position()) {
+                if let Some(place) = workspace.review.place_of_selected(&workspace.gallery) {
                     let below = (place as f32 - rows.start as f32) * ROW_HEIGHT;
                     ui.scroll_to_rect(next_row(ui, ROW_HEIGHT).translate(vec2(0.0, below)), None);
                 }
@@ -102,13 +102,17 @@ fn tally(ui: &mut Ui, workspace: &Workspace) {
 }
 
 fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSource) {
-    let name = &workspace.gallery.name(position).short;
-    let is_selected = position == workspace.gallery.position();
+    let entry = workspace.review.entry_of(&workspace.gallery, position);
+    let name = workspace.gallery.name(position).short.as_str();
+    let name = name.rsplit_once('#').filter(|_| entry.len() > 1).map_or(name, |(video, _)| video);
+    let is_selected = entry.contains(&workspace.gallery.position());
     let pipeline = &workspace.pipeline;
     let result = pipeline.result().filter(|result| result.input.picture.source == *source);
     let live = result.filter(|_| is_selected && pipeline.error().is_none());
+    let truth =
+        workspace.comparing().map(|comparing| comparing.truth().of(source)).unwrap_or_default();
     let digest = live
-        .map(|result| Digest::of(&result.outcome))
+        .map(|result| Digest::of(&result.outcome, &truth))
         .or_else(|| workspace.batch_run()?.digest(position));
     let picture = workspace.gallery.thumbnail(source);
     let failure: Option<&Error> = picture.as_ref().and_then(|picture| picture.as_ref().err());
@@ -130,6 +134,7 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
         }
         let second_line = match (failure, &digest) {
             _ if is_gone => Some(theme::note("The file is gone").color(palette(ui).warning)),
+            _ if entry.len() > 1 => Some(theme::note(text::counted(entry.len(), "frame"))),
             (Some(_), _) => Some(theme::note("Failed").color(palette(ui).error)),
             (None, Some(Ok(digest))) => Some(digest_line(ui, digest)),
             _ => None,
@@ -145,7 +150,7 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
             line(&mut ui, text);
         }
     });
-    if response.clicked() || response.secondary_clicked() {
+    if (response.clicked() || response.secondary_clicked()) && !is_selected {
         workspace.ask(GalleryRequest::Select(position));
     }
     response.context_menu(|ui| {
@@ -156,10 +161,14 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
     );
 }
 
-/// A result in a few words, marked if it has a finding.
+/// A result in a few words, marked if it is right or wrong or has a finding.
 pub fn digest_line(ui: &Ui, digest: &Digest) -> RichText {
-    if digest.warnings.is_empty() {
-        return theme::note(&digest.brief);
-    }
-    theme::note(format!("{} {}", icons::WARNING, digest.brief)).color(palette(ui).warning)
+    let palette = palette(ui);
+    let (icon, colour) = match digest.is_right {
+        Some(false) => (icons::X, palette.error),
+        _ if !digest.warnings.is_empty() => (icons::WARNING, palette.warning),
+        Some(true) => (icons::CHECK, palette.good),
+        None => return theme::note(&digest.brief),
+    };
+    theme::note(format!("{icon} {}", digest.brief)).color(colour)
 }

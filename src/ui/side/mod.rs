@@ -9,6 +9,7 @@ mod gallery;
 mod histogram;
 mod labels;
 mod recipe;
+mod region;
 mod tensors;
 
 use egui::{Frame, Panel, ScrollArea, Ui};

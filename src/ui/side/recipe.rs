@@ -2,14 +2,13 @@
 
 use egui::{Popup, Ui};
 
-use super::{constants, fit_rules, histogram};
+use super::{constants, fit_rules, histogram, region};
 use crate::app::Workspace;
 use crate::basis::Setting;
 use crate::preprocess::{Fit, Recipe, RecipeEdits, RecipeGuess, Size};
 use crate::session::{Choices, Preprocessor};
 use crate::ui::command::Command;
 use crate::ui::icons;
-use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{
     Field, dropdown, fold, icon_button, menu_entry, menu_of, number, section, segmented, slider,
 };
@@ -36,6 +35,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
     let preview = input.and_then(|input| input.preview.as_ref().ok());
     let full_scale = input.map_or(255.0, |input| input.picture.picture.pixels.full_scale());
     let edits = &mut choices.recipe;
+    region::show(ui, &mut edits.region, preprocessor.guess.recipe.region);
     essentials(
         ui,
         edits,
@@ -180,19 +180,20 @@ fn encoding(
         &Setting::new(guess.layout, basis.layout.clone()),
     );
     let before = edits.normalize;
-    Field::new("Normalize", "The range of the values").choose(
-        ui,
-        &mut edits.normalize,
-        &Setting::new(guess.normalize, basis.normalize.clone()),
-    );
+    let is_replaced = edits.mean.or(edits.std).is_some();
+    let help = if is_replaced {
+        "Your own mean or std, under More options, replaces that of the preset"
+    } else {
+        "The range of the values"
+    };
+    let field = Field::new("Normalize", help).based_on(guess.normalize.label(), &basis.normalize);
+    field.edit(ui, &mut edits.normalize, guess.normalize, |ui, name, value| {
+        ui.multiply_opacity(if is_replaced { 0.45 } else { 1.0 });
+        segmented(ui, name, value);
+    });
     if edits.normalize != before {
         edits.mean = None;
         edits.std = None;
-    }
-    if edits.mean.or(edits.std).is_some() {
-        ui.label(
-            theme::note("Your own mean or std replaces that part of it.").color(palette(ui).accent),
-        );
     }
 }
 

@@ -1,32 +1,17 @@
 use std::time::Duration;
 
-use egui::{TextStyle, Ui, Vec2b};
-use egui_plot::{Bar, BarChart, GridMark, HoverPosition, Line, Plot, Points};
+use egui::{Ui, Vec2b};
+use egui_plot::{Bar, BarChart, GridMark, HoverPosition, Line, Points};
 
 use super::colours;
 use crate::session::speed::{Speed, Spread};
 use crate::ui::result::pane::Footer;
-use crate::ui::theme::{self, palette};
+use crate::ui::theme;
 use crate::ui::widgets::placeholder;
+use crate::ui::widgets::plot;
 use crate::util::text;
 
 const BINS: usize = 48;
-
-/// A plot that fills the space that is left, and cannot be dragged or zoomed.
-fn plot<'a>(ui: &mut Ui, name: &str) -> Plot<'a> {
-    ui.style_mut().text_styles.insert(TextStyle::Body, theme::small());
-    Plot::new(name)
-        .min_size(egui::Vec2::splat(1.0))
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_drag(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false)
-        .show_background(false)
-        .show_crosshair(false)
-        .grid_color(palette(ui).hovered)
-        .include_y(0.0)
-}
 
 /// From the fastest run to the slowest 99th percentile, with a spread for each model that has one.
 pub fn histogram(ui: &mut Ui, spreads: &[Option<&Spread>]) {

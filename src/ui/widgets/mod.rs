@@ -8,6 +8,7 @@ mod field;
 mod line;
 mod message;
 mod number;
+mod plot;
 
 use egui::{
     Align, Button, Frame, Label, Layout, Rect, Response, RichText, Sense, Sides, Spinner, Stroke,
@@ -22,6 +23,7 @@ pub use self::message::{
     banner, error_text, failure, inline_error, log, page_placeholder, placeholder,
 };
 pub use self::number::{number, slider};
+pub use self::plot::plot;
 use super::icons;
 use super::theme::{self, GAP, RADIUS, ROW, palette};
 

@@ -135,12 +135,12 @@ fn flags_override_a_recipe_file_and_a_session() {
     workdir.write("recipe.toml", "version = 1\nchannels = \"rgb\"\nfit = \"crop\"");
     let mut window =
         Window::open(&workdir, &format!("{MEANS} ~red.png ~recipe.toml --channels bgr"));
-    assert!(window.see("class 2 0.80").is_chosen("Fit: Crop"));
+    assert!(window.see("class 2: 0.80").is_chosen("Fit: Crop"));
 
     window.press(Modifiers::COMMAND, Key::S).pick("work.enginescope", "Save here");
     window.see("work.enginescope.");
     let mut window = Window::open(&workdir, "~work.enginescope --channels rgb");
-    assert!(window.see("class 0 0.80").is_chosen("Fit: Crop"));
+    assert!(window.see("class 0: 0.80").is_chosen("Fit: Crop"));
 }
 
 #[test]

@@ -105,7 +105,9 @@ fn the_choice_that_matters_most_is_named() {
     let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~pictures");
     // Scaling all channels alike leaves the brightest on top, and swapping them does not.
     window.see("Top 3").click("Page: Compare").click("Which choice matters most?");
-    window.see("Channels matters most on 2 pictures.").see("Channels (BGR): 0.0% same top class");
+    window
+        .see("Channels matters most on these 2 pictures.")
+        .see("Channels (BGR): 0.0% same top class");
 }
 
 #[test]

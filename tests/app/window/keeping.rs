@@ -44,14 +44,16 @@ fn a_models_choices_come_back_though_the_window_never_closed() {
 #[test]
 fn a_newer_file_of_choices_is_reported_and_left_untouched() {
     let workdir = workdir_with_red();
-    Window::open(&workdir, &format!("{MEANS} ~red.png")).see("class 0 0.80").click("Channels: BGR");
+    Window::open(&workdir, &format!("{MEANS} ~red.png"))
+        .see("class 0: 0.80")
+        .click("Channels: BGR");
     let file = remembered(&workdir).unwrap();
     let newer = "kind = \"enginescope-session\"\nversion = 99";
     std::fs::write(&file, newer).unwrap();
     Window::open(&workdir, &format!("{MEANS} ~red.png"))
         .see("from a newer enginescope")
         .click("Fit: Crop")
-        .see("class 0 0.80");
+        .see("class 0: 0.80");
     assert_eq!(std::fs::read_to_string(file).unwrap(), newer);
 }
 
@@ -90,7 +92,9 @@ fn files_of_format_version_1_open() {
     let mut window = Window::open(&workdir, "^tests/fixtures/formats/session-1.enginescope");
     assert!(
         window
-.see("Close the saved tensor").click("Page: Result")            .see("Top 2 of 3")
+            .see("Close the saved tensor")
+            .click("Page: Result")
+            .see("Top 2 of 3")
             .see("\nedges.png")
             .see("from labels.txt")
             .is_chosen("Align: Top left")
@@ -117,14 +121,14 @@ fn edits_are_undone_and_redone_and_hundreds_end_on_the_last() {
     let workdir = workdir_with_red();
     let mut window =
         Window::open(&workdir, &format!("{MEANS} ~red.png --mean 0 --activation none"));
-    window.see("class 0 0.80");
+    window.see("class 0: 0.80");
     for step in 1..=300 {
         window.set_at_once("Mean of R", f64::from(step) / 1000.0);
     }
-    window.see("class 0 0.50").click("Channels: BGR").see("class 2 0.50");
+    window.see("class 0: 0.50").click("Channels: BGR").see("class 2: 0.50");
     window
         .press(Modifiers::COMMAND, Key::Z)
-        .see("class 0 0.50")
+        .see("class 0: 0.50")
         .press(Modifiers::COMMAND, Key::Z)
         .see("R / 255 − 0.299\n");
     window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z).see("R / 255 − 0.3\n");

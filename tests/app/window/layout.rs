@@ -82,7 +82,13 @@ impl<'a> Tour<'a> {
         }
         self.window.click("Scope: All pictures").see("Row of");
         self.check("Compare as a table");
-        self.window.click("Vary").click("Which choice matters most?").see("Channels (BGR): ");
+        self.window.click("Scope: Scores");
+        self.check("Scores with no truth");
+        self.window
+            .click("Scope: All pictures")
+            .click("Vary")
+            .click("Which choice matters most?")
+            .see("Channels (BGR): ");
         self.check("Compare with each choice varied");
 
         self.window.click("Page: Debug").see("np.save(");
@@ -146,6 +152,20 @@ fn every_page_fits_with_a_mask() {
 fn every_page_fits_with_boxes() {
     let workdir = workdir_with_photo([640, 480]);
     Tour::of(Window::open(&workdir, "^tests/fixtures/detector.onnx ~photo.png")).check_every_page();
+}
+
+#[test]
+fn scores_fit_for_classes_and_for_boxes() {
+    let workdir = crate::score::colour_folders(8);
+    workdir.write("t.csv", "red0.png,red\nodd.png,red\ngreen0.png,green\nblue0.png,mauve");
+    workdir.write("labels/odd.txt", "1 0.5 0.5 0.5 0.25\n0 0.8 0.8 0.1 0.1");
+    for files in ["means_of_four.onnx ~set ~names.txt ~t.csv", "detector.onnx ~set ~labels"] {
+        let mut tour = Tour::of(Window::open(&workdir, &format!("^tests/fixtures/{files}")));
+        tour.check_result("Result with a truth");
+        tour.window.click("Page: Compare").click("Normalizations").click("Scope: Scores");
+        tour.window.see("Scored: odd.png");
+        tour.check("Scores");
+    }
 }
 
 #[test]

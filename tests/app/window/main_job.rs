@@ -32,7 +32,11 @@ fn a_dropped_model_picture_and_labels_give_named_classes() {
     workdir.write("names.txt", "redness\ngreenness\nblueness");
     let mut window = Window::open(&workdir, "");
     window.drop_files(MEANS).see("Drop pictures").see("4 × 3 × 8 × 8").see("linear · 3 KiB");
-    window.drop_files("orange.png").see("class 0 0.80").drop_files("names.txt").see("redness 0.80");
+    window
+        .drop_files("orange.png")
+        .see("class 0: 0.80")
+        .drop_files("names.txt")
+        .see("redness 0.80");
     window.click("Channels: BGR").see("blueness 0.80");
     window.click("Normalize: −1…1").see("Values from -1 to 0.600");
 }
@@ -46,7 +50,7 @@ fn arrow_keys_step_through_a_folder_and_pictures_can_be_pasted() {
     window.see("\n20×10\n").press(Modifiers::NONE, Key::ArrowRight).see("\n30×10\n");
     window.press(Modifiers::NONE, Key::ArrowLeft).see("\n20×10\n");
     let blue = ColorImage::filled([7, 5], Color32::BLUE);
-    window.event(Event::PasteImage(blue.into())).see("\n7×5\n").see("class 2 1.00");
+    window.event(Event::PasteImage(blue.into())).see("\n7×5\n").see("class 2: 1.00");
 }
 
 #[test]

@@ -24,3 +24,4 @@ mod reviewing;
 mod saving;
 mod snapshots;
 mod speed;
+mod testing;

@@ -73,10 +73,11 @@ fn only_a_default_is_marked_and_its_mark_confirms_it() {
 fn a_mean_and_std_can_be_typed_as_levels() {
     let workdir = Workdir::new();
     workdir.paint("red.png", [8, 8], |_, _| [204, 0, 0]);
-    let mut window = Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~red.png --activation none");
+    let mut window =
+        Window::open(&workdir, "^tests/fixtures/means_of_four.onnx ~red.png --activation none");
     window.click("More options").see("channel 0 = R / 255").click("Scale of mean and std: 0…255");
     window.set("Mean of R", 102.0).see("(R − 102) / 255").set("Std of R", 204.0);
-    window.see("(R − 102) / 204").see("class 0 0.50");
+    window.see("(R − 102) / 204").see("class 0: 0.50");
     window.click("Scale of mean and std: 0…1").see("(R / 255 − 0.4) / 0.8");
 }
 

@@ -22,7 +22,7 @@ fn results_replace_files_only_after_a_question_and_never_an_open_picture() {
     let workdir = workdir_with_red();
     workdir.write("all/red.view.png", "mine");
     let mut window = Window::open(&workdir, &format!("{MEANS} ~red.png"));
-    save_all(window.see("class 0 0.80")).see("Replace 1 file?").see("red.view.png");
+    save_all(window.see("class 0: 0.80")).see("Replace 1 file?").see("red.view.png");
     window.click("Cancel").see_no("Replace 1 file?");
     assert_eq!(workdir.read("all/red.view.png"), b"mine");
     save_all(&mut window).see("Replace 1 file?").click("Replace").see("Saved in");
@@ -39,7 +39,7 @@ fn quitting_during_a_save_asks_first() {
     let workdir = workdir_with_red();
     let mut window =
         Window::with_worker_after(&workdir, "echo $$ >> pids", &format!("{MEANS} ~red.png"));
-    window.see("class 0 0.80").rest();
+    window.see("class 0: 0.80").rest();
     let signal = |name: &str| workdir.shell(&format!("kill -{name} $(cat pids)"));
     signal("STOP");
     save_all(&mut window)
@@ -71,16 +71,16 @@ fn two_windows_on_one_model_keep_each_others_choices() {
     let workdir = workdir_with_red();
     let open = || Window::open(&workdir, &format!("{MEANS} ~red.png"));
     let [mut first, mut second] = [open(), open()];
-    second.see("class 0 0.80");
+    second.see("class 0: 0.80");
     first
-        .see("class 0 0.80")
+        .see("class 0: 0.80")
         .click("Channels: BGR")
         .press(Modifiers::NONE, Key::P)
-        .see("class 2 0.80");
+        .see("class 2: 0.80");
     second.click("Fit: Crop").press(Modifiers::NONE, Key::P).step();
     drop([first, second]);
     let mut window = open();
-    assert!(window.see("class 2 0.80").is_chosen("Fit: Crop"));
+    assert!(window.see("class 2: 0.80").is_chosen("Fit: Crop"));
     window.click("Page: Compare").see("Adopt Stretch, BGR").see("Adopt Crop, RGB");
 }
 
@@ -89,12 +89,12 @@ fn a_session_leaves_the_models_remembered_choices_alone() {
     let workdir = workdir_with_red();
     let open = || Window::open(&workdir, &format!("{MEANS} ~red.png"));
     let mut window = open();
-    window.see("class 0 0.80").press(Modifiers::COMMAND, Key::S);
+    window.see("class 0: 0.80").press(Modifiers::COMMAND, Key::S);
     window.pick("work.enginescope", "Save here").see("work.enginescope.");
-    window.click("Channels: BGR").see("class 2 0.80");
+    window.click("Channels: BGR").see("class 2: 0.80");
     drop(window);
-    Window::open(&workdir, "~work.enginescope").see("class 0 0.80");
-    open().see("class 2 0.80");
+    Window::open(&workdir, "~work.enginescope").see("class 0: 0.80");
+    open().see("class 2: 0.80");
 }
 
 #[test]
@@ -102,8 +102,8 @@ fn damaged_settings_are_reported_and_choices_are_still_remembered() {
     let workdir = workdir_with_red();
     workdir.write("config/enginescope/settings.toml", "theme = [");
     let open = || Window::open(&workdir, &format!("{MEANS} ~red.png"));
-    open().see("class 0 0.80").see("is damaged").click("Channels: BGR").see("class 2 0.80");
-    open().see("class 2 0.80");
+    open().see("class 0: 0.80").see("is damaged").click("Channels: BGR").see("class 2: 0.80");
+    open().see("class 2: 0.80");
     assert_eq!(workdir.read("config/enginescope/settings.toml"), b"theme = [");
 }
 
@@ -114,7 +114,7 @@ fn a_picture_pasted_after_a_restart_does_not_replace_the_first() {
         let mut window = Window::open(&workdir, line);
         let green = egui::ColorImage::filled([8, 8], egui::Color32::from_rgb(0, level, 0));
         window.see("Inputs").event(egui::Event::PasteImage(green.into()));
-        window.see(&format!("class 1 0.{}", u32::from(level) * 100 / 255));
+        window.see(&format!("class 1: 0.{}", u32::from(level) * 100 / 255));
         window
             .press(Modifiers::COMMAND, Key::S)
             .pick("work.enginescope", verb)

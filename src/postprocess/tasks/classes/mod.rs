@@ -16,8 +16,9 @@ use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{
-    Activation, Agreement, Cell, DecodingEdits, Finding, Judging, Labels, Measure, PictureTruth,
-    Prediction, Program, RecipeEvidence, Row, Score, Swatch, Table, TopClass, Trial, Yardstick,
+    Activation, Agreement, Annotation, Cell, Counts, DecodingEdits, Finding, Judging, Labels,
+    Measure, PictureTruth, Prediction, Program, RecipeEvidence, Row, Score, Swatch, Table,
+    TopClass, Trial, Yardstick,
 };
 use crate::tensor::DType;
 use crate::util::text;
@@ -182,29 +183,9 @@ impl Classes {
         self.top[0]
     }
 
-    /// The class that the picture's folder is named for, by its label or its number.
     fn true_class(&self, truth: &PictureTruth) -> Option<usize> {
-        let numbered = |folder: &str| folder.parse().ok().filter(|&class| class < self.raw.len());
-        // One folder such as `shoot/2` is no class, but one among folders that all are may be.
-        let is_among_classes = |_: &usize| {
-            let is_class =
-                |name: &String| numbered(name).or_else(|| self.class_named(name)).is_some();
-            truth.all_folder_names.len() > 1 && truth.all_folder_names.iter().all(is_class)
-        };
-        let folder = truth.folder_name.as_ref()?;
-        self.class_named(folder).or_else(|| numbered(folder).filter(is_among_classes))
-    }
-
-    /// The class with this label, or with this among its label's synonyms.
-    fn class_named(&self, name: &str) -> Option<usize> {
-        let plain = |name: &str| name.trim().to_lowercase().replace(['_', '-'], " ");
-        let name = plain(name);
-        let class_whose_label = |matches: &dyn Fn(&str) -> bool| {
-            (0..self.raw.len()).find(|&class| self.labels.get(class).is_some_and(matches))
-        };
-        class_whose_label(&|label| plain(label) == name).or_else(|| {
-            class_whose_label(&|label| label.split(',').any(|word| plain(word) == name))
-        })
+        let Some(Annotation::Class(class)) = truth.annotation else { return None };
+        truth.classes.matching(&self.labels, Some(self.raw.len())).model_class(class)
     }
 }
 
@@ -216,7 +197,7 @@ impl Prediction for Classes {
 
     fn brief(&self) -> String {
         let best = self.best();
-        format!("{} {}", self.labels.name(best), text::confidence(self.scores[best]))
+        self.labels.with_confidence(best, self.scores[best], usize::MAX)
     }
 
     fn classes(&self) -> Vec<usize> {
@@ -293,7 +274,9 @@ impl Prediction for Classes {
     }
 
     fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
-        truth.refuse_mask()?;
+        if !matches!(truth.annotation, Some(Annotation::Class(_))) {
+            return truth.unused();
+        }
         let score = |class: usize| {
             let is_right = class == self.best();
             Score {
@@ -303,8 +286,11 @@ impl Prediction for Classes {
                 } else {
                     format!("wrong: it is {}", self.labels.name(class))
                 },
-                confusion: Some([class, self.best()]),
-                by_class: Vec::new(),
+                counts: Counts::Class {
+                    truth: class,
+                    predicted: self.best(),
+                    confidence: self.scores[self.best()],
+                },
             }
         };
         Ok(self.true_class(truth).map(score))

@@ -89,6 +89,9 @@ impl DepthMap {
         let [picture, size] = [self.placement.picture, size].map(Size::to_f64);
         let in_picture =
             [0, 1].map(|axis| ([x, y][axis] as f64 + 0.5) * picture[axis] / size[axis]);
+        if !self.placement.region.contains(in_picture) {
+            return None;
+        }
         let [x, y] = self.placement.input_from_picture(in_picture);
         let along = |at: f64, pixels: usize, cells: usize| {
             let share = at / pixels as f64;

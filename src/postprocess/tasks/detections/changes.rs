@@ -5,7 +5,6 @@ use std::ptr;
 use super::prediction::{Detection, Detections};
 use super::{comparing, drawing};
 use crate::postprocess::{Base, ChangeKind, Changes, Overlay, Scene};
-use crate::util::text;
 
 /// A matched box has moved if it overlaps its counterpart by less than this.
 const MOVED_BELOW: f32 = 0.9;
@@ -43,8 +42,10 @@ pub fn between(reference: &Detections, own: &Detections) -> Changes {
         let points = bounds.corners().into();
         overlays.push(Overlay::Path { points, is_closed: true, colour, row });
         if let Some(verb) = verb {
-            let name = text::shortened(&own.labels.name(class), 24);
-            let text = format!("{verb} {name} {}", text::confidence(score));
+            let text = format!(
+                "{verb} {}",
+                own.labels.with_confidence(class, score, drawing::LONGEST_NAME)
+            );
             overlays.push(drawing::tag_on(bounds, text, colour, row));
         }
     }

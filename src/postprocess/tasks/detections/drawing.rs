@@ -9,6 +9,7 @@ use crate::util::text;
 
 /// With more boxes than this, tags would hide the objects, so each class gets just one.
 const MOST_TAGS: usize = 20;
+pub const LONGEST_NAME: usize = 24;
 
 pub fn scene(detections: &Detections, size: Size, colours: &ClassColours) -> Scene {
     let mut overlays = Vec::new();
@@ -40,10 +41,10 @@ fn tag(
     if is_crowded && kept[..row].iter().any(|better| is_of_class(&better)) {
         return None;
     }
-    let name = text::shortened(&labels.name(class), 24);
+    let name = text::shortened(&labels.name(class), LONGEST_NAME);
     let text = match kept.iter().filter(is_of_class).count() {
         count @ 2.. if is_crowded => format!("{name} · best of {count}"),
-        _ => format!("{name} {}", text::confidence(score)),
+        _ => labels.with_confidence(class, score, LONGEST_NAME),
     };
     Some(tag_on(bounds, text, colours.of(class), row))
 }

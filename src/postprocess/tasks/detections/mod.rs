@@ -21,6 +21,7 @@ mod prediction;
 mod program;
 mod reader;
 mod rows;
+mod scoring;
 #[cfg(test)]
 mod tests;
 

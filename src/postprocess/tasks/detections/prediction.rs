@@ -6,6 +6,7 @@ use super::cells::{self, AnchorLayout};
 use super::geometry::{self, Bounds, Candidate, Point};
 use super::masks::InstanceMask;
 use super::reader::{Columns, Reader, sigmoid};
+use super::scoring::Matched;
 use super::{
     BoxDecoding, BoxExtras, BoxUnits, changes, comparing, drawing, findings, program, rows,
 };
@@ -14,10 +15,10 @@ use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::table::CORNERS;
 use crate::postprocess::{
-    Agreement, Cell, Changes, ClassColours, Finding, Labels, Prediction, Program, RecipeEvidence,
-    Row, Scene, Swatch, Table, Trial,
+    Agreement, Cell, Changes, ClassColours, Finding, Labels, PictureTruth, Prediction, Program,
+    RecipeEvidence, Row, Scene, Score, Swatch, Table, Trial,
 };
-use crate::preprocess::{Alteration, InputTensor, Pixels, Placement, Size};
+use crate::preprocess::{Alteration, InputTensor, Pixels, Placement, Region, Size};
 use crate::tensor::Grid;
 use crate::util::text;
 
@@ -30,7 +31,7 @@ pub struct Detection {
     /// The model's own class number.
     pub class: usize,
     pub score: f32,
-    /// An upright box is cut to the picture's edges.
+    /// An upright box is cut to the edges of the picture, or of its region.
     pub bounds: Bounds,
     pub keypoints: Vec<Keypoint>,
     pub mask: Option<InstanceMask>,
@@ -48,6 +49,8 @@ pub struct Detections {
     pub anchor_layout: Option<AnchorLayout>,
     pub labels: Labels,
     pub picture: Size,
+    /// The part of the picture that the model got.
+    pub region: Region,
     pub row_count: usize,
     /// How many rows passed the threshold, before NMS.
     pub candidate_count: usize,
@@ -74,10 +77,10 @@ impl Detections {
 
         let (candidates, best_score) = reader.candidates(&rows, decoding.threshold.value());
         let candidate_count = candidates.len();
-        let [width, height] = placement.picture.to_f64().map(|side| side as f32);
+        let fed = placement.region.xyxy().map(|at| at as f32);
         let placed = |Candidate { class, score, bounds, row }| {
             let bounds = bounds.map(|at| on_picture(at, decoding.units.value(), &placement));
-            let visible = bounds.cut_to([0.0, 0.0, width, height]);
+            let visible = bounds.cut_to(fed);
             if visible.area() <= 0.0 {
                 return None;
             }
@@ -102,6 +105,7 @@ impl Detections {
             columns: reader.columns,
             labels: output.labels.clone(),
             picture: placement.picture,
+            region: placement.region,
             row_count: rows.count(),
             candidate_count,
             best_score,
@@ -175,7 +179,7 @@ impl Prediction for Detections {
 
     fn brief(&self) -> String {
         let Some((best, rest)) = self.kept.split_first() else { return self.summary() };
-        let best = format!("{} {}", self.labels.name(best.class), text::confidence(best.score));
+        let best = self.labels.with_confidence(best.class, best.score, usize::MAX);
         if rest.is_empty() { best } else { format!("{best} and {} more", rest.len()) }
     }
 
@@ -268,6 +272,14 @@ impl Prediction for Detections {
 
     fn changes(&self, reference: &dyn Prediction, _: Size) -> Option<Changes> {
         Some(changes::between(reference.of_kind()?, self))
+    }
+
+    fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
+        Ok(Matched::new(self, truth)?.map(|matched| matched.score()))
+    }
+
+    fn against_truth(&self, truth: &PictureTruth, _: Size) -> Result<Option<Changes>> {
+        Ok(Matched::new(self, truth)?.map(|matched| matched.changes()))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

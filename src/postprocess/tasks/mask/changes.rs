@@ -1,4 +1,4 @@
-//! The pixels that have another class in one mask than in another.
+//! The pixels that have another class in one mask than in another, or than in the truth.
 
 use super::class_map::{ClassMap, NO_CLASS};
 use crate::postprocess::{Areas, Base, ChangeKind, Changes, Scene};
@@ -6,39 +6,70 @@ use crate::preprocess::Raster;
 use crate::util::text;
 
 const BACKGROUND: u16 = 0;
-const KEY: [(ChangeKind, &str); 3] = [
-    (ChangeKind::Lost, "Lost to the background"),
-    (ChangeKind::Gained, "Gained from the background"),
-    (ChangeKind::Altered, "Another class"),
-];
-/// The areas' numbers, in the order of the key.
 const LOST: u16 = 1;
 const GAINED: u16 = 2;
 const ALTERED: u16 = 3;
+const SAME: u16 = 4;
 
-/// The two maps must have one size. Only the pixels that both have looked at count.
+/// Each way has the words for its share. They are in the order of the areas' numbers.
+struct Wording {
+    key: &'static [(ChangeKind, &'static str)],
+    shares: [&'static str; 3],
+    if_same: &'static str,
+}
+
+const BETWEEN: Wording = Wording {
+    key: &[
+        (ChangeKind::Lost, "Lost to the background"),
+        (ChangeKind::Gained, "Gained from the background"),
+        (ChangeKind::Altered, "Another class"),
+    ],
+    shares: ["lost", "gained", "in another class"],
+    if_same: "No pixel has changed class",
+};
+const AGAINST_TRUTH: Wording = Wording {
+    key: &[
+        (ChangeKind::Lost, "Miss"),
+        (ChangeKind::Gained, "False alarm"),
+        (ChangeKind::Altered, "Wrong class"),
+        (ChangeKind::Hit, "Hit"),
+    ],
+    shares: ["missed", "false alarm", "in the wrong class"],
+    if_same: "Every pixel is right",
+};
+
 pub fn between(reference: &ClassMap, own: &ClassMap) -> Changes {
+    changes(reference, own, &BETWEEN)
+}
+
+pub fn against_truth(truth: &ClassMap, own: &ClassMap) -> Changes {
+    changes(truth, own, &AGAINST_TRUTH)
+}
+
+/// The two maps must have one size. Only the pixels that both have a class for count. An area that
+/// the key has no colour for is left clear.
+fn changes(reference: &ClassMap, own: &ClassMap, wording: &Wording) -> Changes {
     let levels = Vec::from_iter(reference.levels.iter().zip(&own.levels).map(area_of));
     let count = |number| levels.iter().filter(|&&level| level == number).count();
     let seen = (levels.len() - count(Areas::UNSEEN)).max(1) as f64;
-    let share = |number| count(number) as f64 / seen;
-    let parts = [(LOST, "lost"), (GAINED, "gained"), (ALTERED, "in another class")]
-        .map(|(number, name)| (share(number), name));
-    let changed = parts.iter().filter(|(share, _)| *share > 0.0);
-    let changed = changed.map(|(share, name)| format!("{} {name}", text::percent(*share)));
+    let shares = [LOST, GAINED, ALTERED].map(|number| count(number) as f64 / seen);
+    let changed = shares.into_iter().zip(wording.shares).filter(|(share, _)| *share > 0.0);
+    let changed = changed.map(|(share, name)| format!("{} {name}", text::percent(share)));
     let words = match text::joined(changed, ", ") {
-        list if list.is_empty() => "No pixel has changed class".to_owned(),
+        list if list.is_empty() => wording.if_same.to_owned(),
         list => format!("Area: {list}"),
     };
     let numbers = Raster { size: own.size, channels: 1, levels };
-    let overlays = Areas::new(numbers, KEY.map(|(kind, _)| kind.colour()).into()).into_overlays();
-    Changes { scene: Scene { base: Base::Picture, overlays }, words, key: &KEY }
+    let colours = wording.key.iter().map(|(kind, _)| kind.colour()).collect();
+    let overlays = Areas::new(numbers, colours).into_overlays();
+    Changes { scene: Scene { base: Base::Picture, overlays }, words, key: wording.key }
 }
 
 fn area_of((&before, &after): (&u16, &u16)) -> u16 {
     match (before, after) {
         (NO_CLASS, _) | (_, NO_CLASS) => Areas::UNSEEN,
-        _ if before == after => Areas::CLEAR,
+        (BACKGROUND, BACKGROUND) => Areas::CLEAR,
+        _ if before == after => SAME,
         (_, BACKGROUND) => LOST,
         (BACKGROUND, _) => GAINED,
         _ => ALTERED,

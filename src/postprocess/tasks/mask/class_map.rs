@@ -47,7 +47,9 @@ impl CellClasses {
 
     /// The column and row of the cell under one pixel of the upright picture.
     pub fn cell_under(&self, pixel: [usize; 2]) -> Option<[usize; 2]> {
-        let [x, y] = self.placement.input_from_picture(pixel.map(|at| at as f64 + 0.5));
+        let centre = Some(pixel.map(|at| at as f64 + 0.5))
+            .filter(|&centre| self.placement.region.contains(centre))?;
+        let [x, y] = self.placement.input_from_picture(centre);
         Some([self.cell_along(0, x)?, self.cell_along(1, y)?])
     }
 
@@ -66,7 +68,8 @@ impl CellClasses {
             }
             counts
         };
-        let [columns, rows] = self.cells_under(self.placement.source());
+        let [columns, rows] =
+            self.cells_under(self.placement.upright_from_source.turned(self.placement.picture));
         let widths = pixels_over(&columns, self.classes.ncols());
         let heights = pixels_over(&rows, self.classes.nrows());
 
@@ -99,12 +102,20 @@ impl CellClasses {
         (0.0..1.0).contains(&along).then(|| ((along * cells as f64) as usize).min(cells - 1))
     }
 
-    /// For each column and each row of the source, drawn at `size`, that of the cells under it.
+    /// For each column and each row of the picture, turned as the source is and drawn at `size`,
+    /// that of the cells under it.
     fn cells_under(&self, size: Size) -> [Vec<Option<usize>>; 2] {
+        let whole = self.placement.upright_from_source.turned(self.placement.picture).to_f64();
         let source = self.placement.source().to_f64();
+        let corner = self.placement.source_corner();
         [(0, size.width), (1, size.height)].map(|(axis, pixels)| {
             let cell_under = |pixel: usize| {
-                let in_source = (pixel as f64 + 0.5) * source[axis] / pixels as f64;
+                // However large it is drawn, each of the picture's pixels has one class.
+                let in_whole = ((pixel as f64 + 0.5) * whole[axis] / pixels as f64).floor() + 0.5;
+                let in_source = in_whole - corner[axis];
+                if !(0.0..source[axis]).contains(&in_source) {
+                    return None;
+                }
                 self.cell_along(axis, self.placement.input_from_source([in_source; 2])[axis])
             };
             (0..pixels).map(cell_under).collect()

@@ -5,6 +5,7 @@ mod class_map;
 mod overlap;
 mod prediction;
 mod steadiness;
+mod true_mask;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;

@@ -1,23 +1,22 @@
 //! A mask in the terms that all tasks share.
 
-use std::path::Path;
-
 use serde_json::json;
 
-use super::class_map::{CellClasses, NO_CLASS};
-use super::{MaskDecoding, Rule, changes, overlap, steadiness};
-use crate::error::{Error, ErrorKind, Result};
+use super::class_map::{CellClasses, ClassMap, NO_CLASS};
+use super::{MaskDecoding, Rule, changes, overlap, steadiness, true_mask};
+use crate::error::Result;
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
+use crate::postprocess::truth::check_proportions;
 use crate::postprocess::{
-    Activation, Agreement, Areas, Base, Cell, Changes, ClassColours, ClassOverlap, Finding, Labels,
-    Measure, PictureTruth, Prediction, Program, RecipeEvidence, Row, Scene, Score, Swatch, Table,
-    Trial, json_number, readout,
+    Activation, Agreement, Annotation, Areas, Base, Cell, Changes, ClassColours, ClassOverlap,
+    Counts, Finding, Labels, Measure, PictureTruth, Prediction, Program, RecipeEvidence, Row,
+    Scene, Score, Swatch, Table, Trial, json_number, readout,
 };
-use crate::preprocess::{InputTensor, Picture, PictureSource, Pixels, Raster, Size};
+use crate::preprocess::{InputTensor, Pixels, Raster, Size};
 use crate::tensor::{Grid, Layout, Tensor};
 use crate::util::text;
 
@@ -27,8 +26,6 @@ const COMPARED_SIDE: usize = 384;
 
 /// How many classes' values are read out under the pointer.
 const CLASSES_READ_OUT: usize = 3;
-/// Marks the pixels of a true mask that do not count, in the usual data sets.
-const VOID: u8 = 255;
 
 const IOU: Measure = Measure {
     key: "iou",
@@ -94,40 +91,18 @@ impl Mask {
         })
     }
 
-    fn overlap_with_file(&self, path: &Path) -> Result<Vec<ClassOverlap>> {
-        let picture = Picture::decode(&PictureSource::File(path.to_owned()))?;
-        let [given, own] = [picture.size(), self.classes.picture_size()];
-        // A mask that was scaled has its sides rounded.
-        let rounding = given.longest_side().max(own.longest_side());
-        if (given.width * own.height).abs_diff(given.height * own.width) > rounding {
-            return Err(Error::new(
-                ErrorKind::Format,
-                format!(
-                    "{} is {given}, but its picture is {own}, which has other proportions.",
-                    path.display()
-                ),
-                "Give true masks at their pictures' sizes, turned as those are shown.",
-            ));
-        }
-        let has_two_classes = self.decoding.class_count() == Some(2);
-        let class_of = |&level: &u8| match level {
-            // A mask of one object is usually saved as black and white.
-            _ if has_two_classes => u16::from(level > 0),
-            VOID => NO_CLASS,
-            _ => level.into(),
-        };
-        let truth: Vec<u16> = match &*picture.pixels {
-            Pixels::U16(map) if map.channels == 1 => map.levels.clone(),
-            Pixels::U8(map) if map.channels == 1 => map.levels.iter().map(class_of).collect(),
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::Format,
-                    format!("{} is in colour.", path.display()),
-                    "Save true masks as grey class numbers.",
-                ));
-            }
-        };
-        Ok(overlap::by_class(&truth, &self.classes.over_picture(given).levels, &self.labels))
+    /// `None` unless the truth is a mask.
+    fn true_map(&self, truth: &PictureTruth) -> Result<Option<ClassMap>> {
+        let Some(Annotation::Mask(path)) = &truth.annotation else { return truth.unused() };
+        let count = self.decoding.class_count();
+        let matching = truth.classes.matching(&self.labels, count);
+        let class_at = |place| matching.model_class(place).map_or(NO_CLASS, |class| class as u16);
+        let coloured = truth.classes.all.iter().enumerate();
+        let table =
+            coloured.filter_map(|(place, own)| Some((own.colour?, class_at(place)))).collect();
+        let map = true_mask::read(path, &table, count)?;
+        check_proportions(&path.display().to_string(), map.size, self.classes.picture_size())?;
+        Ok(Some(map))
     }
 
     /// Grey class numbers, 16-bit past 256 classes. Where the model did not look is class 0.
@@ -225,18 +200,25 @@ impl Prediction for Mask {
     /// The class at the output's cell, and the raw values that decided it.
     fn readout(&self, pixel: [usize; 2]) -> Option<String> {
         let cell = self.classes.cell_under(pixel)?;
+        let in_output = |sentence: String| format!("output {sentence}");
         let values = self.output.cell(self.grid, cell);
         if let [value] = values[..] {
             let class = match self.classes.class_at(cell) {
                 NO_CLASS => "no class".to_owned(),
                 class => self.labels.name(class.into()),
             };
-            return Some(readout::sentence(cell, [(format!("{class}, from"), text::value(value))]));
+            return Some(in_output(readout::sentence(
+                cell,
+                [(format!("{class}, from"), text::value(value))],
+            )));
         }
         let mut ranked: Vec<_> = values.into_iter().enumerate().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let named = |(class, value)| (self.labels.name(class), text::value(value));
-        Some(readout::sentence(cell, ranked.into_iter().take(CLASSES_READ_OUT).map(named)))
+        Some(in_output(readout::sentence(
+            cell,
+            ranked.into_iter().take(CLASSES_READ_OUT).map(named),
+        )))
     }
 
     fn findings(&self) -> Vec<Finding> {
@@ -289,14 +271,28 @@ impl Prediction for Mask {
     }
 
     fn score(&self, truth: &PictureTruth) -> Result<Option<Score>> {
-        let Some(path) = &truth.mask_file else { return Ok(None) };
-        let by_class = self.overlap_with_file(path)?;
+        let Some(map) = self.true_map(truth)? else { return Ok(None) };
+        let by_class = overlap::by_class(
+            &map.levels,
+            &self.classes.over_picture(map.size).levels,
+            &self.labels,
+        );
         Ok(Some(Score {
             metric: IOU_WITH_TRUTH.of(overlap::mean_iou(&by_class)),
             words: format!("IoU {}", ClassOverlap::in_words(&by_class)),
-            confusion: None,
-            by_class,
+            counts: Counts::Pixels(by_class),
         }))
+    }
+
+    fn against_truth(&self, truth: &PictureTruth, size: Size) -> Result<Option<Changes>> {
+        let Some(map) = self.true_map(truth)? else { return Ok(None) };
+        let scaled = Raster::from_rows(size, 1, |y, row| {
+            let from = map.row((2 * y + 1) * map.size.height / (2 * size.height));
+            for (x, class) in row.iter_mut().enumerate() {
+                *class = from[(2 * x + 1) * map.size.width / (2 * size.width)];
+            }
+        });
+        Ok(Some(changes::against_truth(&scaled, &self.classes.over_picture(size))))
     }
 
     fn evidence(&self, trial: &Trial) -> Result<RecipeEvidence> {

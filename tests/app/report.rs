@@ -1,0 +1,28 @@
+//! The HTML report.
+
+use crate::score::{MEANS, colour_folders};
+
+#[test]
+fn a_report_is_one_file_with_its_command_in_which_users_text_stays_text() {
+    let workdir = colour_folders(2);
+    workdir.paint("set/red/<img>&.png", [8, 8], |_, _| [9, 200, 9]);
+    workdir.write("marked.txt", "red\ngreen\n<script>alert(1)</script>");
+    workdir.json(&format!("prepare set/red/odd.png --model {MEANS} --channels bgr -o own.npy"));
+    for (command, rest, words) in [
+        ("score", "set --truth set --labels names.txt", "0.75"),
+        ("compare", "set --labels marked.txt", "&lt;script&gt;"),
+        ("find", "set --labels marked.txt", "Recipe"),
+        ("explain", "set/red/odd.png --tensor own.npy", "BGR"),
+    ] {
+        workdir.json(&format!("{command} {MEANS} {rest} --report report.html"));
+        let html = String::from_utf8(workdir.read("report.html")).unwrap();
+        for expected in [words, "means_of_four.onnx", &format!("enginescope {command} ")] {
+            assert!(html.contains(expected), "{command} lacks {expected}");
+        }
+        for unwanted in ["<script", "<img>", "<link", "http://", "https://"] {
+            assert!(!html.contains(unwanted), "{command} has {unwanted}");
+        }
+        assert_eq!(html.matches(" src=").count(), html.matches(" src=\"data:image").count());
+    }
+    workdir.call(&format!("compare {MEANS} set --report report.png")).assert_fails(2, &[".html"]);
+}
