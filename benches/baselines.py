@@ -98,9 +98,9 @@ class Bench:
         theirs = seconds(lambda: to_tensor(picture, side), 7)
         report(f"picture to {side}", (stages["resize"] + stages["normalize"]) / 1e3, theirs)
 
-    def peak(self, what: str, pictures: Path) -> None:
+    def peak(self, what: str, *arguments: object) -> None:
         start = time.perf_counter()
-        command = [str(self.program), "run", "sample:classes", str(pictures), "--backend=builtin"]
+        command = [str(part) for part in (self.program, *arguments)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             peak = 0
             # Not wait4's figure, which counts this process's own peak before the exec.
@@ -108,7 +108,26 @@ class Bench:
                 words = Path(f"/proc/{run.pid}/status").read_text().partition("VmHWM:")[2].split()
                 peak = int(words[0]) if words else peak
                 time.sleep(0.005)
+        if run.returncode != 0:
+            sys.exit(f"{what} failed")
         print(f"{what}: {time.perf_counter() - start:.2f} s, {peak / 1024:.0f} MiB at the peak")
+
+    def score_boxes(self, count: int, *flags: object) -> None:
+        """YOLOX on pictures of COCO's size, each with as many true boxes as COCO's have."""
+        folder = self.folder(self.photo((640, 480)), count)
+        truth = self.work / "truth.json"
+        objects = [
+            {"image_id": number, "category_id": 41 + own, "bbox": [180 + own, 20, 260, 330]}
+            for number in range(count)
+            for own in range(7)
+        ]
+        images = [{"id": number, "file_name": f"{number}.jpg"} for number in range(count)]
+        classes = [{"id": number} for number in range(80)]
+        document = {"images": images, "annotations": objects, "categories": classes}
+        truth.write_text(json.dumps(document))
+        model = self.data / "models" / "yolox_nano.onnx"
+        recipe = ["--channels=bgr", "--normalize=raw", "--fit=letterbox", "--pad-align=top-left"]
+        self.peak(f"score of {count}", "score", model, folder, "--truth", truth, *recipe, *flags)
 
     def on_cpu(self) -> None:
         model = self.data / "models" / "resnet18.onnx"
@@ -121,10 +140,12 @@ class Bench:
         self.folder_to_results("folder, ONNX Runtime", 60, infer, model, "--onnxruntime", library)
         for side in (224, 1024):
             self.picture_to_tensor(side)
+        run = ["run", "sample:classes", "--backend=builtin"]
         for count in (1000, 10_000):
-            self.peak(f"{count} pictures", self.folder(self.photo((320, 240)), count))
+            self.peak(f"{count} pictures", *run, self.folder(self.photo((320, 240)), count))
         for size in ((4000, 3000), (12_650, 9490)):
-            self.peak(f"one picture of {size}", self.photo(size))
+            self.peak(f"one picture of {size}", *run, self.photo(size))
+        self.score_boxes(5000, "--onnxruntime", library)
 
     def on_gpu(self, runtimes: Path, bare_loop: Path) -> None:
         engines, trt = self.data / "engines", ["--tensorrt", runtimes / "trt-8.6"]

@@ -10,7 +10,7 @@ use crate::backend::Backend;
 use crate::error::Result;
 use crate::model::ModelSource;
 use crate::preprocess::PictureSource;
-use crate::session::{Document, Page, Truth, save};
+use crate::session::{Document, Truth, save};
 use crate::tensor::Saved;
 use crate::util::files;
 
@@ -55,9 +55,7 @@ impl Workspace {
         self.gallery.select(document.selected);
         self.overlay_style = document.mask;
         let is_on_show = document.model.is_none() && document.pictures.is_empty();
-        let usual =
-            if document.tensor.is_some() && !is_on_show { Page::Explain } else { Page::Result };
-        self.page = document.page.unwrap_or(usual);
+        self.page = document.page.unwrap_or_default();
         // The choices hold even if the model is missing, for whichever is opened in its place.
         self.choices.current_mut().clone_from(&document.choices);
         if let Some(error) = document.label_error.clone() {
@@ -68,12 +66,14 @@ impl Workspace {
             self.handle(Request::OpenTruth(path));
         }
         self.user_tensor = None;
-        if let Some(path) = document.tensor.clone() {
-            self.files.read(move || {
+        match document.tensor.clone() {
+            Some(path) if document.page.is_none() => self.handle(Request::OpenTensor(path)),
+            Some(path) => self.files.read(move || {
                 let mut tensor = UserTensor::new(Saved::load(&path)?)?;
                 tensor.is_on_show = is_on_show;
                 Ok(Request::RestoreTensor(tensor))
-            });
+            }),
+            None => {}
         }
     }
 

@@ -7,14 +7,16 @@ fn a_report_is_one_file_with_its_command_in_which_users_text_stays_text() {
     let workdir = colour_folders(2);
     workdir.paint("set/red/<img>&.png", [8, 8], |_, _| [9, 200, 9]);
     workdir.write("marked.txt", "red\ngreen\n<script>alert(1)</script>");
-    workdir.json(&format!("prepare set/red/odd.png --model {MEANS} --channels bgr -o own.npy"));
+    workdir.paint("ramp.png", [8, 8], |x, y| [30 * x as u8, 9, 30 * y as u8]);
+    workdir.json(&format!("prepare ramp.png --model {MEANS} --channels bgr -o own.npy"));
     for (command, rest, words) in [
-        ("score", "set --truth set --labels names.txt", "0.75"),
-        ("compare", "set --labels marked.txt", "&lt;script&gt;"),
-        ("find", "set --labels marked.txt", "Recipe"),
-        ("explain", "set/red/odd.png --tensor own.npy", "BGR"),
+        ("score", "MODEL set --truth set --labels names.txt", "0.75"),
+        ("compare", "MODEL set --labels marked.txt", "&lt;script&gt;"),
+        ("find", "MODEL set --labels marked.txt", "Recipe"),
+        ("explain", "own.npy ramp.png --model MODEL", "BGR"),
     ] {
-        workdir.json(&format!("{command} {MEANS} {rest} --report report.html"));
+        let rest = rest.replace("MODEL", MEANS);
+        workdir.json(&format!("{command} {rest} --report report.html"));
         let html = String::from_utf8(workdir.read("report.html")).unwrap();
         for expected in [words, "means_of_four.onnx", &format!("enginescope {command} ")] {
             assert!(html.contains(expected), "{command} lacks {expected}");

@@ -53,7 +53,7 @@ fn map_is_pycocotools_from_each_format_of_boxes() {
     let (workdir, expected) = scored_set("boxes");
     assert!((0.2..0.8).contains(&number(&expected["map"])), "{expected}");
     let check = |truth: &str, expected: &Value| {
-        let flags = format!("set/images/val --view boxes {truth}");
+        let flags = format!("set/images/val --view boxes --box-scores classes {truth}");
         assert_scores(&workdir, &flags, &["map", "map50"], expected, 0.002);
     };
     for truth in ["coco.json", "other_ids.json", "set/data.yaml", "set/labels", "polygons", "voc"] {

@@ -43,7 +43,7 @@ fn each_frame_is_the_same_whether_it_is_read_in_sequence_skipped_to_or_sought() 
     let workdir = workdir_with_video("-c:v png exact.mov");
     for options in [
         "-c:v libx264rgb -qp 1 -g 30 -bf 3 reordered.mp4",
-        "-vf 'setpts=N+N*N/20' -vsync vfr -c:v png uneven.mkv",
+        "-vf 'setpts=(N+N*N/20)/25/TB' -vsync vfr -c:v png uneven.mkv",
         "-output_ts_offset 7 -c:v png late.mkv",
         "-c:v libx264rgb -qp 1 -g 30 -bf 3 stream.ts",
         "-c:v libx264rgb -qp 1 raw.h264",

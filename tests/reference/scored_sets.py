@@ -177,13 +177,13 @@ def boxes(program: str) -> dict[str, Any]:
     write_model(
         [
             node("Slice", ["pixels", "starts", "ends"], ["corner"]),
-            node("Reshape", ["corner", "shape"], ["rows"]),
+            node("Reshape", ["corner", "table"], ["rows"]),
             node("Mul", ["rows", "units"], ["result"]),
         ],
         [1, 7, ROWS],
         starts=np.zeros(4, np.int64),
         ends=np.array([1, 1, 7, ROWS]),
-        shape=np.array([1, 7, ROWS]),
+        table=np.array([1, 7, ROWS]),
         units=np.array([[SIDE]] * 4 + [[1]] * 3, np.float32),
     )
     scenes = []
@@ -198,7 +198,7 @@ def boxes(program: str) -> dict[str, Any]:
     write_coco("other_ids.json", scenes, [90, 7, 13], crowds=False)
     write_coco("crowds.json", scenes, [0, 1, 2], crowds=True)
 
-    run = "run model.onnx set/images/val --view boxes --threshold 0.001 --json"
+    run = "run model.onnx set/images/val --view boxes --box-scores classes --threshold 0.001 --json"
     lines = subprocess.check_output([program, *run.split()], text=True).splitlines()
     results = [json.loads(line) for line in lines]
     return coco_scores("coco.json", results) | {"crowds": coco_scores("crowds.json", results)}

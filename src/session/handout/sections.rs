@@ -17,8 +17,8 @@ const MOST_PICTURES: usize = 8;
 /// With more variants than this, only the first are pictured.
 const MOST_PICTURED: usize = 6;
 const PICTURE_SIDE: usize = 720;
-const MOST_CONFUSED: usize = 12;
-const MOST_CLASSES: usize = 100;
+const MOST_CONFUSED: usize = 10;
+const MOST_CLASSES: usize = 21;
 
 impl Handout {
     /// Returns the positions of the pictures that the variants differ on most.

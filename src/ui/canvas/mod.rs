@@ -136,6 +136,21 @@ impl Canvas {
         self.painter.rect_stroke(rect, 0.0, Stroke::new(1.0, OVER_PICTURE), StrokeKind::Middle);
     }
 
+    /// Darkens all of the picture but `rect`.
+    pub fn dim_around(&self, rect: Rect) {
+        let all = self.visible();
+        let band = all.with_min_y(rect.top()).with_max_y(rect.bottom());
+        let sides = [
+            all.with_max_y(rect.top()),
+            all.with_min_y(rect.bottom()),
+            band.with_max_x(rect.left()),
+            band.with_min_x(rect.right()),
+        ];
+        for side in sides.into_iter().filter(|side| side.is_positive()) {
+            self.painter.rect_filled(side, 0.0, UNDER_MARK.gamma_multiply(0.6));
+        }
+    }
+
     pub fn write(&self, at: Pos2, anchor: Align2, text: &str) {
         write(&self.painter, at, anchor, text);
     }

@@ -6,6 +6,7 @@ use super::layer::Layer;
 use super::{close_other_button, verdict};
 use crate::app::{Card, Cards, Contrast, Snapshot, Workspace};
 use crate::error::Result;
+use crate::preprocess::RecipeEdits;
 use crate::ui::canvas::{Camera, Wipe, zoom};
 use crate::ui::theme::{self, GAP, RADIUS, ROW, palette};
 use crate::ui::widgets::{
@@ -15,6 +16,9 @@ use crate::ui::widgets::{
 use crate::ui::{icons, is_noticeable};
 use crate::util::text;
 
+/// In a narrower header the name needs the room, and only the menu can adopt a variant.
+const LEAST_WIDTH_TO_ADOPT: f32 = 170.0;
+const ADOPTING: &str = "Make it the current recipe";
 const HEADER: f32 = 36.0;
 const FOOTER: f32 = 56.0;
 
@@ -233,6 +237,13 @@ fn actions(
         return close_other_button(ui, workspace);
     }
     let pin = lineup.pins[position];
+    let pinned = pin.and_then(|pin| workspace.choices().pins.get(pin));
+    let adoptable = pinned.filter(|_| position != lineup.current);
+    let adopt = |recipe: &RecipeEdits| {
+        let recipe = recipe.clone();
+        workspace.choose(move |choices| choices.adopt(&recipe));
+    };
+    let has_room = ui.available_width() >= LEAST_WIDTH_TO_ADOPT;
     Popup::menu(&icon_button(ui, icons::DOTS_THREE, &format!("Menu of {}", variant.label))).show(
         |ui| {
             let mut entry = |is_enabled, label, help| {
@@ -243,6 +254,11 @@ fn actions(
                 }
                 is_clicked
             };
+            if let Some(recipe) = adoptable
+                && entry(true, "Adopt", ADOPTING)
+            {
+                adopt(recipe);
+            }
             if entry(position > 0, "Make it the reference", "Compare the others with it") {
                 workspace.choose(move |choices| choices.reference = pin);
             }
@@ -257,14 +273,12 @@ fn actions(
             }
         },
     );
-    let pinned = pin.and_then(|pin| workspace.choices().pins.get(pin));
-    if let Some(recipe) = pinned.filter(|_| position != lineup.current) {
-        let adopt = ui
+    if let Some(recipe) = adoptable.filter(|_| has_room) {
+        let button = ui
             .button(theme::note("Adopt").strong())
             .accessible_name(format!("Adopt {}", variant.label));
-        if adopt.on_hover_text("Make it the current recipe").clicked() {
-            let recipe = recipe.clone();
-            workspace.choose(move |choices| choices.adopt(&recipe));
+        if button.on_hover_text(ADOPTING).clicked() {
+            adopt(recipe);
         }
     }
 }

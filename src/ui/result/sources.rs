@@ -87,11 +87,11 @@ fn preview_of(live: Option<&LiveInput>) -> Option<&InputPreview> {
 pub fn mark_crop(canvas: &Canvas, placement: &Placement) {
     if placement.region.size != placement.picture {
         let [left, top, right, bottom] = placement.region.xyxy().map(|at| at as f32);
-        canvas.outline(
-            canvas
-                .screen_from_cell
-                .transform_rect(Rect::from_x_y_ranges(left..=right, top..=bottom)),
-        );
+        let fed = canvas
+            .screen_from_cell
+            .transform_rect(Rect::from_x_y_ranges(left..=right, top..=bottom));
+        canvas.dim_around(fed);
+        canvas.outline(fed);
     }
     if placement.window().size() != placement.scaled {
         let corner = |in_input| {

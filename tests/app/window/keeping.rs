@@ -92,8 +92,6 @@ fn files_of_format_version_1_open() {
     let mut window = Window::open(&workdir, "^tests/fixtures/formats/session-1.enginescope");
     assert!(
         window
-            .see("Close the saved tensor")
-            .click("Page: Result")
             .see("Top 2 of 3")
             .see("\nedges.png")
             .see("from labels.txt")

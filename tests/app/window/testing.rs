@@ -39,7 +39,7 @@ fn a_dragged_region_is_fed_and_can_be_typed() {
 fn a_video_is_stepped_through_and_played_to_its_end() {
     let workdir = workdir_with_video("-c:v png clip.mov");
     let mut window = Window::open(&workdir, &format!("{MEANS} ~clip.mov"));
-    window.see("Frame 0").see("class 2: 0.35").click("Next frame").see("Frame 1 · 0.04 s");
+    window.see("Frame 0").see("\n0.35\nclass 2").click("Next frame").see("Frame 1 · 0.04 s");
     // The last frame's red is 218 of 255.
-    window.press(Modifiers::NONE, Key::Space).see("Frame 99").see("class 0: 0.85");
+    window.press(Modifiers::NONE, Key::Space).see("Frame 99").see("\n0.85\nclass 0");
 }
