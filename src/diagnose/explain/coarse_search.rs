@@ -51,18 +51,8 @@ impl<'a> CoarseSearch<'a> {
 
     /// Returns the likeliest geometries, best first.
     pub fn candidates(&self, claimed_shape: &[usize]) -> Vec<Candidate> {
-        // This loop stays off the pool. Making a level of the pyramid uses the pool, whose other
-        // threads would be waiting for that level.
-        let mut geometries = Vec::new();
-        for geometry in self.geometries(claimed_shape) {
-            let recipes = self.placement_recipes(geometry.size(), &USUAL_CROP_FRACTIONS);
-            let residuals =
-                recipes.iter().map(|recipe| self.residual(geometry, recipe, FIRST_PASS_SAMPLES));
-            geometries.push((residuals.fold(1.0, f64::min), geometry));
-        }
-
         let mut candidates = Vec::new();
-        for (_, geometry) in lowest(geometries, GEOMETRIES_KEPT) {
+        for (_, geometry) in lowest(self.first_pass(self.geometries(claimed_shape, MAX_ITEMS_OF_ANY_SIZE)), GEOMETRIES_KEPT) {
             let mut scored = self.best_recipes(geometry);
             let best = scored.first().map_or(1.0, |(residual, _)| *residual);
             if best < MAX_CANDIDATE_RESIDUAL {
@@ -71,6 +61,30 @@ impl<'a> CoarseSearch<'a> {
             }
         }
         without_scores(lowest(candidates, GEOMETRIES_KEPT))
+    }
+
+    /// The lowest residual at any size that the intent, the picture or the shape suggests.
+    pub fn least_residual(&self, claimed_shape: &[usize]) -> f64 {
+        let scored = self.first_pass(self.geometries(claimed_shape, 0));
+        scored.into_iter().map(|(residual, _)| residual).fold(1.0, f64::min)
+    }
+
+    /// The recipes that place the picture best in one geometry, best first.
+    pub fn recipes_for(&self, geometry: Geometry) -> Vec<Recipe> {
+        without_scores(self.best_recipes(geometry))
+    }
+
+    fn first_pass(&self, all: Vec<Geometry>) -> Vec<(f64, Geometry)> {
+        // This loop stays off the pool. Making a level of the pyramid uses the pool, whose other
+        // threads would be waiting for that level.
+        let mut geometries = Vec::new();
+        for geometry in all {
+            let recipes = self.placement_recipes(geometry.size(), &USUAL_CROP_FRACTIONS);
+            let residuals =
+                recipes.iter().map(|recipe| self.residual(geometry, recipe, FIRST_PASS_SAMPLES));
+            geometries.push((residuals.fold(1.0, f64::min), geometry));
+        }
+        geometries
     }
 
     /// Tries every crop fraction, and returns the best recipes with their residuals.
@@ -84,7 +98,8 @@ impl<'a> CoarseSearch<'a> {
         lowest(score(shortlist, SECOND_PASS_SAMPLES), RECIPES_KEPT)
     }
 
-    fn geometries(&self, claimed_shape: &[usize]) -> Vec<Geometry> {
+    /// Batches of up to `unsuggested_items` are tried at every size, and others only at suggested ones.
+    fn geometries(&self, claimed_shape: &[usize], unsuggested_items: usize) -> Vec<Geometry> {
         let mut suggested_sizes = vec![self.intent.size(), self.intent.picture.size()];
         for pair in claimed_shape.windows(2) {
             if pair[0].min(pair[1]) >= MIN_SIDE {
@@ -97,7 +112,7 @@ impl<'a> CoarseSearch<'a> {
             for (channels, layout) in CHANNELS_AND_LAYOUTS {
                 if count.is_multiple_of(items * channels) {
                     let cells = count / (items * channels);
-                    forms.push(BatchForm { items, channels, cells, layout });
+                    forms.push(BatchForm { items, channels, cells, layout, takes_any_size: items <= unsuggested_items });
                 }
             }
         }
@@ -167,7 +182,8 @@ impl<'a> CoarseSearch<'a> {
             let [column, row] = scattered_cell(sample, geometry.size());
             let [x, y] = placement.picture_from_input([column as f64 + 0.5, row as f64 + 0.5]);
             if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
-                padding.add(planes[[0, row, column]], 0.0);
+                let value = planes[[0, row, column]];
+                padding.add(value, value);
                 continue;
             }
             let pixel = (pixel_at(x, width, image.width()), pixel_at(y, height, image.height()));
@@ -195,19 +211,20 @@ struct BatchForm {
     channels: usize,
     cells: usize,
     layout: Layout,
+    takes_any_size: bool,
 }
 
 impl BatchForm {
     /// Returns a geometry for each plausible way to arrange the cells in rows.
     fn geometries(&self, suggested_sizes: &[Size]) -> Vec<Geometry> {
-        let Self { items, channels, cells, layout } = *self;
+        let Self { items, channels, cells, layout, takes_any_size } = *self;
         let mut geometries = Vec::new();
         for short in (1..=cells.isqrt()).filter(|&side| cells.is_multiple_of(side)) {
             let long = cells / short;
             let mut sizes = vec![Size::new(long, short), Size::new(short, long)];
             sizes.dedup();
             let is_suggested = sizes.iter().any(|size| suggested_sizes.contains(size));
-            let is_plausible = items <= MAX_ITEMS_OF_ANY_SIZE
+            let is_plausible = takes_any_size
                 && short >= MIN_SIDE
                 && long <= MAX_ASPECT_RATIO * short;
             if !is_suggested && !is_plausible {
@@ -228,7 +245,7 @@ impl BatchForm {
 }
 
 /// Keeps the `count` lowest scores, in order. Equal scores stay in the order they came in.
-fn lowest<T>(mut scored: Vec<(f64, T)>, count: usize) -> Vec<(f64, T)> {
+pub fn lowest<T>(mut scored: Vec<(f64, T)>, count: usize) -> Vec<(f64, T)> {
     scored.sort_by(|a, b| a.0.total_cmp(&b.0));
     scored.truncate(count);
     scored
@@ -253,7 +270,7 @@ fn crop_fractions(size: Size) -> Vec<f64> {
 }
 
 /// Follows Roberts' sequence, which spreads any number of cells evenly and lines none of them up.
-fn scattered_cell(sample: usize, size: Size) -> [usize; 2] {
+pub fn scattered_cell(sample: usize, size: Size) -> [usize; 2] {
     let along = |step: f64, side: usize| {
         (((sample as f64 * step + 0.5).fract() * side as f64) as usize).min(side - 1)
     };

@@ -5,12 +5,12 @@ use crate::preprocess::{Channels, Normalize, PerColour, Recipe};
 use crate::util::choice::Choice;
 
 /// Known constants may differ from the solved ones by this many 8-bit levels.
-const KNOWN_WITHIN: f64 = 0.8;
+pub const KNOWN_WITHIN: f64 = 0.8;
 /// Rounded constants may differ from the solved ones by this many 8-bit levels.
 const ROUNDED_WITHIN: f64 = 0.05;
 
 /// Returns the trial's recipe with the normalization that its lines show.
-pub fn normalized(trial: &Trial, intended: &Recipe) -> Recipe {
+pub fn normalized(trial: &Trial, intended: &Recipe, known_within: f64) -> Recipe {
     let full_scale = f64::from(trial.fitted.pixels.full_scale());
     let solved = solve(trial, intended.constants(full_scale).1);
     let error = |recipe: &Recipe| error(trial, solved, recipe.constants(full_scale));
@@ -25,12 +25,12 @@ pub fn normalized(trial: &Trial, intended: &Recipe) -> Recipe {
             with(recipe.normalize, Some(change(mean)), Some(change(std)))
         })
     };
-    let mut named = known.iter().cloned().chain(altered(reversed)).chain(altered(undivided));
+    let mut named = known.iter().cloned().chain(altered(reversed)).chain(altered(undivided)).chain(altered(divided_twice));
     let rounded = |digits| {
         with(intended.normalize, Some(round(solved.0, digits)), Some(round(solved.1, digits)))
     };
     named
-        .find(|recipe| error(recipe) <= KNOWN_WITHIN)
+        .find(|recipe| error(recipe) <= known_within)
         .or_else(|| (1..6).map(rounded).find(|recipe| error(recipe) <= ROUNDED_WITHIN))
         .unwrap_or_else(|| rounded(6))
 }
@@ -45,15 +45,22 @@ pub fn undivided(PerColour(numbers): PerColour) -> PerColour {
     PerColour(numbers.map(|number| number / 255.0))
 }
 
-fn channel_of(colour: usize, channels: Channels) -> usize {
+/// They come out 255 times larger when the levels are divided once too often.
+fn divided_twice(PerColour(numbers): PerColour) -> PerColour {
+    PerColour(numbers.map(|number| number * 255.0))
+}
+
+pub fn channel_of(colour: usize, channels: Channels) -> usize {
     if channels == Channels::Gray { 0 } else { channels.source_of(colour) }
 }
 
-/// A colour that never varies has no slope of its own, and borrows one.
+/// A colour that never varies has no slope of its own, and borrows one. One with no values left
+/// borrows a whole line.
 fn solve(trial: &Trial, PerColour(usual_std): PerColour) -> (PerColour, PerColour) {
     let any_slope = trial.lines.iter().find_map(|line| line.slope());
     let solved = [0, 1, 2].map(|colour| {
         let line = trial.lines[channel_of(colour, trial.recipe.channels)];
+        let line = [&line].into_iter().chain(&trial.lines).find(|own| own.count() > 0).unwrap_or(&line);
         let std = line
             .slope()
             .or(any_slope)

@@ -1,10 +1,14 @@
 //! Each way in which the recipe that was found differs from the intended one, and what to change.
 
+use std::collections::HashSet;
+
+use ndarray::Axis;
+
 use super::constants::{reversed, undivided};
 use super::trial::Trial;
 use super::{Difference, Intent};
-use crate::preprocess::{Channels, Exif, Fit, PadWith, PerColour, Recipe, Size};
-use crate::tensor::{Layout, Tensor};
+use crate::preprocess::{Channels, Exif, Fit, PadWith, PerColour, Pixels, Recipe, Size};
+use crate::tensor::{DType, Layout};
 use crate::util::choice::Choice;
 use crate::util::text;
 
@@ -12,11 +16,15 @@ use crate::util::text;
 pub struct Observed<'a> {
     pub recipe: &'a Recipe,
     pub trial: &'a Trial,
-    pub tensor: &'a Tensor,
     pub values: &'a [f32],
+    pub stored: Stored,
+}
+
+/// How the values were saved.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    pub dtype: DType,
     pub is_raw_bytes: bool,
-    /// The level of each colour in the padding, if there is any.
-    pub padding: Option<&'a [f64]>,
 }
 
 /// Returns a message if the tensor differs from the intent in one respect.
@@ -81,17 +89,6 @@ fn size(observed: &Observed, intent: &Intent) -> Option<String> {
 fn fit(observed: &Observed, intent: &Intent) -> Option<String> {
     let actual = describe_fit(observed.recipe);
     let intended = describe_fit(intent.recipe);
-    if let Some(levels) = observed.padding
-        && observed.recipe.rules.pad_with.is_none()
-        && intent.recipe.rules.pad_with.is_none()
-        && levels.iter().any(|level| (level - levels[0]).abs() > 2.0)
-    {
-        let levels = text::joined(levels.iter().map(|level| level.round()), ", ");
-        return Some(format!(
-            "The padding has the levels {levels}, as it does when it is added after normalizing. \
-             The picture should be {intended} before that."
-        ));
-    }
     (actual != intended && !was_never_resized(observed, intent))
         .then(|| format!("The picture was {actual}. It should be {intended}."))
 }
@@ -122,6 +119,16 @@ fn resizer(observed: &Observed, intent: &Intent) -> Option<String> {
     let [actual, intended] = [observed.recipe.resizer, intent.recipe.resizer]
         .map(|resizer| format!("{} ({})", resizer.label(), resizer.help()));
     Some(format!("The resizing matches {actual}. Use {intended}."))
+}
+
+/// For a tensor that is close to `nearest`'s, but not within rounding.
+pub fn unknown_resizer(nearest: &Recipe, intent: &Intent) -> Difference {
+    let [nearest, intended] = [nearest, intent.recipe].map(|recipe| recipe.resizer.label());
+    let message = format!(
+        "What is left lies along the picture's edges, as with a resizer or a decoder that is not \
+         known here. The nearest is {nearest}, and {intended} is intended."
+    );
+    Difference::new("resizer", message)
 }
 
 fn channels(observed: &Observed, intent: &Intent) -> Option<String> {
@@ -185,6 +192,12 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
         ));
     }
     let intended = describe_normalization(intent.recipe, full_scale);
+    // No normalization that is in use divides by nearly as much.
+    if constants.1.0.iter().all(|own| *own > 25.0) {
+        return Some(format!(
+            "The levels were divided by 255 twice. The normalization should be {intended}."
+        ));
+    }
     if constants == (undivided(mean), undivided(std)) {
         return Some(format!(
             "The levels were never divided by 255. The normalization should be {intended}."
@@ -210,18 +223,36 @@ fn describe_normalization(recipe: &Recipe, full_scale: f64) -> String {
 }
 
 fn dtype(observed: &Observed, intent: &Intent) -> Option<String> {
-    let actual = observed.tensor.dtype();
+    let actual = observed.stored.dtype;
     let intended = intent.input.tensor.dtype;
     if actual == intended {
-        return None;
+        return cut_depth(observed, intent);
     }
-    let subject = if observed.is_raw_bytes { "The bytes" } else { "The values" };
+    let subject = if observed.stored.is_raw_bytes { "The bytes" } else { "The values" };
     let actual_size = text::counted(actual.size(), "byte");
     let intended_size = intended.size();
     Some(format!(
         "{subject} are {actual}, {actual_size} each, and the input is {intended}, {intended_size} \
          each. Convert them with astype(np.{intended})."
     ))
+}
+
+/// A picture that uses only the low end of its 16 bits has few levels left in its high 8.
+fn cut_depth(observed: &Observed, intent: &Intent) -> Option<String> {
+    let Pixels::U16(raster) = &*intent.picture.pixels else { return None };
+    let bits = u16::BITS - raster.levels.iter().max()?.leading_zeros();
+    let left = 1_usize << bits.checked_sub(8).filter(|&high| high < 8)?;
+    let geometry = observed.trial.geometry;
+    let plane = geometry.view(observed.values).index_axis_move(Axis(0), 0);
+    let values: HashSet<_> = plane.iter().map(|value| value.to_bits()).collect();
+    let levels: HashSet<_> = raster.levels.iter().collect();
+    // The padding may have a level of its own.
+    (values.len() <= left + 2 && levels.len().min(plane.len()) > 4 * left).then(|| {
+        format!(
+            "The picture's {bits} bits were cut to {left} levels, as when a 16-bit file is read as \
+             8. Read it with cv2.IMREAD_UNCHANGED."
+        )
+    })
 }
 
 fn orientation(observed: &Observed, intent: &Intent) -> Option<String> {

@@ -1,260 +1,203 @@
 //! Comparing a saved output with the model's own output for the same picture.
 
 use super::differences::is_unfilled;
+use super::output_copy::{self, Nearness, max_error};
 use super::{Difference, Explanation};
 use crate::postprocess::Activation;
 use crate::preprocess::Recipe;
 use crate::tensor::{DType, Grid, Layout, Named, Saved, Stats, Tensor};
 use crate::util::text;
 
-/// A float16 engine or another resizer's rounding may make ‖difference‖ / ‖reference‖ this large.
-const MAX_RELATIVE_ERROR: f32 = 0.05;
-/// Near a boundary, the same causes may change this share of a map of class numbers.
-const MAX_CHANGED_SHARE: f32 = 0.02;
+/// A saved output of the reference's length, beside it.
+struct Pair<'a> {
+    saved: Tensor,
+    values: Vec<f32>,
+    reference: &'a Tensor,
+    expected: Vec<f32>,
+    layout: Layout,
+    recipe: &'a Recipe,
+}
 
 /// `reference` is the model's output for the picture alone, and `layout` says where its channels
-/// are. Returns `None` if the saved values are not that output's.
+/// are. Returns `None` if the saved values are not that output's, and are not of its length either.
 pub fn explain_output(
     saved: &Saved,
     reference: &Named,
     layout: Layout,
     recipe: &Recipe,
 ) -> Option<Explanation> {
-    explain_copy(saved, reference, layout, recipe)
-        .or_else(|| explain_softmax(saved, reference, recipe))
+    let pair = Pair::new(saved, reference, layout, recipe);
+    let by_fault = |faults: &[fn(&Pair) -> Option<Explanation>]| {
+        faults.iter().find_map(|fault| fault(pair.as_ref()?))
+    };
+    by_fault(&[non_finite, narrowed])
+        .or_else(|| output_copy::explain(saved, reference, layout, recipe))
+        .or_else(|| by_fault(&[softmaxed, partly_written, scaled, unmatched]))
+}
+
+/// ‖difference‖ / ‖reference‖, of a saved output that has the reference's length and order.
+pub fn output_distance(saved: &Saved, reference: &Named) -> Option<f32> {
+    let values = of_length(saved, reference)?;
+    Some(Nearness::of(&values.to_f32(), &reference.tensor.to_f32()).relative_error)
+}
+
+fn of_length(saved: &Saved, reference: &Named) -> Option<Tensor> {
+    let mut tensors = saved.interpretations(&reference.name, reference.tensor.dtype());
+    tensors.find_map(|tensor| tensor.reshaped(reference.tensor.shape().to_vec()).ok())
+}
+
+impl<'a> Pair<'a> {
+    fn new(saved: &Saved, reference: &'a Named, layout: Layout, recipe: &'a Recipe) -> Option<Self> {
+        let saved = of_length(saved, reference).filter(|tensor| tensor.len() > 0)?;
+        let [values, expected] = [&saved, &reference.tensor].map(|own| own.to_f32().into_owned());
+        Some(Self { saved, values, reference: &reference.tensor, expected, layout, recipe })
+    }
+
+    /// Explains it by one difference, if the `mended` values are the `expected` ones.
+    fn if_same(&self, mended: &[f32], expected: &[f32], difference: Difference) -> Option<Explanation> {
+        let error = max_error(mended, expected);
+        Nearness::of(mended, expected).is_rounding().then(|| Explanation::exact(self.recipe, self.saved.clone(), error, vec![difference]))
+    }
+}
+
+fn non_finite(pair: &Pair) -> Option<Explanation> {
+    let advice = "Float16 may have overflowed: compare the engine with its ONNX file.";
+    let difference = Difference::of_non_finite(&pair.values, advice)?;
+    let is_new = |(own, meant): (&f32, &f32)| !own.is_finite() && meant.is_finite();
+    if !pair.values.iter().zip(&pair.expected).any(is_new) {
+        return None;
+    }
+    // Integers' bytes that were read as floats are often NaN, and that is a fault of the copy.
+    if !pair.reference.dtype().is_float() {
+        return None;
+    }
+    let finite = |(&own, &meant): (&f32, &f32)| if own.is_finite() { own } else { meant };
+    let rest = Vec::from_iter(pair.values.iter().zip(&pair.expected).map(finite));
+    pair.if_same(&rest, &pair.expected, difference.clone()).or_else(|| {
+        Some(Explanation { differences: vec![difference], ..unmatched(pair)? })
+    })
+}
+
+/// A generated image that was converted to 8 bits, with clamping or without.
+fn narrowed(pair: &Pair) -> Option<Explanation> {
+    if pair.saved.dtype() != DType::Uint8 || !pair.reference.dtype().is_float() {
+        return None;
+    }
+    let grid = Grid::of(pair.reference.shape(), pair.layout)?;
+    let other = Grid { layout: grid.layout.other(), ..grid };
+    for values in [pair.values.clone(), other.transposed(&pair.values)] {
+        for (scale, offset) in [(1.0, 0.0), (255.0, 0.0), (127.5, 127.5)] {
+            let (mut strays, mut wrapped) = (0, 0);
+            for (own, meant) in values.iter().zip(&pair.expected) {
+                let meant = meant * scale + offset;
+                let is_near = |level: f32| (own - level).abs() <= 3.0;
+                if is_near(meant.clamp(0.0, 255.0)) {
+                } else if is_near(meant - 256.0) || is_near(meant + 256.0) {
+                    wrapped += 1;
+                } else {
+                    strays += 1;
+                }
+            }
+            if strays > 0 || is_unfilled(&values) {
+                continue;
+            }
+            let message = format!(
+                "{} lay outside 0…255 and wrapped around in uint8, which leaves specks. Use \
+                 np.clip(values, 0, 255) before the cast.",
+                text::counted(wrapped, "value")
+            );
+            let differences = Vec::from_iter((wrapped > 0).then(|| Difference::new("arithmetic", message)));
+            let in_range = Vec::from_iter(values.iter().map(|level| (level - offset) / scale));
+            let item = Tensor::from_values(pair.reference.shape().to_vec(), &in_range).ok()?;
+            let error = max_error(&in_range, &pair.expected);
+            return Some(Explanation::exact(pair.recipe, item, error, differences));
+        }
+    }
+    None
 }
 
 /// A softmax of logits is no mistake, but a softmax of probabilities is.
-fn explain_softmax(saved: &Saved, reference: &Named, recipe: &Recipe) -> Option<Explanation> {
-    let tensor = saved
-        .interpretations(&reference.name, DType::Float32)
-        .find_map(|tensor| tensor.reshaped(reference.tensor.shape().to_vec()).ok())?;
-    let values = tensor.to_f32();
-    let mut expected = reference.tensor.to_f32().into_owned();
-    let is_second_softmax = Stats::of(&expected).within(0.0, 1.0);
-    Activation::Softmax.apply(&mut expected);
-
+fn softmaxed(pair: &Pair) -> Option<Explanation> {
+    let mut scores = pair.expected.clone();
+    Activation::Softmax.apply(&mut scores);
     // The mean is subtracted first, since a second softmax leaves all scores nearly alike.
-    let centred = |scores: &[f32]| -> Vec<f32> {
-        scores.iter().map(|score| score - 1.0 / scores.len() as f32).collect()
-    };
-    if !is_alike(&centred(&values), &centred(&expected), true) {
+    let [own, meant] = [&pair.values, &scores].map(|all| Vec::from_iter(all.iter().map(|score| score - 1.0 / all.len() as f32)));
+    // A softmax makes its input's rounding several times larger.
+    if !(0.0..=0.05).contains(&Nearness::of(&own, &meant).relative_error) {
         return None;
     }
-    let mut explanation = Explanation {
-        recipe: recipe.clone(),
-        max_error: max_error(&values, &expected),
-        is_exact: true,
-        differences: Vec::new(),
-        item: reference.tensor.clone(),
-    };
-    if is_second_softmax {
-        let message = "Softmax was applied to values that are probabilities already, which \
-                       flattens them. Use them as they are.";
-        explanation.differences.push(Difference { code: "normalize", message: message.into() });
-        explanation.item = tensor.clone();
+    let error = max_error(&pair.values, &scores);
+    if !Stats::of(&pair.expected).within(0.0, 1.0) {
+        return Some(Explanation::exact(pair.recipe, pair.reference.clone(), error, Vec::new()));
     }
-    Some(explanation)
+    let message = "Softmax was applied to values that are probabilities already, which flattens \
+                   them. Use them as they are.";
+    let differences = vec![Difference::new("normalize", message)];
+    Some(Explanation::exact(pair.recipe, pair.saved.clone(), error, differences))
 }
 
-/// The reference's values, in its own layout and, if it has channels and cells, in the other one.
-struct Expected<'a> {
-    tensor: &'a Tensor,
-    grid: Option<Grid>,
-    by_layout: Vec<(Layout, Vec<f32>)>,
-}
-
-/// The item of the saved values that holds the reference's.
-struct Match {
-    item: usize,
-    /// This is less than the reference's length if the item is cut short.
-    len: usize,
-    layout: Layout,
-    max_error: f64,
-}
-
-impl<'a> Expected<'a> {
-    fn new(tensor: &'a Tensor, layout: Layout) -> Self {
-        let grid =
-            Grid::of(tensor.shape(), layout).filter(|grid| grid.channels > 1 && grid.cells() > 1);
-        let values = tensor.to_f32().into_owned();
-        let transposed = grid.map(|grid| (layout.other(), grid.transposed(&values)));
-        let mut by_layout = vec![(layout, values)];
-        by_layout.extend(transposed);
-        Self { tensor, grid, by_layout }
-    }
-
-    fn find_in(&self, values: &[f32]) -> Option<Match> {
-        for (item, found) in values.chunks(self.tensor.len().max(1)).enumerate() {
-            for (layout, expected) in &self.by_layout {
-                if is_alike(found, expected, self.tensor.dtype().is_float()) {
-                    let max_error = max_error(found, expected);
-                    return Some(Match { item, len: found.len(), layout: *layout, max_error });
-                }
-            }
-        }
-        None
-    }
-
-    /// Returns the shape that the output has for code that takes it to be in `layout`.
-    fn shape_in(&self, layout: Layout) -> Vec<usize> {
-        match self.grid {
-            Some(grid) if grid.layout != layout => {
-                [&[1][..], &Grid { layout, ..grid }.shape()].concat()
-            }
-            _ => self.tensor.shape().to_vec(),
-        }
-    }
-}
-
-/// Explains saved values that are the output itself, however they were copied or shaped.
-fn explain_copy(
-    saved: &Saved,
-    reference: &Named,
-    layout: Layout,
-    recipe: &Recipe,
-) -> Option<Explanation> {
-    let dtype = reference.tensor.dtype();
-    let expected = Expected::new(&reference.tensor, layout);
-    let claimed = saved.array(&reference.name);
-
-    let explain = |tensor: &Tensor, has_wrong_type: bool| {
-        let values = tensor.to_f32();
-        let found = expected.find_in(&values)?;
-        let has_shape = !saved.is_raw_bytes && !has_wrong_type;
-        let wrong_layout = match expected.grid {
-            Some(grid) if has_shape => reshaped(claimed, Grid { layout: found.layout, ..grid }),
-            _ => None,
-        };
-        let assumed_layout =
-            if wrong_layout.is_some() { found.layout.other() } else { found.layout };
-
-        let mut differences = Vec::new();
-        for (code, message) in [
-            ("size", cut_short(found.len, &reference.tensor)),
-            ("layout", wrong_layout),
-            ("dtype", has_wrong_type.then(|| wrong_type(claimed.dtype(), dtype))),
-            ("batch", unwritten_items(&values, found.item, &reference.tensor)),
-        ] {
-            if let Some(message) = message {
-                differences.push(Difference { code, message });
-            }
-        }
-        let as_saved = if has_wrong_type { claimed } else { tensor };
-        Some(Explanation {
-            recipe: recipe.clone(),
-            max_error: found.max_error,
-            is_exact: true,
-            differences,
-            item: padded_item(as_saved, found.item, expected.shape_in(assumed_layout))?,
-        })
-    };
-
-    for tensor in saved.interpretations(&reference.name, dtype) {
-        if let Some(explanation) = explain(&tensor, false) {
-            return Some(explanation);
-        }
-    }
-    // The bytes may be right, and only the type of the array that they were copied into wrong.
-    if saved.is_raw_bytes || claimed.dtype() == dtype {
-        return None;
-    }
-    explain(&claimed.reinterpreted(dtype)?, true)
-}
-
-fn max_error(found: &[f32], expected: &[f32]) -> f64 {
-    let errors = found.iter().zip(expected).map(|(found, expected)| (found - expected).abs());
-    errors.fold(0.0, f32::max).into()
-}
-
-/// Compares `found`, which may be cut short, with the start of `expected`.
-fn is_alike(found: &[f32], expected: &[f32], is_float: bool) -> bool {
-    // A short or blank stretch is like too many things to say that it is this one.
-    let is_partial = found.len() != expected.len();
-    if is_partial && (found.len() * 8 < expected.len() || is_unfilled(found)) {
-        return false;
-    }
-    let differing = found.iter().zip(expected).filter(|(a, b)| a.to_bits() != b.to_bits());
-    if is_float {
-        let squared_error: f32 = differing.map(|(a, b)| (a - b).powi(2)).sum();
-        let squares = expected.iter().take(found.len()).map(|value| value * value);
-        let squared_norm: f32 = squares.filter(|square| square.is_finite()).sum();
-        squared_error <= MAX_RELATIVE_ERROR.powi(2) * squared_norm
-    } else {
-        let foreground = expected.iter().filter(|&&value| value != 0.0).count();
-        let allowed = (MAX_CHANGED_SHARE * found.len() as f32).min(0.2 * foreground as f32);
-        differing.count() as f32 <= allowed
-    }
-}
-
-fn cut_short(count: usize, reference: &Tensor) -> Option<String> {
-    if count >= reference.len() {
-        return None;
-    }
-    let [count, total, bytes] =
-        [count, reference.len(), reference.bytes().len()].map(text::grouped);
-    let dtype = reference.dtype();
-    Some(format!(
-        "It holds only the first {count} of the {total} values. Copy {bytes} bytes: the values \
-         times {} for {dtype}.",
+fn partly_written(pair: &Pair) -> Option<Explanation> {
+    let blank = pair.values.chunk_by(|a, b| a == b).next_back()?.len();
+    let written = pair.values.len() - blank;
+    let dtype = pair.reference.dtype();
+    let message = format!(
+        "Only the first {} of its {} were written. Copy {} bytes: the values times {} for {dtype}.",
+        text::grouped(written),
+        text::counted(pair.values.len(), "value"),
+        text::grouped(pair.reference.bytes().len()),
         dtype.size()
-    ))
-}
-
-/// Returns a message if the claimed shape puts the channels where `actual` does not have them.
-fn reshaped(claimed: &Tensor, actual: Grid) -> Option<String> {
-    let actual_axes = actual.shape();
-    let other_axes = Grid { layout: actual.layout.other(), ..actual }.shape();
-    if !claimed.shape().ends_with(&other_axes) || claimed.shape().ends_with(&actual_axes) {
+    );
+    if blank < 2 || written * 16 < pair.values.len() || is_unfilled(&pair.values[..written]) {
         return None;
     }
-    let order = if actual.layout == Layout::Nchw { "1, 2, 0" } else { "2, 0, 1" };
-    let [actual, claimed] = [actual_axes, other_axes].map(|axes| text::shape(&axes));
-    Some(format!(
-        "It was reshaped, not transposed: the values lie as {actual}, but it claims {claimed}. \
-         Reshape it to {actual}, and then use transpose({order})."
-    ))
+    pair.if_same(&pair.values[..written], &pair.expected[..written], Difference::new("incomplete", message))
 }
 
-fn wrong_type(claimed: DType, actual: DType) -> String {
-    format!(
-        "The output is {actual}, but its bytes were read as {claimed}. Make the host buffer \
-         {actual}."
-    )
-}
-
-fn unwritten_items(values: &[f32], matched_item: usize, reference: &Tensor) -> Option<String> {
-    let items = values.chunks(reference.len().max(1));
-    let count = items.len();
-    // A result may be blank too, so only the items after the last result count as unwritten.
-    let (last_written, _) =
-        items.enumerate().rfind(|(item, values)| *item == matched_item || !is_unfilled(values))?;
-    let written = last_written + 1;
-    if written == count {
+fn scaled(pair: &Pair) -> Option<Explanation> {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
+    let factor = dot(&pair.values, &pair.expected) / dot(&pair.expected, &pair.expected);
+    let mended = Vec::from_iter(pair.values.iter().map(|own| own / factor as f32));
+    let [before, after] = [&pair.values, &mended].map(|own| Nearness::of(own, &pair.expected).relative_error);
+    let how = match 100.0 * (factor - 1.0) {
+        more @ 0.0..50.0 => format!("{more:.1}% too large"),
+        less @ -50.0..0.0 => format!("{:.1}% too small", -less),
+        _ => format!("{} times the model's", text::value(factor)),
+    };
+    let message = format!("Every value is {how}. Look for a scale that your program applies to the output.");
+    // A few values are some multiple of any others, near enough.
+    if pair.values.len() < 8 || 4.0 * after > before {
         return None;
     }
-    let bytes = text::grouped(reference.bytes().len());
-    let batch = count.isqrt();
-    if batch > 1 && batch * batch == count && written <= batch && (written > 1 || count > 4) {
-        let length = text::grouped(reference.len());
-        return Some(format!(
-            "The buffer has room for {count} results: it was sized for a batch of {batch} twice \
-             over, since the shape holds the batch already. Split in {batch}, all results land in \
-             the first part. Each has {length} values, at item × {bytes} bytes."
-        ));
-    }
-    Some(format!(
-        "Of its {count} results, the last {} were never written. Size the buffer by the shape \
-         that the engine ran, and copy {bytes} bytes for each item.",
-        count - written
-    ))
+    pair.if_same(&mended, &pair.expected, Difference::new("normalize", message))
 }
 
-/// Copies one item of a batch into `shape`, with zeros where the batch is cut short.
-fn padded_item(batch: &Tensor, index: usize, shape: Vec<usize>) -> Option<Tensor> {
-    let mut item = Tensor::zeros(batch.dtype(), shape).ok()?;
-    if let Some(bytes) = batch.bytes().chunks(item.bytes().len().max(1)).nth(index) {
-        item.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
+fn unmatched(pair: &Pair) -> Option<Explanation> {
+    let explanation = |remark| Explanation::unmatched(pair.recipe, pair.saved.clone(), remark);
+    if pair.values.len() > 1 && is_unfilled(&pair.values) {
+        let message = format!(
+            "Every value is {}, so it was never written. Check the result of the run and of the \
+             copy, and wait for the stream before you read it.",
+            text::value(pair.values[0].into())
+        );
+        let differences = vec![Difference::new("incomplete", message)];
+        return Some(Explanation { differences, remark: None, ..explanation(String::new()) });
     }
-    Some(item)
+    let error = Nearness::of(&pair.values, &pair.expected).relative_error;
+    let [own, meant] = [&pair.values, &pair.expected].map(|values| Stats::of(values));
+    let [own_range, meant_range] = [own, meant].map(|Stats { min, max, .. }| {
+        format!("{} to {}", text::value(min.into()), text::value(max.into()))
+    });
+    let has_like_range = (0.33..3.0).contains(&((own.max - own.min) / (meant.max - meant.min)));
+    let reading = if error <= 0.1 {
+        "Float16, int8 or a slightly different input can do that"
+    } else if has_like_range {
+        "It looks like an output of this model, but for another input, such as the previous picture"
+    } else {
+        "It does not look like this model's"
+    };
+    Some(explanation(format!(
+        "It has the output's length, but differs from it by {}. Its values run from {own_range}, \
+         and here from {meant_range}. {reading}: save the input too.",
+        text::percent(error.into())
+    )))
 }

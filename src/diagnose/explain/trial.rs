@@ -3,11 +3,12 @@
 use super::Intent;
 use super::geometry::Geometry;
 use super::regression::{Regression, residual};
-use crate::preprocess::{Channels, Fitted, Fitting, Recipe};
+use crate::preprocess::{Channels, Fitted, Fitting, Placement, Recipe};
 use crate::util::Shared;
 
 /// This many cells are enough to tell any two resizers apart.
 const MAX_SAMPLES: usize = 60_000;
+const MIN_SAMPLES: usize = 60;
 
 #[derive(Clone)]
 pub struct Trial {
@@ -26,6 +27,7 @@ impl Trial {
         geometry: Geometry,
         recipe: &Recipe,
         intent: &Intent,
+        placement: Option<Placement>,
     ) -> Option<Self> {
         let orders = match (geometry.grid.channels, intent.recipe.channels) {
             (1, _) => &[Channels::Gray][..],
@@ -35,8 +37,9 @@ impl Trial {
         };
         let layout = if geometry.grid.channels == 1 { recipe.layout } else { geometry.grid.layout };
         let recipe = Recipe { channels: orders[0], layout, ..recipe.clone() };
-        let fitted =
-            Fitting::new(intent.picture, &recipe, intent.input).apply(intent.picture).ok()?;
+        let mut fitting = Fitting::new(intent.picture, &recipe, intent.input);
+        fitting.placement = placement.unwrap_or(fitting.placement);
+        let fitted = fitting.apply(intent.picture).ok()?;
         if fitted.placement.input != geometry.size() {
             return None;
         }
@@ -49,10 +52,24 @@ impl Trial {
         orders.iter().map(with_order).reduce(Self::or_better)
     }
 
-    /// Keeps this trial, unless `other` is better by more than the noise in the sums.
+    /// Whether it is better by more than the noise in the sums.
+    pub fn is_better_than(&self, other: &Self) -> bool {
+        self.residual < 0.99 * other.residual - 1e-10
+    }
+
     #[must_use]
     pub fn or_better(self, other: Self) -> Self {
-        if other.residual < 0.99 * self.residual - 1e-10 { other } else { self }
+        if other.is_better_than(&self) { other } else { self }
+    }
+
+    pub fn if_near(self, max_residual: f64) -> Option<Self> {
+        (self.residual <= max_residual).then_some(self)
+    }
+
+    /// Whether it rests on enough cells, of levels that vary enough, not to fit by chance.
+    pub fn is_informative(&self) -> bool {
+        let deviation = |line: &Regression| line.level_variance().sqrt() * 255.0;
+        self.lines.iter().any(|line| line.count() >= MIN_SAMPLES && deviation(line) >= 1.0)
     }
 
     /// Whether only rounding is left, so that no other recipe can do better.
