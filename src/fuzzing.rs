@@ -9,6 +9,7 @@ use crate::postprocess::truth::TrueClasses;
 use crate::postprocess::{Hints, Labels};
 use crate::preprocess::Recipe;
 use crate::preprocess::video::Timeline;
+use crate::session::recording::Recording;
 use crate::session::{Choices, Document, Preprocessor};
 use crate::util::files;
 
@@ -36,6 +37,14 @@ fn use_model(info: &model::ModelInfo) {
     for tensor in info.inputs.iter().chain(&info.outputs) {
         _ = tensor.bytes();
     }
+}
+
+/// The index of a recording, and then every run's explanation.
+pub fn recording(bytes: &[u8]) {
+    let Ok(recording) = Recording::of_index(bytes, Default::default()) else { return };
+    let reviews =
+        Vec::from_iter(recording.runs.iter().map(|run| recording.review(run, &Default::default())));
+    assert!(recording.to_json(&reviews).is_object());
 }
 
 pub fn labels(bytes: &[u8]) {
@@ -99,7 +108,7 @@ mod tests {
 
     type Target = fn(&[u8]);
 
-    const TARGETS: [(&str, Target); 8] = [
+    const TARGETS: [(&str, Target); 9] = [
         ("engine_header", engine_header),
         ("onnx", onnx),
         ("labels", labels),
@@ -107,6 +116,7 @@ mod tests {
         ("session", session),
         ("truth", truth),
         ("video_timeline", video_timeline),
+        ("recording", recording),
         ("protocol", protocol),
     ];
 

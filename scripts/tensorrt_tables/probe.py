@@ -62,6 +62,8 @@ int main() { nvinfer1::apiv::report(); }
 """
 
 ABSENT_CLASSES = [
+    "IStreamReader",
+    "IStreamReaderV2",
     "IPluginFactory",
     "IProgressMonitor",
     "InterfaceInfo",

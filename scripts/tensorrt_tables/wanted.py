@@ -37,6 +37,10 @@ RUST_TYPES = {
     "size_t": "usize",
     "void*": "*mut c_void",
     "void const*": "*const c_void",
+    "void* const*": "*const *mut c_void",
+    "cudaEvent_t*": "*mut c_void",
+    "IStreamReader&": "*mut c_void",
+    "IStreamReaderV2&": "*mut c_void",
     "char const*": "*const c_char",
     "char const**": "*mut *const c_char",
     "int32_t const*": "*const i32",
@@ -94,6 +98,18 @@ METHODS: dict[str, list[Method]] = {
         Method(
             "ALLOW_HOST_CODE", "VRuntime::setEngineHostCodeAllowed", "void(bool)", optional=True
         ),
+        Method(
+            "DESERIALIZE_STREAM",
+            "VRuntime::deserializeCudaEngine",
+            "ICudaEngine*(IStreamReader&)",
+            optional=True,
+        ),
+        Method(
+            "DESERIALIZE_STREAM_V2",
+            "VRuntime::deserializeCudaEngineV2",
+            "ICudaEngine*(IStreamReaderV2&)",
+            optional=True,
+        ),
         Method("LOAD_RUNTIME", "VRuntime::loadRuntime", f"IRuntime*({NAME})", optional=True),
     ],
     "registry": [
@@ -141,6 +157,16 @@ METHODS: dict[str, list[Method]] = {
             "VCudaEngine::createExecutionContextWithRuntimeConfig",
             "IExecutionContext*(IRuntimeConfig*)",
             optional=True,
+        ),
+        Method(
+            "CREATE_BARE_CONTEXT",
+            "VCudaEngine::createExecutionContextWithoutDeviceMemory",
+            "IExecutionContext*()",
+            optional=True,
+        ),
+        Method("VECTOR_AXIS", "VCudaEngine::getTensorVectorizedDim", f"int32_t({NAME}) const"),
+        Method(
+            "VECTOR_LANES", "VCudaEngine::getTensorComponentsPerElement", f"int32_t({NAME}) const"
         ),
         Method("IS_SHAPE_TENSOR", "VCudaEngine::isShapeInferenceIO", f"bool({NAME}) const"),
         Method(
@@ -297,6 +323,15 @@ METHODS: dict[str, list[Method]] = {
         Method("MAX_OUTPUT_SIZE", "VExecutionContext::getMaxOutputSize", f"int64_t({NAME}) const"),
         Method("INFER_SHAPES", "VExecutionContext::inferShapes", "int32_t(int32_t, char const**)"),
         Method("ENQUEUE", "VExecutionContext::enqueueV3", "bool(cudaStream_t)"),
+        Method(
+            "ENQUEUE_V2",
+            "VExecutionContext::enqueueV2",
+            "bool(void* const*, cudaStream_t, cudaEvent_t*)",
+            optional=True,
+        ),
+        Method("EXECUTE_V2", "VExecutionContext::executeV2", "bool(void* const*)"),
+        Method("ADDRESS", "VExecutionContext::getTensorAddress", f"void const*({NAME}) const"),
+        Method("PROFILE", "VExecutionContext::getOptimizationProfile", "int32_t() const"),
         Method("SET_PROFILER", "VExecutionContext::setProfiler", "void(IProfiler*)"),
     ],
     "runtime_config": [

@@ -31,6 +31,7 @@ mod picture_names;
 mod pipeline;
 mod playback;
 mod previews;
+mod recording;
 mod remembered;
 mod request;
 mod result_tiles;
@@ -74,13 +75,14 @@ pub use self::opened_files::MODEL_ENDINGS;
 use self::pipeline::Pipeline;
 pub use self::pipeline::{LiveInput, LiveResult};
 use self::playback::Playback;
+pub use self::recording::{OpenRecording, RecordingRequest, RunningProgram};
 pub use self::request::{Dismissal, Request};
 pub use self::result_tiles::ResultTile;
 use self::review::Review;
 pub use self::review::{Criterion, Filter, Order};
 pub use self::saving::{PendingSave, SaveKind};
 use self::truth::OpenTruth;
-use self::user_tensor::UserTensor;
+pub use self::user_tensor::UserTensor;
 use self::watcher::Watcher;
 pub use self::writing::{Replacement, Writing};
 use crate::diagnose;
@@ -110,6 +112,10 @@ pub struct Workspace {
     pub overlay_style: OverlayStyle,
     pub pipeline: Pipeline,
     pub user_tensor: Option<UserTensor>,
+    /// The search for the saved tensor's picture.
+    picture_search: Option<Job<Request>>,
+    pub program: Option<RunningProgram>,
+    pub recording: Option<OpenRecording>,
     pub building: Option<Building>,
     /// The saving of every picture's results, which outlives changes of the model and the choices.
     pub saving: Option<BatchRun>,
@@ -149,6 +155,9 @@ impl Workspace {
             overlay_style: OverlayStyle::default(),
             pipeline: Pipeline::new(&jobs),
             user_tensor: None,
+            picture_search: None,
+            program: None,
+            recording: None,
             building: None,
             saving: None,
             replacement: None,
@@ -223,6 +232,8 @@ impl Workspace {
         }
         let finished = [
             self.machine.collect().map(Ok),
+            self.collect_recording(),
+            Job::take_finished(&mut self.picture_search),
             self.model.as_mut().and_then(|open| open.comparing.collect()),
             Building::collect(&mut self.building).map(Err),
         ];
@@ -247,7 +258,9 @@ impl Workspace {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.model.is_none() && self.gallery.pictures().is_empty() && self.user_tensor.is_none()
+        let has_debugging =
+            self.user_tensor.is_some() || self.program.is_some() || self.recording.is_some();
+        self.model.is_none() && self.gallery.pictures().is_empty() && !has_debugging
     }
 
     pub fn model(&self) -> Option<&Model> {
@@ -286,7 +299,7 @@ impl Workspace {
     /// The choices that made the user's tensor, where ours are only defaults.
     pub fn explained_choices(&self) -> Option<RecipeEdits> {
         let examination = self.pipeline.examination(self.user_tensor.as_ref()?)?.current?.ok()?;
-        examination.user_choices().cloned()
+        examination.user_choices.clone()
     }
 
     /// The findings of the picture on show, and of all the pictures together. `None` while there is

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::UserTensor;
+use super::{OpenRecording, UserTensor};
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::Imported;
 use crate::model::{ModelFile, ModelSource};
@@ -11,6 +11,7 @@ use crate::postprocess::Labels;
 use crate::preprocess::video::{self, Frame};
 use crate::preprocess::{Picture, PicturesFound};
 use crate::samples::{Sample, SamplePicture};
+use crate::session::recording::Recording;
 use crate::session::{Choices, Document, Truth};
 use crate::tensor::{Saved, npy};
 use crate::util::files;
@@ -26,6 +27,7 @@ pub struct OpenedFiles {
     pub recipe: Option<Imported>,
     pub labels: Option<Labels>,
     pub tensor: Option<UserTensor>,
+    pub recording: Option<OpenRecording>,
     pub truth: Option<Truth>,
     pub document: Option<Document>,
     pub errors: Vec<Error>,
@@ -79,6 +81,9 @@ impl OpenedFiles {
             self.pictures.add(path)
         } else if is_sample {
             self.add_model(path)
+        } else if Recording::recognizes(path) {
+            self.recording = Some(OpenRecording::new(Recording::load(path)?, Vec::new()));
+            Ok(())
         } else if Document::recognizes(path) {
             self.document = Some(Document::load(path)?);
             Ok(())

@@ -7,12 +7,13 @@ use super::loading::{Attachments, LoadedModel};
 use super::opened_files::OpenedFiles;
 use super::pipeline::Pipeline;
 use super::remembered::Remembered;
-use super::{Filter, OpenModel, Request, UserTensor, Workspace};
+use super::{Filter, GalleryRequest, OpenModel, RecordingRequest, Request, UserTensor, Workspace};
 use crate::backend::Backend;
 use crate::model::ModelSource;
 use crate::preprocess::{Channels, PictureSource, RecipeEdits};
 use crate::samples::Sample;
-use crate::session::{Choices, Model, Page};
+use crate::session::{Choices, Model, Page, likeliest_input_picture, likeliest_output_picture};
+use crate::util::text;
 
 impl Workspace {
     pub(super) fn open(&mut self, paths: Vec<PathBuf>, flags: Choices) {
@@ -30,8 +31,18 @@ impl Workspace {
     }
 
     pub(super) fn use_files(&mut self, files: OpenedFiles) {
-        let OpenedFiles { model, pictures, recipe, labels, tensor, truth, document, errors, flags } =
-            files;
+        let OpenedFiles {
+            model,
+            pictures,
+            recipe,
+            labels,
+            tensor,
+            recording,
+            truth,
+            document,
+            errors,
+            flags,
+        } = files;
         let remarks = pictures.remarks();
         for error in errors.into_iter().chain(pictures.unreadable) {
             self.messages.add_error(error);
@@ -63,6 +74,29 @@ impl Workspace {
         if let Some(tensor) = tensor {
             self.use_tensor(tensor);
         }
+        if let Some(open) = recording {
+            self.handle_recording(RecordingRequest::Use(Box::new(open)));
+        }
+    }
+
+    pub(super) fn find_tensor_picture(&mut self) {
+        let (Some(tensor), Ok(setup)) = (&self.user_tensor, self.setup()) else { return };
+        let (saved, setup, pictures) =
+            (tensor.saved.clone(), setup.clone(), self.gallery.pictures().clone());
+        self.messages
+            .announce(format!("Looking through {}…", text::counted(pictures.len(), "picture")));
+        self.picture_search = Some(self.jobs.spawn(move |cancel| {
+            let mut place =
+                likeliest_input_picture(&saved, &pictures, &setup.preprocessor, cancel)?;
+            if place.is_none() && setup.model().is_ok() {
+                place = likeliest_output_picture(&saved, &pictures, &setup, cancel)?;
+            }
+            Ok(match place {
+                // Adding a picture that is open already selects it.
+                Some(place) => GalleryRequest::Add(vec![pictures[place].clone()]).into(),
+                None => Request::Announce("The tensor is of none of the open pictures.".into()),
+            })
+        }));
     }
 
     /// With neither a model nor a picture there is nothing to explain a tensor by, so it is shown.

@@ -108,7 +108,7 @@ impl Pipeline {
     pub fn examination(&self, tensor: &UserTensor) -> Option<Snapshot<Examination>> {
         let key = (tensor.saved.clone(), self.input()?.clone(), self.setup.as_ref().ok()?.clone());
         Some(self.examination.get(&self.jobs, key, |(saved, input, setup), _, cancel| {
-            Examination::new(&saved, input, &setup, cancel)
+            Examination::new(&saved, &input, &setup, cancel)
         }))
     }
 

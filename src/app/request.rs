@@ -7,8 +7,8 @@ use image::RgbaImage;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
 use super::{
-    CompareRequest, Filter, GalleryRequest, MachineRequest, Playback, Replacement, UserTensor,
-    Workspace, Writing,
+    CompareRequest, Filter, GalleryRequest, MachineRequest, Playback, RecordingRequest,
+    Replacement, UserTensor, Workspace, Writing,
 };
 use crate::error::Error;
 use crate::import::Imported;
@@ -53,6 +53,9 @@ pub enum Request {
     /// Whether the Result page shows the saved tensor in place of the model's output.
     ShowTensor(bool),
     CloseTensor,
+    /// Selects the picture that the saved tensor is of.
+    FindTensorPicture,
+    Recording(RecordingRequest),
 
     TurnTo(Page),
     /// Opens a sample with a usual mistake in its recipe.
@@ -192,6 +195,8 @@ impl Workspace {
                 }
             }
             Request::CloseTensor => self.user_tensor = None,
+            Request::FindTensorPicture => self.find_tensor_picture(),
+            Request::Recording(request) => self.handle_recording(request),
 
             Request::TurnTo(page) => self.page = page,
             Request::StartLesson => self.start_lesson(),

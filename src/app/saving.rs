@@ -19,6 +19,7 @@ pub enum SaveKind {
     Input,
     Recipe,
     Session,
+    Recording,
     Code(Target),
     ContactSheet,
     Csv,
@@ -67,6 +68,7 @@ impl Workspace {
                 let stem = save::fit_for_file(&files::stem_of(name.as_ref()));
                 Some(PendingSave::new(format!("{stem}.enginescope"), self.session_writer()))
             }
+            SaveKind::Recording => Some(self.recording.as_ref()?.pending_save()),
             SaveKind::Recipe => {
                 let recipe = self.setup().ok()?.preprocessor.recipe.clone();
                 Some(PendingSave::new("recipe.toml", move |path| recipe.save(path)))

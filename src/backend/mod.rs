@@ -23,6 +23,7 @@ pub use self::options::{Backend, BackendOptions};
 pub use self::platform::{Edition, Platform};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
 pub use self::tensorrt::build;
+pub use self::tensorrt::releases as tensorrt_releases;
 pub use self::timing::{LayerTime, Repetition, RunTimings, Timed, TimedRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource, Version};

@@ -151,3 +151,9 @@ pub fn shell(line: &str) -> Command {
     command.arg("-c").arg(script);
     command
 }
+
+/// An exit status as a shell reports it: for a signal, 128 more than its number.
+pub fn shell_status(status: std::process::ExitStatus) -> i32 {
+    use std::os::unix::process::ExitStatusExt;
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+}

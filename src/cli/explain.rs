@@ -1,25 +1,33 @@
-use std::path::PathBuf;
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::flags::{self, HostFlags, OverwriteFlag, RecipeFlags};
 use super::output::{self, Failure, Status};
-use super::progress;
 use super::report::ReportFlag;
-use crate::error::Result;
+use super::{progress, record};
+use crate::diagnose::Difference;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::ModelSource;
 use crate::postprocess::json_number;
-use crate::preprocess::Picture;
-use crate::session::{Explained, Preprocessor, Setup, as_model_gets_it};
+use crate::preprocess::{Picture, PictureSource, PicturesFound};
+use crate::session::recording::Recording;
+use crate::session::{
+    Explained, Preprocessor, Reference, Setup, Subject, likeliest_input_picture,
+    likeliest_output_picture,
+};
 use crate::tensor::{DType, Saved};
 use crate::util::{files, text};
+use crate::worker::Cancel;
 
 #[derive(clap::Args)]
 pub struct Explain {
-    /// What your code feeds the model, or gets from it: .npy, .npz, or bare little-endian bytes
+    /// What your code feeds the model, or gets from it: .npy, .npz, or bare little-endian bytes.
+    /// Or a recording, which needs nothing else
     tensor: PathBuf,
-    /// The picture that it came from
-    picture: PathBuf,
+    /// The picture that it came from, or a folder or a video to find that in
+    picture: Option<PathBuf>,
     /// The model whose input gives the intended size, layout and type
     #[arg(long)]
     model: Option<ModelSource>,
@@ -48,11 +56,28 @@ impl Explain {
         choices.decoding.common.output.clone_from(&self.output);
         self.report.check(|| {
             let guard = self.overwrite.guard(&self.recipe, &choices).with_models(&self.model);
-            guard.with_files([&self.tensor, &self.picture])
+            guard.with_files([&self.tensor]).with_files(&self.picture)
         })?;
+        let argument = match (Recording::recognizes(&self.tensor), &self.picture) {
+            (false, Some(argument)) => argument,
+            (false, None) => {
+                return Err(Failure::Usage("name the picture that the tensor came from".into()));
+            }
+            (true, None) if self.model.is_none() && self.dtype.is_none() => {
+                return record::present(
+                    &Recording::load(&self.tensor)?,
+                    &choices.recipe,
+                    self.json,
+                    &self.report,
+                );
+            }
+            (true, _) => {
+                return Err(Failure::Usage(
+                    "a recording holds its own model, types and pictures".into(),
+                ));
+            }
+        };
         let saved = Saved::load(&self.tensor)?;
-        let source = flags::one_picture(&self.picture);
-        let picture = Picture::decode(&source)?;
         let host = self.host.host()?;
         let cancel = progress::watched();
         let preprocessor = match &self.model {
@@ -60,69 +85,132 @@ impl Explain {
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
         flags::note_unused(&[&preprocessor.recipe]);
-        let run = |model: &ModelSource| -> Result<_> {
-            Setup::new(&flags::open(&host, model, &cancel)?, &choices)?.run(&picture, None, &cancel)
+        // The model is loaded only if it is needed, since an input can be explained with no GPU.
+        let setup = LazyCell::new(|| {
+            self.model
+                .as_ref()
+                .map(|model| Setup::new(&flags::open(&host, model, &cancel)?, &choices))
+        });
+
+        let source =
+            find_picture(argument, &saved, &preprocessor, || setup.clone()?.ok(), &cancel)?;
+        let picture = Picture::decode(&source)?;
+        let reference = || {
+            let run = |setup: Setup| -> Result<_> {
+                let outcome = setup.run(&picture, None, &cancel)?;
+                Ok(Reference { setup, picture: &picture, outcome, cancel: &cancel })
+            };
+            setup.clone().map(|setup| run(setup?)).transpose()
         };
-        let found = match &self.model {
-            Some(model) if self.output.is_some() => {
-                Explained::as_output(&saved, &preprocessor, &run(model)?)
-            }
-            model => Explained::new(&saved, &picture, &preprocessor, || {
-                let unknown = |error: &_| {
-                    output::note(&format!("note: It was not tried as an output. {error}"))
-                };
-                run(model.as_ref()?).inspect_err(unknown).ok()
-            }),
+        let found = if self.output.is_some() {
+            reference()?.and_then(|own| own.explain_output(&saved, own.outcome.output()))
+        } else {
+            let unknown =
+                |error: &_| output::note(&format!("note: The model was not run. {error}"));
+            Explained::new(&saved, &picture, &preprocessor, || {
+                reference().inspect_err(unknown).ok()?
+            })
         };
 
-        let verdict = Explained::verdict(found.as_ref(), &source.name());
-        let explanation = found.as_ref().map(|found| &found.explanation);
-        let differences = explanation.map_or(&[][..], |explanation| &explanation.differences);
-        if self.model.is_none() && explanation.is_none_or(|explanation| !explanation.is_exact) {
+        let verdict = Explained::verdict(found.as_ref(), &saved, &source.name());
+        if self.model.is_none() && !found.as_ref().is_some_and(|own| own.explanation.is_exact()) {
             output::note("note: To have it tried as an output too, add --model MODEL.");
         }
-        if self.json {
-            output::print_json(&json!({
-                "matched": found.is_some(),
-                "recipe": explanation.map(|explanation| &explanation.recipe),
-                "max_error": explanation.map(|explanation| json_number(explanation.max_error as f32)),
-                "differences": differences,
-                "exact": explanation.is_some_and(|explanation| explanation.is_exact),
-                "output": found.as_ref().map(|found| &found.output),
-                "message": verdict,
-            }))?;
-        } else {
-            output::print(&verdict)?;
-            for difference in differences {
-                output::print(&format!("  {:11}  {}", difference.code, difference.message))?;
-            }
-            if let Some(explanation) = explanation {
-                output::print(&format!(
-                    "The largest error left is {}.",
-                    text::value(explanation.max_error)
-                ))?;
-            }
-        }
+        self.print(found.as_ref(), &verdict, &source)?;
         self.report.save(format!("{}, explained", files::name_of(&self.tensor)), |handout| {
             handout.say(&verdict);
             handout.say(format!("Intended: {}.", preprocessor.recipe.in_words()));
             if let Some(model) = &self.model {
                 handout.say(format!("The model is {model}."));
             }
-            let intended = preprocessor.preprocess(&picture, None)?;
-            let mut inputs = vec![("Intended".to_owned(), &*intended.input)];
-            let as_input = found.as_ref().filter(|found| found.output.is_none());
-            let as_made = as_input
-                .map(|found| {
-                    as_model_gets_it(&found.explanation, &picture, &preprocessor.input, &intended)
-                })
-                .transpose()?;
-            inputs.extend(as_made.as_ref().map(|own| ("Your tensor".to_owned(), &*own.input)));
-            if let Some(explanation) = explanation {
-                handout.add_explanation(explanation);
-            }
-            handout.add_inputs(&inputs)
+            handout.add_differences(
+                "What differs",
+                "",
+                found.as_ref().map_or(&[], |own| &own.explanation.differences),
+            );
+            handout.add_explained_input(found.as_ref(), &picture, &preprocessor)
         })?;
         Ok(Status::Done)
     }
+
+    fn print(
+        &self,
+        found: Option<&Explained>,
+        verdict: &str,
+        picture: &PictureSource,
+    ) -> Result<(), Failure> {
+        let differences = found.map_or(&[][..], |own| &own.explanation.differences);
+        let found = found.filter(|own| own.is_match());
+        let explanation = found.map(|own| &own.explanation);
+        if self.json {
+            let output = found.and_then(|own| match &own.subject {
+                Subject::Output(name) => Some(name),
+                Subject::Input | Subject::Boxes => None,
+            });
+            return Ok(output::print_json(&json!({
+                "matched": found.is_some(),
+                "recipe": explanation.map(|own| &own.recipe),
+                "max_error": explanation.map(|own| json_number(own.max_error as f32)),
+                "differences": differences,
+                "exact": explanation.is_some_and(|own| own.is_exact()),
+                "output": output,
+                "picture": found.map(|_| picture.to_string()),
+                "message": verdict,
+            }))?);
+        }
+        output::print(verdict)?;
+        print_differences(differences)?;
+        if let Some(explanation) = explanation {
+            output::print(&format!(
+                "The largest error left is {}.",
+                text::value(explanation.max_error)
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn print_differences(differences: &[Difference]) -> std::io::Result<()> {
+    differences
+        .iter()
+        .try_for_each(|own| output::print(&format!("  {:11}  {}", own.code, own.message)))
+}
+
+/// The picture that an argument names, or of a folder's or a video's, the one that the tensor is of.
+fn find_picture(
+    argument: &Path,
+    saved: &Saved,
+    preprocessor: &Preprocessor,
+    setup: impl FnOnce() -> Option<Setup>,
+    cancel: &Cancel,
+) -> Result<PictureSource> {
+    let mut found = PicturesFound::default();
+    found.add(argument)?;
+    found.unreadable.iter().for_each(output::report);
+    let pictures = found.pictures;
+    if let [only] = &pictures[..] {
+        return Ok(only.clone());
+    }
+    let _spinner =
+        progress::spinner(format!("Looking through {}", text::counted(pictures.len(), "picture")));
+    let mut place = likeliest_input_picture(saved, &pictures, preprocessor, cancel)?;
+    if place.is_none()
+        && let Some(setup) = setup()
+    {
+        place = likeliest_output_picture(saved, &pictures, &setup, cancel)?;
+    }
+    if place.is_none() {
+        output::note(&format!(
+            "note: It was not found in any picture of {}, so it is held to the first.",
+            argument.display()
+        ));
+    }
+    let none = || {
+        Error::new(
+            ErrorKind::Choice,
+            format!("{} has no pictures.", argument.display()),
+            "Name one.",
+        )
+    };
+    pictures.get(place.unwrap_or(0)).cloned().ok_or_else(none)
 }

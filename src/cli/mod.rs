@@ -13,6 +13,7 @@ mod manuals;
 mod output;
 mod prepare;
 mod progress;
+mod record;
 mod report;
 mod run;
 mod score;
@@ -56,6 +57,8 @@ enum Command {
     Find(find::Find),
     /// Work out how your own code made a tensor, and what it does differently
     Explain(explain::Explain),
+    /// Run your own program unchanged, and explain what it feeds its engine
+    Record(record::Record),
     /// Write Python, C++, a trtexec command or a DeepStream file for a model and recipe
     Export(export::Export),
     /// Build a TensorRT engine from an ONNX file
@@ -92,6 +95,7 @@ fn execute(arguments: Arguments) -> Result<Status, Failure> {
         Some(Command::Score(score)) => score.execute(),
         Some(Command::Find(find)) => find.execute(),
         Some(Command::Explain(explain)) => explain.execute(),
+        Some(Command::Record(record)) => record.execute(),
         Some(Command::Export(export)) => export.execute(),
         Some(Command::Build(build)) => build.execute(),
         Some(Command::Bench(bench)) => bench.execute(),

@@ -13,7 +13,10 @@ mod totals;
 
 pub use self::across::{SamenessCheck, batch_limit};
 pub use self::comparison::{Comparison, Side};
-pub use self::explain::{Difference, Explanation, Intent, explain_input, explain_output};
+pub use self::explain::{
+    Difference, Explanation, FinalBox, Intent, Match, explain_boxes, explain_input, explain_output,
+    explain_saved_picture, output_distance, unlikeness,
+};
 pub use self::input::{contradictions, input_findings, transparency};
 pub use self::label_order::{label_order, labels_unrelated};
 pub use self::ranking::{Merit, Record, Scoring, Standing};

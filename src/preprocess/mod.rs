@@ -43,7 +43,7 @@ pub use input_source::{InputSource, Measure};
 pub use picture::Picture;
 pub use picture_source::{PictureSource, PicturesFound, files_below};
 pub use placement::Placement;
-pub use raster::{Pixels, Raster};
+pub use raster::{Level, Pixels, Raster};
 pub use recipe::{Recipe, RecipeEdits};
 pub use recipe_values::{Alpha, Channels, Exif, Fit, Normalize, PadAlign, PerColour, Resizer};
 pub use region::Region;

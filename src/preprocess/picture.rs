@@ -53,6 +53,11 @@ impl Picture {
         })
     }
 
+    /// `name` is what errors call it.
+    pub fn from_bytes(bytes: &[u8], name: &Path) -> Result<Self> {
+        catching_panics(|| read(Cursor::new(bytes), &PictureSource::File(name.to_owned())))
+    }
+
     pub fn built_in(pixels: image::RgbImage) -> Self {
         Self::new(DynamicImage::from(pixels).into(), 1, "Built in").whole()
     }

@@ -22,6 +22,7 @@ mod outcome;
 mod page;
 mod preprocessor;
 mod probes;
+pub mod recording;
 mod report;
 pub mod save;
 mod scorecard;
@@ -38,7 +39,10 @@ pub use choices::Choices;
 pub use doctor::Verdict;
 pub use document::Document;
 pub use evaluation::Evaluation;
-pub use explain::{Explained, as_model_gets_it};
+pub use explain::{
+    Explained, Reference, Subject, as_model_gets_it, likeliest_input_picture,
+    likeliest_output_picture,
+};
 pub use finder::{Candidate, Finder, Ranking};
 pub use guard::Guard;
 pub use host::Host;

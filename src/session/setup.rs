@@ -6,6 +6,7 @@ use super::settled::{Probed, Settled, SettledCache};
 use super::{Choices, Inference, Model, Outcome, Preprocessed, Preprocessor};
 use crate::diagnose;
 use crate::error::{Error, ErrorKind, Result, catching_panics};
+use crate::model::ModelInfo;
 use crate::postprocess::{Hints, Labels, Postprocessor, Run};
 use crate::preprocess::{Picture, RecipeEdits};
 use crate::tensor::{DType, Named};
@@ -42,6 +43,18 @@ impl Setup {
         let hints = Hints::new(model.info(), &preprocessor.recipe, &labels);
         let postprocessor = Postprocessor { edits: choices.decoding.clone(), labels, hints };
         Ok(Self::of(preprocessor, OutputSource::Model(model.clone()), postprocessor))
+    }
+
+    /// One that gives the outputs which were recorded of a model that is not here.
+    pub fn of_recorded(model: &ModelInfo, preprocessor: Preprocessor, outputs: Vec<Named>) -> Self {
+        let labels = Labels::of(model).unwrap_or_default();
+        let hints = Hints::new(model, &preprocessor.recipe, &labels);
+        let source = if outputs.is_empty() {
+            OutputSource::None
+        } else {
+            OutputSource::Saved(Shared::new(outputs))
+        };
+        Self::of(preprocessor, source, Postprocessor { edits: Default::default(), labels, hints })
     }
 
     pub fn without_model(choices: &Choices) -> Self {

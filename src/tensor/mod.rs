@@ -94,14 +94,6 @@ impl Tensor {
         })
     }
 
-    /// Cuts the values into runs of this shape, whatever their own shape is, and returns one run.
-    pub fn part(&self, index: usize, shape: Vec<usize>) -> Result<Self> {
-        let mut part = Self::zeros(self.dtype, shape)?;
-        let length = part.bytes().len();
-        part.bytes_mut().copy_from_slice(&self.bytes()[index * length..][..length]);
-        Ok(part)
-    }
-
     /// Reads the same bytes as a flat run of another type, if they make a whole number of elements.
     pub fn reinterpreted(&self, dtype: DType) -> Option<Self> {
         let length = self.bytes().len();

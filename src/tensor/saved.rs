@@ -25,6 +25,11 @@ impl Saved {
         files::has_ending(path, &RAW_ENDINGS)
     }
 
+    /// A tensor that has no file.
+    pub fn of(array: Named) -> Self {
+        Self { path: PathBuf::new(), arrays: vec![array], is_raw_bytes: false }
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         let is_raw_bytes = !npy::recognizes(path);
         let arrays = if is_raw_bytes {

@@ -87,6 +87,16 @@ commands! {
     Measure = "Measure again" [],
     /// Open what your own code feeds the engine, or gets from it
     OpenTensor = "Open a saved tensor…" [CTRL T],
+    /// Run your own program unchanged, and see what it feeds its engine
+    Record = "Record a program…" [],
+    /// End the program, and explain what it has done so far
+    StopRecording = "Stop the program" [],
+    /// Save it as one file, which opens on any machine
+    SaveRecording = "Save the recording…" [],
+    /// Stop explaining it
+    CloseRecording = "Close the recording" [],
+    /// Look for the saved tensor in all the open pictures
+    FindTensorPicture = "Find its picture" [],
     /// Show the saved tensor in place of the model's output
     ShowTensor = "View it as an output" [],
     /// Replace the defaults here by the choices that made your tensor
@@ -217,6 +227,7 @@ impl Command {
             Self::SaveBarePicture => SaveKind::BarePicture,
             Self::SaveOutput => SaveKind::Output,
             Self::SaveInput => SaveKind::Input,
+            Self::SaveRecording => SaveKind::Recording,
             Self::SaveRecipe => SaveKind::Recipe,
             Self::SaveSheet => SaveKind::ContactSheet,
             Self::SaveCsv => SaveKind::Csv,
@@ -257,6 +268,12 @@ impl Command {
             Self::Redo => workspace.choices.can_redo(),
             Self::SaveSession | Self::SaveScreen | Self::CopyScreen => !workspace.is_empty(),
             Self::ShowTensor | Self::CloseTensor => workspace.user_tensor.is_some(),
+            Self::Record => workspace.program.is_none(),
+            Self::StopRecording => workspace.program.is_some(),
+            Self::CloseRecording => workspace.recording.is_some(),
+            Self::FindTensorPicture => {
+                workspace.user_tensor.is_some() && workspace.gallery.pictures().len() > 1
+            }
             Self::SaveCode => has_model && workspace.current_prediction().is_some(),
             Self::RunAll | Self::FindRecipe | Self::VaryEachChoice | Self::ToggleGrid => {
                 has_model && has_picture

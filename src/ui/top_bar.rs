@@ -108,6 +108,7 @@ fn open_menu(ui: &mut Ui, workspace: &Workspace) {
         &[
             &[Open, Reload, CloseModel],
             &[AddPictures, AddFolder, OpenLabels, OpenRecipe, OpenTensor],
+            &[Command::Record],
             &[Command::OpenTruthFile, Command::OpenTruthFolder, Command::CloseTruth],
         ],
     );

@@ -53,7 +53,7 @@ fn purpose(ui: &mut Ui) {
 }
 
 fn drop_target(ui: &mut Ui) {
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 176.0), Sense::hover());
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 204.0), Sense::hover());
     ui.painter().rect_filled(rect, 2 * RADIUS, palette(ui).panel);
     let mut path = Vec::new();
     rounded_rectangle(&mut path, RoundedRect::new(rect.shrink(GAP), f32::from(RADIUS)));
@@ -69,6 +69,7 @@ fn drop_target(ui: &mut Ui) {
         ui.add_space(GAP);
         ui.spacing_mut().button_padding = vec2(2.0 * GAP, GAP);
         Command::Open.primary_button(ui);
+        Command::Record.quiet_button(ui);
     });
 }
 

@@ -19,7 +19,8 @@ use super::speed::SpeedPage;
 use super::theme::{self, GAP, palette};
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::app::{
-    CompareRequest, GalleryRequest, Jobs, MachineRequest, PendingSave, Request, SaveKind, Workspace,
+    CompareRequest, GalleryRequest, Jobs, MachineRequest, PendingSave, RecordingRequest, Request,
+    SaveKind, Workspace,
 };
 use crate::postprocess::DecodingEdits;
 use crate::preprocess::{PictureSource, RecipeEdits};
@@ -260,6 +261,10 @@ impl View {
             }
 
             Command::OpenTensor => self.files.ask(workspace, Purpose::Tensor),
+            Command::Record => self.dialogs.open = Some(Dialog::Record),
+            Command::StopRecording => workspace.ask(RecordingRequest::Stop),
+            Command::CloseRecording => workspace.ask(RecordingRequest::Close),
+            Command::FindTensorPicture => workspace.ask(Request::FindTensorPicture),
             Command::CloseTensor => workspace.ask(Request::CloseTensor),
             Command::ShowTensor => {
                 turn_to(Page::Result);
@@ -311,6 +316,7 @@ impl View {
             | Command::SaveBarePicture
             | Command::SaveOutput
             | Command::SaveInput
+            | Command::SaveRecording
             | Command::SaveRecipe
             | Command::SaveSheet
             | Command::SaveCsv

@@ -6,7 +6,7 @@ use crate::support::{Workdir, number};
 
 const PHOTO: &str = "^assets/samples/image/coffee.jpg";
 
-fn codes(found: &Value) -> Vec<&str> {
+pub fn codes(found: &Value) -> Vec<&str> {
     found["differences"]
         .as_array()
         .unwrap()
@@ -15,7 +15,7 @@ fn codes(found: &Value) -> Vec<&str> {
         .collect()
 }
 
-fn explain(workdir: &Workdir, line: &str) -> Value {
+pub fn explain(workdir: &Workdir, line: &str) -> Value {
     workdir.json(&format!("explain {line}")).remove(0)
 }
 

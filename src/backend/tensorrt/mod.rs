@@ -11,6 +11,7 @@ mod discover;
 mod layers;
 mod load;
 mod load_failure;
+mod releases;
 #[expect(unsafe_code, reason = "is called by TensorRT")]
 mod result;
 mod runner;
@@ -24,6 +25,7 @@ use std::path::Path;
 pub use self::build::build;
 use self::discover::Installed;
 pub use self::load::load;
+pub use self::releases::releases;
 use self::safe::Library;
 pub use self::safe::driver;
 use super::{BackendOptions, Runtime};

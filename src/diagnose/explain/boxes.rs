@@ -49,7 +49,8 @@ const FRAMES: [(ToPicture, &str); 7] = [
     ),
     (
         |point, placement| {
-            placement.picture_from_input([0, 1].map(|axis| point[axis] + placement.offset[axis] as f64))
+            placement
+                .picture_from_input([0, 1].map(|axis| point[axis] + placement.offset[axis] as f64))
         },
         "The scale was not undone.",
     ),
@@ -60,7 +61,8 @@ const FRAMES: [(ToPicture, &str); 7] = [
     (
         |point, placement| {
             let [picture, input] = [placement.picture, placement.input].map(|size| size.to_f64());
-            placement.picture_from_input([0, 1].map(|axis| point[axis] / picture[axis] * input[axis]))
+            placement
+                .picture_from_input([0, 1].map(|axis| point[axis] / picture[axis] * input[axis]))
         },
         "The boxes were scaled back as if the picture had been stretched.",
     ),
@@ -70,7 +72,8 @@ const FRAMES: [(ToPicture, &str); 7] = [
     ),
     (
         |point, placement| {
-            placement.picture_from_input([0, 1].map(|axis| point[axis] * placement.input.to_f64()[axis]))
+            placement
+                .picture_from_input([0, 1].map(|axis| point[axis] * placement.input.to_f64()[axis]))
         },
         "The boxes are shares of the input's sides, not pixels of the picture.",
     ),
@@ -80,7 +83,9 @@ const FRAMES: [(ToPicture, &str); 7] = [
 const FORMS: [(ToCorners, &str); 5] = [
     (|corners| corners, ""),
     (
-        |[x, y, width, height]| [x - width / 2.0, y - height / 2.0, x + width / 2.0, y + height / 2.0],
+        |[x, y, width, height]| {
+            [x - width / 2.0, y - height / 2.0, x + width / 2.0, y + height / 2.0]
+        },
         "Each box is a centre and a size, not two corners. Use x − w / 2 and x + w / 2.",
     ),
     (
@@ -89,7 +94,9 @@ const FORMS: [(ToCorners, &str); 5] = [
     ),
     (|[top, left, bottom, right]| [left, top, right, bottom], "Each box has y before x."),
     (
-        |[x, y, right, bottom]| [1.5 * x - right / 2.0, 1.5 * y - bottom / 2.0, (x + right) / 2.0, (y + bottom) / 2.0],
+        |[x, y, right, bottom]| {
+            [1.5 * x - right / 2.0, 1.5 * y - bottom / 2.0, (x + right) / 2.0, (y + bottom) / 2.0]
+        },
         "Each box's centre was taken for its corner. Subtract half its size.",
     ),
 ];
@@ -105,18 +112,26 @@ pub fn explain_boxes(
 ) -> Explanation {
     let [across, down] = placement.scale();
     let within = (SAME_WITHIN / across.min(down).min(1.0)) as f32;
-    let gap = |a: &FinalBox, b: &FinalBox| (0..4).map(|side| (a.xyxy[side] - b.xyxy[side]).abs()).fold(0.0, f32::max);
-    let is_same = |a: &FinalBox, b: &FinalBox| gap(a, b) <= within && (a.score - b.score).abs() <= SAME_SCORE;
+    let gap = |a: &FinalBox, b: &FinalBox| {
+        (0..4).map(|side| (a.xyxy[side] - b.xyxy[side]).abs()).fold(0.0, f32::max)
+    };
+    let is_same =
+        |a: &FinalBox, b: &FinalBox| gap(a, b) <= within && (a.score - b.score).abs() <= SAME_SCORE;
 
     for (to_corners, wrong_form) in FORMS {
         for (to_picture, wrong_frame) in FRAMES {
-            let mend = |own: &FinalBox| FinalBox { xyxy: on_picture(to_corners(own.xyxy), to_picture, placement), ..*own };
+            let mend = |own: &FinalBox| FinalBox {
+                xyxy: on_picture(to_corners(own.xyxy), to_picture, placement),
+                ..*own
+            };
             let mended = Vec::from_iter(own.iter().map(mend));
             let source_of = |own: &FinalBox| {
                 let same = candidates.iter().filter(|other| is_same(own, other));
                 same.min_by(|a, b| gap(own, a).total_cmp(&gap(own, b))).copied()
             };
-            let Some(sources) = mended.iter().map(source_of).collect::<Option<Vec<_>>>() else { continue };
+            let Some(sources) = mended.iter().map(source_of).collect::<Option<Vec<_>>>() else {
+                continue;
+            };
             let frame = format!("{wrong_frame} {}", way_back(placement));
             let faults = [
                 (!wrong_frame.is_empty()).then_some(frame),
@@ -124,7 +139,8 @@ pub fn explain_boxes(
                 wrong_classes(own, &sources),
                 wrong_suppression(&sources, kept, is_same),
             ];
-            let differences = faults.into_iter().flatten().map(|message| Difference::new("boxes", message));
+            let differences =
+                faults.into_iter().flatten().map(|message| Difference::new("boxes", message));
             let error = mended.iter().zip(&sources).map(|(a, b)| gap(a, b)).fold(0.0, f32::max);
             return Explanation::exact(recipe, item, error.into(), differences.collect());
         }
@@ -179,7 +195,9 @@ fn wrong_suppression(
     kept: &[FinalBox],
     is_same: impl Fn(&FinalBox, &FinalBox) -> bool,
 ) -> Option<String> {
-    let extra = sources.len().saturating_sub(kept.iter().filter(|own| sources.iter().any(|other| is_same(own, other))).count());
+    let extra = sources.len().saturating_sub(
+        kept.iter().filter(|own| sources.iter().any(|other| is_same(own, other))).count(),
+    );
     if extra > 0 {
         return Some(format!(
             "NMS would remove {} of the {}: it was not applied, or its IoU threshold is higher.",
@@ -189,7 +207,9 @@ fn wrong_suppression(
     }
     // A box that scores less than all of the user's may only have met a higher threshold.
     let lowest = sources.iter().map(|own| own.score).fold(1.0, f32::min);
-    let is_missing = |own: &&FinalBox| own.score > lowest + SAME_SCORE && !sources.iter().any(|other| is_same(own, other));
+    let is_missing = |own: &&FinalBox| {
+        own.score > lowest + SAME_SCORE && !sources.iter().any(|other| is_same(own, other))
+    };
     let missing = kept.iter().filter(is_missing).count();
     (missing > 0).then(|| {
         format!(

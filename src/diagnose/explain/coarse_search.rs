@@ -52,7 +52,10 @@ impl<'a> CoarseSearch<'a> {
     /// Returns the likeliest geometries, best first.
     pub fn candidates(&self, claimed_shape: &[usize]) -> Vec<Candidate> {
         let mut candidates = Vec::new();
-        for (_, geometry) in lowest(self.first_pass(self.geometries(claimed_shape, MAX_ITEMS_OF_ANY_SIZE)), GEOMETRIES_KEPT) {
+        for (_, geometry) in lowest(
+            self.first_pass(self.geometries(claimed_shape, MAX_ITEMS_OF_ANY_SIZE)),
+            GEOMETRIES_KEPT,
+        ) {
             let mut scored = self.best_recipes(geometry);
             let best = scored.first().map_or(1.0, |(residual, _)| *residual);
             if best < MAX_CANDIDATE_RESIDUAL {
@@ -112,7 +115,13 @@ impl<'a> CoarseSearch<'a> {
             for (channels, layout) in CHANNELS_AND_LAYOUTS {
                 if count.is_multiple_of(items * channels) {
                     let cells = count / (items * channels);
-                    forms.push(BatchForm { items, channels, cells, layout, takes_any_size: items <= unsuggested_items });
+                    forms.push(BatchForm {
+                        items,
+                        channels,
+                        cells,
+                        layout,
+                        takes_any_size: items <= unsuggested_items,
+                    });
                 }
             }
         }
@@ -224,9 +233,8 @@ impl BatchForm {
             let mut sizes = vec![Size::new(long, short), Size::new(short, long)];
             sizes.dedup();
             let is_suggested = sizes.iter().any(|size| suggested_sizes.contains(size));
-            let is_plausible = takes_any_size
-                && short >= MIN_SIDE
-                && long <= MAX_ASPECT_RATIO * short;
+            let is_plausible =
+                takes_any_size && short >= MIN_SIDE && long <= MAX_ASPECT_RATIO * short;
             if !is_suggested && !is_plausible {
                 continue;
             }

@@ -25,7 +25,12 @@ pub fn normalized(trial: &Trial, intended: &Recipe, known_within: f64) -> Recipe
             with(recipe.normalize, Some(change(mean)), Some(change(std)))
         })
     };
-    let mut named = known.iter().cloned().chain(altered(reversed)).chain(altered(undivided)).chain(altered(divided_twice));
+    let mut named = known
+        .iter()
+        .cloned()
+        .chain(altered(reversed))
+        .chain(altered(undivided))
+        .chain(altered(divided_twice));
     let rounded = |digits| {
         with(intended.normalize, Some(round(solved.0, digits)), Some(round(solved.1, digits)))
     };
@@ -60,7 +65,8 @@ fn solve(trial: &Trial, PerColour(usual_std): PerColour) -> (PerColour, PerColou
     let any_slope = trial.lines.iter().find_map(|line| line.slope());
     let solved = [0, 1, 2].map(|colour| {
         let line = trial.lines[channel_of(colour, trial.recipe.channels)];
-        let line = [&line].into_iter().chain(&trial.lines).find(|own| own.count() > 0).unwrap_or(&line);
+        let line =
+            [&line].into_iter().chain(&trial.lines).find(|own| own.count() > 0).unwrap_or(&line);
         let std = line
             .slope()
             .or(any_slope)

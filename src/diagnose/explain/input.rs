@@ -54,7 +54,8 @@ pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
     let input = &intent.input.tensor;
     let mut interpretations = saved.interpretations(&input.name, input.dtype);
     let likeliest = interpretations.next()?;
-    let stored = |tensor: &Tensor| Stored { dtype: tensor.dtype(), is_raw_bytes: saved.is_raw_bytes };
+    let stored =
+        |tensor: &Tensor| Stored { dtype: tensor.dtype(), is_raw_bytes: saved.is_raw_bytes };
     let search = |tensor: &Tensor| {
         Search::new(&tensor.to_f32(), intent, stored(tensor)).anywhere(tensor.shape())
     };
@@ -76,7 +77,8 @@ pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
     let by_slip = case.as_ref().filter(|_| !by_recipe.as_ref().is_some_and(is_sure));
     let by_slip = by_slip.and_then(|case| Some((case.slip()?, case.item_in(&tensor)?)));
     let as_found = |found: &Found| {
-        let item = padded_item(&tensor, found.geometry.item, found.expected.tensor.shape().to_vec())?;
+        let item =
+            padded_item(&tensor, found.geometry.item, found.expected.tensor.shape().to_vec())?;
         Some((found.clone(), item))
     };
     let matched = by_recipe.as_ref().filter(|found| found.matched != Match::None);
@@ -106,7 +108,10 @@ fn unmatched(
         Some(found) => format!(
             "It shows this picture, but no known cause gives it. Beside the nearest recipe ({}): {}",
             found.recipe.in_words(),
-            text::uncapitalized(&remainder::describe(&found.expected, found.geometry.view(&values)))
+            text::uncapitalized(&remainder::describe(
+                &found.expected,
+                found.geometry.view(&values)
+            ))
         ),
         None if has_intended_length => case.remark(),
         None => return None,

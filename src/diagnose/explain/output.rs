@@ -47,16 +47,28 @@ fn of_length(saved: &Saved, reference: &Named) -> Option<Tensor> {
 }
 
 impl<'a> Pair<'a> {
-    fn new(saved: &Saved, reference: &'a Named, layout: Layout, recipe: &'a Recipe) -> Option<Self> {
+    fn new(
+        saved: &Saved,
+        reference: &'a Named,
+        layout: Layout,
+        recipe: &'a Recipe,
+    ) -> Option<Self> {
         let saved = of_length(saved, reference).filter(|tensor| tensor.len() > 0)?;
         let [values, expected] = [&saved, &reference.tensor].map(|own| own.to_f32().into_owned());
         Some(Self { saved, values, reference: &reference.tensor, expected, layout, recipe })
     }
 
     /// Explains it by one difference, if the `mended` values are the `expected` ones.
-    fn if_same(&self, mended: &[f32], expected: &[f32], difference: Difference) -> Option<Explanation> {
+    fn if_same(
+        &self,
+        mended: &[f32],
+        expected: &[f32],
+        difference: Difference,
+    ) -> Option<Explanation> {
         let error = max_error(mended, expected);
-        Nearness::of(mended, expected).is_rounding().then(|| Explanation::exact(self.recipe, self.saved.clone(), error, vec![difference]))
+        Nearness::of(mended, expected)
+            .is_rounding()
+            .then(|| Explanation::exact(self.recipe, self.saved.clone(), error, vec![difference]))
     }
 }
 
@@ -73,9 +85,8 @@ fn non_finite(pair: &Pair) -> Option<Explanation> {
     }
     let finite = |(&own, &meant): (&f32, &f32)| if own.is_finite() { own } else { meant };
     let rest = Vec::from_iter(pair.values.iter().zip(&pair.expected).map(finite));
-    pair.if_same(&rest, &pair.expected, difference.clone()).or_else(|| {
-        Some(Explanation { differences: vec![difference], ..unmatched(pair)? })
-    })
+    pair.if_same(&rest, &pair.expected, difference.clone())
+        .or_else(|| Some(Explanation { differences: vec![difference], ..unmatched(pair)? }))
 }
 
 /// A generated image that was converted to 8 bits, with clamping or without.
@@ -106,7 +117,8 @@ fn narrowed(pair: &Pair) -> Option<Explanation> {
                  np.clip(values, 0, 255) before the cast.",
                 text::counted(wrapped, "value")
             );
-            let differences = Vec::from_iter((wrapped > 0).then(|| Difference::new("arithmetic", message)));
+            let differences =
+                Vec::from_iter((wrapped > 0).then(|| Difference::new("arithmetic", message)));
             let in_range = Vec::from_iter(values.iter().map(|level| (level - offset) / scale));
             let item = Tensor::from_values(pair.reference.shape().to_vec(), &in_range).ok()?;
             let error = max_error(&in_range, &pair.expected);
@@ -121,7 +133,8 @@ fn softmaxed(pair: &Pair) -> Option<Explanation> {
     let mut scores = pair.expected.clone();
     Activation::Softmax.apply(&mut scores);
     // The mean is subtracted first, since a second softmax leaves all scores nearly alike.
-    let [own, meant] = [&pair.values, &scores].map(|all| Vec::from_iter(all.iter().map(|score| score - 1.0 / all.len() as f32)));
+    let [own, meant] = [&pair.values, &scores]
+        .map(|all| Vec::from_iter(all.iter().map(|score| score - 1.0 / all.len() as f32)));
     // A softmax makes its input's rounding several times larger.
     if !(0.0..=0.05).contains(&Nearness::of(&own, &meant).relative_error) {
         return None;
@@ -150,20 +163,26 @@ fn partly_written(pair: &Pair) -> Option<Explanation> {
     if blank < 2 || written * 16 < pair.values.len() || is_unfilled(&pair.values[..written]) {
         return None;
     }
-    pair.if_same(&pair.values[..written], &pair.expected[..written], Difference::new("incomplete", message))
+    pair.if_same(
+        &pair.values[..written],
+        &pair.expected[..written],
+        Difference::new("incomplete", message),
+    )
 }
 
 fn scaled(pair: &Pair) -> Option<Explanation> {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
     let factor = dot(&pair.values, &pair.expected) / dot(&pair.expected, &pair.expected);
     let mended = Vec::from_iter(pair.values.iter().map(|own| own / factor as f32));
-    let [before, after] = [&pair.values, &mended].map(|own| Nearness::of(own, &pair.expected).relative_error);
+    let [before, after] =
+        [&pair.values, &mended].map(|own| Nearness::of(own, &pair.expected).relative_error);
     let how = match 100.0 * (factor - 1.0) {
         more @ 0.0..50.0 => format!("{more:.1}% too large"),
         less @ -50.0..0.0 => format!("{:.1}% too small", -less),
         _ => format!("{} times the model's", text::value(factor)),
     };
-    let message = format!("Every value is {how}. Look for a scale that your program applies to the output.");
+    let message =
+        format!("Every value is {how}. Look for a scale that your program applies to the output.");
     // A few values are some multiple of any others, near enough.
     if pair.values.len() < 8 || 4.0 * after > before {
         return None;

@@ -27,7 +27,11 @@ impl Nearness {
             if meant.is_finite() {
                 squares += f64::from(meant).powi(2);
             }
-            let error = if own == meant || own.is_nan() && meant.is_nan() { 0.0 } else { (own - meant).abs() };
+            let error = if own == meant || own.is_nan() && meant.is_nan() {
+                0.0
+            } else {
+                (own - meant).abs()
+            };
             errors += f64::from(error).powi(2);
             if (0.0..=1.0).contains(&meant) {
                 scores += 1;

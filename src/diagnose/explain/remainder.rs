@@ -63,7 +63,9 @@ pub fn describe(expected: &InputTensor, found: ArrayView3<f32>) -> String {
         format!("{} to {}", text::value(min.into()), text::value(max.into()))
     });
     let [count, all] = [count, planes.len()].map(text::grouped);
-    format!("{count} of {all} values differ, {place}. Yours run from {own}, and these from {meant}.")
+    format!(
+        "{count} of {all} values differ, {place}. Yours run from {own}, and these from {meant}."
+    )
 }
 
 /// Whether the two differ as two resizers do: all along the picture's edges, by no more than the
@@ -74,8 +76,8 @@ pub fn is_of_resampling(expected: &InputTensor, found: ArrayView3<f32>) -> bool 
     let level = level_of(expected);
     let step = (planes.len() / MOST_SAMPLES) | 1;
     let contrast_and_error = |((channel, y, x), value): ((usize, usize, usize), &f32)| {
-        let [rows, columns] = [(y, height), (x, width)]
-            .map(|(at, side)| at.saturating_sub(1)..side.min(at + 2));
+        let [rows, columns] =
+            [(y, height), (x, width)].map(|(at, side)| at.saturating_sub(1)..side.min(at + 2));
         let around = planes.slice(s![channel, rows, columns]);
         let contrast = around.fold(0.0_f32, |most, other| most.max((other - value).abs()));
         [contrast / level, (found[[channel, y, x]] - value).abs() / level]

@@ -34,5 +34,6 @@ pub fn explain_saved_picture(name: &str, picture: &Picture, output: &Tensor) -> 
         "Your program saved {name} from the output reshaped, not transposed, which gives a 3×3 \
          grid of grey copies. The values lie as {shape}: use transpose(1, 2, 0)."
     );
-    (reshaped < MAX_RESIDUAL && transposed > 4.0 * reshaped.max(0.01)).then(|| Difference::new("layout", message))
+    (reshaped < MAX_RESIDUAL && transposed > 4.0 * reshaped.max(0.01))
+        .then(|| Difference::new("layout", message))
 }

@@ -91,7 +91,8 @@ impl<'a> Search<'a> {
         if best.recipe.resizer != recipe.resizer {
             best = best_placed(&best.recipe)?;
         }
-        at(best.fitted.placement).conclude(best.if_near(MAX_RESIDUAL).filter(Trial::is_informative)?)
+        at(best.fitted.placement)
+            .conclude(best.if_near(MAX_RESIDUAL).filter(Trial::is_informative)?)
     }
 
     fn one_item(&self, Size { width, height }: Size, layout: Layout) -> Geometry {
@@ -234,7 +235,8 @@ impl<'a> Search<'a> {
             if levels.iter().any(|own| (own - level).abs() > Gap::ROUNDING.into()) {
                 recipe.rules.pad_with = Some(PadWith::Zero);
                 if !self.matches_padding(&trial, &recipe) {
-                    recipe.rules.pad_with = Some(PadWith::Colour(levels.map(|own| own.round() as u8)));
+                    recipe.rules.pad_with =
+                        Some(PadWith::Colour(levels.map(|own| own.round() as u8)));
                 }
             } else if (level - f64::from(recipe.pad)).abs() > Gap::ROUNDING.into() {
                 recipe.pad = level.round() as u8;
@@ -253,7 +255,11 @@ impl<'a> Search<'a> {
         let observed =
             Observed { recipe: &recipe, trial: &trial, values: self.values, stored: self.stored };
         Some(Found {
-            matched: if max_error <= remainder::rounding_of(&expected) { Match::Exact } else { Match::None },
+            matched: if max_error <= remainder::rounding_of(&expected) {
+                Match::Exact
+            } else {
+                Match::None
+            },
             differences: differences::list(&observed, self.intent),
             max_error: max_error.into(),
             geometry: trial.geometry,

@@ -126,7 +126,86 @@ proptest! {
         let found = explain(tensor, is_raw_bytes, &picture, &meant).expect("a match");
         let codes: Vec<_> = found.differences.iter().map(|difference| difference.code).collect();
         prop_assert_eq!(codes, mistakes, "{:?}", found);
-        prop_assert!(found.is_exact, "{:?}", found);
+        prop_assert!(found.is_exact(), "{:?}", found);
+    }
+}
+
+/// Damages planar values of 96×80, where a level is `level`. Returns the codes that would be true of it.
+fn damage(
+    values: &mut [f32],
+    kind: usize,
+    random: &mut fastrand::Rng,
+    level: f32,
+) -> &'static [&'static str] {
+    let (width, cells) = (96, 96 * 80);
+    let start = random.usize(..values.len() - 600);
+    let stretch = start..random.usize(start + 500..values.len());
+    let (low, strength) =
+        (values.iter().copied().fold(f32::MAX, f32::min), 15.0 + 40.0 * random.f32());
+    let mut noise = || level * strength * (2.0 * random.f32() - 1.0);
+    match kind {
+        0 => values[stretch].fill(low - level * strength),
+        1 => values[stretch].iter_mut().for_each(|own| *own = low + level * 128.0 + noise()),
+        2 => values[start] += level * strength,
+        3 => values[stretch].fill(f32::NAN),
+        4 => values.iter_mut().for_each(|own| *own += noise()),
+        5 => values[cells..2 * cells].iter_mut().for_each(|own| *own += noise()),
+        6 => values
+            .chunks_mut(width)
+            .for_each(|row| row[start % 60..][..20].fill(low + level * 300.0)),
+        7 => values
+            .chunks_mut(width)
+            .step_by(2 + start % 5)
+            .for_each(|row| row.fill(low - level * strength)),
+        8 => values.chunks_mut(width).for_each(<[f32]>::reverse),
+        9 => values.iter_mut().for_each(|own| *own = low + (*own - low).powi(2) / (255.0 * level)),
+        10 => values.chunks_mut(width).enumerate().for_each(|(y, row)| row.rotate_left(y % 80 / 2)),
+        _ => values.iter_mut().for_each(|own| *own = own.min(low + level * (60.0 + strength))),
+    }
+    match kind {
+        0..=2 | 5 => &["incomplete"],
+        3 => &["non-finite"],
+        8 => &["flip"],
+        11 => &["arithmetic"],
+        _ => &[],
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, ..crate::util::seeded() })]
+
+    #[test]
+    fn no_damaged_tensor_gets_a_false_cause_or_an_all_clear(
+        kind in 0..12_usize,
+        picture in 0..3_usize,
+        meant in 0..2_usize,
+        seed: u64,
+    ) {
+        let (picture, meant) = (photo(picture), intended(meant));
+        let level = 1.0 / 255.0 / meant.constants(255.0).1.0[0] as f32;
+        let mut tensor = tensor_by(&picture, &meant, DType::Float32);
+        let true_codes = damage(tensor.values_mut(), kind, &mut fastrand::Rng::with_seed(seed), level);
+
+        let found = explain(tensor, false, &picture, &meant).expect("it has the input's length");
+        let codes = Vec::from_iter(found.differences.iter().map(|own| own.code));
+        prop_assert!(codes.iter().all(|code| true_codes.contains(code)), "{:?}", found);
+        prop_assert!(!found.is_match() || !codes.is_empty(), "{:?}", found);
+        prop_assert!(!codes.is_empty() || found.remark.is_some(), "{:?}", found);
+    }
+}
+
+#[test]
+fn a_picture_that_was_never_resized_is_known_by_as_much_as_fits_the_input() {
+    let (picture, meant) = (photo(0), intended(0));
+    for layout in [Layout::Nchw, Layout::Nhwc] {
+        let meant = Recipe { layout, ..meant.clone() };
+        let whole = tensor_by(&picture, &Recipe { size: None, ..meant.clone() }, DType::Float32);
+        let found =
+            explain(padded_item(&whole, 0, vec![3 * 96 * 80]).unwrap(), true, &picture, &meant).unwrap();
+        assert!(
+            matches!(&found.differences[..], [only] if only.message.contains("never resized")),
+            "{found:?}"
+        );
     }
 }
 
@@ -158,7 +237,8 @@ fn another_picture_a_blank_and_noise_are_no_match() {
     ] {
         for is_raw_bytes in [false, true] {
             assert!(
-                explain(tensor.clone(), is_raw_bytes, &photo(0), &meant).is_none(),
+                explain(tensor.clone(), is_raw_bytes, &photo(0), &meant)
+                    .is_none_or(|own| !own.is_match()),
                 "{tensor:?}"
             );
         }

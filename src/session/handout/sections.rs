@@ -2,15 +2,17 @@
 
 use super::{Figure, FigureRow, Handout, Section, Table};
 use crate::diagnose::scores::{ClassScore, Scores};
-use crate::diagnose::{ComparisonTotals, Difference, Explanation};
+use crate::diagnose::{ComparisonTotals, Difference};
 use crate::error::Result;
 use crate::postprocess::{Changes, ClassColours, OverlayStyle, render};
 use crate::preprocess::{InputTensor, Picture, PictureSource, Size};
+use crate::session::recording::{Recording, ReviewedRun};
 use crate::session::{
     Candidate, Influence, Outcome, Ranking, Report, Scorecard, Truth, Variant, VariantScores, save,
     study,
 };
-use crate::util::text;
+use crate::session::{Explained, Preprocessor, Subject, as_model_gets_it};
+use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
 const MOST_PICTURES: usize = 8;
@@ -134,21 +136,59 @@ impl Handout {
         );
     }
 
-    pub fn add_explanation(&mut self, explanation: &Explanation) {
+    pub fn add_differences(&mut self, title: &str, caption: &str, differences: &[Difference]) {
         let row = |own: &Difference| vec![text::sentence_case(own.code), own.message.clone()];
-        if !explanation.differences.is_empty() {
-            let caption = format!("Made with: {}.", explanation.recipe.in_words());
-            self.add_table(
-                "What differs",
-                &caption,
-                Table::new(&["Part", ""], explanation.differences.iter().map(row)),
-            );
+        let table = (!differences.is_empty())
+            .then(|| Table::new(&["Part", ""], differences.iter().map(row)));
+        if table.is_some() || !caption.is_empty() {
+            self.sections.push(Section {
+                title: title.into(),
+                caption: caption.into(),
+                table,
+                ..Section::default()
+            });
         }
     }
 
+    /// The intended input, and beside it the user's tensor if that is one.
+    pub fn add_explained_input(
+        &mut self,
+        found: Option<&Explained>,
+        picture: &Picture,
+        preprocessor: &Preprocessor,
+    ) -> Result<()> {
+        let intended = preprocessor.preprocess(picture, None)?;
+        let mut inputs = vec![("Intended".to_owned(), intended.input.clone())];
+        if let Some(Explained { explanation, subject: Subject::Input, .. }) = found {
+            let own = as_model_gets_it(explanation, picture, &preprocessor.input, &intended)?;
+            inputs.push(("Your tensor".to_owned(), own.input));
+        }
+        self.add_inputs(&inputs)
+    }
+
+    pub fn add_recording(&mut self, recording: &Recording, reviews: &[ReviewedRun]) -> Result<()> {
+        self.say(recording.sentence());
+        self.notes.extend(recording.notes.iter().cloned());
+        self.add_differences("What differs", "", recording.unfed_picture().as_slice());
+        for (place, (run, reviewed)) in recording.runs.iter().zip(reviews).enumerate() {
+            let caption = format!("{}. {}", recording.describe(run), reviewed.verdict);
+            self.add_differences(&format!("Run {}", place + 1), &caption, &reviewed.differences);
+            if let (Some(picture), Some(setup), ..MOST_PICTURES) =
+                (&reviewed.picture, &reviewed.setup, place)
+            {
+                self.add_explained_input(
+                    reviewed.explained.as_ref(),
+                    picture,
+                    &setup.preprocessor,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     /// Input tensors side by side, each under its name, as a model would read them.
-    pub fn add_inputs(&mut self, inputs: &[(String, &InputTensor)]) -> Result<()> {
-        let figure = |(name, input): &(String, &InputTensor)| {
+    fn add_inputs(&mut self, inputs: &[(String, Shared<InputTensor>)]) -> Result<()> {
+        let figure = |(name, input): &(String, Shared<InputTensor>)| {
             Figure::new(&input.to_pixels().preview(PICTURE_SIDE)?, name.clone())
         };
         let figures = vec![FigureRow {

@@ -6,6 +6,7 @@ mod keys;
 mod palette;
 mod palette_entries;
 mod questions;
+mod record;
 mod runtimes;
 
 use egui::{Context, ViewportCommand};
@@ -13,6 +14,7 @@ use egui::{Context, ViewportCommand};
 use self::build::BuildDialog;
 use self::connect::ConnectDialog;
 use self::palette::Palette;
+use self::record::RecordDialog;
 use self::runtimes::RuntimesDialog;
 use crate::app::{MachineRequest, Workspace};
 
@@ -22,6 +24,7 @@ pub enum Dialog {
     Connect,
     Keys,
     Palette,
+    Record,
     Runtimes,
 }
 
@@ -32,6 +35,7 @@ pub struct Dialogs {
     build: BuildDialog,
     connect: ConnectDialog,
     palette: Palette,
+    record: RecordDialog,
     runtimes: RuntimesDialog,
     quitting: Option<Quitting>,
 }
@@ -77,6 +81,7 @@ impl Dialogs {
             Some(Dialog::Build) => self.build.ui(ctx, workspace),
             Some(Dialog::Connect) => self.connect.ui(ctx, workspace),
             Some(Dialog::Runtimes) => self.runtimes.ui(ctx, workspace),
+            Some(Dialog::Record) => self.record.ui(ctx, workspace),
             Some(Dialog::Keys) => keys::show(ctx),
             Some(Dialog::Palette) => self.palette.ui(ctx, workspace),
             None => false,

@@ -155,6 +155,17 @@ fn every_page_fits_with_boxes() {
 }
 
 #[test]
+fn a_recording_and_its_dialog_fit() {
+    let workdir = Workdir::new();
+    let mut tour =
+        Tour::of(Window::open(&workdir, "^tests/fixtures/formats/recording-1.recording"));
+    tour.window.see("What the model gave");
+    tour.check("A recording");
+    tour.window.click("Record a program…").see("Folder to run it in");
+    tour.check("Record a program");
+}
+
+#[test]
 fn scores_fit_for_classes_and_for_boxes() {
     let workdir = crate::score::colour_folders(8);
     workdir.write("t.csv", "red0.png,red\nodd.png,red\ngreen0.png,green\nblue0.png,mauve");

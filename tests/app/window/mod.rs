@@ -18,6 +18,7 @@ mod layout_faults;
 mod layout_rules;
 mod machines;
 mod main_job;
+mod recording;
 mod replay;
 mod result_page;
 mod reviewing;

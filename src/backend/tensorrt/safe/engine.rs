@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, EngineHeader, ShapeRange, TensorInfo};
 use crate::tensor::{DType, MemoryFormat};
 
-const DATA_TYPES: [(Number, DType); 8] = [
+pub const DATA_TYPES: [(Number, DType); 8] = [
     (data_type::FLOAT, DType::Float32),
     (data_type::HALF, DType::Float16),
     (data_type::BF16, DType::Bfloat16),
@@ -27,7 +27,7 @@ const DATA_TYPES: [(Number, DType); 8] = [
     (data_type::BOOL, DType::Bool),
 ];
 
-const FORMATS: [(Number, MemoryFormat); 11] = [
+pub const FORMATS: [(Number, MemoryFormat); 11] = [
     (format::LINEAR, MemoryFormat::Linear),
     (format::CHW2, MemoryFormat::Chw2),
     (format::CHW4, MemoryFormat::Chw4),

@@ -30,7 +30,7 @@ pub use self::builder::{Builder, Network};
 pub use self::builder_config::{BuilderConfig, OptimizationProfile};
 pub use self::context::{BoundContext, ExecutionContext};
 pub use self::cuda::{Gpu, driver};
-pub use self::engine::{Engine, IoTensor, RuntimeConfig};
+pub use self::engine::{DATA_TYPES, Engine, FORMATS, IoTensor, RuntimeConfig};
 pub use self::inspector::Inspector;
 pub use self::library::Library;
 pub use self::parser::{Parser, ParserError};

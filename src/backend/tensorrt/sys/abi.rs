@@ -84,6 +84,16 @@ impl Abi {
         Ok((Self { family, version }, notice))
     }
 
+    /// Each release whose headers were read. No table changes past a minor version's first patch.
+    pub fn all_checked() -> impl Iterator<Item = (Format, Self)> {
+        tables::CHECKED.into_iter().flat_map(|(family, [major, first], [_, last])| {
+            let versions = (first..=last).flat_map(move |minor| {
+                [0, 1].map(|patch| Version { major, minor, patch, build: None })
+            });
+            versions.map(move |version| (family.product(), Self { family, version }))
+        })
+    }
+
     fn look_up(self, entries: Entries) -> Option<i32> {
         let release = self.version.release();
         let entry =
@@ -91,7 +101,7 @@ impl Abi {
         entry.map(|&(.., value)| value)
     }
 
-    pub(super) fn slot<C, A, R>(self, method: &Method<C, A, R>) -> Option<usize> {
+    pub fn slot<C, A, R>(self, method: &Method<C, A, R>) -> Option<usize> {
         self.look_up(method.entries).map(|slot| slot as usize)
     }
 

@@ -36,6 +36,12 @@ pub mod runtime {
     /// `VRuntime::setEngineHostCodeAllowed`
     pub const ALLOW_HOST_CODE: Method<IRuntime, (bool,), ()> =
         Method::new(&[(V8, [8, 6, 0], 20), (V10, ANY, 21), (V11, ANY, 20), (RtxEarly, ANY, 21), (Rtx, ANY, 20)]);
+    /// `VRuntime::deserializeCudaEngine`
+    pub const DESERIALIZE_STREAM: Method<IRuntime, (*mut c_void,), *mut ICudaEngine> =
+        Method::new(&[(V10, ANY, 4), (RtxEarly, ANY, 4)]);
+    /// `VRuntime::deserializeCudaEngineV2`
+    pub const DESERIALIZE_STREAM_V2: Method<IRuntime, (*mut c_void,), *mut ICudaEngine> =
+        Method::new(&[(V10, [10, 7, 0], 23), (V11, ANY, 22), (RtxEarly, ANY, 23), (Rtx, ANY, 22)]);
     /// `VRuntime::loadRuntime`
     pub const LOAD_RUNTIME: Method<IRuntime, (*const c_char,), *mut IRuntime> =
         Method::new(&[(V8, [8, 6, 0], 19), (V10, ANY, 20), (V11, ANY, 19), (RtxEarly, ANY, 20), (Rtx, ANY, 19)]);
@@ -94,6 +100,15 @@ pub mod engine {
     /// `VCudaEngine::createExecutionContextWithRuntimeConfig`
     pub const CREATE_CONTEXT_WITH: Method<ICudaEngine, (*mut IRuntimeConfig,), *mut IExecutionContext> =
         Method::new(&[(V10, [10, 11, 0], 55), (V11, ANY, 47), (RtxEarly, ANY, 53), (Rtx, ANY, 47)]);
+    /// `VCudaEngine::createExecutionContextWithoutDeviceMemory`
+    pub const CREATE_BARE_CONTEXT: Method<ICudaEngine, (), *mut IExecutionContext> =
+        Method::new(&[(V8, ANY, 13), (V10, ANY, 6)]);
+    /// `VCudaEngine::getTensorVectorizedDim`
+    pub const VECTOR_AXIS: Method<ICudaEngine, (*const c_char,), i32> =
+        Method::new(&[(V8, ANY, 43), (V10, ANY, 28), (V11, ANY, 24), (RtxEarly, ANY, 26), (Rtx, ANY, 24)]);
+    /// `VCudaEngine::getTensorComponentsPerElement`
+    pub const VECTOR_LANES: Method<ICudaEngine, (*const c_char,), i32> =
+        Method::new(&[(V8, ANY, 40), (V10, ANY, 25), (V11, ANY, 21), (RtxEarly, ANY, 23), (Rtx, ANY, 21)]);
     /// `VCudaEngine::isShapeInferenceIO`
     pub const IS_SHAPE_TENSOR: Method<ICudaEngine, (*const c_char,), bool> =
         Method::new(&[(V8, ANY, 37), (V10, ANY, 22), (V11, ANY, 18), (RtxEarly, ANY, 20), (Rtx, ANY, 18)]);
@@ -271,6 +286,18 @@ pub mod context {
     /// `VExecutionContext::enqueueV3`
     pub const ENQUEUE: Method<IExecutionContext, (CUstream,), bool> =
         Method::new(&[(V8, ANY, 44), (V10, ANY, 37), (V11, ANY, 36), (RtxEarly, ANY, 37), (Rtx, ANY, 36)]);
+    /// `VExecutionContext::enqueueV2`
+    pub const ENQUEUE_V2: Method<IExecutionContext, (*const *mut c_void, CUstream, *mut c_void), bool> =
+        Method::new(&[(V8, ANY, 24)]);
+    /// `VExecutionContext::executeV2`
+    pub const EXECUTE_V2: Method<IExecutionContext, (*const *mut c_void,), bool> =
+        Method::new(&[(V8, ANY, 23), (V10, ANY, 16), (V11, ANY, 15), (RtxEarly, ANY, 16), (Rtx, ANY, 15)]);
+    /// `VExecutionContext::getTensorAddress`
+    pub const ADDRESS: Method<IExecutionContext, (*const c_char,), *const c_void> =
+        Method::new(&[(V8, ANY, 33), (V10, ANY, 25), (V11, ANY, 24), (RtxEarly, ANY, 25), (Rtx, ANY, 24)]);
+    /// `VExecutionContext::getOptimizationProfile`
+    pub const PROFILE: Method<IExecutionContext, (), i32> =
+        Method::new(&[(V8, ANY, 14), (V10, ANY, 11), (V11, ANY, 11), (RtxEarly, ANY, 11), (Rtx, ANY, 11)]);
     /// `VExecutionContext::setProfiler`
     pub const SET_PROFILER: Method<IExecutionContext, (*mut IProfiler,), ()> =
         Method::new(&[(V8, ANY, 6), (V10, ANY, 5), (V11, ANY, 5), (RtxEarly, ANY, 5), (Rtx, ANY, 5)]);

@@ -16,19 +16,25 @@ const SHORTEST_FLAT: f32 = 6.0;
 /// Each channel's mean and std, applied as the other layout would have them.
 pub fn cycling_constants(case: &Case) -> Option<Found> {
     let grid = case.intended.grid;
-    let constants = case.intent.recipe.channel_constants(case.intent.picture.pixels.full_scale().into());
+    let constants =
+        case.intent.recipe.channel_constants(case.intent.picture.pixels.full_scale().into());
     if constants.iter().all(|own| *own == constants[0]) {
         return None;
     }
     let channel_at = |at: usize, layout| at / Grid { layout, ..grid }.offset(0, 1) % grid.channels;
     let mend = |(at, &value): (usize, &f32)| {
-        let [applied, meant] = [grid.layout.other(), grid.layout].map(|layout| constants[channel_at(at, layout)]);
+        let [applied, meant] =
+            [grid.layout.other(), grid.layout].map(|layout| constants[channel_at(at, layout)]);
         ((f64::from(value) * applied[1] + applied[0] - meant[0]) / meant[1]) as f32
     };
     let found = case.confirm(&Vec::from_iter(case.item().iter().enumerate().map(mend)))?;
     let message = match grid.layout {
-        Layout::Nchw => "The means and stds cycle along each row, as for HWC, but the values lie in planes. Normalize before the transpose.",
-        Layout::Nhwc => "Each third of the values got one mean and std, as for CHW, but the channels are interleaved. Normalize along the last axis.",
+        Layout::Nchw => {
+            "The means and stds cycle along each row, as for HWC, but the values lie in planes. Normalize before the transpose."
+        }
+        Layout::Nhwc => {
+            "Each third of the values got one mean and std, as for CHW, but the channels are interleaved. Normalize along the last axis."
+        }
     };
     Some(found.with_slip("normalize", message))
 }
@@ -49,7 +55,9 @@ pub fn bent_levels(case: &Case) -> Option<Found> {
         let Pixels::U8(raster) = &*fitted.pixels else { return None };
         let visible = fitted.placement.window().size();
         let [left, top] = fitted.placement.corner();
-        let cells = || (0..visible.height).flat_map(|y| (0..visible.width).map(move |x| [left + x, top + y]));
+        let cells = || {
+            (0..visible.height).flat_map(|y| (0..visible.width).map(move |x| [left + x, top + y]))
+        };
         if visible.pixels() < FEWEST_CELLS {
             return None;
         }
@@ -58,9 +66,14 @@ pub fn bent_levels(case: &Case) -> Option<Found> {
             for &channels in &orders {
                 let curve = |channel: usize| {
                     let level = |cell| raster.pixel(cell)[channels.source_of(channel)];
-                    Curve::through(cells().map(|cell @ [x, y]| (level(cell), planes[[channel, y, x]])))
+                    Curve::through(
+                        cells().map(|cell @ [x, y]| (level(cell), planes[[channel, y, x]])),
+                    )
                 };
-                let Some(curves) = (0..channels.count()).map(curve).collect::<Option<Vec<_>>>() else { continue };
+                let Some(curves) = (0..channels.count()).map(curve).collect::<Option<Vec<_>>>()
+                else {
+                    continue;
+                };
                 let bends = curves.iter().map(Curve::bend).collect::<Option<Vec<_>>>()?;
                 let (code, message) = bends.into_iter().find_map(Bend::describe)?;
                 let unbent = case.intent.tensor_by(&Recipe { layout, channels, ..recipe })?;
@@ -79,8 +92,14 @@ enum Bend {
     /// The values jump back at this level.
     Wrapped(f32),
     /// The levels beyond this one have its value.
-    Saturated { level: f32, side: &'static str },
-    Steps { count: usize, are_whole: bool },
+    Saturated {
+        level: f32,
+        side: &'static str,
+    },
+    Steps {
+        count: usize,
+        are_whole: bool,
+    },
 }
 
 impl Curve {
@@ -92,12 +111,16 @@ impl Curve {
         }
         let median = |values: &mut Vec<f32>| {
             let middle = values.len() / 2;
-            (values.len() >= FEWEST_OF_A_LEVEL).then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
+            (values.len() >= FEWEST_OF_A_LEVEL)
+                .then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
         };
         let medians = Vec::from_iter(by_level.iter_mut().map(median));
         let (mut strays, mut all) = (0, 0);
-        for (level, values) in by_level.iter().enumerate().filter(|(level, _)| medians[*level].is_some()) {
-            let around = || medians[level.saturating_sub(2)..256.min(level + 3)].iter().flatten().copied();
+        for (level, values) in
+            by_level.iter().enumerate().filter(|(level, _)| medians[*level].is_some())
+        {
+            let around =
+                || medians[level.saturating_sub(2)..256.min(level + 3)].iter().flatten().copied();
             let range = around().fold(f32::MAX, f32::min)..=around().fold(f32::MIN, f32::max);
             strays += values.iter().filter(|value| !range.contains(value)).count();
             all += values.len();
@@ -136,7 +159,8 @@ impl Curve {
         } else {
             Bend::Saturated { level: last[0][0], side: "above" }
         };
-        (span(first).max(span(last)) >= SHORTEST_FLAT && is_straight(middle, Gap::ROUNDING)).then_some(saturated)
+        (span(first).max(span(last)) >= SHORTEST_FLAT && is_straight(middle, Gap::ROUNDING))
+            .then_some(saturated)
     }
 }
 
@@ -154,23 +178,34 @@ impl Bend {
             Self::Straight => return None,
             Self::Wrapped(level) => (
                 "arithmetic",
-                format!("The values wrap around at level {level}, as when {level} is subtracted in uint8. {IN_FLOAT}"),
+                format!(
+                    "The values wrap around at level {level}, as when {level} is subtracted in uint8. {IN_FLOAT}"
+                ),
             ),
             Self::Saturated { level, side: side @ "below" } => (
                 "arithmetic",
-                format!("Every level {side} {level} has one value, as when {level} is subtracted in uint8 by OpenCV, which saturates. {IN_FLOAT}"),
+                format!(
+                    "Every level {side} {level} has one value, as when {level} is subtracted in uint8 by OpenCV, which saturates. {IN_FLOAT}"
+                ),
             ),
             Self::Saturated { level, side } => (
                 "arithmetic",
-                format!("Every level {side} {level} has one value, as when a sum saturates in 8 bits. {IN_FLOAT}"),
+                format!(
+                    "Every level {side} {level} has one value, as when a sum saturates in 8 bits. {IN_FLOAT}"
+                ),
             ),
             Self::Steps { count, are_whole: true } if count <= 8 => (
                 "arithmetic",
-                format!("Only {count} whole numbers are left of the levels, as after a division or a cast in integers. {IN_FLOAT}"),
+                format!(
+                    "Only {count} whole numbers are left of the levels, as after a division or a cast in integers. {IN_FLOAT}"
+                ),
             ),
-            Self::Steps { count, .. } => {
-                ("dtype", format!("Only {count} levels are left of the picture's, so bits were lost on the way. {IN_FLOAT}"))
-            }
+            Self::Steps { count, .. } => (
+                "dtype",
+                format!(
+                    "Only {count} levels are left of the picture's, so bits were lost on the way. {IN_FLOAT}"
+                ),
+            ),
         })
     }
 }

@@ -23,9 +23,15 @@ pub fn wrong_length(case: &Case) -> Option<Found> {
     let found = case.confirm(&resized(case.values, wanted))?;
     let [own, all] = [case.values.len(), wanted].map(text::grouped);
     Some(if case.values.len() < wanted {
-        found.with_slip("incomplete", format!("It holds only the first {own} of {all} values. {}", copy_advice(case)))
+        found.with_slip(
+            "incomplete",
+            format!("It holds only the first {own} of {all} values. {}", copy_advice(case)),
+        )
     } else {
-        found.with_slip("size", format!("It holds {own} values, and the picture is only the first {all}."))
+        found.with_slip(
+            "size",
+            format!("It holds {own} values, and the picture is only the first {all}."),
+        )
     })
 }
 
@@ -81,7 +87,8 @@ fn foreign_stretch(case: &Case) -> Option<Range<usize>> {
 fn describe(case: &Case, stretch: Range<usize>) -> String {
     let values = case.item();
     let (length, size) = (values.len(), case.stored.dtype.size());
-    let [start, last, count, all] = [stretch.start, stretch.end - 1, stretch.len(), length].map(text::grouped);
+    let [start, last, count, all] =
+        [stretch.start, stretch.end - 1, stretch.len(), length].map(text::grouped);
     // The ends of a stretch are known only to within the few values that agree by chance.
     let is_near = |at: usize, mark: usize| at.abs_diff(mark) <= length / 200;
     let is_tail = is_near(stretch.end, length) && stretch.len() > FEW;
@@ -104,7 +111,9 @@ fn describe(case: &Case, stretch: Range<usize>) -> String {
         let value = text::value(values[stretch.start].into());
         format!("{place}: all are {value}, as if never written. {}", copy_advice(case))
     } else if stretch.len() <= FEW {
-        format!("{place}, as when a buffer is freed or reused. Keep it until the copy has finished.")
+        format!(
+            "{place}, as when a buffer is freed or reused. Keep it until the copy has finished."
+        )
     } else {
         format!(
             "{place}: that is another picture's, or old memory. Wait for the stream before you \

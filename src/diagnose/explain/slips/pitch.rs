@@ -74,7 +74,8 @@ pub fn in_tensor(case: &Case) -> Option<Found> {
         Some([meant[y * length + x], value(spacing, y * length + x)?])
     };
     likeliest(rows.chain(pixels).collect(), pair).into_iter().find_map(|spacing| {
-        let packed = Vec::from_iter((0..meant.len()).map(|at| value(spacing, at).unwrap_or(f32::NAN)));
+        let packed =
+            Vec::from_iter((0..meant.len()).map(|at| value(spacing, at).unwrap_or(f32::NAN)));
         let Spacing { length: run, pitch } = spacing;
         let message = if run == length {
             format!(
@@ -112,7 +113,8 @@ impl Misreading {
         };
         match self {
             Self::SpacedAsPacked(Spacing { length: 3, .. }) => {
-                "The picture's pixels are 4 bytes apart, and were read as 3. Drop its alpha first.".into()
+                "The picture's pixels are 4 bytes apart, and were read as 3. Drop its alpha first."
+                    .into()
             }
             Self::SpacedAsPacked(spacing) => format!(
                 "The picture's rows are {}, as in a part of a larger frame, and were read as if \
@@ -135,7 +137,9 @@ pub fn in_picture(case: &Case) -> Option<Found> {
     let length = 3 * width;
     let rows = (length + 1..=length + MOST_SPARE).map(|pitch| Spacing { length, pitch });
     let mut candidates = vec![Misreading::SpacedAsPacked(Spacing { length: 3, pitch: 4 })];
-    candidates.extend(rows.flat_map(|own| [Misreading::SpacedAsPacked(own), Misreading::PackedAsSpaced(own)]));
+    candidates.extend(
+        rows.flat_map(|own| [Misreading::SpacedAsPacked(own), Misreading::PackedAsSpaced(own)]),
+    );
 
     // Green is in the middle in either order of the channels.
     let placement = Fitting::new(picture, recipe, input).placement;
@@ -174,7 +178,8 @@ pub fn in_picture(case: &Case) -> Option<Found> {
 /// The values that do not depend on the memory outside the picture, which is black in the first
 /// of the `pictures` and white in the second.
 fn known_values(case: &Case, pictures: &[Picture; 2], recipe: &Recipe) -> Option<Vec<f32>> {
-    let [dark, light] = pictures.each_ref().map(|picture| Intent { picture, ..*case.intent }.tensor_by(recipe));
+    let [dark, light] =
+        pictures.each_ref().map(|picture| Intent { picture, ..*case.intent }.tensor_by(recipe));
     let (dark, light) = (dark?, light?);
     let half_a_level = remainder::level_of(&dark) / 2.0;
     let ends = dark.tensor.values::<f32>().iter().zip(light.tensor.values::<f32>());

@@ -7,7 +7,8 @@ use crate::preprocess::{Fit, Fitting, Placement, Recipe, Size};
 
 pub fn misplaced(case: &Case) -> Option<Found> {
     let Intent { picture, recipe: intended, input } = *case.intent;
-    let cropped = case.intent.with_size(Recipe { fit: Fit::Crop, ..intended.clone() }, case.intent.size());
+    let cropped =
+        case.intent.with_size(Recipe { fit: Fit::Crop, ..intended.clone() }, case.intent.size());
     let mut tried = Vec::new();
     for recipe in [Some(intended), case.nearest, Some(&cropped)].into_iter().flatten() {
         let usual = Fitting::new(picture, recipe, input).placement;
@@ -30,7 +31,8 @@ pub fn misplaced(case: &Case) -> Option<Found> {
 fn near(usual: Placement, fit: Fit) -> Vec<Placement> {
     let Placement { input, scaled, .. } = usual;
     let around = |side: usize| side.saturating_sub(1).max(1)..=side + 1;
-    let sizes = around(scaled.width).flat_map(|width| around(scaled.height).map(move |height| Size::new(width, height)));
+    let sizes = around(scaled.width)
+        .flat_map(|width| around(scaled.height).map(move |height| Size::new(width, height)));
     let is_possible = |size: &Size| match fit {
         Fit::Crop => input.fits_inside(*size),
         Fit::Letterbox | Fit::Stretch => size.fits_inside(input),
@@ -65,7 +67,8 @@ fn describe(actual: &Placement, usual: &Placement, fit: Fit) -> String {
         (actual.scaled.height, usual.scaled.height, "rows"),
     ];
     let wrong = sides.iter().filter(|(own, meant, _)| own != meant);
-    let wrong = Vec::from_iter(wrong.map(|(own, meant, lines)| format!("{own} {lines}, not {meant}")));
+    let wrong =
+        Vec::from_iter(wrong.map(|(own, meant, lines)| format!("{own} {lines}, not {meant}")));
     if !wrong.is_empty() {
         return format!(
             "The picture was scaled to {}. Look at how the side is rounded: int() and round() differ.",
@@ -78,8 +81,12 @@ fn describe(actual: &Placement, usual: &Placement, fit: Fit) -> String {
     });
     let is_far = (0..2).any(|axis| actual.offset[axis].abs_diff(usual.offset[axis]) > 1);
     match fit {
-        Fit::Crop if is_far => format!("It was cropped at the corner, from {own}. The centre starts at {meant}."),
+        Fit::Crop if is_far => {
+            format!("It was cropped at the corner, from {own}. The centre starts at {meant}.")
+        }
         Fit::Crop => format!("The crop starts at {own}. It should start at {meant}."),
-        Fit::Letterbox | Fit::Stretch => format!("The picture starts at {own} of the input. It should start at {meant}."),
+        Fit::Letterbox | Fit::Stretch => {
+            format!("The picture starts at {own} of the input. It should start at {meant}.")
+        }
     }
 }

@@ -25,8 +25,14 @@ pub fn flipped(case: &Case) -> Option<Found> {
         Raster::from_view(raster.view().slice(s![..;down, ..;across, ..]))
     }
     let ways = [
-        ([-1, 1], "It is upside down, as OpenGL and BMP store their rows. Reverse the rows, as with pixels[::-1]."),
-        ([1, -1], "It is mirrored, as a camera's preview is. Reverse the columns, as with pixels[:, ::-1]."),
+        (
+            [-1, 1],
+            "It is upside down, as OpenGL and BMP store their rows. Reverse the rows, as with pixels[::-1].",
+        ),
+        (
+            [1, -1],
+            "It is mirrored, as a camera's preview is. Reverse the columns, as with pixels[:, ::-1].",
+        ),
         ([-1, -1], "It is turned by 180°. Reverse the rows and the columns."),
     ];
     ways.into_iter().find_map(|(steps, message)| {

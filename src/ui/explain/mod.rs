@@ -1,6 +1,8 @@
-//! The Explain page: the user's own tensor beside the intended one, and what differs.
+//! The Debug page: the user's own tensor or recorded run beside the intended one, and what differs.
 
-use egui::{Label, Rect, RichText, ScrollArea, Sides, Ui};
+mod recording;
+
+use egui::{Color32, Label, Rect, RichText, ScrollArea, Sides, Ui};
 
 use super::canvas::{Camera, Canvas, Surface};
 use super::code::listing;
@@ -11,11 +13,12 @@ use super::result::pane::{Footer, pane};
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, error_text, failure, line, page_placeholder, spinner};
 use super::{icons, is_noticeable};
-use crate::app::{Card, Examination, InputPreview, Workspace};
+use crate::app::{Card, Examination, InputPreview, UserTensor, Workspace};
+use crate::diagnose::Difference;
 use crate::error::Result;
 use crate::postprocess::readout;
 use crate::preprocess::Size;
-use crate::session::Explained;
+
 use crate::util::{files, text};
 
 const CODE_WIDTH: f32 = 84.0;
@@ -27,11 +30,22 @@ const SAVING_LINES: [(&str, &str); 2] = [
 #[derive(Default)]
 pub struct ExplainPage {
     pub camera: Camera,
+    /// The recorded run that is on show.
+    run: usize,
 }
 
 impl ExplainPage {
     pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace) {
-        let Some(tensor) = &workspace.user_tensor else { return invite(ui) };
+        match (&workspace.program, &workspace.user_tensor, &workspace.recording) {
+            (Some(program), ..) => recording::running(ui, program),
+            (_, Some(tensor), _) => self.tensor(ui, workspace, tensor),
+            (.., Some(open)) => self.recording(ui, workspace, open),
+            (None, None, None) => invite(ui),
+        }
+        self.camera.end_frame(ui);
+    }
+
+    fn tensor(&mut self, ui: &mut Ui, workspace: &Workspace, tensor: &UserTensor) {
         let name = files::name_of(&tensor.saved.path);
         let has_picture = workspace.gallery.selected().is_some();
         let snapshot = workspace.pipeline.examination(tensor);
@@ -47,9 +61,12 @@ impl ExplainPage {
             header(ui, &name);
             match (examination, failure) {
                 (Some(examination), _) => {
-                    differences(ui, examination);
+                    let Examination { verdict, is_match, differences, .. } = &**examination;
+                    Verdict { words: verdict, is_match: *is_match, differences }.show(ui);
                     if Command::AdoptExplained.is_available(workspace) {
                         Command::AdoptExplained.button(ui);
+                    } else if !is_match && Command::FindTensorPicture.is_available(workspace) {
+                        Command::FindTensorPicture.button(ui);
                     }
                 }
                 (None, Some(error)) => error_text(ui, error),
@@ -65,13 +82,12 @@ impl ExplainPage {
         if let Some(examination) = examination {
             self.panes(ui, examination);
         }
-        self.camera.end_frame(ui);
     }
 
     /// A row for the inputs and one for the results, of those that there are. The difference ends the first.
     fn panes(&mut self, ui: &mut Ui, examination: &Examination) {
         let space = ui.available_rect_before_wrap().expand(GAP / 2.0);
-        let has_both = examination.inputs.is_some() && examination.results.is_some();
+        let has_both = examination.inputs.is_some() && !examination.results.is_empty();
         let (inputs, results) =
             if has_both { space.split_top_bottom_at_fraction(0.5) } else { (space, space) };
         let columns = |row: Rect, is_first: bool| {
@@ -87,16 +103,18 @@ impl ExplainPage {
             self.input(ui, inputs[0], "Your tensor", user);
             self.input(ui, inputs[1], "Intended", intended);
         }
-        if let Some([user, intended]) = &examination.results {
-            self.result(ui, results[0], "Your result", user, examination);
-            self.result(ui, results[1], "Intended result", intended, examination);
-        }
-        if let (Some(difference), Ok(preview)) =
-            (&examination.difference, &examination.input.preview)
+        let mut places = results.into_iter();
+        if !examination.boxes.is_empty()
+            && let Some(rect) = places.next()
         {
+            self.boxes(ui, rect, examination);
+        }
+        for ((title, card), rect) in examination.results.iter().zip(places) {
+            self.result(ui, rect, title, card, examination);
+        }
+        if let Some(difference) = &examination.difference {
             pane(ui, inputs[2], "Difference", "", |ui| {
-                let surface =
-                    Surface::of_input(difference.cells, preview.preprocessed.fitted.placement);
+                let surface = Surface::of_input(difference.cells, examination.placement);
                 Canvas::new(ui, "The difference", &mut self.camera, surface)
                     .layer(&difference.drawable, 1.0);
                 Footer::Caption(format!(
@@ -105,6 +123,19 @@ impl ExplainPage {
                 ))
             });
         }
+    }
+
+    fn boxes(&mut self, ui: &mut Ui, rect: Rect, examination: &Examination) {
+        pane(ui, rect, "Your boxes", "", |ui| {
+            let surface = Surface::of_picture(examination.placement.picture);
+            let canvas = Canvas::new(ui, "Your boxes", &mut self.camera, surface);
+            canvas.picture(ui, &examination.picture);
+            for &[left, top, right, bottom] in &examination.boxes {
+                let own = Rect::from_two_pos(egui::pos2(left, top), egui::pos2(right, bottom));
+                canvas.outline(canvas.screen_from_cell.transform_rect(own));
+            }
+            Footer::Caption(text::counted(examination.boxes.len(), "box"))
+        });
     }
 
     fn input(
@@ -145,7 +176,7 @@ impl ExplainPage {
         pane(ui, rect, title, "", |ui| match card {
             Ok(card) => {
                 if let Some(canvas) = result_card::canvas(ui, title, &mut self.camera, card) {
-                    result_card::paint(ui, &canvas, card, &examination.input.picture.drawable);
+                    result_card::paint(ui, &canvas, card, &examination.picture);
                 }
                 Footer::Caption(card.outcome.brief().unwrap_or_default())
             }
@@ -169,58 +200,66 @@ fn header(ui: &mut Ui, name: &str) {
     );
 }
 
-fn differences(ui: &mut Ui, examination: &Examination) {
-    let found = examination.explained.as_ref();
-    let palette = palette(ui);
-    let differences = found.map(|found| &found.explanation.differences[..]);
-    let (icon, colour) = match differences {
-        None => (icons::WARNING_CIRCLE, palette.error),
-        Some([]) => (icons::CHECK, palette.good),
-        Some(_) => (icons::WARNING, palette.warning),
-    };
-    ui.spacing_mut().interact_size.y = 0.0;
-    ui.spacing_mut().item_spacing.y = GAP;
-    ui.horizontal_top(|ui| {
-        ui.label(RichText::new(icon).color(colour));
-        ui.add(
-            Label::new(
-                RichText::new(Explained::verdict(found, &examination.input.picture.source.name()))
-                    .strong(),
-            )
-            .wrap(),
-        );
-    });
-    ScrollArea::vertical().max_height(ui.available_height() * 0.4).min_scrolled_height(0.0).show(
-        ui,
-        |ui| {
-            for difference in differences.unwrap_or_default() {
-                ui.horizontal_top(|ui| {
-                    let width = ui
-                        .label(
-                            theme::title(text::sentence_case(difference.code))
-                                .color(palette.warning),
-                        )
-                        .rect
-                        .width();
-                    ui.add_space(CODE_WIDTH - width);
-                    ui.add(Label::new(for_window(&difference.message)).wrap().selectable(true));
-                });
-            }
-        },
-    );
+/// A sentence on the tensor, with each difference under it.
+struct Verdict<'a> {
+    words: &'a str,
+    is_match: bool,
+    differences: &'a [Difference],
+}
+
+impl Verdict<'_> {
+    fn mark(&self, palette: &theme::Palette) -> (&'static str, Color32) {
+        match (self.is_match, self.differences) {
+            (true, []) => (icons::CHECK, palette.good),
+            (false, []) => (icons::QUESTION, palette.warning),
+            _ => (icons::WARNING, palette.warning),
+        }
+    }
+
+    fn show(&self, ui: &mut Ui) {
+        let palette = palette(ui);
+        let (icon, colour) = self.mark(palette);
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.spacing_mut().item_spacing.y = GAP;
+        ui.horizontal_top(|ui| {
+            ui.label(RichText::new(icon).color(colour));
+            ui.add(Label::new(RichText::new(for_window(self.words)).strong()).wrap());
+        });
+        ScrollArea::vertical()
+            .max_height(ui.available_height() * 0.4)
+            .min_scrolled_height(0.0)
+            .show(ui, |ui| {
+                for difference in self.differences {
+                    ui.horizontal_top(|ui| {
+                        let width = ui
+                            .label(
+                                theme::title(text::sentence_case(difference.code))
+                                    .color(palette.warning),
+                            )
+                            .rect
+                            .width();
+                        ui.add_space(CODE_WIDTH - width);
+                        ui.add(Label::new(for_window(&difference.message)).wrap().selectable(true));
+                    });
+                }
+            });
+    }
 }
 
 fn invite(ui: &mut Ui) {
     page_placeholder(ui, icons::DETECTIVE, "What does your own code do differently?", |ui| {
+        ui.weak("Have it recorded as it is, in Python or C++. Nothing in it needs to change.");
+        ui.add_space(GAP / 2.0);
+        Command::Record.primary_button(ui);
+        ui.add_space(2.0 * GAP);
         ui.weak(
-"Save what it feeds the engine, or what it gets back. Then drop that file here, with the \
-             picture that it came from.",
-);
+            "Or save its input, its output or its boxes, and drop that file here with the picture.",
+        );
         for (language, code) in SAVING_LINES {
             ui.add_space(GAP / 2.0);
             listing::snippet(ui, language, code);
         }
         ui.add_space(GAP);
-        Command::OpenTensor.primary_button(ui);
+        Command::OpenTensor.button(ui);
     });
 }
