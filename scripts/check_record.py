@@ -19,6 +19,7 @@ from typing import NamedTuple
 from PIL import Image
 
 PYTHON_PROGRAM = Path(__file__).resolve().parent / "recorded" / "mistakes.py"
+DYNAMIC = ("class_map_batch4", "nhwc_features")
 
 
 class Case(NamedTuple):
@@ -50,8 +51,7 @@ def call(work: Path, *command: object) -> subprocess.CompletedProcess[str]:
 
 def pictures_for(case: Case, work: Path) -> list[Path]:
     """Different parts of a photo, at the input's size unless the mistake needs another."""
-    model = json.loads(call(work, program, "inspect", graph_of(case), "--json").stdout)
-    shape = [side if side > 0 else 64 for side in model["inputs"][0]["shape"]]
+    shape = shape_of(case, work)
     height, width = shape[1:3] if shape[3] == 3 else shape[2:]
     size = (1632, 1216) if case.mistake == "never-resized" else (width, height)
     photo = Image.open(data / "photos" / "coffee.png").convert("RGB")
@@ -59,6 +59,16 @@ def pictures_for(case: Case, work: Path) -> list[Path]:
     for number, path in enumerate(paths):
         photo.crop((2 * number, number, 600, 400)).resize(size).save(path)
     return paths
+
+
+def shape_of(case: Case, work: Path) -> list[int]:
+    """The input's shape, from the profile of the test data's engine."""
+    engine, runtime = data / "engines" / f"{case.model}.engine", runtimes / "trt-8.6"
+    model = json.loads(
+        call(work, program, "inspect", engine, "--tensorrt", runtime, "--json").stdout
+    )
+    name = model["inputs"][0]["name"]
+    return list(model["profiles"][0][name]["max" if case.mistake == "batch-twice" else "opt"])
 
 
 def graph_of(case: Case) -> Path:
@@ -74,7 +84,11 @@ def command_for(runtime: str, case: Case, work: Path) -> list[object]:
         engine = work / f"{case.model}_portable.engine"
         return [sys.executable, PYTHON_PROGRAM, "tensorrt_lean", case.mistake, engine]
     engine = work / "rtx.engine"
-    call(work, program, "build", graph_of(case), "-o", engine, "--tensorrt", runtimes / "rtx-1.6")
+    flags: list[object] = ["--tensorrt", runtimes / "rtx-1.6"]
+    if case.model in DYNAMIC:
+        shape = "x".join(map(str, shape_of(case, work)))
+        flags += ["--profile", f"input:{shape}:{shape}:{shape}"]
+    call(work, program, "build", graph_of(case), "-o", engine, *flags)
     return [sys.executable, PYTHON_PROGRAM, "tensorrt_rtx", case.mistake, engine]
 
 

@@ -47,7 +47,8 @@ int main(int count, char** arguments) {
     Logger logger;
     auto* engine = nvinfer1::createInferRuntime(logger)->deserializeCudaEngine(bytes.data(), bytes.size());
     char const* names[] = {engine->getIOTensorName(0), engine->getIOTensorName(1)};
-    auto const shape = engine->getTensorShape(names[0]);
+    using Selector = nvinfer1::OptProfileSelector;
+    auto const shape = engine->getProfileShape(names[0], 0, mistake == "batch-twice" ? Selector::kMAX : Selector::kOPT);
 
     std::vector<float> tensor;
     bool const isPlanar = shape.d[3] != 3 || mistake == "planar" || mistake == "hundred";
@@ -62,7 +63,8 @@ int main(int count, char** arguments) {
     };
     auto const run = [&] {
         auto* context = engine->createExecutionContext();
-        std::vector<float> output(volume(engine->getTensorShape(names[1])));
+        context->setInputShape(names[0], shape);
+        std::vector<float> output(volume(context->getTensorShape(names[1])));
         void* buffers[2];
         cudaStream_t stream;
         cudaStreamCreate(&stream);

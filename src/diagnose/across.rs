@@ -85,8 +85,10 @@ impl SamenessCheck {
 /// `limit` is the most pictures that the model takes at once.
 pub fn batch_limit(limit: Option<usize>, pictures: usize) -> Option<Finding> {
     let limit = limit.filter(|&limit| limit < pictures)?;
+    // Pictures of different sizes cannot share a run.
+    let at_least = if limit > 1 { "at least " } else { "" };
     let message = format!(
-        "The model takes at most {} at once, so these {} need {}.",
+        "The model takes at most {} at once, so these {} need {at_least}{}.",
         text::counted(limit, "picture"),
         text::grouped(pictures),
         text::counted(pictures.div_ceil(limit), "run")

@@ -68,6 +68,13 @@ impl ComparisonTotals {
         self.against_truth.words().chain(classes).collect()
     }
 
+    /// Leaves out the raw outputs' error where the results have measures of their own, since two
+    /// recipes may put the picture in different cells of an output.
+    pub fn result_words(&self) -> Vec<String> {
+        let words = Vec::from_iter(self.against_baseline.words());
+        if words.is_empty() || self.non_finite > 0 { self.baseline_words() } else { words }
+    }
+
     pub fn baseline_words(&self) -> Vec<String> {
         let mut words = Vec::from_iter(self.against_baseline.words());
         if self.non_finite > 0 {

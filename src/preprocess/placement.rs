@@ -120,6 +120,11 @@ impl Placement {
         }
     }
 
+    /// Whether a crop or a region keeps a part of the picture from the model.
+    pub fn leaves_some_out(&self) -> bool {
+        self.window().size() != self.scaled || self.region.size != self.picture
+    }
+
     /// Returns where [`Self::window`] starts in the input.
     pub fn corner(&self) -> [usize; 2] {
         self.offset.map(|offset| offset.max(0) as usize)

@@ -164,10 +164,7 @@ impl Evaluation<'_> {
             );
             caveats.push(Finding::note("threshold", message));
         }
-        let placement = first.preprocessed.fitted.placement;
-        let is_cut = placement.window().size() != placement.scaled
-            || placement.region.size != placement.picture;
-        if is_cut && scores.confusion.is_empty() {
+        if first.preprocessed.fitted.placement.leaves_some_out() && scores.confusion.is_empty() {
             let message = "The model gets only a part of each picture. Pixels outside that part are not scored, and nor are true boxes outside a region.";
             caveats.push(Finding::note("partly-seen", message));
         }

@@ -77,7 +77,10 @@ fn strongest_effects<'a>(
 
 impl Effect<'_> {
     fn in_words(&self) -> String {
-        let numbers = self.totals.baseline_words().join(", ");
-        format!("{} ({}): {numbers}", self.choice, self.variant.label)
+        let numbers = self.totals.result_words().join(", ");
+        format!(
+            "{} ({}): disagreement {:.2}, {numbers}",
+            self.choice, self.variant.label, self.disagreement
+        )
     }
 }

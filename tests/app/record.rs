@@ -36,8 +36,11 @@ fn a_program_runs_unchanged_and_its_recording_opens_with_none_of_its_files() {
         .args(workdir.arguments("^tests/reference/recorded.py bgr m.onnx a.jpg b.jpg"));
     let alone = Called::of(alone);
 
-    let (called, recording) =
-        record(&workdir, "-o mine.recording --fit stretch", "bgr m.onnx a.jpg b.jpg");
+    let (called, recording) = record(
+        &workdir,
+        "-o mine.recording --fit stretch --resizer pillow-bilinear",
+        "bgr m.onnx a.jpg b.jpg",
+    );
     assert_eq!((called.status, &recording["status"]), (0, &json!(alone.status)));
     assert!(
         !alone.output.is_empty() && called.errors.starts_with(&alone.output),
@@ -67,8 +70,11 @@ fn a_program_runs_unchanged_and_its_recording_opens_with_none_of_its_files() {
 #[ignore = "needs ENGINESCOPE_TEST_PYTHON"]
 fn threads_and_children_are_seen_and_the_runs_are_bounded() {
     let workdir = Workdir::new();
-    let (_, recording) =
-        record(&workdir, "--fit stretch", &format!("in-threads {DETECTOR} {COFFEE} {ROCKET}"));
+    let (_, recording) = record(
+        &workdir,
+        "--fit stretch --resizer pillow-bilinear",
+        &format!("in-threads {DETECTOR} {COFFEE} {ROCKET}"),
+    );
     let mut pictures = pictures_of(&recording);
     pictures.sort_unstable();
     assert_eq!(pictures, ["coffee.jpg", "rocket.jpg"]);

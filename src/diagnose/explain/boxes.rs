@@ -166,7 +166,7 @@ fn on_picture(xyxy: [f32; 4], to_picture: ToPicture, placement: &Placement) -> [
 
 fn way_back(placement: &Placement) -> String {
     let [x, y] = [(0, "x"), (1, "y")].map(|(axis, name)| {
-        let scale = text::value(placement.scale()[axis]);
+        let scale = (placement.scale()[axis] * 1e4).round() / 1e4;
         match placement.offset[axis] {
             0 => format!("{name} / {scale}"),
             pad @ 1.. => format!("({name} − {pad}) / {scale}"),

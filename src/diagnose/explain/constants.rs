@@ -30,6 +30,7 @@ pub fn normalized(trial: &Trial, intended: &Recipe, known_within: f64) -> Recipe
         .cloned()
         .chain(altered(reversed))
         .chain(altered(undivided))
+        .chain(altered(|own| undivided(reversed(own))))
         .chain(altered(divided_twice));
     let rounded = |digits| {
         with(intended.normalize, Some(round(solved.0, digits)), Some(round(solved.1, digits)))

@@ -198,10 +198,13 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
             "The levels were divided by 255 twice. The normalization should be {intended}."
         ));
     }
+    let never_divided =
+        format!("The levels were never divided by 255. The normalization should be {intended}.");
     if constants == (undivided(mean), undivided(std)) {
-        return Some(format!(
-            "The levels were never divided by 255. The normalization should be {intended}."
-        ));
+        return Some(never_divided);
+    }
+    if constants == (undivided(reversed(mean)), undivided(reversed(std))) {
+        return Some(format!("{never_divided} Red's constants were applied to blue, too."));
     }
     let actual = describe_normalization(observed.recipe, full_scale);
     Some(format!("The normalization is {actual}. It should be {intended}."))

@@ -55,7 +55,7 @@ impl<'a> Search<'a> {
 
     /// Looks for the picture at any size and in any item, whatever shape the values claim.
     pub fn anywhere(&self, claimed_shape: &[usize]) -> Option<Found> {
-        let best = self.closest(claimed_shape)?;
+        let best = self.as_intended().or_else(|| self.closest(claimed_shape))?;
         // A picture of one colour is a match only if all its values bear that out.
         if !best.is_informative() && self.values.iter().any(|value| !value.is_finite()) {
             return None;
@@ -93,6 +93,19 @@ impl<'a> Search<'a> {
         }
         at(best.fitted.placement)
             .conclude(best.if_near(MAX_RESIDUAL).filter(Trial::is_informative)?)
+    }
+
+    /// The first item at the intended size and placement, if that is exact. A tiny input fits so
+    /// many other ways that a search could miss this one.
+    fn as_intended(&self) -> Option<Trial> {
+        let Intent { recipe, .. } = self.intent;
+        let item = self.one_item(self.intent.size(), recipe.layout);
+        let items = self.values.len().checked_div(item.item_len())?;
+        if items == 0 || items * item.item_len() != self.values.len() {
+            return None;
+        }
+        self.trial(Geometry { items, ..item }, recipe)
+            .filter(|own| own.is_exact() && own.is_informative())
     }
 
     fn one_item(&self, Size { width, height }: Size, layout: Layout) -> Geometry {

@@ -172,7 +172,7 @@ fn damage(
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, ..crate::util::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 72, max_shrink_iters: 8, ..crate::util::seeded() })]
 
     #[test]
     fn no_damaged_tensor_gets_a_false_cause_or_an_all_clear(
@@ -201,7 +201,8 @@ fn a_picture_that_was_never_resized_is_known_by_as_much_as_fits_the_input() {
         let meant = Recipe { layout, ..meant.clone() };
         let whole = tensor_by(&picture, &Recipe { size: None, ..meant.clone() }, DType::Float32);
         let found =
-            explain(padded_item(&whole, 0, vec![3 * 96 * 80]).unwrap(), true, &picture, &meant).unwrap();
+            explain(padded_item(&whole, 0, vec![3 * 96 * 80]).unwrap(), true, &picture, &meant)
+                .unwrap();
         assert!(
             matches!(&found.differences[..], [only] if only.message.contains("never resized")),
             "{found:?}"

@@ -106,7 +106,12 @@ fn fit_lines(
             line.add(level / full_scale, planes[[channel, y, x]]);
         }
     }
+    // The last few values of a channel that is otherwise lost would only give it false constants.
+    let most = lines.iter().map(Regression::count).max().unwrap_or(0);
     lines
+        .into_iter()
+        .map(|line| if 50 * line.count() < most { Regression::default() } else { line })
+        .collect()
 }
 
 fn have_common_factor(a: usize, b: usize) -> bool {

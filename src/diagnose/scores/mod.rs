@@ -94,6 +94,23 @@ impl Scores {
         text::counted(count, self.unit)
     }
 
+    /// Says how many of the mistakes a confusion matrix of these classes has, unless it has all.
+    pub fn mistakes_shown(&self, classes: &[usize]) -> Option<String> {
+        let mistakes =
+            || self.confusion.iter().filter(|([truth, predicted], _)| truth != predicted);
+        let is_shown =
+            |(pair, _): &(&[usize; 2], _)| pair.iter().all(|class| classes.contains(class));
+        let shown: usize = mistakes().filter(is_shown).map(|(_, count)| count).sum();
+        let all: usize = mistakes().map(|(_, count)| count).sum();
+        (shown < all).then(|| {
+            format!(
+                "Only {} of {} have room here",
+                text::grouped(shown),
+                text::counted(all, "mistake")
+            )
+        })
+    }
+
     /// The classes for a confusion matrix: all if they are few, or else those of the commonest mistakes.
     pub fn confused_classes(&self, most: usize) -> Vec<usize> {
         let mut cells = Vec::from_iter(&self.confusion);

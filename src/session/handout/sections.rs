@@ -274,7 +274,10 @@ impl Handout {
             [name.clone()].into_iter().chain(classes.iter().map(count)).collect()
         };
         let headings = Vec::from_iter([""].into_iter().chain(names.iter().map(String::as_str)));
-        let caption = "A row for each true class, and a column for the model's. Of many classes, these have the commonest mistakes.";
+        let left_out =
+            scores.mistakes_shown(&classes).map(|own| format!(" {own}.")).unwrap_or_default();
+        let caption =
+            &format!("A row for each true class, and a column for the model's.{left_out}");
         self.add_table(
             "Confusion",
             caption,

@@ -51,7 +51,13 @@ impl CardsView {
         let mut bar =
             within(ui, all.with_min_y(all.bottom() - ROW), Layout::right_to_left(Align::Center));
         zoom::controls(&mut bar, camera);
-        bar.with_layout(Layout::left_to_right(Align::Center), |ui| self.layer.key(ui, cards));
+        bar.with_layout(Layout::left_to_right(Align::Center), |ui| {
+ if let Some(frame) = cards.picture.source.frame() { ui.label(theme::note(format!("Frame {}", frame.number))); }
+ if self.layer == Layer::Result && cards.best_score().is_none() {
+   line(ui, theme::note("Amber is far from the reference, which may itself be wrong. Find the recipe can tell."));
+ }
+ self.layer.key(ui, cards);
+});
         let space = all.with_max_y(all.bottom() - ROW - GAP / 2.0);
         if let Some(position) = self.wiped {
             return self.wipe(ui, space, workspace, cards, position, camera);

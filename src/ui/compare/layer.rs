@@ -2,10 +2,10 @@
 
 use egui::Ui;
 
-use crate::app::{Card, Cards, Difference, DrawnChanges, Workspace};
+use crate::app::{Card, Cards, Difference, DrawnBase, DrawnChanges, Workspace};
 use crate::postprocess::readout;
 use crate::ui::canvas::{Camera, Canvas, Surface};
-use crate::ui::result::{card, change_key, colour_scale, scene};
+use crate::ui::result::{card, change_key, colour_scale, scene, sources};
 use crate::ui::theme;
 use crate::ui::widgets::{line, placeholder};
 use crate::util::choice::{Choice, choice};
@@ -145,6 +145,11 @@ impl<'a> Content<'a> {
         };
         if let Some(scene) = scene {
             scene::paint(ui, canvas, scene, &cards.picture.drawable, workspace.overlay_style, None);
+        }
+        if let Self::Result(card) | Self::Changes(card, _) | Self::Bare(card) = self
+            && scene.is_none_or(|own| matches!(own.base, DrawnBase::Picture))
+        {
+            sources::mark_crop(canvas, &card.outcome.preprocessed.fitted.placement);
         }
         canvas.annotate(|cell| self.values_at(cell));
     }

@@ -110,6 +110,11 @@ impl TableView {
         if table.is_running() {
             progress(ui, 120.0, done as f32 / total as f32);
             Command::Cancel.quiet_button(ui);
+        } else {
+            line(
+                ui,
+                theme::note("Amber is far from the reference, or from a truth if there is one"),
+            );
         }
     }
 }
@@ -136,7 +141,12 @@ fn header(ui: &mut Ui, columns: Columns, variants: &[Variant], totals: &[Compari
             }
             _ if column == 0 => vec!["the reference".into()],
             Some(own) => {
-                [vec![format!("vs {}", variant.baseline_name())], own.baseline_words()].concat()
+                let numbers = if variant.same_input_as.is_some() {
+                    own.baseline_words()
+                } else {
+                    own.result_words()
+                };
+                [vec![format!("vs {}", variant.baseline_name())], numbers].concat()
             }
             None => Vec::new(),
         };

@@ -77,8 +77,12 @@ impl ExplainPage {
                 {
                     let (icon, colour) =
                         Verdict { words: "", is_match: *is_match, differences }.mark(palette(ui));
-                    let name = (RichText::new(icon).color(colour), format!("Run {}", place + 1));
-                    if ui.selectable_label(place == self.run, name).clicked() {
+                    let name = format!("Run {}", place + 1);
+                    let button = ui.selectable_label(
+                        place == self.run,
+                        (RichText::new(icon).color(colour), &name),
+                    );
+                    if button.accessible_name(name).clicked() {
                         self.run = place;
                     }
                 }

@@ -12,7 +12,7 @@ mod ranking;
 mod region;
 pub mod scene;
 mod similarity;
-mod sources;
+pub mod sources;
 mod timeline;
 mod verdict;
 

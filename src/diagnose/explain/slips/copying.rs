@@ -17,9 +17,6 @@ const FEW: usize = 256;
 /// A file that ends too soon, or has more after the picture.
 pub fn wrong_length(case: &Case) -> Option<Found> {
     let wanted = case.intended().len();
-    if case.values.len().is_multiple_of(wanted) {
-        return None;
-    }
     let found = case.confirm(&resized(case.values, wanted))?;
     let [own, all] = [case.values.len(), wanted].map(text::grouped);
     Some(if case.values.len() < wanted {
@@ -81,7 +78,9 @@ fn foreign_stretch(case: &Case) -> Option<Range<usize>> {
         lines[at / grid.offset(0, 1) % grid.channels].add(meant[at], own[at]);
     }
     let is_dense = 2 * stretch.clone().filter(differs).count() > stretch.len();
-    (is_dense && (stretch.len() <= FEW || residual(&lines) > 0.2)).then_some(stretch)
+    let leaves_enough = 16 * stretch.len() <= 15 * own.len();
+    (is_dense && leaves_enough && (stretch.len() <= FEW || residual(&lines) > 0.5))
+        .then_some(stretch)
 }
 
 fn describe(case: &Case, stretch: Range<usize>) -> String {
@@ -116,8 +115,8 @@ fn describe(case: &Case, stretch: Range<usize>) -> String {
         )
     } else {
         format!(
-            "{place}: that is another picture's, or old memory. Wait for the stream before you \
-             fill the buffer again."
+            "{place}. Those values do not follow the picture, like another picture's or old memory. \
+             Wait for the stream before you fill the buffer again."
         )
     }
 }

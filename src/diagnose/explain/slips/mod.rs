@@ -52,8 +52,12 @@ impl<'a> Case<'a> {
 
     /// The first slip that gives the values. The quick ones come first.
     pub fn slip(&self) -> Option<Found> {
-        let of_length = [copying::wrong_length, pitch::in_tensor];
-        let of_item = [
+        type Slip = fn(&Case) -> Option<Found>;
+        let of_any_length: [Slip; 2] = [pitch::in_tensor, copying::wrong_length];
+        let of_item: [Slip; 11] = [
+            // A slip must not be blamed for values that a recipe gives as they are.
+            |case| case.confirm(case.item()),
+            pitch::in_tensor,
             copying::partly_written,
             copying::never_resized,
             arithmetic::cycling_constants,
@@ -65,8 +69,8 @@ impl<'a> Case<'a> {
             pitch::in_picture,
         ];
         let has_whole_items = self.values.len().is_multiple_of(self.intended().len());
-        let mut slips = of_item.iter().filter(|_| has_whole_items).chain(&of_length);
-        slips.find_map(|slip| slip(self))
+        let slips = if has_whole_items { &of_item[..] } else { &of_any_length };
+        slips.iter().find_map(|slip| slip(self))
     }
 
     /// What the model would get of the saved tensor.

@@ -95,7 +95,15 @@ pub fn mixed_colours(case: &Case) -> Option<Found> {
         let mixed = raster.map(3, |from, to: &mut [u8]| {
             to.copy_from_slice(&mix([0, 1, 2].map(|colour| from[colour].into())).map(u8::from_f32));
         });
-        Some(case.confirm_with(Pixels::U8(mixed))?.with_slip("channels", message))
+        // A mild mix and constants that are solved to undo it would fit nearly anything.
+        let has_known_constants = |found: &Found| {
+            found.recipe.mean.is_none() || found.recipe.mean == case.intent.recipe.mean
+        };
+        Some(
+            case.confirm_with(Pixels::U8(mixed))
+                .filter(has_known_constants)?
+                .with_slip("channels", message),
+        )
     })
 }
 

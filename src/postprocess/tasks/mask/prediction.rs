@@ -47,8 +47,9 @@ pub struct Mask {
     decoding: MaskDecoding,
     grid: Grid,
     classes: CellClasses,
-    /// Each class's share of the picture, the largest first.
+    /// Each class's share of what the model got of the picture, the largest first.
     shares: Vec<(usize, f64)>,
+    is_of_a_part: bool,
     labels: Labels,
     output: Tensor,
     highest_value: f32,
@@ -65,6 +66,7 @@ impl Mask {
             decoding,
             grid,
             shares: classes.shares(),
+            is_of_a_part: output.placement.leaves_some_out(),
             classes,
             labels: output.labels.clone(),
             output: output.tensor().clone(),
@@ -133,7 +135,8 @@ impl Prediction for Mask {
     fn brief(&self) -> String {
         match self.shares.iter().find(|&&(class, _)| class != 0) {
             Some(&(class, share)) => {
-                format!("{} covers {}", self.labels.name(class), text::percent(share))
+                let base = if self.is_of_a_part { " of the part fed" } else { "" };
+                format!("{} covers {}{base}", self.labels.name(class), text::percent(share))
             }
             None => self.summary(),
         }
@@ -163,9 +166,10 @@ impl Prediction for Mask {
             cells: vec![Cell::Class(class), Cell::label(&self.labels, class), Cell::Share(share)],
             swatch: if class == 0 { Swatch::Clear } else { Swatch::Solid(colours.of(class)) },
             detail: format!(
-                "{} covers {} of the picture",
+                "{} covers {} of the {}",
                 self.labels.name(class),
-                text::percent(share)
+                text::percent(share),
+                if self.is_of_a_part { "part fed" } else { "picture" }
             ),
         };
         Table::List {
@@ -257,10 +261,15 @@ impl Prediction for Mask {
         let size = self.classes.picture_size().with_longest_side_in(1, COMPARED_SIDE);
         let [theirs, own] = [reference, self].map(|mask| mask.classes.over_picture(size));
         let classes = overlap::by_class(&theirs.levels, &own.levels, &self.labels);
+        let disagreement = overlap::disagreement(&classes);
         Some(Agreement {
             metrics: vec![IOU.of(overlap::mean_iou(&classes))],
-            words: format!("IoU {}", ClassOverlap::in_words(&classes)),
-            disagreement: overlap::disagreement(&classes),
+            words: format!(
+                "{:.0}% changed, IoU {}",
+                100.0 * disagreement,
+                ClassOverlap::in_words(&classes)
+            ),
+            disagreement,
         })
     }
 

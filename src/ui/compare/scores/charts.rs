@@ -12,7 +12,6 @@ use crate::session::Scorecard;
 use crate::ui::result::pane::{Footer, pane};
 use crate::ui::theme::{self, GAP, ROW, palette};
 use crate::ui::widgets::{line, plot, within};
-use crate::util::text;
 
 const NAME_WIDTH: f32 = 132.0;
 const CELL_SIDES: [f32; 2] = [22.0, 44.0];
@@ -133,12 +132,7 @@ fn confusion(ui: &mut Ui, card: &Scorecard, scores: &Scores, only: &mut Option<O
             }
         }
     }
-    let has_all = scores.confusion.keys().flatten().all(|class| classes.contains(class));
     Footer::of(pointed, || {
-        if has_all {
-            "Click a cell to list only its pictures".into()
-        } else {
-            format!("The {} with the commonest mistakes", text::counted(classes.len(), "class"))
-        }
+        scores.mistakes_shown(&classes).unwrap_or("Click a cell to list only its pictures".into())
     })
 }
