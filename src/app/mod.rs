@@ -197,7 +197,8 @@ impl Workspace {
         let choices = self.choices.current();
         let model = self.model.as_ref().map(|open| &open.model);
         let saved_outputs = self.user_tensor.as_ref().and_then(UserTensor::outputs_on_show);
-        self.pipeline.follow(model, choices, &self.gallery, saved_outputs);
+        let recording = self.recording.as_ref().map(|open| &open.recording);
+        self.pipeline.follow(model, recording, choices, &self.gallery, saved_outputs);
         let needs_all_results = self.review.filter.needs_results();
         if let Some(open) = &mut self.model
             && let Err(error) = open.follow(

@@ -17,10 +17,13 @@ use super::{
 use crate::error::{Error, Result};
 use crate::export::{Export, Target};
 use crate::preprocess::PictureSource;
+use crate::session::recording::Recording;
 use crate::session::{Choices, Model, Outcome, OutputSource, Preprocessed, Preprocessor, Setup};
 use crate::tensor::{Saved, Tensor};
 use crate::util::Shared;
 use crate::worker::Cancel;
+
+type MadeFrom = (Option<Shared<Model>>, Option<Shared<Recording>>, Choices);
 
 /// A model whose inference takes no longer than this is quick.
 const QUICK: Duration = Duration::from_millis(30);
@@ -28,7 +31,7 @@ const QUICK: Duration = Duration::from_millis(30);
 pub struct Pipeline {
     jobs: Jobs,
     /// The model and the choices that `setup` was made from.
-    made_from: Option<(Option<Shared<Model>>, Choices)>,
+    made_from: Option<MadeFrom>,
     setup: Result<Setup>,
     input: Derived<(PictureSource, Preprocessor), LiveInput>,
     result: Derived<(Shared<LiveInput>, Setup), LiveResult>,
@@ -116,19 +119,23 @@ impl Pipeline {
     pub(super) fn follow(
         &mut self,
         model: Option<&Shared<Model>>,
+        recording: Option<&Shared<Recording>>,
         choices: &Choices,
         gallery: &Gallery,
         saved: Option<&SavedOutputs>,
     ) {
-        if self
-            .made_from
-            .as_ref()
-            .is_none_or(|made_from| (made_from.0.as_ref(), &made_from.1) != (model, choices))
-        {
-            self.made_from = Some((model.cloned(), choices.clone()));
+        let recording = recording.filter(|_| model.is_none());
+        let is_current = |(own_model, own_recording, own_choices): &MadeFrom| {
+            (own_model.as_ref(), own_recording.as_ref(), own_choices) == (model, recording, choices)
+        };
+        if !self.made_from.as_ref().is_some_and(is_current) {
+            self.made_from = Some((model.cloned(), recording.cloned(), choices.clone()));
             self.setup = match model {
                 Some(model) => Setup::new(model, choices),
-                None => Ok(Setup::without_model(choices)),
+                // The recipe on show must be the one that the recorded runs are held to.
+                None => Ok(recording
+                    .and_then(|own| own.setup(&choices.recipe))
+                    .unwrap_or_else(|| Setup::without_model(choices))),
             };
         }
         let source = gallery.selected().or(saved.map(|saved| &saved.blank));

@@ -104,10 +104,6 @@ impl Workspace {
             }
             RecordingRequest::Stop => self.program.iter().for_each(|program| program.stop.stop()),
             RecordingRequest::Use(open) => {
-                // The panel must show what the runs are held to.
-                if self.model.is_none() && open.recording.recipe != RecipeEdits::default() {
-                    self.choices.current_mut().use_recipe(&open.recording.recipe);
-                }
                 self.user_tensor = None;
                 self.recording = Some(*open);
                 self.page = Page::Explain;

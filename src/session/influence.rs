@@ -79,7 +79,7 @@ impl Effect<'_> {
     fn in_words(&self) -> String {
         let numbers = self.totals.result_words().join(", ");
         format!(
-            "{} ({}): disagreement {:.2}, {numbers}",
+            "{} ({}): {numbers}, disagreement {:.2}",
             self.choice, self.variant.label, self.disagreement
         )
     }

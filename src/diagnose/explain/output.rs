@@ -103,7 +103,9 @@ fn narrowed(pair: &Pair) -> Option<Explanation> {
                 let meant = meant * scale + offset;
                 let is_near = |level: f32| (own - level).abs() <= 3.0;
                 if is_near(meant.clamp(0.0, 255.0)) {
-                } else if is_near(meant - 256.0) || is_near(meant + 256.0) {
+                    continue;
+                }
+                if is_near(meant - 256.0) || is_near(meant + 256.0) {
                     wrapped += 1;
                 } else {
                     strays += 1;

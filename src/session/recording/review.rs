@@ -83,11 +83,17 @@ impl Recording {
             }));
         }
         if reviewed.differences.len() > before {
-            let others = text::counted(reviewed.differences.len() - before, "thing");
-            reviewed.verdict += &format!(" Apart from its values, {others} looks wrong.")
-                .replace("things looks", "things look");
+            let others = text::counted(reviewed.differences.len() - before, "difference");
+            reviewed.verdict += &format!(" Its buffers, batch or results add {others}.");
         }
         reviewed
+    }
+
+    /// What is intended for the first model that was run, under `recipe`.
+    pub fn setup(&self, recipe: &RecipeEdits) -> Option<Setup> {
+        let run = self.runs.first()?;
+        let (preprocessor, _) = self.picture_input(run).ok()?;
+        Some(Setup::of_recorded(&self.model_of(run).info(), preprocessor.with(recipe), Vec::new()))
     }
 
     /// The input that takes the picture, and the recipe that was intended for it.

@@ -9,14 +9,13 @@ use crate::tensor::DType;
 use crate::util::text;
 
 impl Recording {
-    /// `The program exited with 0, after 3 runs.`
+    /// How the program ended, and if no run was seen, the likely reason.
     pub fn sentence(&self) -> String {
         let ending = format!("The program exited with {}", self.status);
         if !self.runs.is_empty() {
             return format!(
-                "{ending}, and {} recorded.",
+                "{ending}. The recording has {}.",
                 text::counted(self.runs.len(), "run")
-                    + if self.runs.len() == 1 { " was" } else { " were" }
             );
         }
         let Some(model) = self.models.last() else {

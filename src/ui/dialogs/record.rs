@@ -24,8 +24,11 @@ impl RecordDialog {
         ui.label("It runs unchanged, on this machine. What it feeds TensorRT, or Python's ONNX Runtime, is then held to the recipe here.");
         ui.add_space(theme::GAP / 2.0);
         ui.strong("Command");
-        let mut is_entered =
-            entered(&text_field(ui, "Command", &mut self.line, "python infer.py cat.jpg"));
+        let field = text_field(ui, "Command", &mut self.line, "python infer.py cat.jpg");
+        let mut is_entered = entered(&field);
+        if self.line.is_empty() && ui.memory(|memory| memory.focused().is_none()) {
+            field.request_focus();
+        }
         ui.add_space(theme::GAP / 2.0);
         ui.strong("Folder to run it in");
         is_entered |= entered(&text_field(ui, "Folder to run it in", folder, ""));

@@ -97,13 +97,15 @@ impl ExplainPage {
                 Rect::from_min_size(row.min + egui::vec2(at * size.x, 0.0), size).shrink(GAP / 2.0)
             })
         };
+        let whole_row = results.shrink(GAP / 2.0);
         let inputs = columns(inputs, true);
         let results = columns(results, examination.inputs.is_none());
         if let Some([user, intended]) = &examination.inputs {
             self.input(ui, inputs[0], "Your tensor", user);
             self.input(ui, inputs[1], "Intended", intended);
         }
-        let mut places = results.into_iter();
+        let is_alone = examination.results.len() == 1 && examination.boxes.is_empty();
+        let mut places = if is_alone { [whole_row; 3] } else { results }.into_iter();
         if !examination.boxes.is_empty()
             && let Some(rect) = places.next()
         {
@@ -252,9 +254,7 @@ fn invite(ui: &mut Ui) {
         ui.add_space(GAP / 2.0);
         Command::Record.primary_button(ui);
         ui.add_space(2.0 * GAP);
-        ui.weak(
-            "Or save its input, its output or its boxes, and drop that file here with the picture.",
-        );
+        ui.weak("Or save its input, output or boxes, and drop that here with the picture.");
         for (language, code) in SAVING_LINES {
             ui.add_space(GAP / 2.0);
             listing::snippet(ui, language, code);

@@ -39,9 +39,16 @@ impl ExplainPage {
                 (None, _) => spinner(ui),
                 (Some(reviews), _) => {
                     self.runs(ui, reviews);
-                    let ReviewedRun { verdict, differences, is_match, .. } = &reviews[self.run];
+                    let ReviewedRun { verdict, differences, is_match, setup, .. } =
+                        &reviews[self.run];
                     ui.label(theme::note(recording.describe(&recording.runs[self.run])));
                     Verdict { words: verdict, is_match: *is_match, differences }.show(ui);
+                    if let Some(setup) = setup {
+                        ui.label(theme::note(format!(
+                            "Intended: {}.",
+                            setup.preprocessor.recipe.in_words()
+                        )));
+                    }
                 }
             }
             let failure =

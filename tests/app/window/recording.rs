@@ -13,7 +13,7 @@ fn a_recording_shows_each_run_and_follows_the_recipe() {
         .see("the input for rocket.png")
         .click("Channels: BGR")
         .see("made as intended");
-    window.click("Save the recording…").pick("copy.recording", "Save").see("Saved ");
+    window.click("Save the recording…").pick("copy.recording", "Save here").see("Saved ");
     assert_eq!(workdir.json("explain copy.recording")[0]["runs"].as_array().unwrap().len(), 2);
 }
 

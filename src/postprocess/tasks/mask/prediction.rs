@@ -261,15 +261,11 @@ impl Prediction for Mask {
         let size = self.classes.picture_size().with_longest_side_in(1, COMPARED_SIDE);
         let [theirs, own] = [reference, self].map(|mask| mask.classes.over_picture(size));
         let classes = overlap::by_class(&theirs.levels, &own.levels, &self.labels);
-        let disagreement = overlap::disagreement(&classes);
+
         Some(Agreement {
             metrics: vec![IOU.of(overlap::mean_iou(&classes))],
-            words: format!(
-                "{:.0}% changed, IoU {}",
-                100.0 * disagreement,
-                ClassOverlap::in_words(&classes)
-            ),
-            disagreement,
+            words: format!("IoU {}", ClassOverlap::in_words(&classes)),
+            disagreement: overlap::disagreement(&classes),
         })
     }
 
