@@ -102,12 +102,14 @@ def check(runtime: str, case: Case) -> bool:
     # NumPy refuses the picture that was never resized, so that program fails before any run.
     fails_first = case.mistake == "never-resized" and "Python" in runtime
     differences = (recording["runs"] or [recording])[0]["differences"]
+    # TensorRT's own warnings start with the time.
+    printed = [line for line in alone.stdout.splitlines() if not line.startswith("[")]
     is_right = (
         [own["code"] for own in differences] == case.codes
         and len(recording["runs"]) == (0 if fails_first else case.runs)
         and all(run["matched"] and run["model"] and run["outputs"] for run in recording["runs"])
         and recording.get("status") == alone.returncode == int(fails_first)
-        and alone.stdout in recorded.stderr
+        and all(line in recorded.stderr for line in printed)
     )
     detail = " ".join(own["message"] for own in differences) if is_right else f"{recorded}"
     print(f"{'ok  ' if is_right else 'FAIL'}  {case.mistake}, {runtime}: {detail}", flush=True)

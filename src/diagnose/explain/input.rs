@@ -68,11 +68,14 @@ pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
     let values = tensor.to_f32();
     let case = Case::new(&values, intent, stored(&tensor), by_recipe.as_ref());
 
-    // One sound plane of a damaged tensor passes for a grey picture, so that match comes second.
+    // One sound plane of a damaged tensor passes for a grey picture, and a flipped picture for one
+    // that was both turned and transposed. A single slip is likelier than those.
     let is_sure = |found: &Found| {
-        found.matched == Match::Exact
-            && (found.geometry.grid.channels == intent.recipe.channels.count()
-                || !values.len().is_multiple_of(intent.item_len()))
+        let may_be_a_plane = found.geometry.grid.channels != intent.recipe.channels.count()
+            && values.len().is_multiple_of(intent.item_len());
+        let may_be_flipped =
+            found.geometry.is_transposed && found.recipe.exif != intent.recipe.exif;
+        found.matched == Match::Exact && !may_be_a_plane && !may_be_flipped
     };
     let by_slip = case.as_ref().filter(|_| !by_recipe.as_ref().is_some_and(is_sure));
     let by_slip = by_slip.and_then(|case| Some((case.slip()?, case.item_in(&tensor)?)));

@@ -1,6 +1,6 @@
 //! Every picture by every variant. Only the rows on screen are drawn.
 
-use egui::{Align, Align2, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Align, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
 use crate::app::{Drawable, ResultTable};
 use crate::diagnose::ComparisonTotals;
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::preprocess::PictureSource;
 use crate::session::study::{self, Cell, Row};
 use crate::session::{Influence, Truth, Variant};
-use crate::ui::canvas::{self, thumbnail};
+use crate::ui::canvas::thumbnail;
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::prose::for_window;
@@ -204,12 +204,9 @@ fn cell(ui: &mut Ui, rect: Rect, cell: &Result<Cell>, best: f64) {
     }
     if let (Some(comparison), None) = (&cell.comparison, &cell.score) {
         let words = format!("disagreement {:.2}", comparison.disagreement());
-        canvas::write(
-            ui.painter(),
-            picture.center_bottom() - vec2(0.0, GAP),
-            Align2::CENTER_BOTTOM,
-            &words,
-        );
+        let words =
+            theme::note(words).color(theme::OVER_PICTURE).background_color(theme::UNDER_MARK);
+        within(ui, picture.shrink(GAP / 2.0), Layout::bottom_up(Align::Center)).label(words);
     }
     let marked = |icon, colour| RichText::new(format!("{icon} {}", cell.brief)).color(colour);
     let summary = match cell.score.as_ref().and_then(|score| score.metric.is_right()) {

@@ -20,6 +20,8 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
             "Filter and sort",
         );
         Popup::menu(&button.on_hover_text("Filter by class or finding, and sort by score"))
+            // The rows above come and go as pictures run, which must not close the menu.
+            .id(egui::Id::unique("filter menu"))
             .show(|ui| menu(ui, workspace, &mut filter));
         text_field(ui, "Filter by name", &mut filter.text, "Filter by name");
     });

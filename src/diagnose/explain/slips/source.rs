@@ -35,14 +35,16 @@ pub fn flipped(case: &Case) -> Option<Found> {
         ),
         ([-1, -1], "It is turned by 180°. Reverse the rows and the columns."),
     ];
-    ways.into_iter().find_map(|(steps, message)| {
+    let found = ways.into_iter().filter_map(|(steps, message)| {
         let pixels = match &*case.intent.picture.pixels {
             Pixels::U8(raster) => Pixels::U8(flip(raster, steps)),
             Pixels::U16(raster) => Pixels::U16(flip(raster, steps)),
             Pixels::F32(raster) => Pixels::F32(flip(raster, steps)),
         };
         Some(case.confirm_with(pixels)?.with_slip("flip", message))
-    })
+    });
+    // One flip is another with the EXIF orientation ignored, so the shortest account is taken.
+    found.min_by_key(|own| own.differences.len())
 }
 
 /// A picture of 16 bits that was converted to 8 without scaling.

@@ -52,11 +52,14 @@ fn curve(ui: &mut Ui, workspace: &Workspace, curve: &Curve) -> Footer {
             ))
         });
     let shown = plot.show(ui, |plot| {
-        plot.line(
-            Line::new("", Vec::from_iter(curve.points.iter().map(place)))
-                .color(palette.accent)
-                .width(2.0),
-        );
+        // As one line, the curve's hairpin turns would be drawn as broad wedges.
+        for pair in curve.points.windows(2) {
+            plot.line(
+                Line::new("", Vec::from_iter(pair.iter().map(place)))
+                    .color(palette.accent)
+                    .width(2.0),
+            );
+        }
         plot.points(Points::new("", place(&best)).color(palette.strong).radius(4.0));
     });
     shown.response.accessible_name("The curve");
