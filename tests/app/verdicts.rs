@@ -95,7 +95,7 @@ fn pictures_with_one_name_each_get_their_own_mask_and_the_best_variant_is_marked
     );
 
     workdir.write("flat/0001.png", workdir.read("nested/a/0001.png"));
-    workdir.call(&format!("{compare} flat")).assert_fails(1, &["the true mask of both"]);
+    workdir.call(&format!("{compare} flat")).assert_fails(1, &["the truth of both"]);
     let partly =
         workdir.json(&format!("compare {RED_MASK} a sample:image/coffee.jpg --truth flat"));
     assert_eq!(finding_codes(&partly[0]), ["truth-missing"]);
