@@ -70,26 +70,34 @@ pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
 
     // One sound plane of a damaged tensor passes for a grey picture, and a flipped picture for one
     // that was both turned and transposed. A single slip is likelier than those.
-    let is_sure = |found: &Found| {
-        let may_be_a_plane = found.geometry.grid.channels != intent.recipe.channels.count()
-            && values.len().is_multiple_of(intent.item_len());
-        let may_be_flipped =
-            found.geometry.is_transposed && found.recipe.exif != intent.recipe.exif;
-        found.matched == Match::Exact && !may_be_a_plane && !may_be_flipped
+    let may_be_a_plane = |found: &Found| {
+        found.geometry.grid.channels != intent.recipe.channels.count()
+            && values.len().is_multiple_of(intent.item_len())
     };
-    let by_slip = case.as_ref().filter(|_| !by_recipe.as_ref().is_some_and(is_sure));
+    let may_be_flipped =
+        |found: &Found| found.geometry.is_transposed && found.recipe.exif != intent.recipe.exif;
+    let is_sure = |found: &Found| {
+        found.matched == Match::Exact && !may_be_a_plane(found) && !may_be_flipped(found)
+    };
+    let is_a_plane = |found: &Found| {
+        may_be_a_plane(found)
+            && (found.matched != Match::Exact
+                || case.as_ref().is_some_and(Case::is_mostly_as_intended))
+    };
+    let by_recipe = by_recipe.as_ref().filter(|found| !is_a_plane(found));
+    let by_slip = case.as_ref().filter(|_| !by_recipe.is_some_and(is_sure));
     let by_slip = by_slip.and_then(|case| Some((case.slip()?, case.item_in(&tensor)?)));
     let as_found = |found: &Found| {
         let item =
             padded_item(&tensor, found.geometry.item, found.expected.tensor.shape().to_vec())?;
         Some((found.clone(), item))
     };
-    let matched = by_recipe.as_ref().filter(|found| found.matched != Match::None);
+    let matched = by_recipe.filter(|found| found.matched != Match::None);
     let mut explanation = match by_slip.or_else(|| as_found(matched?)) {
         Some((Found { matched, recipe, max_error, differences, .. }, item)) => {
             Explanation { matched, ..Explanation::exact(&recipe, item, max_error, differences) }
         }
-        None => unmatched(&tensor, &case?, by_recipe.as_ref(), intent)?,
+        None => unmatched(&tensor, &case?, by_recipe, intent)?,
     };
     let advice = "Look for a division by 0, or for memory that was never written.";
     if explanation.is_match() || !saved.is_raw_bytes {

@@ -38,6 +38,13 @@ pub struct Found {
     pub differences: Vec<Difference>,
 }
 
+impl Found {
+    /// Whether its mean and deviation are a preset's or the intended ones.
+    pub fn has_known_constants(&self, intent: &Intent) -> bool {
+        self.recipe.mean.is_none() || self.recipe.mean == intent.recipe.mean
+    }
+}
+
 /// Values that are not finite are passed over.
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
@@ -224,7 +231,10 @@ impl<'a> Search<'a> {
             return Some(exact);
         }
         let mut found = self.normalized(trial, KNOWN_WITHIN_IF_CLOSE)?;
-        if remainder::is_of_resampling(&found.expected, found.geometry.view(self.values)) {
+        // Constants that were solved for can make a bent curve look like this too.
+        if found.has_known_constants(self.intent)
+            && remainder::is_of_resampling(&found.expected, found.geometry.view(self.values))
+        {
             found.matched = Match::Close;
             found.differences.retain(|own| own.code != "resizer");
             found.differences.push(differences::unknown_resizer(&found.recipe, self.intent));

@@ -5,6 +5,7 @@ use ndarray::s;
 use super::super::search::Found;
 use super::Case;
 use crate::preprocess::{Alpha, Channels, Level, Picture, Pixels, Raster};
+use crate::tensor::Layout;
 use crate::util::Shared;
 
 /// The weights of red and of blue in a standard's luma.
@@ -41,7 +42,19 @@ pub fn flipped(case: &Case) -> Option<Found> {
             Pixels::U16(raster) => Pixels::U16(flip(raster, steps)),
             Pixels::F32(raster) => Pixels::F32(flip(raster, steps)),
         };
-        Some(case.confirm_with(pixels)?.with_slip("flip", message))
+        // A crop or a padding that is a pixel off centre shows whether the flip came before it.
+        let afterwards = || {
+            let (grid, [down, across]) = (case.intended.grid, steps);
+            let planes = grid.view(case.item()).slice_move(s![.., ..;down, ..;across]);
+            let stored =
+                if grid.layout == Layout::Nhwc { planes.permuted_axes([1, 2, 0]) } else { planes };
+            case.confirm(&Vec::from_iter(stored.iter().copied()))
+        };
+        let found = [case.confirm_with(pixels), afterwards()]
+            .into_iter()
+            .flatten()
+            .min_by_key(|own| own.differences.len());
+        Some(found?.with_slip("flip", message))
     });
     // One flip is another with the EXIF orientation ignored, so the shortest account is taken.
     found.min_by_key(|own| own.differences.len())
@@ -98,9 +111,7 @@ pub fn mixed_colours(case: &Case) -> Option<Found> {
             to.copy_from_slice(&mix([0, 1, 2].map(|colour| from[colour].into())).map(u8::from_f32));
         });
         // A mild mix and constants that are solved to undo it would fit nearly anything.
-        let has_known_constants = |found: &Found| {
-            found.recipe.mean.is_none() || found.recipe.mean == case.intent.recipe.mean
-        };
+        let has_known_constants = |found: &Found| found.has_known_constants(case.intent);
         Some(
             case.confirm_with(Pixels::U8(mixed))
                 .filter(has_known_constants)?
