@@ -159,6 +159,12 @@ class Checker:
         require(precision in precisions and info["device_bytes"] > 0, info["layers"][:3])
         return f"{precisions.count(precision)} of {len(precisions)} layers in {precision}"
 
+    def lists_layers_of_two_profiles(self, _: Path) -> str:
+        flags = ["--layers", "--tensorrt", self.runtimes / "trt-8.6"]
+        (info,) = self.json_lines("inspect", self.engine("esrgan_slim_x4"), *flags)
+        require(info["layers"] and all(layer["kind"] for layer in info["layers"]), info["layers"])
+        return f"{len(info['layers'])} layers"
+
     def passes_self_test(self, runtime: str, _: Path) -> str:
         (found,) = self.json_lines("doctor", "--self-test", "--tensorrt", self.runtimes / runtime)
         tested = found["runtimes"][0]["self_test"]
@@ -294,6 +300,7 @@ class Checker:
             verb = "on" if case.build is None else "built by"
             yield f"{case.engine} {verb} {case.runtime}", partial(self.agrees, case)
         yield "layers on trt-8.6", partial(self.lists_layers, "trt-8.6", "float16")
+        yield "layers of two profiles", self.lists_layers_of_two_profiles
         yield "layers on rtx-1.6", partial(self.lists_layers, "rtx-1.6", "float32")
         for runtime in ("rtx-1.4", "rtx-1.5", "rtx-1.6"):
             yield f"self-test of {runtime}", partial(self.passes_self_test, runtime)
@@ -355,12 +362,16 @@ def main(checker: Checker, only: list[str]) -> int:
     return int(failed > 0 or passed == 0)
 
 
-if __name__ == "__main__":
+def run(kind: type[Checker], usage: str | None) -> None:
     if len(sys.argv) < 4:
-        sys.exit(__doc__)
+        sys.exit(usage)
     onnxruntime.set_default_logger_severity(3)
     program, data, runtimes = (Path(path).resolve() for path in sys.argv[1:4])
     with tempfile.TemporaryDirectory() as unpacked:
         with tarfile.open(data / "engines/special/portable.tar.xz") as archive:
             archive.extractall(unpacked, filter="data")
-        sys.exit(main(Checker(program, data, runtimes, Path(unpacked)), sys.argv[4:]))
+        sys.exit(main(kind(program, data, runtimes, Path(unpacked)), sys.argv[4:]))
+
+
+if __name__ == "__main__":
+    run(Checker, __doc__)

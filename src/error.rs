@@ -55,6 +55,8 @@ pub enum Remedy {
     Reconnect,
     /// The worker can no longer be used, so a retry starts another.
     FreshWorker,
+    /// The builder takes its precision from the ONNX file, which must be converted first.
+    ConvertToFloat16,
     /// Holds the path of the ONNX file, if one lies beside the engine.
     OpenOnnx(Option<PathBuf>),
 }

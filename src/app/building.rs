@@ -8,6 +8,7 @@ use crate::backend::{Built, Progress};
 use crate::error::Error;
 use crate::model::{BuildPlan, ModelSource};
 use crate::session::Host;
+use crate::session::layers::Conversion;
 
 pub struct Building {
     pub out: PathBuf,
@@ -21,11 +22,12 @@ impl Building {
         host: Host,
         source: ModelSource,
         plan: BuildPlan,
+        conversion: Conversion,
         out: PathBuf,
     ) -> Self {
         let path = out.clone();
         let job = jobs.spawn_with_progress(move |cancel, tell| {
-            host.build(&source, &plan, &path, cancel, tell).map(|(built, _)| built)
+            conversion.build(&host, &source, &plan, &path, cancel, tell).map(|(built, _)| built)
         });
         Self { out, since: Instant::now(), job }
     }

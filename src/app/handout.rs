@@ -44,6 +44,12 @@ impl Workspace {
         if let Some(ranking) = comparing.search.ranking() {
             handout.say(ranking.verdict());
         }
+        let subject = open.inside_subject(self.choices(), &self.gallery);
+        if let Some(study) =
+            open.inside.study().filter(|_| open.inside.is_current(subject.as_ref()))
+        {
+            handout.add_layers(study, open.inside.mended());
+        }
         let file_name =
             format!("{}.report.html", save::fit_for_file(&files::stem_of(name.as_ref())));
         Ok(PendingSave::new(file_name, move |path| {

@@ -3,7 +3,7 @@
 use super::{Drawable, LiveResult};
 use crate::error::{Error, Result};
 use crate::postprocess::{colours, guess_layout};
-use crate::tensor::{Grid, Layout, Tensor};
+use crate::tensor::{Grid, Tensor};
 use crate::util::Shared;
 
 #[derive(Clone, PartialEq)]
@@ -47,8 +47,9 @@ impl MemoryMap {
         } else {
             Grid::of(tensor.shape(), guess_layout(tensor.shape(), input_grid).value())
         };
-        let grid =
-            grid.filter(|grid| grid.height > 1 && grid.width > 1).or_else(|| wrapped(tensor.len()));
+        let grid = grid
+            .filter(|grid| grid.height > 1 && grid.width > 1)
+            .or_else(|| Grid::wrapping(tensor.len()));
         let drawn =
             grid.map(|grid| DrawnTensor::new(&tensor.to_f32(), grid, *channel)).transpose()?;
         Ok(Self { key, drawn })
@@ -62,10 +63,4 @@ impl DrawnTensor {
             (grid.channels > 1).then(|| draw(Grid { layout: grid.layout.other(), ..grid }));
         Ok(Self { grid, drawable: draw(grid)?, reshaped: reshaped.transpose()? })
     }
-}
-
-/// The grid that is as near to a square as the count divides.
-fn wrapped(count: usize) -> Option<Grid> {
-    let height = (1..=count.isqrt()).rfind(|&rows| count.is_multiple_of(rows))?;
-    Some(Grid { layout: Layout::Nchw, channels: 1, height, width: count / height })
 }

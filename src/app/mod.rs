@@ -4,6 +4,7 @@
 //! changes. Once a frame, [`Workspace::update`] carries those out, collects finished jobs and starts
 //! whatever the new state calls for.
 
+mod activation;
 mod batch_run;
 mod building;
 mod changed_files;
@@ -19,6 +20,7 @@ mod file_queue;
 mod gallery;
 mod handout;
 mod history;
+mod inside;
 mod job;
 mod loading;
 mod machine;
@@ -48,6 +50,7 @@ use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+pub use self::activation::{ChannelView, DrawnActivation};
 pub use self::batch_run::BatchRun;
 use self::building::Building;
 pub use self::comparing::{
@@ -64,6 +67,7 @@ use self::file_queue::FileQueue;
 use self::gallery::Gallery;
 pub use self::gallery::GalleryRequest;
 use self::history::History;
+pub use self::inside::{Comparand, Inside, InsideRequest};
 pub use self::job::{Job, Jobs};
 use self::loading::Loader;
 pub use self::loading::Loading;

@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use super::derived::Lazy;
+use super::inside;
 use super::memory::{MemoryKey, MemoryMap};
 use super::remembered::Remembered;
 use super::result_tiles::ResultTiles;
 use super::timing::{Subject, Timing};
-use super::{BatchRun, Comparing, Gallery, Jobs, LiveResult, Pipeline, ResultTile};
+use super::{BatchRun, Comparing, Gallery, Inside, Jobs, LiveResult, Pipeline, ResultTile};
 use crate::error::Result;
 use crate::export::{Export, Target};
 use crate::import::Imported;
-use crate::model::Details;
+use crate::model::{Details, ModelSource};
 use crate::preprocess::PictureSource;
+use crate::session::layers;
 use crate::session::{Choices, Host, Model, Setup, Truth};
 use crate::util::{Shared, files};
 
@@ -29,6 +31,7 @@ pub struct OpenModel {
     pub comparing: Comparing,
     pub batch_run: Option<BatchRun>,
     pub timing: Option<Timing>,
+    pub inside: Inside,
     /// `None` if the model's choices are not to be saved.
     pub(super) remembered: Option<Remembered>,
     tiles: Option<ResultTiles>,
@@ -48,6 +51,7 @@ impl OpenModel {
             has_declined_labels: false,
             batch_run: None,
             timing: None,
+            inside: Inside::new(jobs),
             remembered,
             tiles: None,
             details: Lazy::default(),
@@ -125,6 +129,24 @@ impl OpenModel {
             },
             picture: gallery.selected().cloned().unwrap_or_else(usual_picture),
         }
+    }
+
+    /// Returns the ONNX file whose nodes can be looked at, and the model to compare it with.
+    pub fn onnx_file_and_other(&self) -> Option<(ModelSource, Option<ModelSource>)> {
+        layers::onnx_file_and_other(&self.model, self.comparing.other_model().map(|other| &**other))
+    }
+
+    /// Returns `None` if there is no ONNX file to look into, or no picture.
+    pub fn inside_subject(&self, choices: &Choices, gallery: &Gallery) -> Option<inside::Subject> {
+        let (onnx_file, other) = self.onnx_file_and_other()?;
+        Some(inside::Subject {
+            models: [Some(self.model.clone()), self.comparing.other_model().cloned()],
+            host: self.model.host.clone(),
+            onnx_file,
+            other,
+            choices: inside::for_onnx_file(choices),
+            picture: gallery.selected()?.clone(),
+        })
     }
 
     /// Call this every frame. It fails if the choices could not be saved.
@@ -207,12 +229,14 @@ impl OpenModel {
     /// For when a picture's file has changed.
     pub(super) fn forget_results(&mut self) {
         self.comparing.forget_results();
+        self.inside.forget();
         self.tiles = None;
         self.batch_run = None;
     }
 
     pub(super) fn kill_jobs(&mut self) {
         self.comparing.kill_jobs();
+        self.inside.kill_jobs();
         self.tiles = None;
         if let Some(timing) = &self.timing {
             timing.kill();

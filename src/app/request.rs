@@ -7,8 +7,8 @@ use image::RgbaImage;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
 use super::{
-    CompareRequest, Filter, GalleryRequest, MachineRequest, Playback, RecordingRequest,
-    Replacement, UserTensor, Workspace, Writing,
+    CompareRequest, Filter, GalleryRequest, InsideRequest, MachineRequest, Playback,
+    RecordingRequest, Replacement, UserTensor, Workspace, Writing,
 };
 use crate::error::Error;
 use crate::import::Imported;
@@ -68,6 +68,7 @@ pub enum Request {
     Gallery(GalleryRequest),
     Machine(MachineRequest),
     Compare(CompareRequest),
+    Inside(InsideRequest),
 
     RunAll,
     StopRunningAll,
@@ -128,6 +129,12 @@ impl From<MachineRequest> for Request {
 impl From<CompareRequest> for Request {
     fn from(request: CompareRequest) -> Self {
         Self::Compare(request)
+    }
+}
+
+impl From<InsideRequest> for Request {
+    fn from(request: InsideRequest) -> Self {
+        Self::Inside(request)
     }
 }
 
@@ -217,6 +224,12 @@ impl Workspace {
                     let pictures = self.gallery.pictures();
                     let next = open.comparing.handle(request, &self.machine.host, setup, pictures);
                     self.handle(next);
+                }
+            }
+            Request::Inside(request) => {
+                if let Some(open) = &mut self.model {
+                    let subject = open.inside_subject(self.choices.current(), &self.gallery);
+                    open.inside.handle(request, subject, &self.gallery);
                 }
             }
 

@@ -24,6 +24,7 @@ pub enum SaveKind {
     ContactSheet,
     Csv,
     Json,
+    MendedModel,
 }
 
 type Writer = Box<dyn FnOnce(&Path) -> Result<()> + Send>;
@@ -115,6 +116,7 @@ impl Workspace {
                 });
                 Some(PendingSave { export, ..save })
             }
+            SaveKind::MendedModel => self.model.as_ref()?.inside.pending_save(),
             SaveKind::ContactSheet => {
                 self.pending_report("comparison.png", |report, path| report.save_sheet(path))
             }

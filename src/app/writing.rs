@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::building::Building;
-use super::{BatchRun, Dismissal, PendingSave, Request, Workspace};
+use super::{BatchRun, Dismissal, PendingSave, Request, Workspace, inside};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::BuildPlan;
+use crate::model::{BuildPlan, ModelSource};
+use crate::session::layers::Conversion;
 use crate::session::{Guard, ResultsFolder, save};
 
 pub enum Writing {
@@ -102,7 +103,12 @@ impl Workspace {
                 self.handle(Dismissal::Building.into());
                 let mut host = self.machine.host.clone();
                 host.options.tensorrt = Some(library);
-                self.building = Some(Building::start(&self.jobs, host, source, plan, out));
+                let conversion = Conversion {
+                    choices: inside::for_onnx_file(self.choices()),
+                    pictures: inside::pictures_to_mend_on(&self.gallery),
+                };
+                self.building =
+                    Some(Building::start(&self.jobs, host, source, plan, conversion, out));
             }
         }
     }
@@ -111,7 +117,9 @@ impl Workspace {
     fn guard_maker(&self) -> impl FnOnce() -> Guard + use<> {
         let comparing = self.comparing();
         let other = comparing.and_then(|own| own.other_source()).map(|(source, _)| source);
-        let models = Vec::from_iter(self.model_source().into_iter().chain(other).cloned());
+        let mut models = Vec::from_iter(self.model_source().into_iter().chain(other).cloned());
+        models
+            .extend(self.model().and_then(|model| model.onnx_file.clone()).map(ModelSource::File));
         let pictures = self.gallery.pictures().clone();
         let choices = self.choices().clone();
         let tensor = self.user_tensor.as_ref().map(|tensor| tensor.saved.path.clone());

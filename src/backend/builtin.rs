@@ -8,6 +8,7 @@ use crate::model::{self, ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
 use crate::util::{files, timed};
 
+pub const NAME: &str = "Built-in";
 const USE_ONNX_RUNTIME: &str =
     "Use ONNX Runtime: run `pip install onnxruntime` in the active environment.";
 
@@ -39,59 +40,73 @@ pub fn load(source: &ModelSource, info: ModelInfo) -> Result<(Box<dyn Runner>, L
         tensorrt: Default::default(),
         info,
         backend: Backend::Builtin,
-        runtime: "Built-in".into(),
+        runtime: NAME.into(),
         device: super::CPU.into(),
         notices: Vec::new(),
     };
     Ok((Box::new(runner), loaded))
 }
 
-impl Builtin {
-    fn node(&self, name: &str) -> Result<NodeId> {
-        self.model.node_id(name).map_err(run_failed)
-    }
-
-    /// With fixed sizes the input cannot be at fault, so it is `rten` that lacks something.
-    fn failure(&self, error: rten::RunError) -> Error {
-        let mut failure = run_failed(error);
-        if !self.takes_any_size {
-            failure.next_step = USE_ONNX_RUNTIME.into();
-        }
-        failure
-    }
-
-    /// `rten` narrows int64, bool and float16, so tensors are cast on the way in and out.
-    fn narrowed_type(&self, node: NodeId) -> DType {
-        match self.model.node_info(node).and_then(|info| info.dtype()) {
-            Some(ValueType::Tensor(DataType::Int32)) => DType::Int32,
-            Some(ValueType::Tensor(DataType::Int8)) => DType::Int8,
-            Some(ValueType::Tensor(DataType::UInt8)) => DType::Uint8,
-            _ => DType::Float32,
-        }
-    }
+/// Runs a model once, with none of its nodes fused.
+pub fn evaluate(model: &[u8], inputs: &[Named], outputs: &[String]) -> Result<Vec<Tensor>> {
+    let refusal = |why: String| {
+        Error::new(
+            ErrorKind::Model,
+            format!("The built-in backend cannot run it: {why}."),
+            USE_ONNX_RUNTIME,
+        )
+    };
+    let bytes = model::for_builtin_backend(model).map_err(refusal)?;
+    let model = rten::ModelOptions::with_all_ops().enable_optimization(false).load(bytes);
+    let model = model.map_err(|error| refusal(error.to_string()))?;
+    run(&model, inputs, outputs.iter().map(String::as_str))
 }
 
 impl Runner for Builtin {
     fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
-        let mut narrowed = Vec::new();
-        for Named { name, tensor } in inputs {
-            let node = self.node(name)?;
-            narrowed.push((node, tensor.cast(self.narrowed_type(node))?));
-        }
-        let mut views = Vec::new();
-        for (node, tensor) in &narrowed {
-            views.push((*node, view_of(tensor)?.into()));
-        }
-        let output_nodes = self.outputs.iter().map(|output| self.node(&output.name));
-        let output_nodes = output_nodes.collect::<Result<Vec<_>>>()?;
-
-        let (values, infer) = timed(|| self.model.run(views, &output_nodes, None));
+        let names = self.outputs.iter().map(|output| output.name.as_str());
+        let (tensors, infer) = timed(|| run(&self.model, inputs, names));
+        let tensors = tensors.map_err(|mut error| {
+            // With fixed sizes the input cannot be at fault, so it is `rten` that lacks something.
+            if error.kind == ErrorKind::Model && !self.takes_any_size {
+                error.next_step = USE_ONNX_RUNTIME.into();
+            }
+            error
+        });
         let mut outputs = Vec::new();
-        for (info, value) in self.outputs.iter().zip(values.map_err(|error| self.failure(error))?) {
-            let tensor = tensor_of(value)?.into_type(info.dtype)?;
-            outputs.push(Named { name: info.name.clone(), tensor });
+        for (info, tensor) in self.outputs.iter().zip(tensors?) {
+            outputs.push(Named { name: info.name.clone(), tensor: tensor.into_type(info.dtype)? });
         }
         Ok((outputs, RunTimings { infer, ..RunTimings::default() }))
+    }
+}
+
+/// `rten` narrows int64, bool and float16, so inputs are cast here, and outputs by the caller.
+fn run<'a>(
+    model: &rten::Model,
+    inputs: &[Named],
+    outputs: impl Iterator<Item = &'a str>,
+) -> Result<Vec<Tensor>> {
+    let node = |name: &str| model.node_id(name).map_err(run_failed);
+    let mut narrowed = Vec::new();
+    for Named { name, tensor } in inputs {
+        let node = node(name)?;
+        narrowed.push((node, tensor.cast(narrowed_type(model, node))?));
+    }
+    let mut views = Vec::new();
+    for (node, tensor) in &narrowed {
+        views.push((*node, view_of(tensor)?.into()));
+    }
+    let outputs = outputs.map(node).collect::<Result<Vec<_>>>()?;
+    model.run(views, &outputs, None).map_err(run_failed)?.into_iter().map(tensor_of).collect()
+}
+
+fn narrowed_type(model: &rten::Model, node: NodeId) -> DType {
+    match model.node_info(node).and_then(|info| info.dtype()) {
+        Some(ValueType::Tensor(DataType::Int32)) => DType::Int32,
+        Some(ValueType::Tensor(DataType::Int8)) => DType::Int8,
+        Some(ValueType::Tensor(DataType::UInt8)) => DType::Uint8,
+        _ => DType::Float32,
     }
 }
 

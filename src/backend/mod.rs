@@ -4,6 +4,7 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 mod builtin;
+mod evaluator;
 mod onnxruntime;
 mod options;
 pub mod os;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tracing::warn;
 
+pub use self::evaluator::Evaluator;
 pub use self::options::{Backend, BackendOptions};
 pub use self::platform::{Edition, Platform};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
@@ -28,7 +30,7 @@ pub use self::timing::{LayerTime, Repetition, RunTimings, Timed, TimedRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource, Version};
 use crate::tensor::Named;
-use crate::util::timed;
+use crate::util::{text, timed};
 
 /// The name of the device, for a backend that uses no GPU.
 const CPU: &str = "CPU";
@@ -91,18 +93,24 @@ pub struct EngineLoading {
 }
 
 /// Says which runtime built an engine, and for which GPU.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Built {
     pub runtime: String,
     /// This is `None` if TensorRT-RTX had no GPU, and built for all those that it supports.
     pub device: Option<String>,
     pub warnings: Vec<String>,
+    /// Says how the ONNX file was converted to float16, if it had to be.
+    #[serde(skip)]
+    pub conversion: Option<String>,
+    #[serde(skip)]
+    pub keep_float32: Vec<String>,
 }
 
 impl Built {
     pub fn sentence(&self) -> String {
         let device = self.device.as_deref().unwrap_or("the RTX GPUs that it supports");
-        format!("Built by {} for {device}.", self.runtime)
+        let built = format!("Built by {} for {device}.", self.runtime);
+        text::joined([&built].into_iter().chain(&self.conversion), " ")
     }
 }
 
@@ -184,7 +192,7 @@ fn load_onnx(
     info: ModelInfo,
     options: &BackendOptions,
 ) -> Result<(Box<dyn Runner>, Loaded)> {
-    let is_required = options.backend == Backend::OnnxRuntime || options.onnxruntime.is_some();
+    let is_required = options.requires_onnxruntime();
     let Some(runtime) = onnxruntime::runtimes(options)?.into_iter().next() else {
         return if is_required {
             Err(onnxruntime::not_found())

@@ -4,9 +4,9 @@ use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 
 use ort::environment::Environment;
-use ort::session::builder::SessionBuilder;
+use ort::session::builder::{GraphOptimizationLevel, SessionBuilder};
 use ort::session::{Session, SessionInputValue};
-use ort::value::{DynValue, TensorRef};
+use ort::value::{DynValue, IntoTensorElementType, TensorElementType, TensorRef};
 use tracing::{info, warn};
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{ModelInfo, ModelSource, TensorInfo};
 use crate::tensor::{DType, Named, Tensor};
+use crate::util::choice::Choice;
 use crate::util::timed;
 
 const LIBRARY: &str = "libonnxruntime.so";
@@ -167,10 +168,7 @@ fn builder_with_cuda(
 
 impl Runner for OrtRunner {
     fn run(&mut self, inputs: &[Named], _profile: usize) -> Result<(Vec<Named>, RunTimings)> {
-        let mut values = Vec::new();
-        for Named { name, tensor } in inputs {
-            values.push((name.as_str(), value_of(tensor).map_err(Error::internal)?));
-        }
+        let values = values_of(inputs)?;
         let (values, infer) = timed(|| self.session.run(values));
         let values = values.map_err(run_failed)?;
         let mut outputs = Vec::new();
@@ -182,6 +180,54 @@ impl Runner for OrtRunner {
         }
         Ok((outputs, RunTimings { infer, ..RunTimings::default() }))
     }
+}
+
+/// Runs a model once on the CPU, with none of its nodes fused.
+pub fn evaluate(
+    environment: &Environment,
+    model: &[u8],
+    inputs: &[Named],
+    outputs: &[String],
+) -> Result<Vec<Tensor>> {
+    let refused = |error: ort::Error| {
+        let reason = error.to_string();
+        Error::new(
+            ErrorKind::Model,
+            format!("ONNX Runtime cannot run it: {}.", reason.trim_end_matches(['.', '\n'])),
+            "For a newer opset, upgrade ONNX Runtime. A TensorRT plugin runs only in an engine.",
+        )
+    };
+    let builder = Session::builder(environment).map_err(refused)?;
+    let builder = builder.with_intra_op_spinning(false).map_err(Error::internal)?;
+    let mut builder = builder
+        .with_optimization_level(GraphOptimizationLevel::Disable)
+        .map_err(Error::internal)?;
+    let mut session = builder.commit_from_memory(model).map_err(refused)?;
+    let values = session.run(values_of(inputs)?).map_err(run_failed)?;
+    let tensor = |name: &String| {
+        let value = values.get(name);
+        let element = value.and_then(|value| value.dtype().tensor_type());
+        let is_its_type = |dtype: &&DType| {
+            element
+                == Some(
+                    with_ort_element!(dtype, T => T::into_tensor_element_type(), bool => TensorElementType::Bool),
+                )
+        };
+        let Some((value, &dtype)) = value.zip(DType::ALL.iter().find(is_its_type)) else {
+            return Err(Error::new(
+                ErrorKind::Model,
+                format!("\"{name}\" is not a tensor of a numeric type that enginescope reads."),
+                "Export the model without sequences, maps or strings.",
+            ));
+        };
+        tensor_of(value, dtype)
+    };
+    outputs.iter().map(tensor).collect()
+}
+
+fn values_of(inputs: &[Named]) -> Result<Vec<(&str, SessionInputValue<'_>)>> {
+    let named = inputs.iter().map(|input| Ok((input.name.as_str(), value_of(&input.tensor)?)));
+    named.collect::<ort::Result<_>>().map_err(Error::internal)
 }
 
 fn value_of(tensor: &Tensor) -> ort::Result<SessionInputValue<'_>> {

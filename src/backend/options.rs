@@ -66,6 +66,11 @@ impl BackendOptions {
         }
     }
 
+    /// Whether ONNX Runtime was asked for, so that the built-in backend may not take its place.
+    pub fn requires_onnxruntime(&self) -> bool {
+        self.backend == Backend::OnnxRuntime || self.onnxruntime.is_some()
+    }
+
     /// Makes every path absolute, so that the options hold in any working folder.
     #[must_use]
     pub fn absolute(mut self) -> Self {

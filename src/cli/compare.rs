@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use super::flags::{
     BatchFlags, DecodingFlags, HostFlags, OverwriteFlag, PictureFlags, RecipeFlags, load_truth,
+    tolerance,
 };
 use super::output::{self, Failure, Status};
 use super::progress;
@@ -12,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::model::ModelSource;
 use crate::postprocess::sheet::TILE_SIDE;
 use crate::preprocess::{PictureSource, Variation};
+use crate::session::layers::onnx_file_and_other;
 use crate::session::study::{self, Study};
 use crate::session::{Choices, Influence, Report, Truth, Variant};
 use crate::util::{Shared, text};
@@ -52,13 +54,6 @@ pub struct Compare {
     batch: BatchFlags,
     #[command(flatten)]
     host: HostFlags,
-}
-
-fn tolerance(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value: &f64| *value >= 0.0 && value.is_finite())
-        .ok_or("write a number, such as 0.001")
 }
 
 impl Compare {
@@ -153,6 +148,11 @@ impl Compare {
             output::note(&format!(
                 "error: The outputs differ {how}, which is beyond the tolerance of {tolerance}."
             ));
+            if let Some(command) = layers_command(&variants, tolerance) {
+                output::note(&format!(
+                    "  To find the node, run `{command}` with the same pictures and recipe."
+                ));
+            }
         }
         if self.tolerance.is_some() && !not_checked.is_empty() {
             output::note(&format!(
@@ -205,6 +205,15 @@ fn not_checked<'a>(report: &Report, errors: impl Iterator<Item = &'a Error>) -> 
         left_out.extend(totals.not_compared.iter().map(sentence));
     }
     left_out
+}
+
+/// Returns the command that looks for where two models depart, if one of them is an ONNX file.
+fn layers_command(variants: &[Variant], tolerance: f64) -> Option<String> {
+    let other = variants.iter().find(|variant| variant.same_input_as.is_some())?;
+    let (onnx_file, against) = onnx_file_and_other(&variants[0].model, Some(&other.model))?;
+    let [onnx_file, against] =
+        [onnx_file, against?].map(|source| text::shell_word(&source.to_string()));
+    Some(format!("enginescope layers {onnx_file} --against {against} --tolerance {tolerance}"))
 }
 
 fn to_text(report: &Report) -> String {

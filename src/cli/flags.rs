@@ -146,6 +146,13 @@ impl OverwriteFlag {
     }
 }
 
+pub fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| *value >= 0.0 && value.is_finite())
+        .ok_or("write a number, such as 0.001")
+}
+
 /// Opens a model, and passes on what its runtime has to say.
 pub fn open(host: &Host, source: &ModelSource, cancel: &Cancel) -> Result<Shared<Model>> {
     let model = host.open(source, cancel)?;

@@ -9,6 +9,7 @@ mod export;
 mod find;
 mod flags;
 mod inspect;
+mod layers;
 mod manuals;
 mod output;
 mod prepare;
@@ -59,6 +60,8 @@ enum Command {
     Explain(explain::Explain),
     /// Run your own program unchanged, and explain what it feeds its engine
     Record(record::Record),
+    /// Look inside an ONNX model, find the node where float16 or int8 goes wrong, and mend it
+    Layers(layers::Layers),
     /// Write Python, C++, a trtexec command or a DeepStream file for a model and recipe
     Export(export::Export),
     /// Build a TensorRT engine from an ONNX file
@@ -96,6 +99,7 @@ fn execute(arguments: Arguments) -> Result<Status, Failure> {
         Some(Command::Find(find)) => find.execute(),
         Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Record(record)) => record.execute(),
+        Some(Command::Layers(layers)) => layers.execute(),
         Some(Command::Export(export)) => export.execute(),
         Some(Command::Build(build)) => build.execute(),
         Some(Command::Bench(bench)) => bench.execute(),

@@ -6,6 +6,7 @@ mod comparison;
 mod explain;
 mod input;
 mod label_order;
+pub mod layers;
 mod ranking;
 pub mod scores;
 mod single;

@@ -76,10 +76,14 @@ fn non_finite(
     }
     Some(warning(match graph.has_float16 {
         Some(false) => {
-            "A root, a logarithm or a division may get a value that it cannot take. Check the normalization."
+            "A root, a logarithm or a division may get a value that it cannot take. Check the normalization, or look for the node with `enginescope layers`."
         }
-        Some(true) => "A layer may overflow in float16: export the model in float32, and compare.",
-        None => "If its ONNX file gives none, a layer overflows in float16: build it in float32.",
+        Some(true) => {
+            "A layer may overflow in float16. `enginescope layers --fp16` finds it and mends it."
+        }
+        None => {
+            "If its ONNX file gives none, a layer overflows in float16. `enginescope layers` finds it in that file."
+        }
     }))
 }
 

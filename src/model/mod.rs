@@ -21,7 +21,7 @@ pub use file::ModelFile;
 pub use graph::{Affine, Ending, GraphFacts, InputFacts, OutputFacts, Quantization};
 #[cfg(any(test, fuzzing))]
 pub use onnx::describe as describe_onnx;
-pub use onnx::{for_builtin_backend, weight_file_key};
+pub use onnx::{for_builtin_backend, nodes, weight_file_key};
 pub use plan::{BuildPlan, NamedRange};
 pub use profile::{Profile, ShapeRange};
 pub use source::ModelSource;
@@ -98,6 +98,17 @@ impl ModelInfo {
                 "Name the ONNX file to build from.",
             )),
         }
+    }
+
+    /// Pairs outputs by name, or by position if the two have as many and share no name.
+    pub fn outputs_paired_with<'a>(&'a self, other: &'a Self) -> Vec<(&'a str, &'a str)> {
+        let names = |model: &'a Self| model.outputs.iter().map(|output| output.name.as_str());
+        let shared =
+            Vec::from_iter(names(self).filter(|&own| names(other).any(|name| name == own)));
+        if shared.is_empty() && self.outputs.len() == other.outputs.len() {
+            return names(self).zip(names(other)).collect();
+        }
+        shared.into_iter().map(|name| (name, name)).collect()
     }
 
     /// Whether two files may hold one model: the same tensors, of shapes that can be equal.

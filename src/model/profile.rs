@@ -21,6 +21,11 @@ pub struct ShapeRange {
 }
 
 impl ShapeRange {
+    /// Returns the range that holds just one shape.
+    pub fn only(shape: &[usize]) -> Self {
+        Self { min: shape.to_vec(), opt: shape.to_vec(), max: shape.to_vec() }
+    }
+
     pub fn named(&self) -> [(&'static str, &[usize]); 3] {
         [("min", &self.min), ("opt", &self.opt), ("max", &self.max)]
     }

@@ -1,5 +1,6 @@
 //! Handing one picture's run to an export.
 
+use super::bound::Bound;
 use super::{Outcome, Setup};
 use crate::error::Result;
 use crate::export::{Export, Subject, Target};
@@ -22,7 +23,7 @@ impl Setup {
         let preprocessor = &self.preprocessor;
         let Outcome { preprocessed, inference, postprocessed, .. } = outcome;
         let extra_inputs = std::slice::from_ref(&inference.extra_inputs);
-        let bound = model.bind(preprocessor, &[preprocessed], extra_inputs)?;
+        let bound = Bound::new(model.info(), preprocessor, &[preprocessed], extra_inputs)?;
         let has_one_size = preprocessor.recipe.size.is_some() && preprocessor.recipe.multiple == 1
             || preprocessor.input.fixed_size().is_some();
         let most = if has_one_size {

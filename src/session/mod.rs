@@ -3,6 +3,7 @@
 //! All of it blocks. The command line calls it directly, and `app` runs it as jobs for the window.
 
 mod batch;
+mod bound;
 mod choices;
 mod doctor;
 mod document;
@@ -15,6 +16,7 @@ mod guard;
 pub mod handout;
 mod host;
 mod influence;
+pub mod layers;
 mod merging;
 mod mixing;
 mod model;

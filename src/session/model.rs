@@ -1,18 +1,20 @@
 //! An open model: its worker, and the batching of pictures through it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::bound::Bound;
 use super::probes::ProbeCache;
 use super::{Host, Preprocessed, Preprocessor};
 use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::beside::Beside;
-use crate::model::{Axis, Details, ModelInfo, ModelSource, TensorInfo};
+use crate::model::{Axis, Details, Format, ModelInfo, ModelSource, TensorInfo};
 
 use crate::preprocess::{ExtraInput, InputSource, InputTensor};
-use crate::tensor::{Named, Tensor};
+use crate::tensor::Named;
 use crate::util::{Shared, timed};
 use crate::worker::{Cancel, Worker};
 
@@ -21,6 +23,8 @@ pub struct Model {
     pub loaded: Loaded,
     pub host: Host,
     pub beside: Beside,
+    /// For an engine, the ONNX file beside it that it seems to have been built from.
+    pub onnx_file: Option<PathBuf>,
     pub(super) probes: ProbeCache,
     /// It is replaced at the next request if it has died or was cancelled.
     worker: Mutex<Option<Worker>>,
@@ -57,17 +61,13 @@ impl Inference {
     }
 }
 
-/// Every input's tensor for some pictures, with the least batch and the first profile that take them.
-pub(super) struct Bound {
-    pub inputs: Vec<Named>,
-    pub batch: usize,
-    pub profile: usize,
-}
-
 impl Model {
     pub(super) fn new(source: ModelSource, loaded: Loaded, host: Host, worker: Worker) -> Self {
         Self {
             beside: Beside::find(&source),
+            onnx_file: (loaded.info.format != Format::Onnx)
+                .then(|| source.onnx_file_beside())
+                .flatten(),
             source,
             loaded,
             host,
@@ -157,7 +157,8 @@ impl Model {
         if items.is_empty() {
             return Ok(Vec::new());
         }
-        let Bound { inputs, batch, profile } = self.bind(preprocessor, items, &extra_inputs)?;
+        let Bound { inputs, batch, profile } =
+            Bound::new(self.info(), preprocessor, items, &extra_inputs)?;
         let (ran, round_trip) =
             timed(|| self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel)));
         let (outputs, timings) = ran?;
@@ -193,48 +194,6 @@ impl Model {
             });
         }
         Ok(inferences)
-    }
-
-    pub(super) fn bind(
-        &self,
-        preprocessor: &Preprocessor,
-        items: &[&Preprocessed],
-        extra_inputs: &[Vec<Shared<Named>>],
-    ) -> Result<Bound> {
-        let like = &items[0].input;
-        let profiles = preprocessor.input.profiles_for(like.tensor.shape(), like.written)?;
-        let roomy = profiles.iter().filter(|limits| *limits.batch.end() >= items.len());
-        let mut choices: Vec<_> =
-            roomy.map(|limits| (items.len().max(*limits.batch.start()), limits.profile)).collect();
-        choices.sort_unstable();
-
-        let mut refusal = None;
-        for (batch, profile) in choices {
-            // A real picture pads the batch, because zeros can turn into NaN inside a model.
-            let members = || (0..batch).map(|member| member.min(items.len() - 1));
-            let joined = |name: &str, tensors: Vec<&Tensor>, is_batched: bool| {
-                let tensor =
-                    if is_batched { Tensor::batch_of(&tensors)? } else { tensors[0].clone() };
-                Ok::<_, Error>(Named { name: name.to_owned(), tensor })
-            };
-            let pictures = members().map(|member| &items[member].input.tensor).collect();
-            let mut inputs = vec![joined(
-                &preprocessor.input.tensor.name,
-                pictures,
-                preprocessor.input.has_batch_axis(),
-            )?];
-            for (position, input) in preprocessor.extra_inputs.iter().enumerate() {
-                let tensors: Vec<_> =
-                    members().map(|member| &extra_inputs[member][position].tensor).collect();
-                let is_batched = input.follows_batch && tensors[0].shape()[0] == 1;
-                inputs.push(joined(&input.tensor.name, tensors, is_batched)?);
-            }
-            match inputs[1..].iter().try_for_each(|input| self.info().check_fit(input, profile)) {
-                Ok(()) => return Ok(Bound { inputs, batch, profile }),
-                Err(error) => _ = refusal.get_or_insert(error),
-            }
-        }
-        Err(refusal.unwrap_or_else(|| Error::internal("a batch over the limit")))
     }
 
     pub(super) fn with_worker<T>(

@@ -12,6 +12,8 @@ choice! {
         Explain = ("explain", "Your tensor"),
         /// What is in the file, down to its layers
         Layers = ("layers", "Layers"),
+        /// Each node's values, and where float16 or int8 goes wrong
+        Activations = ("activations", "Activations"),
         /// Sizes, strides, and where each value lies in memory
         Tensors = ("tensors", "Tensors"),
         /// How long it takes, and where the time goes

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::model::Bound;
+use super::bound::Bound;
 use super::{Model, Preprocessed, Setup};
 use crate::backend::{LayerTime, Progress, Repetition, Timed, TimedRun};
 use crate::error::Result;
@@ -109,7 +109,12 @@ impl Stopwatch<'_> {
 
     fn bound(&self, preprocessed: &Preprocessed, batch: usize) -> Result<Bound> {
         let extra_inputs = vec![self.setup.preprocessor.extra_tensors(preprocessed)?; batch];
-        self.model()?.bind(&self.setup.preprocessor, &vec![preprocessed; batch], &extra_inputs)
+        Bound::new(
+            self.model()?.info(),
+            &self.setup.preprocessor,
+            &vec![preprocessed; batch],
+            &extra_inputs,
+        )
     }
 
     fn time(&self, bound: &Bound, repetition: Repetition) -> Result<Timed> {

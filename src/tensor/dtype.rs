@@ -56,6 +56,10 @@ impl DType {
         with_element!(self, T => size_of::<T>())
     }
 
+    pub fn is_narrow_float(self) -> bool {
+        matches!(self, Self::Float16 | Self::Bfloat16)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::Float32 | Self::Float16 | Self::Bfloat16 | Self::Float64)
     }

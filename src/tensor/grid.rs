@@ -43,6 +43,12 @@ impl Grid {
         (channels * height * width > 0).then_some(Self { layout, channels, height, width })
     }
 
+    /// Wraps a list into rows, as near to a square as its length divides.
+    pub fn wrapping(count: usize) -> Option<Self> {
+        let height = (1..=count.isqrt()).rfind(|&rows| count.is_multiple_of(rows))?;
+        Some(Self { layout: Layout::Nchw, channels: 1, height, width: count / height })
+    }
+
     pub fn shape(self) -> [usize; 3] {
         match self.layout {
             Layout::Nchw => [self.channels, self.height, self.width],

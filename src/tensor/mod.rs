@@ -20,6 +20,8 @@ pub(crate) use dtype::with_element;
 pub use dtype::{Bool, DType, Element};
 pub use format::MemoryFormat;
 pub use grid::{Grid, Layout};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 use ndarray::{ArrayD, ArrayView, ArrayViewD, ArrayViewMut, ArrayViewMutD, Axis, CowArray, IxDyn};
 pub use saved::Saved;
 pub use stats::{Stats, histogram};
@@ -214,17 +216,25 @@ impl Tensor {
         }
     }
 
-    /// Converts the values to another type, rounding and saturating them.
+    /// Converts the values to another type. Integers saturate, and floats overflow to infinity.
     pub fn cast(&self, dtype: DType) -> Result<Cow<'_, Self>> {
         if dtype == self.dtype {
             return Ok(Cow::Borrowed(self));
         }
         let mut cast = Self::zeros(dtype, self.shape.clone())?;
-        with_element!(dtype, To => {
-            for (offset, to) in cast.values_mut::<To>().iter_mut().enumerate() {
-                *to = To::from_f64(self.get(offset));
+        match (self.dtype, dtype) {
+            (DType::Float32, DType::Float16) => {
+                cast.values_mut::<f16>().convert_from_f32_slice(self.values())
             }
-        });
+            (DType::Float16, DType::Float32) => {
+                self.values::<f16>().convert_to_f32_slice(cast.values_mut())
+            }
+            _ => with_element!(dtype, To => {
+                for (offset, to) in cast.values_mut::<To>().iter_mut().enumerate() {
+                    *to = To::from_f64(self.get(offset));
+                }
+            }),
+        }
         Ok(Cow::Owned(cast))
     }
 

@@ -41,6 +41,11 @@ impl Stats {
         }
     }
 
+    /// Returns the size of the finite value that is farthest from zero, or 0 if there is none.
+    pub fn peak(&self) -> f32 {
+        self.min.abs().max(self.max.abs()).max(0.0)
+    }
+
     pub fn within(&self, low: f32, high: f32) -> bool {
         self.min >= low && self.max <= high
     }

@@ -71,6 +71,16 @@ commands! {
     ShowTensors = "Tensors" [CTRL Num6],
     /// Go to the timings
     ShowSpeed = "Speed" [CTRL Num7],
+    /// Go to each node's values
+    ShowActivations = "Activations" [CTRL Num8],
+    /// Look for the node at which NaN or a difference between two models begins
+    FindLayer = "Find the layer" [],
+    /// Run each node again
+    RetryLayers = "Look inside again" [],
+    /// Find the few nodes that need float32, by trying them on the open pictures
+    MendModel = "Mend it for float16" [],
+    /// Save it as an ONNX file in mixed precision
+    SaveMended = "Save the mended model…" [],
     /// Show or hide the tensors and the pictures
     FoldContents = "Left panel" [PLAIN OpenBracket],
     /// Show or hide the recipe and the decoding
@@ -232,6 +242,7 @@ impl Command {
             Self::SaveSheet => SaveKind::ContactSheet,
             Self::SaveCsv => SaveKind::Csv,
             Self::SaveJson => SaveKind::Json,
+            Self::SaveMended => SaveKind::MendedModel,
             _ => return None,
         })
     }
@@ -275,8 +286,14 @@ impl Command {
                 workspace.user_tensor.is_some() && workspace.gallery.pictures().len() > 1
             }
             Self::SaveCode => has_model && workspace.current_prediction().is_some(),
-            Self::RunAll | Self::FindRecipe | Self::VaryEachChoice | Self::ToggleGrid => {
-                has_model && has_picture
+            Self::RunAll
+            | Self::FindLayer
+            | Self::RetryLayers
+            | Self::FindRecipe
+            | Self::VaryEachChoice
+            | Self::ToggleGrid => has_model && has_picture,
+            Self::MendModel => {
+                workspace.model.as_ref().is_some_and(|open| open.inside.study().is_some())
             }
             Self::ShowCandidates => {
                 workspace.comparing().is_some_and(|comparing| comparing.search.ranking().is_some())

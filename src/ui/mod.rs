@@ -1,5 +1,6 @@
 //! The window. Each frame is drawn from a [`crate::app::Workspace`], and never waits for it.
 
+mod activations;
 mod banners;
 mod canvas;
 mod capture;

@@ -129,7 +129,9 @@ impl ModelPage {
             ui.set_max_width(240.0);
             text_field(ui, "Search the layers", &mut self.search, "Search");
         });
-        if details.kinds().is_empty() {
+        if details.layers.is_empty() {
+            ui.weak("The runtime lists no layers for this model.");
+        } else if details.kinds().is_empty() {
             ui.weak(
                 "This engine kept no types or precisions. One built here, or with \
                  detailed profiling verbosity, does.",

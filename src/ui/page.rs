@@ -10,7 +10,7 @@ use crate::app::{Request, Workspace};
 use crate::session::Page;
 use crate::util::choice::{Choice, choice};
 
-const SECTION_WIDTH: f32 = 88.0;
+const SECTION_WIDTH: f32 = 96.0;
 
 choice! {
     /// One for each of the user's questions.
@@ -34,7 +34,7 @@ impl Tab {
             Page::Result => Self::Result,
             Page::Compare => Self::Compare,
             Page::Explain => Self::Debug,
-            Page::Layers | Page::Tensors | Page::Speed => Self::Model,
+            Page::Layers | Page::Activations | Page::Tensors | Page::Speed => Self::Model,
             Page::Code => Self::Code,
         }
     }
@@ -45,11 +45,11 @@ impl Tab {
 }
 
 pub fn needs_a_picture(page: Page) -> bool {
-    matches!(page, Page::Tensors | Page::Code)
+    matches!(page, Page::Activations | Page::Tensors | Page::Code)
 }
 
 pub fn has_the_choices(page: Page) -> bool {
-    !matches!(page, Page::Layers | Page::Speed)
+    !matches!(page, Page::Layers | Page::Activations | Page::Speed)
 }
 
 /// The other pages of this one's tab, if it has any.

@@ -18,11 +18,18 @@ const CONTROLS: [(&str, &str); 14] = [
     ("--truth", "Open a truth"),
 ];
 
+/// The commands that a message may name, and their buttons.
+const COMMANDS: [(&str, &str); 2] =
+    [("`enginescope layers --fp16`", "Find the layer"), ("`enginescope layers`", "Find the layer")];
+
 /// Flags become the names of controls, and a command in backticks is put in quotes as it is.
 pub fn for_window(message: &str) -> String {
-    let message = without_flags_at_end(message);
+    let mut message = without_flags_at_end(message).to_owned();
+    for (command, control) in COMMANDS {
+        message = message.replace(command, &format!("“{control}”"));
+    }
     if !message.matches('`').count().is_multiple_of(2) {
-        return message.to_owned();
+        return message;
     }
     let part = |(position, part): (usize, &str)| {
         if position % 2 == 1 { format!("“{part}”") } else { with_controls(part) }

@@ -18,7 +18,7 @@ pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
                 Command::OpenOnnxFile.send_if_clicked(&button);
                 continue;
             }
-            Remedy::FreshWorker => continue,
+            Remedy::FreshWorker | Remedy::ConvertToFloat16 => continue,
             Remedy::Reconnect => return retry.send_if_clicked(&primary_button(ui, "Reconnect")),
         };
         command.send_if_clicked(&ui.button(label));

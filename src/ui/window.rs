@@ -2,6 +2,7 @@
 
 use egui::{CentralPanel, Context, Frame, Rect, ThemePreference, Ui, Vec2, ViewportCommand};
 
+use super::activations::ActivationsPage;
 use super::canvas::{Camera, textures};
 use super::capture::{Capture, Destination};
 use super::code::CodePage;
@@ -19,8 +20,8 @@ use super::speed::SpeedPage;
 use super::theme::{self, GAP, palette};
 use super::{Launch, banners, incoming, status_bar, top_bar, welcome};
 use crate::app::{
-    CompareRequest, GalleryRequest, Jobs, MachineRequest, PendingSave, RecordingRequest, Request,
-    SaveKind, Workspace,
+    CompareRequest, GalleryRequest, InsideRequest, Jobs, MachineRequest, PendingSave,
+    RecordingRequest, Request, SaveKind, Workspace,
 };
 use crate::postprocess::DecodingEdits;
 use crate::preprocess::{PictureSource, RecipeEdits};
@@ -55,6 +56,7 @@ struct Pages {
     memory: MemoryPage,
     code: CodePage,
     model: ModelPage,
+    activations: ActivationsPage,
     speed: SpeedPage,
 }
 
@@ -211,6 +213,16 @@ impl View {
             Command::ShowCode => turn_to(Page::Code),
             Command::ShowModel => turn_to(Page::Layers),
             Command::ShowSpeed => turn_to(Page::Speed),
+            Command::ShowActivations => turn_to(Page::Activations),
+            Command::FindLayer => {
+                turn_to(Page::Activations);
+                workspace.ask(InsideRequest::FindLayer);
+            }
+            Command::RetryLayers => workspace.ask(InsideRequest::Run),
+            Command::MendModel => {
+                turn_to(Page::Activations);
+                workspace.ask(InsideRequest::Mend);
+            }
             Command::Measure => {
                 turn_to(Page::Speed);
                 workspace.ask(Request::Measure);
@@ -319,6 +331,7 @@ impl View {
             | Command::SaveRecording
             | Command::SaveRecipe
             | Command::SaveSheet
+            | Command::SaveMended
             | Command::SaveCsv
             | Command::SaveJson => self.save(workspace, command.save_kind()),
             Command::SaveScreen => self.capture = Some(Capture::new(Destination::File)),
@@ -385,6 +398,7 @@ impl Pages {
             (Page::Tensors, Some(open)) => self.memory.ui(ui, workspace, open),
             (Page::Code, Some(open)) => self.code.ui(ui, workspace, open),
             (Page::Layers, Some(open)) => self.model.ui(ui, open),
+            (Page::Activations, Some(open)) => self.activations.ui(ui, workspace, open),
             (Page::Speed, Some(open)) => self.speed.ui(ui, workspace, open),
         }
     }
@@ -396,5 +410,6 @@ impl Pages {
         change(&mut self.compare.camera);
         change(&mut self.explain.camera);
         change(&mut self.memory.camera);
+        change(&mut self.activations.viewer.camera);
     }
 }

@@ -162,6 +162,11 @@ fn put_in_place(mut draft: File, target: &Path, old: Option<Metadata>) -> io::Re
     named.persist(target).map(drop).map_err(io::Error::from)
 }
 
+/// The folder is deleted when the result is dropped.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), &error))
+}
+
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::{PermissionsExt, chown, symlink};

@@ -34,8 +34,7 @@ pub fn with_received_files<T>(received: Vec<Named>, work: impl FnOnce() -> Resul
     if received.is_empty() {
         return work();
     }
-    let folder =
-        tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), &error))?;
+    let folder = writing::temporary_folder()?;
     for Named { name, tensor } in received {
         if !files::stays_inside(&name) {
             return Err(Error::internal(format!("a file was sent as {name}")));

@@ -48,6 +48,11 @@ pub enum Request {
         profile: usize,
     },
     Layers,
+    /// The frame carries the input tensors, and last the bytes of an ONNX model to run once.
+    Evaluate {
+        options: BackendOptions,
+        outputs: Vec<String>,
+    },
     Describe(ModelSource),
     Build {
         source: ModelSource,
@@ -63,7 +68,7 @@ impl Request {
     pub fn task(&self) -> &'static str {
         match self {
             Self::Load { .. } => "load the model",
-            Self::Run { .. } => "run the model",
+            Self::Run { .. } | Self::Evaluate { .. } => "run the model",
             Self::Time { .. } | Self::TimeLayers { .. } => "time the model",
             Self::Layers | Self::Describe(_) => "describe the model",
             Self::Build { .. } => "build the engine",
@@ -79,6 +84,8 @@ pub enum Reply {
     Loaded(Box<Loaded>),
     /// The frame carries the output tensors.
     Ran(RunTimings),
+    /// Holds the runtime's name. The frame carries the output tensors.
+    Evaluated(String),
     Timed(Timed),
     LayerTimes(Vec<LayerTime>),
     Layers(Option<Vec<Layer>>),

@@ -38,6 +38,26 @@ impl Worker {
         }
     }
 
+    /// Runs an ONNX model once on the CPU. Also returns the runtime's name.
+    pub fn evaluate(
+        &mut self,
+        model: &[u8],
+        mut inputs: Vec<Named>,
+        outputs: &[String],
+        options: &BackendOptions,
+        cancel: &Cancel,
+    ) -> Result<(Vec<Named>, String)> {
+        inputs.push(Named {
+            name: "model".into(),
+            tensor: Tensor::from_values(vec![model.len()], model)?,
+        });
+        let request = Request::Evaluate { options: options.clone(), outputs: outputs.to_vec() };
+        match self.request(&request, &inputs, cancel, drop)? {
+            (Reply::Evaluated(runtime), outputs) => Ok((outputs, runtime)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
+        }
+    }
+
     pub fn time(
         &mut self,
         inputs: &[Named],

@@ -12,7 +12,7 @@ use tracing::{debug, error_span, info, warn};
 use super::model_transfer::with_received_files;
 use super::protocol::{self, Reply, Request};
 use super::shared_memory::SharedMemory;
-use crate::backend::{self, Listener, Loaded, Runner, Survey, os};
+use crate::backend::{self, Evaluator, Listener, Loaded, Runner, Survey, os};
 use crate::error::{Error, Result, catching_panics};
 use crate::model::ModelFile;
 use crate::tensor::Named;
@@ -36,8 +36,10 @@ pub fn serve() -> io::Result<()> {
     // A failure to send an event is ignored, because sending the reply will fail too.
     let listener = |event| _ = protocol::send(&mut *out.lock(), None, &Reply::Event(event), &[]);
     let mut runner = None;
+    let mut evaluator = None;
     for (request, tensors) in requests {
-        let result = catching_panics(|| answer(&mut runner, request, tensors, &listener));
+        let result =
+            catching_panics(|| answer(&mut runner, &mut evaluator, request, tensors, &listener));
         let (reply, tensors) = result.unwrap_or_else(|error| {
             warn!(kind = ?error.kind, "The request failed: {}", error.cause);
             (Reply::Failed(error), Vec::new())
@@ -68,6 +70,7 @@ fn receive_requests(shared_file: Option<File>) -> Receiver<(Request, Vec<Named>)
 
 fn answer(
     runner: &mut Option<Box<dyn Runner>>,
+    evaluator: &mut Option<Evaluator>,
     request: Request,
     tensors: Vec<Named>,
     listener: Listener,
@@ -101,6 +104,16 @@ fn answer(
             Reply::LayerTimes(runner.time_layers(&tensors, profile)?)
         }
         (Request::Layers, Some(runner)) => Reply::Layers(runner.layers()),
+        (Request::Evaluate { options, outputs }, None) => {
+            let evaluator = match evaluator {
+                Some(evaluator) => evaluator,
+                None => evaluator.insert(Evaluator::new(&options.absolute())?),
+            };
+            let (model, inputs) =
+                tensors.split_last().ok_or_else(|| Error::internal("no model"))?;
+            reply_tensors = evaluator.evaluate(model.tensor.bytes(), inputs, &outputs)?;
+            Reply::Evaluated(evaluator.runtime.clone())
+        }
         (Request::Describe(source), _) => {
             Reply::Described(Box::new(ModelFile::read(&source)?.into_info()))
         }

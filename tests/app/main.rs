@@ -18,6 +18,7 @@ mod findings;
 mod formats;
 mod heads;
 mod labels;
+mod layers;
 mod log;
 mod memory;
 mod mistakes;

@@ -200,7 +200,7 @@ fn a_failed_build_says_why_and_leaves_the_old_engine() {
             "^tests/fixtures/unknown_operator.onnx --tensorrt %rtx-1.6",
             "node 1, \"glitter\" (Sparkle)",
         ),
-        ("sample:classes --fp16 --tensorrt %rtx-1.6", "no FP16 switch"),
+        ("sample:classes --fp16 --picture nothing.png --tensorrt %rtx-1.6", "nothing.png"),
         (
             "sample:classes --plugin nothing.so --tensorrt %rtx-1.6",
             "Cannot load the plugin library",

@@ -69,6 +69,14 @@ impl Cards {
         Self { cards, influence: Influence::of(&lineup.variants, &totals), picture, lineup }
     }
 
+    /// Returns the second model's worst relative error, or 0 if there is no second model.
+    pub fn error_between_models(&self) -> f64 {
+        let cards = self.lineup.variants.iter().zip(&self.cards);
+        let of_other = cards.filter(|(variant, _)| variant.same_input_as.is_some());
+        let contrasts = of_other.filter_map(|(_, card)| card.as_ref().ok()?.contrast.as_ref());
+        contrasts.map(|contrast| contrast.comparison.worst_error()).fold(0.0, f64::max)
+    }
+
     pub fn contrasts(&self) -> impl Iterator<Item = &Contrast> {
         self.cards.iter().flatten().filter_map(|card| card.contrast.as_ref())
     }

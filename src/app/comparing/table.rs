@@ -72,6 +72,14 @@ impl ResultTable {
         self.rows.lock()
     }
 
+    /// Returns the second model's worst relative error so far, or 0 if there is no second model.
+    pub fn error_between_models(&self) -> f64 {
+        let rows = self.rows();
+        let totals = self.lineup.variants.iter().zip(&rows.totals);
+        let of_other = totals.filter(|(variant, _)| variant.same_input_as.is_some());
+        of_other.map(|(_, totals)| totals.worst_error).fold(0.0, f64::max)
+    }
+
     pub fn is_running(&self) -> bool {
         self.job.is_running()
     }

@@ -10,7 +10,7 @@ use super::safe::{
     Builder, BuilderConfig, Gpu, Library, Network, OptimizationProfile, Parser, ParserError,
 };
 use crate::backend::{BackendOptions, Built, Event, Listener, Progress};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::model::{BuildPlan, Format, Layer, ModelFile, ModelInfo, ModelSource, Profile};
 use crate::tensor::Tensor;
 use crate::util::text;
@@ -42,7 +42,8 @@ pub fn build(
             ErrorKind::Choice,
             format!("{runtime} has no FP16 switch: it takes precision from the ONNX file's types."),
             "Build without FP16, or export the model in float16.",
-        ));
+        )
+        .with_remedy(Remedy::ConvertToFloat16));
     }
 
     let builder = Builder::new(&library, gpu.clone())?;
@@ -80,7 +81,10 @@ pub fn build(
 
     let device = gpu.map(|gpu| gpu.name()).transpose()?;
     let warnings = library.notice.into_iter().chain(logger::take().lines).collect();
-    Ok((Built { runtime, device, warnings }, Tensor::from_values(vec![bytes.len()], bytes)?))
+    Ok((
+        Built { runtime, device, warnings, ..Built::default() },
+        Tensor::from_values(vec![bytes.len()], bytes)?,
+    ))
 }
 
 fn set_ranges(profile: &OptimizationProfile, ranges: &Profile, model: &ModelInfo) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Reading the JSON that TensorRT's engine inspector writes.
 
 use serde_json::Value;
+use tracing::warn;
 
 use crate::model::Layer;
 use crate::util::text;
@@ -22,7 +23,11 @@ const PRECISIONS: [(&str, &[&str]); 10] = [
 pub fn parse_layers(json: &str) -> Vec<Layer> {
     // TensorRT leaves control characters raw inside strings, which JSON forbids.
     let json = json.replace(char::is_control, " ");
-    let information: Value = serde_json::from_str(&json).unwrap_or_default();
+    let information = serde_json::from_str::<Value>(&json).unwrap_or_else(|error| {
+        let near = json.get(error.column().saturating_sub(200)..).unwrap_or_default();
+        warn!("The inspector's JSON cannot be read: {error}, near: {}", text::shortened(near, 400));
+        Value::Null
+    });
     items(&information["Layers"]).iter().map(parse_layer).collect()
 }
 

@@ -19,7 +19,13 @@ impl Runner for ExecutionContext {
     }
 
     fn layers(&self) -> Option<Vec<Layer>> {
-        Some(parse_layers(&Inspector::new(self)?.engine_information_json()))
+        let inspector = Inspector::new(self)?;
+        inspector.use_context();
+        let mut layers = parse_layers(&inspector.engine_information_json());
+        if layers.is_empty() {
+            layers = parse_layers(&Inspector::new(self)?.engine_information_json());
+        }
+        Some(layers)
     }
 
     fn time(&mut self, inputs: &[Named], profile: usize, repetition: Repetition) -> Result<Timed> {

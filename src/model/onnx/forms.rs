@@ -11,7 +11,7 @@ type Refusal = &'static str;
 
 /// The nodes to run in place of one, or `None` if it runs as it is.
 pub fn equivalent(node: &Node, index: &Index, opset: i64) -> Result<Option<Vec<Node>>, Refusal> {
-    if !matches!(&*node.domain, "" | "ai.onnx") || node.outputs.is_empty() {
+    if !node.is_standard() || node.outputs.is_empty() {
         return Ok(None);
     }
     let is_bool = |name| element_of(index, name) == Some(element::BOOL);

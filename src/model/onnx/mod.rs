@@ -5,6 +5,7 @@
 mod facts;
 mod forms;
 mod index;
+pub mod nodes;
 mod proto;
 mod rewrite;
 #[cfg(test)]
@@ -21,7 +22,6 @@ use self::proto::{Graph, Model, ValueInfo, element};
 pub use self::rewrite::{for_builtin_backend, weight_file_key};
 use super::{Axis, Details, Format, Layer, ModelInfo, TensorInfo};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tensor::DType;
 
 /// Whether a file begins as ONNX files do: with a small `ir_version`, then another model field.
 pub fn starts_like_onnx(start: &[u8]) -> bool {
@@ -87,7 +87,7 @@ fn tensor_info(index: &Index, value: &ValueInfo) -> Result<TensorInfo> {
             "Give it one in the file, for example with onnx.helper.make_tensor_value_info.",
         ));
     }
-    let Some(dtype) = element.filter(|_| !is_other_than_tensor).and_then(dtype) else {
+    let Some(dtype) = element.filter(|_| !is_other_than_tensor).and_then(element::dtype) else {
         return Err(Error::new(
             ErrorKind::Model,
             format!("\"{}\" is not a tensor of a numeric type that enginescope reads.", value.name),
@@ -103,21 +103,4 @@ fn tensor_info(index: &Index, value: &ValueInfo) -> Result<TensorInfo> {
         _ => Axis::Dynamic(axis.name.clone().filter(|name| !name.is_empty())),
     });
     Ok(TensorInfo::linear(&value.name, dtype, shape.collect()))
-}
-
-fn dtype(element: i32) -> Option<DType> {
-    Some(match element {
-        element::FLOAT32 => DType::Float32,
-        element::UINT8 => DType::Uint8,
-        element::INT8 => DType::Int8,
-        element::UINT16 => DType::Uint16,
-        element::INT16 => DType::Int16,
-        element::INT32 => DType::Int32,
-        element::INT64 => DType::Int64,
-        element::BOOL => DType::Bool,
-        element::FLOAT16 => DType::Float16,
-        element::FLOAT64 => DType::Float64,
-        element::BFLOAT16 => DType::Bfloat16,
-        _ => return None,
-    })
 }

@@ -1,4 +1,4 @@
-//! The fields of ONNX's messages that running a model needs.
+//! ONNX's messages. A field that is only carried over into a rewritten file is kept as its bytes.
 //!
 //! Weights stay encoded, as slices of the file, so that a large model is neither parsed nor copied.
 
@@ -8,6 +8,8 @@ use prost::bytes::Bytes;
 
 /// ONNX's numbers for element types.
 pub mod element {
+    use crate::tensor::DType;
+
     pub const FLOAT32: i32 = 1;
     pub const UINT8: i32 = 2;
     pub const INT8: i32 = 3;
@@ -20,12 +22,36 @@ pub mod element {
     pub const FLOAT64: i32 = 11;
     pub const BFLOAT16: i32 = 16;
 
+    const DTYPES: [(i32, DType); 11] = [
+        (FLOAT32, DType::Float32),
+        (UINT8, DType::Uint8),
+        (INT8, DType::Int8),
+        (UINT16, DType::Uint16),
+        (INT16, DType::Int16),
+        (INT32, DType::Int32),
+        (INT64, DType::Int64),
+        (BOOL, DType::Bool),
+        (FLOAT16, DType::Float16),
+        (FLOAT64, DType::Float64),
+        (BFLOAT16, DType::Bfloat16),
+    ];
+
+    /// Returns `None` for a type that no tensor here can have, such as strings or float8.
+    pub fn dtype(element: i32) -> Option<DType> {
+        DTYPES.into_iter().find_map(|(own, dtype)| (own == element).then_some(dtype))
+    }
+
+    pub fn of(dtype: DType) -> i32 {
+        let found = DTYPES.into_iter().find_map(|(element, own)| (own == dtype).then_some(element));
+        found.expect("ONNX has each of these types")
+    }
+
     pub fn is_float(element: i32) -> bool {
         matches!(element, FLOAT32 | FLOAT16 | FLOAT64 | BFLOAT16)
     }
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Model {
     #[prost(int64, tag = "1")]
     pub ir_version: i64,
@@ -33,15 +59,23 @@ pub struct Model {
     pub producer: String,
     #[prost(string, tag = "3")]
     pub producer_version: String,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub domain: Bytes,
+    #[prost(int64, tag = "5")]
+    pub version: i64,
+    #[prost(bytes = "bytes", tag = "6")]
+    pub description: Bytes,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
     pub opsets: Vec<Opset>,
     #[prost(message, repeated, tag = "14")]
     pub metadata: Vec<Entry>,
+    #[prost(bytes = "bytes", repeated, tag = "25")]
+    pub functions: Vec<Bytes>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Opset {
     #[prost(string, tag = "1")]
     pub domain: String,
@@ -61,6 +95,8 @@ pub struct Entry {
 pub struct Graph {
     #[prost(message, repeated, tag = "1")]
     pub nodes: Vec<Node>,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub name: Bytes,
     /// Each decodes as a [`Weight`] and as its [`WeightData`].
     #[prost(bytes = "bytes", repeated, tag = "5")]
     pub weights: Vec<Bytes>,
@@ -71,6 +107,8 @@ pub struct Graph {
     /// The types of tensors between nodes, where the exporter wrote them.
     #[prost(message, repeated, tag = "13")]
     pub inner_values: Vec<ValueInfo>,
+    #[prost(bytes = "bytes", repeated, tag = "15")]
+    pub sparse_weights: Vec<Bytes>,
 }
 
 impl Graph {
@@ -109,9 +147,30 @@ pub struct Node {
     pub attributes: Vec<Attribute>,
     #[prost(string, tag = "7")]
     pub domain: String,
+    #[prost(bytes = "bytes", tag = "8")]
+    pub overload: Bytes,
 }
 
 impl Node {
+    /// The name that messages use. Exporters leave many nodes without one of their own.
+    pub fn title(&self) -> &str {
+        if self.name.is_empty() { self.output() } else { &self.name }
+    }
+
+    /// Returns the first output.
+    pub fn output(&self) -> &str {
+        self.outputs.first().map_or("", String::as_str)
+    }
+
+    pub fn is_standard(&self) -> bool {
+        matches!(&*self.domain, "" | "ai.onnx")
+    }
+
+    /// Returns a node's branches, or its loop body.
+    pub fn subgraphs(&self) -> impl Iterator<Item = &Graph> {
+        self.attributes.iter().filter_map(|attribute| attribute.graph.as_ref())
+    }
+
     /// Returns the empty name for an input that is left out, as ONNX writes it.
     pub fn input(&self, position: usize) -> &str {
         self.inputs.get(position).map_or("", String::as_str)
@@ -167,6 +226,12 @@ pub struct Attribute {
     pub integers: Vec<i64>,
     #[prost(bytes = "bytes", repeated, tag = "9")]
     pub texts: Vec<Bytes>,
+    #[prost(bytes = "bytes", repeated, tag = "10")]
+    pub tensors: Vec<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "14")]
+    pub value_kind: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "22")]
+    pub sparse_tensor: Option<Bytes>,
     /// ONNX's number for which of these fields is in use.
     #[prost(int32, tag = "20")]
     pub kind: i32,
@@ -278,6 +343,12 @@ pub struct ValueInfo {
 }
 
 impl ValueInfo {
+    /// Describes a tensor of any shape.
+    pub fn of(name: &str, element: i32) -> Self {
+        let tensor = Some(TensorKind { element, shape: None });
+        Self { name: name.into(), kind: Some(ValueKind { tensor, ..ValueKind::default() }) }
+    }
+
     pub fn tensor(&self) -> Option<&TensorKind> {
         self.kind.as_ref()?.tensor.as_ref()
     }
@@ -287,6 +358,10 @@ impl ValueInfo {
 pub struct ValueKind {
     #[prost(message, optional, tag = "1")]
     pub tensor: Option<TensorKind>,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub sequence: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "9")]
+    pub optional: Option<Bytes>,
 }
 
 #[derive(Clone, Message)]

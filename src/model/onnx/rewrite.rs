@@ -43,10 +43,8 @@ fn rewrite_graph(bytes: &[u8], opset: i64) -> Rewritten {
 
 fn rewrite_node(bytes: &[u8], index: &Index, opset: i64) -> Rewritten<Messages> {
     let mut node = Node::decode(bytes).map_err(|_| DAMAGED)?;
-    // Errors name a node, and exporters leave many without a name.
-    if node.name.is_empty() {
-        node.name = node.outputs.first().cloned().unwrap_or_default();
-    }
+    // The backend's errors name a node.
+    node.name = node.title().to_owned();
     let refusal = |why| format!("node \"{}\" is a {} {why}", node.name, node.operator);
     if let Some(nodes) = forms::equivalent(&node, index, opset).map_err(refusal)? {
         return Ok(nodes.iter().map(Message::encode_to_vec).collect());

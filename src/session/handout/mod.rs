@@ -1,6 +1,7 @@
 //! A report to hand on: one HTML file that needs no network.
 
 mod command;
+mod layers;
 mod sections;
 
 use std::io::Write;

@@ -239,7 +239,7 @@ impl Handout {
         Ok(())
     }
 
-    fn add_table(&mut self, title: &str, caption: &str, table: Table) {
+    pub(super) fn add_table(&mut self, title: &str, caption: &str, table: Table) {
         self.sections.push(Section {
             title: title.into(),
             caption: caption.into(),

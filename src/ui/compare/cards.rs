@@ -47,6 +47,7 @@ impl CardsView {
         self.controls(ui, cards);
         ui.multiply_opacity(if is_noticeable(ui, snapshot.waited) { 0.4 } else { 1.0 });
         verdict::influence(ui, cards.influence.as_ref());
+        verdict::models_differ(ui, workspace, cards.error_between_models());
         let all = ui.available_rect_before_wrap();
         let mut bar =
             within(ui, all.with_min_y(all.bottom() - ROW), Layout::right_to_left(Align::Center));

@@ -87,9 +87,9 @@ impl ComparePage {
             }
             Scope::Scores => self.scores.ui(ui, workspace, comparing),
             Scope::All => {
-                if let Some(position) =
-                    self.table.ui(ui, &comparing.table(&lineup, gallery), comparing.truth())
-                {
+                let table = comparing.table(&lineup, gallery);
+                verdict::models_differ(ui, workspace, table.error_between_models());
+                if let Some(position) = self.table.ui(ui, &table, comparing.truth()) {
                     workspace.ask(GalleryRequest::Select(position));
                     self.scope = Scope::One;
                 }

@@ -1,13 +1,16 @@
 //! What a comparison has decided: the best recipe, and the choice that matters most.
 
-use egui::{Label, RichText, Ui};
+use egui::{Label, RichText, Sides, Ui};
 
-use crate::app::{CompareRequest, Workspace};
+use crate::app::{CompareRequest, OpenModel, Workspace};
+use crate::diagnose::layers::FLOAT16_TOLERANCE;
 use crate::session::{Influence, Ranking};
+use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::prose::for_window;
-use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{banner, card, primary_button};
+use crate::ui::theme::{self, GAP, ROW, palette};
+use crate::ui::widgets::{banner, card, line, primary_button};
+use crate::util::text;
 
 const CANDIDATES_LISTED: usize = 3;
 
@@ -50,6 +53,26 @@ pub fn influence(ui: &mut Ui, influence: Option<&Influence>) {
                 }
             });
         });
+    });
+    ui.add_space(GAP / 2.0);
+}
+
+/// Leads on to the layer, if two forms of a model differ by more than float16 explains.
+pub fn models_differ(ui: &mut Ui, workspace: &Workspace, error: f64) {
+    let files = workspace.model.as_ref().and_then(OpenModel::onnx_file_and_other);
+    if error <= FLOAT16_TOLERANCE || !matches!(files, Some((_, Some(_)))) {
+        return;
+    }
+    let how = if error.is_finite() {
+        format!("with a relative error of {}", text::error_size(error))
+    } else {
+        "in NaNs, names or shapes".to_owned()
+    };
+    card(ui).fill(theme::wash(ui, palette(ui).warning)).inner_margin(GAP).show(ui, |ui| {
+        let words = |ui: &mut Ui| {
+            line(ui, RichText::new(format!("The two models' outputs differ, {how}.")).strong())
+        };
+        Sides::new().height(ROW).shrink_left().show(ui, words, |ui| Command::FindLayer.button(ui));
     });
     ui.add_space(GAP / 2.0);
 }

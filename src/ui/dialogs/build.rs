@@ -57,7 +57,7 @@ impl BuildDialog {
                 "The engine's file. It is written only once the build has succeeded.",
             )
             .show(ui, false, |ui| _ = text_field(ui, "Save as", &mut self.out, "model.engine"));
-            let plan = self.plan(model.info(), runtime.is_some_and(Runtime::has_fp16_switch));
+            let plan = self.plan(model.info());
             if let Err(error) = &plan {
                 inline_error(ui, error);
             }
@@ -133,16 +133,14 @@ impl BuildDialog {
         Field::new("FP16", "Let layers run in float16 where that is faster").show(
             ui,
             false,
-            |ui| {
-                if chosen.has_fp16_switch() {
-                    segmented(ui, "FP16", &mut self.fp16);
-                } else {
-                    ui.horizontal(|ui| {
-                        ui.weak("This runtime takes precision from the ONNX file's types.")
-                    });
-                }
-            },
+            |ui| segmented(ui, "FP16", &mut self.fp16),
         );
+        if self.fp16 && !chosen.has_fp16_switch() {
+            ui.weak(
+                "This runtime has no FP16 switch, so the model is converted first. The open \
+                 pictures and the recipe decide which nodes stay in float32.",
+            );
+        }
         Some(chosen)
     }
 
@@ -201,7 +199,7 @@ impl BuildDialog {
         ui.add_space(GAP);
     }
 
-    fn plan(&self, model: &ModelInfo, has_fp16_switch: bool) -> Result<BuildPlan> {
+    fn plan(&self, model: &ModelInfo) -> Result<BuildPlan> {
         let is_used = |row: &&Row| {
             row.input.is_dynamic() || row.shapes.iter().any(|shape| !shape.trim().is_empty())
         };
@@ -216,6 +214,6 @@ impl BuildDialog {
             })?;
             Ok(NamedRange { name: input.name.clone(), range })
         });
-        BuildPlan::new(model, &ranges.collect::<Result<Vec<_>>>()?, self.fp16 && has_fp16_switch)
+        BuildPlan::new(model, &ranges.collect::<Result<Vec<_>>>()?, self.fp16)
     }
 }

@@ -21,6 +21,7 @@ const COLUMNS: [[Group; 2]; 3] = [
                 ShowCode,
                 ShowTensors,
                 ShowSpeed,
+                ShowActivations,
                 FoldContents,
                 FoldChoices,
             ],

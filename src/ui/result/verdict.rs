@@ -163,8 +163,15 @@ fn notices(workspace: &Workspace) -> Option<Vec<Notice<'_>>> {
     Some(notices)
 }
 
-fn of_finding(Finding { message, is_note, fix, .. }: Finding, workspace: &Workspace) -> Notice<'_> {
+fn of_finding(
+    Finding { code, message, is_note, fix }: Finding,
+    workspace: &Workspace,
+) -> Notice<'_> {
     let buttons = move |ui: &mut Ui| {
+        if code == "non-finite" && workspace.tensor_on_show().is_none() && workspace.model.is_some()
+        {
+            Command::FindLayer.button(ui);
+        }
         let Some(fix) = fix else { return };
         let button = if is_note { ui.button(&fix.label) } else { primary_button(ui, &fix.label) };
         if button.on_hover_text("Make this change; Ctrl+Z takes it back").clicked() {

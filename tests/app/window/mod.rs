@@ -1,5 +1,6 @@
 //! The window, driven through its accessible names.
 
+mod activations;
 mod both_faces;
 mod checking;
 mod commands;

@@ -19,12 +19,16 @@ impl<'a> Inspector<'a> {
             let pointer = engine.object.call(engine::CREATE_INSPECTOR, ());
             Owned::new(pointer, engine.abi(), context)
         }?;
-        // Where shapes are dynamic, TensorRT gives types only for a context whose shapes are set.
+        Some(Self { object })
+    }
+
+    /// Where shapes are dynamic, TensorRT gives types only for a context whose shapes are set.
+    pub fn use_context(&self) {
+        let context = self.object.dependencies();
         if context.ensure_input_shapes() {
             // SAFETY: the inspector borrows the context.
-            unsafe { object.call(inspector::SET_CONTEXT, (context.as_ptr(),)) };
+            unsafe { self.object.call(inspector::SET_CONTEXT, (context.as_ptr(),)) };
         }
-        Some(Self { object })
     }
 
     pub fn engine_information_json(&self) -> String {

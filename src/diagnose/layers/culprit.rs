@@ -1,0 +1,230 @@
+//! Following an error from the outputs back to the node where it begins.
+//!
+//! An overflow that never reaches an output, as in an attention's mask, is not the culprit.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{FLOAT16_LEAST_NORMAL, Measured, Trace};
+use crate::model::nodes::{NodeGraph, NodeId};
+
+/// An error jumps at a node if it comes out this many times as large as it went in.
+const JUMP: f64 = 3.0;
+/// A later overflow matters more than a jump to less than this.
+const LARGE_ERROR: f64 = 0.25;
+/// Sound int8 quantization costs an activation up to this.
+const INT8_NOISE: f64 = 0.05;
+/// These choose among values, so the least rounding can change all that comes after them.
+const SELECTIONS: [&str; 7] =
+    ["ArgMax", "ArgMin", "Compress", "NonMaxSuppression", "NonZero", "TopK", "Unique"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The outputs agree up to this error.
+    pub tolerance: f64,
+    /// A tensor's error up to this is put down to rounding.
+    noise: f64,
+}
+
+impl Limits {
+    pub fn new(tolerance: f64, is_quantized: bool) -> Self {
+        Self { tolerance, noise: if is_quantized { INT8_NOISE } else { tolerance / JUMP } }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// The model gives NaN or infinity here by itself, with nothing to compare.
+    OwnNonFinite,
+    /// Only the other model does.
+    NonFinite,
+    /// The values are too small for float16, and the other model has lost them.
+    Collapse,
+    /// Holds the error that went into the node.
+    Jump(f64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    pub node: NodeId,
+    pub fault: Fault,
+    /// These come just before it and were not compared, so the fault may lie in one of them.
+    pub unseen: Vec<NodeId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnosis {
+    pub culprit: Option<Culprit>,
+    /// This is the outputs' worst error. One that follows a `selection` counts as of before that.
+    pub error: f64,
+    pub agrees: bool,
+    /// The first node that chose other items from nearly equal values.
+    pub selection: Option<NodeId>,
+}
+
+impl Diagnosis {
+    pub fn new(graph: &NodeGraph, trace: &Trace, limits: Limits) -> Self {
+        let flow = Flow::new(graph, trace, limits);
+        let mut error = 0.0_f64;
+        let mut wrong = HashSet::new();
+        for name in flow.judged_tensors() {
+            let own = flow.carried(name).error;
+            error = error.max(own);
+            if own > limits.tolerance {
+                wrong.insert(name);
+            }
+        }
+        let agrees = wrong.is_empty();
+        let culprit = own_non_finite(graph, trace).or_else(|| flow.first_jump(wrong));
+        Self { culprit, error, agrees, selection: flow.selections.first().copied() }
+    }
+}
+
+/// Finds the node at which NaN or infinity in the model's own outputs begins.
+fn own_non_finite(graph: &NodeGraph, trace: &Trace) -> Option<Culprit> {
+    let is_broken = |name: &&str| trace.get(name).is_some_and(|own| own.stats.non_finite > 0);
+    let mut name = graph.info.outputs.iter().map(|output| &*output.name).find(is_broken)?;
+    loop {
+        let node = graph.producer(name)?;
+        let mut inputs = graph.reads(node).iter().map(String::as_str).filter(is_broken);
+        match inputs.find(|input| graph.is_activation(input) && graph.producer(input).is_some()) {
+            Some(input) => name = input,
+            None => return Some(Culprit { node, fault: Fault::OwnNonFinite, unseen: Vec::new() }),
+        }
+    }
+}
+
+/// The error of a tensor, or for one that was not compared, of the nearest before it that were.
+#[derive(Clone, Copy, Default)]
+struct Carried {
+    error: f64,
+    /// This is the error from before any overflow.
+    finite_error: f64,
+    follows_selection: bool,
+}
+
+struct Flow<'a> {
+    graph: &'a NodeGraph,
+    trace: &'a Trace,
+    limits: Limits,
+    carried: HashMap<&'a str, Carried>,
+    selections: Vec<NodeId>,
+}
+
+impl<'a> Flow<'a> {
+    fn new(graph: &'a NodeGraph, trace: &'a Trace, limits: Limits) -> Self {
+        let mut flow =
+            Self { graph, trace, limits, carried: HashMap::new(), selections: Vec::new() };
+        for (id, node) in graph.nodes().iter().enumerate() {
+            let mut incoming = flow.incoming(id);
+            if flow.chose_differently(id, incoming.error) {
+                flow.selections.push(id);
+                incoming.follows_selection = true;
+            }
+            for name in &node.outputs {
+                let is_comparable =
+                    |own: &&Measured| !incoming.follows_selection || own.turns_non_finite();
+                let own = trace.get(name).filter(is_comparable).and_then(|own| own.error);
+                let error = own.unwrap_or(incoming.error);
+                let finite_error = if error.is_finite() { error } else { incoming.finite_error };
+                flow.carried.insert(name, Carried { error, finite_error, ..incoming });
+            }
+        }
+        flow
+    }
+
+    fn carried(&self, name: &str) -> Carried {
+        self.carried.get(name).copied().unwrap_or_default()
+    }
+
+    fn incoming(&self, id: NodeId) -> Carried {
+        let each = self.graph.reads(id).iter().map(|name| self.carried(name));
+        each.fold(Carried::default(), |a, b| Carried {
+            error: a.error.max(b.error),
+            finite_error: a.finite_error.max(b.finite_error),
+            follows_selection: a.follows_selection || b.follows_selection,
+        })
+    }
+
+    /// Whether a selection's result differs although its inputs differ only by rounding.
+    fn chose_differently(&self, id: NodeId, incoming: f64) -> bool {
+        let node = self.graph.node(id);
+        let differs = |name: &String| {
+            self.trace.get(name).is_some_and(|own| {
+                own.error.is_some_and(|error| {
+                    error.is_infinite() || !own.dtype.is_float() && error > 0.0
+                })
+            })
+        };
+        SELECTIONS.contains(&&*node.operator)
+            && node.outputs.iter().any(differs)
+            && incoming > 0.0
+            && incoming <= self.limits.tolerance
+            && self.unseen_before(id).is_empty()
+    }
+
+    fn judged_tensors(&self) -> impl Iterator<Item = &'a str> {
+        self.graph.info.outputs.iter().map(|output| &*output.name)
+    }
+
+    /// Walks back from the `wrong` outputs along large errors, and returns the first jump on the way.
+    fn first_jump(&self, mut wrong: HashSet<&'a str>) -> Option<Culprit> {
+        let mut jumps = Vec::new();
+        for (id, node) in self.graph.nodes().iter().enumerate().rev() {
+            let outputs = node.outputs.iter().filter(|name| wrong.contains(name.as_str()));
+            let Some(error) = outputs.map(|name| self.carried(name).error).reduce(f64::max) else {
+                continue;
+            };
+            let mut incoming = 0.0_f64;
+            for name in self.graph.reads(id) {
+                let Carried { error: own, finite_error, .. } = self.carried(name);
+                let has_healed = own.is_infinite() && error <= JUMP * finite_error;
+                incoming = incoming.max(if has_healed { finite_error } else { own });
+                if own > self.limits.noise && !has_healed {
+                    wrong.insert(name);
+                }
+            }
+            if error > self.limits.noise && error > JUMP * incoming {
+                jumps.push((id, error, incoming));
+            }
+        }
+        jumps.reverse();
+        let has_overflow = jumps.iter().any(|(_, error, _)| error.is_infinite());
+        let &(node, _, incoming) =
+            jumps.iter().find(|(_, error, _)| !has_overflow || *error >= LARGE_ERROR)?;
+        Some(Culprit {
+            node,
+            fault: self.fault_at(node, incoming),
+            unseen: self.unseen_before(node),
+        })
+    }
+
+    fn fault_at(&self, id: NodeId, incoming: f64) -> Fault {
+        match self.trace.get(self.trace.main_output(self.graph.node(id))) {
+            Some(own) if own.turns_non_finite() => Fault::NonFinite,
+            Some(own)
+                if own.dtype.is_float()
+                    && (f32::MIN_POSITIVE..FLOAT16_LEAST_NORMAL).contains(&own.stats.peak()) =>
+            {
+                Fault::Collapse
+            }
+            _ => Fault::Jump(incoming),
+        }
+    }
+
+    /// Lists the nodes between a node and the nearest tensors before it that were compared.
+    fn unseen_before(&self, id: NodeId) -> Vec<NodeId> {
+        let mut unseen = BTreeSet::new();
+        let mut open = vec![id];
+        while let Some(id) = open.pop() {
+            for earlier in self.graph.nodes_before(id) {
+                let outputs = &self.graph.node(earlier).outputs;
+                if outputs.iter().all(|name| self.trace.error(name).is_none())
+                    && unseen.insert(earlier)
+                {
+                    open.push(earlier);
+                }
+            }
+        }
+        unseen.into_iter().collect()
+    }
+}

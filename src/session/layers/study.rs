@@ -1,0 +1,291 @@
+//! What a look inside a model has found, as rows, sentences and JSON.
+
+use serde_json::{Value, json};
+
+use super::Mended;
+use super::feeds::Feeds;
+use super::tracing::{Clipping, Traced, Tracer};
+use crate::diagnose::layers::{
+    Diagnosis, FLOAT16_MAX, Measured, describe_culprit, node_list, quoted,
+};
+use crate::error::Error;
+use crate::model::nodes::{Node, NodeGraph, NodeId};
+use crate::postprocess::json_number;
+use crate::preprocess::Recipe;
+use crate::util::{Shared, text};
+
+/// A calibration that cuts off outliers on purpose clips less than this share.
+const NOTABLE_CLIPPING: f64 = 0.001;
+
+/// Where the compared values come from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Method {
+    /// Nothing was compared.
+    Ranges,
+    Float16,
+    /// Holds the other file's name.
+    File(String),
+    Engine(String),
+}
+
+pub struct LayerStudy {
+    pub graph: Shared<NodeGraph>,
+    pub method: Method,
+    pub diagnosis: Diagnosis,
+    pub runtime: String,
+    pub(super) feeds: Feeds,
+    pub(super) traced: Traced,
+    pub(super) notes: Vec<String>,
+    /// Says why this is a simulation, if an engine was to be looked into.
+    fallback: Option<String>,
+    /// Lists the nodes whose outputs, once a twin gave them, made the engine's fault go away.
+    pub(super) vanishes_with: Option<String>,
+    /// These say how the culprit differs in the other file.
+    differences: Vec<String>,
+}
+
+pub struct LayerRow<'a> {
+    pub id: NodeId,
+    pub node: &'a Node,
+    pub output: &'a str,
+    pub measured: Option<&'a Measured>,
+    /// The share of its values that a quantizer after it cannot hold.
+    pub clipped: Option<f64>,
+}
+
+impl LayerRow<'_> {
+    pub fn error(&self) -> Option<f64> {
+        self.measured?.error
+    }
+
+    /// Returns its shape, range, error and clipped share. Each is empty if it is not known.
+    pub fn cells(&self) -> [String; 4] {
+        let range = |own: &Measured| {
+            let [min, max] = [own.stats.min, own.stats.max].map(|end| text::value(end.into()));
+            match own.stats.non_finite {
+                _ if own.stats.count == 0 => "empty".to_owned(),
+                0 => format!("{min} to {max}"),
+                count if count == own.stats.count => "not finite".to_owned(),
+                _ => format!("{min} to {max}, and not finite"),
+            }
+        };
+        [
+            self.measured.map(|own| text::shape(&own.shape)),
+            self.measured.map(range),
+            self.error().map(text::error_size),
+            self.clipped.map(text::percent),
+        ]
+        .map(Option::unwrap_or_default)
+    }
+}
+
+impl LayerStudy {
+    pub(super) fn new(
+        tracer: &Tracer,
+        method: Method,
+        traced: Traced,
+        diagnosis: Diagnosis,
+    ) -> Self {
+        Self {
+            graph: tracer.graph.clone(),
+            method,
+            diagnosis,
+            runtime: tracer.cpu.runtime.borrow().clone(),
+            feeds: tracer.feeds.clone(),
+            traced,
+            notes: Vec::new(),
+            fallback: None,
+            vanishes_with: None,
+            differences: Vec::new(),
+        }
+    }
+
+    pub(super) fn in_place_of_engine(self, reason: String) -> Self {
+        Self { fallback: Some(format!("{reason} What follows is the simulation instead.")), ..self }
+    }
+
+    pub(super) fn add_differences_from(&mut self, other: &NodeGraph) {
+        let Some(id) = self.culprit() else { return };
+        if let Some(counterpart) = self.graph.counterparts_in(other).get(self.row(id).output) {
+            self.differences = self.graph.node_differences(id, other, counterpart);
+        }
+    }
+
+    /// There is none where an engine's fault went away as it was looked at.
+    pub fn culprit(&self) -> Option<NodeId> {
+        Some(self.diagnosis.culprit.as_ref().filter(|_| self.vanishes_with.is_none())?.node)
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.diagnosis.culprit.is_some() || !self.diagnosis.agrees || self.fallback.is_some()
+    }
+
+    pub fn fallback(&self) -> Option<&str> {
+        self.fallback.as_deref()
+    }
+
+    pub fn failures(&self) -> &[Error] {
+        &self.feeds.failures
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        &self.feeds.preprocessor.recipe
+    }
+
+    pub fn unverified(&self) -> Option<String> {
+        self.feeds.preprocessor.unverified_sentence()
+    }
+
+    pub fn clipping(&self) -> &[Clipping] {
+        &self.traced.clipping
+    }
+
+    pub fn row(&self, id: NodeId) -> LayerRow<'_> {
+        let node = self.graph.node(id);
+        let output = self.traced.trace.main_output(node);
+        let clipped = self.clipping_of(output).map(Clipping::share);
+        LayerRow { id, node, output, measured: self.traced.trace.get(output), clipped }
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = LayerRow<'_>> {
+        (0..self.graph.nodes().len()).map(|id| self.row(id))
+    }
+
+    fn clipping_of(&self, tensor: &str) -> Option<&Clipping> {
+        let of_it = self.clipping().iter().filter(|own| own.tensor.as_deref() == Some(tensor));
+        of_it.max_by(|a, b| a.share().total_cmp(&b.share()))
+    }
+
+    /// The first sentence is the answer, unless it says why another question was answered.
+    pub fn verdict(&self) -> Vec<String> {
+        let mut sentences = Vec::from_iter(self.fallback.clone());
+        let other = match &self.method {
+            Method::Ranges => String::new(),
+            Method::Float16 => "in float16".to_owned(),
+            Method::File(name) | Method::Engine(name) => format!("in {name}"),
+        };
+        let error = text::error_size(self.diagnosis.error);
+        match (&self.diagnosis.culprit, &self.vanishes_with) {
+            (Some(culprit), Some(shown)) => sentences.push(format!(
+                "The fault {other} vanishes once a twin also gives the outputs of {shown}. So it probably lies in a fusion of some of {}.",
+                node_list(&self.graph, culprit.unseen.iter().copied().chain([culprit.node]))
+            )),
+            (Some(culprit), None) => {
+                sentences.extend(describe_culprit(&self.graph, &self.traced.trace, culprit, &other));
+                sentences.extend(self.clipping_of(self.row(culprit.node).output).and_then(clipping_sentence));
+                sentences.extend(self.differences.iter().cloned());
+            }
+            (None, _) if self.method == Method::Ranges => sentences.push("The outputs are finite.".into()),
+            (None, _) if self.diagnosis.agrees => {
+                sentences.push(format!("No node goes wrong {other}: the relative error ends at {error}."));
+            }
+            (None, _) => sentences.push(format!(
+                "The outputs differ {other}, with a relative error of {error}. It grows along the graph, and no one node stands out."
+            )),
+        }
+        if let Some(selection) = self.diagnosis.selection {
+            sentences.push(format!(
+                "{} chooses other items from nearly equal values, so what comes after it was checked only for NaN and infinity.",
+                quoted(&self.graph, selection)
+            ));
+        }
+        sentences
+    }
+
+    /// These say how far the verdict holds.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut sentences = self.notes.clone();
+        if self.diagnosis.culprit.is_none() {
+            sentences.extend(self.largest_value());
+        }
+        let clipping = self.clipping().iter().filter(|own| own.share() > NOTABLE_CLIPPING);
+        if let count @ 1.. = clipping.count() {
+            let all = text::counted(self.clipping().len(), "quantizer");
+            sentences.push(format!("Over 0.1% of the values are clipped by {count} of {all}."));
+        }
+        let outputs = self.graph.info.outputs.iter().map(|output| &output.name);
+        for name in outputs
+            .filter(|name| self.method != Method::Ranges && self.traced.trace.error(name).is_none())
+        {
+            sentences.push(format!("The output \"{name}\" was not compared."));
+        }
+        if self.method == Method::Float16 {
+            sentences.push(
+                "This is a simulation that rounds each weight and each node's result. TensorRT's fusions may differ.".into(),
+            );
+        }
+        sentences.extend(self.unverified());
+        sentences
+    }
+
+    fn largest_value(&self) -> Option<String> {
+        let peak = |row: &LayerRow| {
+            row.measured.filter(|own| own.dtype.is_float()).map_or(0.0, |own| own.stats.peak())
+        };
+        let activations = self.rows().filter(|row| self.graph.is_activation(row.output));
+        let row = activations.max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
+        let largest = format!(
+            "The largest value is {}, at {}",
+            text::value(peak(&row).into()),
+            quoted(&self.graph, row.id)
+        );
+        Some(match self.method {
+            Method::Float16 if peak(&row) > FLOAT16_MAX && self.diagnosis.agrees => {
+                format!(
+                    "{largest}. It overflows float16, but on these pictures that does not reach an output."
+                )
+            }
+            _ if peak(&row) > FLOAT16_MAX / 2.0 => format!("{largest}, and float16 ends at 65504."),
+            _ => format!("{largest}."),
+        })
+    }
+
+    pub fn to_json(&self, mended: Option<&Mended>) -> Value {
+        let layer = |row: LayerRow| {
+            let stats = row.measured.map(|own| own.stats);
+            json!({
+                "node": row.node.title(),
+                "op": row.node.operator,
+                "output": row.output,
+                "min": stats.map(|stats| json_number(stats.min)),
+                "max": stats.map(|stats| json_number(stats.max)),
+                "error": row.error(),
+                "shape": row.measured.map(|own| &own.shape),
+                "non_finite": stats.map(|stats| stats.non_finite),
+                "other_non_finite": row.measured.and_then(|own| own.other_stats).map(|stats| stats.non_finite),
+                "clipped": row.clipped,
+            })
+        };
+        let quantizer = |own: &Clipping| {
+            let [low, high] = own.quantizer.range.map(json_number);
+            json!({"node": own.name, "in_other": own.is_in_other_model, "tensor": own.tensor, "low": low, "high": high, "clipped": own.share()})
+        };
+        let is_compared = self.method != Method::Ranges;
+        json!({
+            "culprit": self.culprit().map(|id| self.graph.node(id).title()),
+            "layers": Vec::from_iter(self.rows().map(layer)),
+            "keep_float32": mended.map(Mended::kept_names).unwrap_or_default(),
+            "pattern": self.culprit().and_then(|id| self.graph.pattern_of(id)).map(|pattern| pattern.name),
+            "simulated": self.method == Method::Float16,
+            "agrees": is_compared.then_some(self.diagnosis.agrees),
+            "error": is_compared.then_some(self.diagnosis.error),
+            "mended": mended.map(|own| json!({"error_before": own.before, "error_after": own.after})),
+            "quantizers": Vec::from_iter(self.clipping().iter().map(quantizer)),
+            "differences": self.differences,
+            "message": self.verdict().join(" "),
+            "caveats": self.caveats(),
+            "pictures": self.feeds.all().len(),
+            "runtime": self.runtime,
+        })
+    }
+}
+
+fn clipping_sentence(clipping: &Clipping) -> Option<String> {
+    let [low, high] = clipping.quantizer.range.map(|end| text::value(end.into()));
+    (clipping.share() > 0.0).then(|| {
+        format!(
+            "Its quantizer holds {low} to {high}, and clips {} of the values.",
+            text::percent(clipping.share())
+        )
+    })
+}

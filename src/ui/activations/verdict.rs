@@ -1,0 +1,70 @@
+//! The card that names the culprit, and offers the mended model.
+
+use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
+
+use crate::app::Inside;
+use crate::diagnose::layers::Fault;
+use crate::session::layers::{LayerStudy, Method};
+use crate::ui::command::Command;
+use crate::ui::icons;
+use crate::ui::prose::for_window;
+use crate::ui::theme::{self, GAP, palette};
+use crate::ui::widgets::{card, spinner};
+
+const MOST_HEIGHT: f32 = 132.0;
+
+pub fn show(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
+    let palette = palette(ui);
+    let (icon, colour) = match study.method {
+        _ if study.has_fault() => (icons::WARNING, palette.warning),
+        Method::Ranges => (icons::INFO, palette.weak),
+        _ => (icons::CHECK, palette.good),
+    };
+    let fill = if study.has_fault() { theme::wash(ui, colour) } else { palette.panel };
+    card(ui).fill(fill).inner_margin(GAP).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+            buttons(ui, inside, study);
+            ui.spacing_mut().interact_size.y = 0.0;
+            ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
+                ui.label(RichText::new(icon).color(colour));
+                let area = ScrollArea::vertical().id_salt("verdict").max_height(MOST_HEIGHT);
+                area.min_scrolled_height(MOST_HEIGHT)
+                    .show(ui, |ui| ui.vertical(|ui| sentences(ui, inside, study)));
+            });
+        });
+    });
+    ui.add_space(GAP / 2.0);
+}
+
+fn sentences(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
+    ui.spacing_mut().item_spacing.y = GAP / 2.0;
+    let mut say = |text: RichText| _ = ui.add(Label::new(text).wrap().selectable(true));
+    say(RichText::new(for_window(&study.verdict().join(" "))).strong());
+    match inside.mending.as_ref().and_then(|job| job.result()) {
+        Some(Err(error)) => say(for_window(&format!("It was not mended. {error}")).into()),
+        _ => {
+            if let Some(mended) = inside.mended() {
+                say(RichText::new(mended.sentence()).strong());
+            }
+        }
+    }
+    say(theme::note(study.caveats().join(" ")));
+}
+
+fn buttons(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
+    let is_own_fault =
+        study.diagnosis.culprit.as_ref().is_some_and(|own| own.fault == Fault::OwnNonFinite);
+    let can_mend = matches!(study.method, Method::Float16 | Method::Engine(_)) && !is_own_fault;
+    match &inside.mending {
+        Some(job) if job.is_running() => {
+            Command::Cancel.quiet_button(ui);
+            ui.weak("Mending").on_hover_text(job.progress().to_string());
+            spinner(ui);
+        }
+        _ if inside.mended().is_some() => Command::SaveMended.primary_button(ui),
+        _ if can_mend && study.has_fault() => Command::MendModel.primary_button(ui),
+        _ if can_mend => Command::MendModel.button(ui),
+        _ => {}
+    }
+}
