@@ -1,14 +1,13 @@
-"""Time the command line beside plain Python and bare C++. docs/performance.md has the figures.
+"""Time the command line beside its fastest peers. docs/performance.md has the figures.
 
 Usage: baselines.py ENGINESCOPE DATA [RUNTIMES BARE_LOOP]
 
 DATA and RUNTIMES are as docs/testing.md describes. With the last two it measures on a GPU, and
-needs the bindings of TensorRT-RTX 1.6. Needs numpy, onnxruntime and pillow.
+needs torchvision and nvJPEG. Needs numpy, onnxruntime, opencv and pillow.
 """
 
 import json
 import os
-import runpy
 import statistics
 import subprocess
 import sys
@@ -17,16 +16,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
+import peers
 from PIL import Image
-
-MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-STD = np.array([0.229, 0.224, 0.225], np.float32)
-Infer = Callable[[NDArray[Any]], Any]
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -38,14 +32,20 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
-def to_tensor(picture: Image.Image, side: int) -> NDArray[Any]:
-    pixels = np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR), np.float32)
-    return np.ascontiguousarray(((pixels / 255 - MEAN) / STD).transpose(2, 0, 1)[None])
-
-
 def report(what: str, ours: float, theirs: float) -> None:
     times = f"{ours * 1e3:.3f} ms against {theirs * 1e3:.3f} ms"
     print(f"{what}: {times}, {theirs / ours:.2f} times as fast", flush=True)
+
+
+def peak_with_workers(process: int) -> int:
+    """The sum of the peaks of a process and its children, in KiB."""
+    try:
+        lists = Path(f"/proc/{process}/task").glob("*/children")
+        children = [int(child) for own in lists for child in own.read_text().split()]
+        words = Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()
+    except OSError:
+        return 0
+    return (int(words[0]) if words else 0) + sum(map(peak_with_workers, children))
 
 
 @dataclass(frozen=True)
@@ -76,27 +76,20 @@ class Bench:
             (folder / f"{number}.jpg").symlink_to(photo)
         return folder
 
-    def folder_to_results(self, what: str, count: int, infer: Infer, *model: object) -> None:
-        """Time for each picture. Loading the model is left out of both."""
-        photo = self.photo()
+    def for_each_picture(self, count: int, *arguments: object) -> float:
+        """Taking off the time for a few pictures leaves out starting and loading the model."""
 
-        def plain_loop() -> None:
-            for _ in range(10):
-                np.argsort(infer(to_tensor(Image.open(photo), 224)))
+        def whole(count: int) -> float:
+            folder = self.folder(self.photo(), count)
+            return seconds(lambda: self.call("run", *arguments, folder, "--normalize=imagenet"), 3)
 
-        def ours(folder: Path) -> float:
-            return seconds(lambda: self.call("run", *model, folder, "--normalize", "imagenet"), 3)
+        few = count // 10
+        return (whole(count + few) - whole(few)) / count
 
-        many, few = ours(self.folder(photo, count + 2)), ours(self.folder(photo, 2))
-        report(what, (many - few) / count, seconds(plain_loop, 3) / 10)
-
-    def picture_to_tensor(self, side: int) -> None:
-        name = "models/resnet18.onnx" if side == 224 else "graphs/red_mask_1024.onnx"
-        model, flags = self.data / name, ["--normalize", "imagenet", "--runs", 1, "--json"]
-        stages = json.loads(self.call("bench", model, self.photo(), *flags))["end_to_end_ms"]
-        picture = Image.open(self.photo()).copy()
-        theirs = seconds(lambda: to_tensor(picture, side), 7)
-        report(f"picture to {side}", (stages["resize"] + stages["normalize"]) / 1e3, theirs)
+    def peer(self, count: int, peer: peers.Peer) -> float:
+        paths = sorted(self.folder(self.photo(), count).iterdir())
+        peer(paths[: count // 10])
+        return seconds(lambda: peer(paths), 3) / count
 
     def peak(self, what: str, *arguments: object) -> None:
         start = time.perf_counter()
@@ -105,8 +98,7 @@ class Bench:
             peak = 0
             # Not wait4's figure, which counts this process's own peak before the exec.
             while run.poll() is None:
-                words = Path(f"/proc/{run.pid}/status").read_text().partition("VmHWM:")[2].split()
-                peak = int(words[0]) if words else peak
+                peak = max(peak, peak_with_workers(run.pid))
                 time.sleep(0.005)
         if run.returncode != 0:
             sys.exit(f"{what} failed")
@@ -131,21 +123,25 @@ class Bench:
 
     def on_cpu(self) -> None:
         model = self.data / "models" / "resnet18.onnx"
-        session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-
-        def infer(tensor: NDArray[Any]) -> NDArray[Any]:
-            return np.asarray(session.run(None, {"input": tensor})[0])
-
-        library = Path(onnxruntime.__file__).parent
-        self.folder_to_results("folder, ONNX Runtime", 60, infer, model, "--onnxruntime", library)
-        for side in (224, 1024):
-            self.picture_to_tensor(side)
+        library = ["--onnxruntime", Path(onnxruntime.__file__).parent]
+        ours = self.for_each_picture(40, model, *library)
+        for name, load in (("Pillow", peers.with_pillow), ("OpenCV", peers.with_opencv)):
+            report(f"a folder, beside {name}", ours, self.peer(40, peers.threaded(load, model)))
+        layers = [
+            "layers",
+            model,
+            self.data / "photos" / "chelsea.png",
+            "--normalize=imagenet",
+            "--fp16",
+        ]
+        self.peak("layers, built in", *layers, "--backend=builtin")
+        self.peak("layers, ONNX Runtime", *layers, *library)
         run = ["run", "sample:classes", "--backend=builtin"]
         for count in (1000, 10_000):
             self.peak(f"{count} pictures", *run, self.folder(self.photo((320, 240)), count))
         for size in ((4000, 3000), (12_650, 9490)):
             self.peak(f"one picture of {size}", *run, self.photo(size))
-        self.score_boxes(5000, "--onnxruntime", library)
+        self.score_boxes(1000, *library)
 
     def on_gpu(self, runtimes: Path, bare_loop: Path) -> None:
         engines, trt = self.data / "engines", ["--tensorrt", runtimes / "trt-8.6"]
@@ -166,24 +162,20 @@ class Bench:
             report(f"{name} at {shape}", ours, bare)
             report("  as a CUDA graph", graph, bare)
 
-        # TensorRT 8.6.0 has no bindings for a current Python, so the plain loop runs RTX.
-        engine, script = self.work / "rtx.engine", self.work / "exported.py"
-        rtx = ["--tensorrt", runtimes / "rtx-1.6"]
-        shapes = "input:" + ":".join(["1x3x224x224"] * 3)
-        self.call(
-            "build", self.data / "models/resnet18.onnx", "-o", engine, "--profile", shapes, *rtx
-        )
-        self.call("export", engine, "--to", "python", "-o", script, *rtx)
-        model = runpy.run_path(str(script))["Model"]()
+        mask = [engines / "red_mask_1024.engine", self.data / "photos" / "rocket.jpg", *trt]
+        stages = json.loads(self.call("bench", *mask, "--json"))["end_to_end_ms"]
+        print(f"a small JPEG to its mask: {sum(stages.values()):.1f} ms, as {stages}")
+        resnet = [engines / "resnet18_fp16.engine", *trt]
+        pictures = sorted((self.data / "labelled").glob("*/*"))[:24]
+        found = seconds(lambda: self.call("find", *resnet, *pictures), 5)
+        loaded = seconds(lambda: self.call("run", *resnet, pictures[0]), 5)
+        print(f"find on 24 pictures: {found:.2f} s, where a run of one takes {loaded:.2f} s")
 
-        def infer(tensor: NDArray[Any]) -> NDArray[Any]:
-            return np.asarray(model.run({"input": tensor}).popitem()[1])
-
-        self.folder_to_results(
-            "folder, TensorRT", 320, infer, engines / "resnet18_fp16.engine", *trt
-        )
-        for side in (224, 1024):
-            self.picture_to_tensor(side)
+        on_cpu = self.for_each_picture(480, *resnet)
+        for name, load in (("Pillow", peers.with_pillow), ("OpenCV", peers.with_opencv)):
+            report(f"a folder, beside {name}", on_cpu, self.peer(160, peers.threaded(load, None)))
+        on_gpu = self.for_each_picture(960, *resnet, "--decoder=nvjpeg")
+        report("with nvJPEG, beside torchvision", on_gpu, self.peer(480, peers.with_torchvision))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 Usage: check_layers.py ENGINESCOPE DATA RUNTIMES [PART_OF_A_NAME...]
 
-The arguments are those of check_gpu.py. DATA/cases must hold what DATA/scripts/make_cases.py writes.
+The arguments are those of check_gpu.py. DATA/scripts/make_cases.py must have filled DATA/cases.
 """
 
 from collections.abc import Callable, Iterator

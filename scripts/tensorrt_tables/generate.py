@@ -8,8 +8,10 @@ Name one include folder for each release. The result covers exactly those releas
 import re
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+from msvc import slots
 from probe import Release, Version, probe
 from wanted import ENUMS, MODULES, PARSER_MODULES, RUST_TYPES, Method, Number
 
@@ -20,7 +22,8 @@ HEADER = """\
 //! Vtable slots and enumerators by release, as a C++ compiler read them from NVIDIA's headers.
 //!
 //! Written by `scripts/tensorrt_tables/generate.py`; do not edit. An entry
-//! `(family, version, value)` holds from that version until the family's next entry.
+//! `(family, version, value)` holds from that version until the family's next entry. A method has
+//! one list for the Itanium ABI, and then one for MSVC's.
 
 use std::ffi::{c_char, c_void};
 
@@ -89,8 +92,9 @@ def public_class(method: Method) -> str:
     return "I" + method.member.partition("::")[0][1:]
 
 
-def declaration(module: str, row: Method | Number, families: Families) -> str:
-    table = entries(f"{module}::{row.constant}", families)
+def declaration(module: str, row: Method | Number, families: Families, msvc: Families) -> str:
+    key = f"{module}::{row.constant}"
+    table = entries(key, families)
     if isinstance(row, Number):
         return f"pub const {row.constant}: Number = Number({table});"
     result, parameters, _ = re.split(r"[()]", row.signature)
@@ -98,10 +102,11 @@ def declaration(module: str, row: Method | Number, families: Families) -> str:
     arguments = f"({types[0]},)" if len(types) == 1 else f"({', '.join(types)})"
     returned = "Dims" if result == "Dims" else rust_type(result)
     kind = f"Method<{public_class(row)}, {arguments}, {returned}>"
-    return f"pub const {row.constant}: {kind} =\n        Method::new({table});"
+    tables = f"\n        {table},\n        {entries(key, msvc)},\n    "
+    return f"pub const {row.constant}: {kind} = Method::new({tables});"
 
 
-def render(families: Families) -> str:
+def render(families: Families, msvc: Families) -> str:
     lines = [HEADER, "const ANY: [u32; 3] = [0, 0, 0];\n"]
     lines.append("/// Each family's first and last minor version whose headers were read.")
     lines.append(f"pub const CHECKED: [(Family, [u32; 2], [u32; 2]); {len(families)}] = [")
@@ -112,7 +117,7 @@ def render(families: Families) -> str:
     for module, rows in MODULES.items():
         lines += ["", f"pub mod {module} {{", "    use super::*;", ""]
         for row in rows:
-            lines += [f"    /// `{row.member}`", f"    {declaration(module, row, families)}"]
+            lines += [f"    /// `{row.member}`", f"    {declaration(module, row, families, msvc)}"]
         lines.append("}")
     return "\n".join(lines)
 
@@ -121,12 +126,16 @@ def main(folders: list[str]) -> None:
     if not folders:
         sys.exit(__doc__)
     families: Families = {family: [] for family in FAMILY_ORDER}
-    for release in sorted((probe(Path(folder)) for folder in folders), key=lambda r: r.version):
+    msvc: Families = {family: [] for family in FAMILY_ORDER}
+    releases = [(probe(Path(folder)), Path(folder)) for folder in folders]
+    for release, folder in sorted(releases, key=lambda pair: pair[0].version):
         check_complete(release)
-        families[family_of(release.version)].append(release)
+        family = family_of(release.version)
+        families[family].append(release)
+        msvc[family].append(replace(release, values=slots(folder, set(release.values))))
     if empty := [family for family, releases in families.items() if not releases]:
         sys.exit(f"name at least one include folder for each of: {', '.join(empty)}")
-    print(render(families))
+    print(render(families, msvc))
 
 
 if __name__ == "__main__":

@@ -16,12 +16,7 @@ typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 """
 
-PRELUDE = r"""
-#include <cstdio>
-#include <cstring>
-#include <cstddef>
-#include <type_traits>
-
+HEADERS = """
 // Names that some releases lack resolve to these, and the rows that use them come out absent.
 namespace absent { %(absent)s }
 using namespace absent;
@@ -37,7 +32,15 @@ struct IParser {};
 struct IParserError {};
 struct ParserConstants {};
 #endif
+"""
 
+PRELUDE = r"""
+#include <cstdio>
+#include <cstring>
+#include <cstddef>
+#include <type_traits>
+
+%(headers)s
 // In the Itanium ABI a pointer to a virtual method holds its vtable offset in bytes,
 // plus one on x86-64.
 template <class Member> long slot(Member member) {
@@ -102,6 +105,12 @@ def number_probe(index: int, key: str, number: Number) -> str:
     )
 
 
+def headers() -> str:
+    absent = [f"struct {name} {{}};" for name in ABSENT_CLASSES]
+    absent += [f"enum class {name} : int {{}};" for name in ENUMS if "::" not in name]
+    return HEADERS % {"absent": " ".join(absent)}
+
+
 def source() -> str:
     probes: list[str] = []
     calls: list[str] = []
@@ -113,12 +122,10 @@ def source() -> str:
             else:
                 probes.append(number_probe(index, key, row))
             calls.append(f"    probe{index}<{row.member.rpartition('::')[0]}>();")
-    absent = [f"struct {name} {{}};" for name in ABSENT_CLASSES]
-    absent += [f"enum class {name} : int {{}};" for name in ENUMS if "::" not in name]
     asserts = [f"static_assert(sizeof({name}) == 4);" for name in ENUMS]
     asserts += [f"static_assert(sizeof({name}) == 2 * sizeof(void*));" for name in WRAPPERS]
     return PRELUDE % {
-        "absent": " ".join(absent),
+        "headers": headers(),
         "asserts": "\n".join(asserts),
         "probes": "\n".join(probes),
         "calls": "\n".join(calls),

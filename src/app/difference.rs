@@ -49,8 +49,10 @@ impl Difference {
         };
         let brightest = maps.iter().flatten().map(largest_of).fold(0.0, f32::max);
         let paint = |values: Array2<f32>| {
-            let drawable =
-                Drawable::of_image(Self::COLOURS.paint(values.view(), [0.0, brightest])).ok()?;
+            // On an even scale, one large difference would leave all the others black.
+            let colours =
+                Self::COLOURS.paint(values.mapv(f32::cbrt).view(), [0.0, brightest.cbrt()]);
+            let drawable = Drawable::of_image(colours).ok()?;
             let cells = Size::new(values.ncols(), values.nrows());
             Some(Self { drawable, cells, largest: largest_of(&values), brightest, values })
         };

@@ -211,6 +211,11 @@ impl Inside {
         }));
     }
 
+    pub(super) fn is_busy(&self) -> bool {
+        self.job().is_some_and(Job::is_running)
+            || self.mending.as_ref().is_some_and(Job::is_running)
+    }
+
     pub(super) fn forget(&mut self) {
         self.kill_jobs();
         self.run = None;

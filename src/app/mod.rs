@@ -268,6 +268,11 @@ impl Workspace {
         self.model.is_none() && self.gallery.pictures().is_empty() && !has_debugging
     }
 
+    /// Whether long work is using the cores or the GPU.
+    pub fn is_busy(&self) -> bool {
+        self.saving.is_some() || self.model.as_ref().is_some_and(OpenModel::is_busy)
+    }
+
     pub fn model(&self) -> Option<&Model> {
         self.model.as_ref().map(|open| &*open.model)
     }

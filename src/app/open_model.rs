@@ -108,6 +108,12 @@ impl OpenModel {
             .is_some_and(|timing| timing.subject == self.timing_subject(choices, gallery))
     }
 
+    pub(super) fn is_busy(&self) -> bool {
+        self.batch_run.as_ref().is_some_and(|run| run.ending().is_none())
+            || self.comparing.is_busy()
+            || self.inside.is_busy()
+    }
+
     pub(super) fn measure(&mut self, choices: &Choices, gallery: &Gallery) {
         let timing = Timing::start(&self.jobs, self.timing_subject(choices, gallery));
         if let Some(earlier) = self.timing.replace(timing) {
@@ -169,6 +175,13 @@ impl OpenModel {
         }
         self.follow_batch_run(pipeline, gallery, needs_all_results);
         self.follow_search(pipeline, gallery, is_saving);
+        // Other work would spoil the figures, so the timing starts again once that has ended.
+        let is_disturbed = is_saving || self.is_busy();
+        if let Some(timing) =
+            self.timing.take_if(|timing| is_disturbed && timing.speeds().is_none())
+        {
+            timing.kill();
+        }
         match &mut self.remembered {
             Some(remembered) => remembered.follow(&self.jobs, choices),
             None => Ok(()),

@@ -5,6 +5,8 @@
 
 mod builtin;
 mod evaluator;
+mod library_name;
+mod nvjpeg;
 mod onnxruntime;
 mod options;
 pub mod os;
@@ -21,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use tracing::warn;
 
 pub use self::evaluator::Evaluator;
+pub use self::nvjpeg::{Job as JpegJob, Nvjpeg};
 pub use self::options::{Backend, BackendOptions};
 pub use self::platform::{Edition, Platform};
 pub use self::survey::{Driver, GpuInfo, Runtime, Survey};
@@ -29,7 +32,7 @@ pub use self::tensorrt::releases as tensorrt_releases;
 pub use self::timing::{LayerTime, Repetition, RunTimings, Timed, TimedRun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Layer, ModelFile, ModelInfo, ModelSource, Version};
-use crate::tensor::Named;
+use crate::tensor::{KeptInput, Named};
 use crate::util::{text, timed};
 
 /// The name of the device, for a backend that uses no GPU.
@@ -38,6 +41,17 @@ const CPU: &str = "CPU";
 pub trait Runner {
     /// Returns every output, in the model's order.
     fn run(&mut self, inputs: &[Named], profile: usize) -> Result<(Vec<Named>, RunTimings)>;
+
+    /// Runs with one input that is written where it lies on the GPU. Returns `None` if the model
+    /// cannot take it so.
+    fn run_from_device(
+        &mut self,
+        _input: &DeviceInput,
+        _others: &[Named],
+        _profile: usize,
+    ) -> Result<Option<(Vec<Named>, RunTimings)>> {
+        Ok(None)
+    }
 
     /// Returns the layers, if only the runtime knows them.
     fn layers(&self) -> Option<Vec<Layer>> {
@@ -58,6 +72,12 @@ pub trait Runner {
     fn time_layers(&mut self, _inputs: &[Named], _profile: usize) -> Result<Vec<LayerTime>> {
         Ok(Vec::new())
     }
+}
+
+pub struct DeviceInput<'a> {
+    pub input: &'a KeptInput,
+    /// Writes the whole tensor at a device address, and waits for that.
+    pub fill: &'a dyn Fn(u64) -> Result<()>,
 }
 
 /// A model that is ready to run, and what runs it.

@@ -9,6 +9,7 @@ use ort::session::{Session, SessionInputValue};
 use ort::value::{DynValue, IntoTensorElementType, TensorElementType, TensorRef};
 use tracing::{info, warn};
 
+use super::library_name::LibraryName;
 use super::{
     Backend, BackendOptions, Loaded, RunTimings, Runner, Runtime, run_failed, search, tensorrt,
 };
@@ -18,8 +19,8 @@ use crate::tensor::{DType, Named, Tensor};
 use crate::util::choice::Choice;
 use crate::util::timed;
 
-const LIBRARY: &str = "libonnxruntime.so";
-const CUDA_PROVIDER: &str = "libonnxruntime_providers_cuda.so";
+const LIBRARY: &str = "onnxruntime";
+const CUDA_PROVIDER: &str = "onnxruntime_providers_cuda";
 const INSTALL: &str = "Run `pip install --upgrade onnxruntime` in the active environment, or name \
                        its library with --onnxruntime.";
 
@@ -48,7 +49,7 @@ pub fn runtimes(options: &BackendOptions) -> Result<Vec<Runtime>> {
     let runtime = |path: PathBuf| Runtime {
         backend: Backend::OnnxRuntime,
         name: "ONNX Runtime".into(),
-        version: search::version_in_name(&search::real_name(&path)).to_owned(),
+        version: search::version_in_name(&search::real_name(&path)),
         path,
         can_build: false,
         problem: None,
@@ -106,7 +107,7 @@ pub fn load(
     };
     let mut notices = Vec::new();
     let mut on_gpu = None;
-    if library.with_file_name(CUDA_PROVIDER).exists() {
+    if library.with_file_name(LibraryName::file_name(CUDA_PROVIDER)).exists() {
         match builder_with_cuda(&environment, library, device) {
             Ok(builder_and_gpu) => on_gpu = Some(builder_and_gpu),
             Err(reason) => {

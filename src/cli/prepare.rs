@@ -44,9 +44,10 @@ impl Prepare {
         let choices = Choices { profile: self.use_profile, ..self.recipe.choices()? };
         let guard = self.overwrite.guard(&self.recipe, &choices);
         guard.with_files([&self.picture]).with_models(&self.model).check(&self.out, "input.npy")?;
+        let host = self.host.host()?;
         let preprocessor = match &self.model {
             Some(model) => {
-                let mut info = self.host.host()?.describe(model, &progress::watched())?;
+                let mut info = host.describe(model, &progress::watched())?;
                 for input in &mut info.inputs {
                     input.dtype = self.dtype.unwrap_or(input.dtype);
                 }
@@ -54,10 +55,11 @@ impl Prepare {
             }
             None => Preprocessor::without_model(self.dtype.unwrap_or_default(), &choices.recipe),
         };
+        let preprocessor = preprocessor.decoding_on(&host);
         flags::note_unused(&[&preprocessor.recipe]);
         let source = flags::one_picture(&self.picture);
         let preprocessed = preprocessor.preprocess(&Picture::decode(&source)?, None)?;
-        if let Some(finding) = preprocessed.region_finding() {
+        for finding in preprocessed.findings() {
             output::note(&finding.to_string());
         }
         let tensor = &preprocessed.input.tensor;

@@ -181,6 +181,10 @@ fn caveats(subject: &Subject) -> Vec<String> {
     let recipe = subject.recipe;
     let own = [
         (
+            !recipe.decoder.is_cpu(),
+            "It decodes JPEGs on the CPU, whose pixels differ a little from nvJPEG's.",
+        ),
+        (
             subject.picture.pixels.full_scale() != 255.0,
             "It reads pictures as 8-bit, and this one is deeper.",
         ),

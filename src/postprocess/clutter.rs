@@ -9,6 +9,8 @@ const MOST_TAGS: usize = 40;
 const MOST_COVERED: f32 = 0.15;
 /// A shape counts as hidden when a tag covers more of it than this.
 const HIDDEN_FROM: f32 = 0.2;
+/// Among so few shapes, the best one has its tag even if that hides another.
+const FEW_SHAPES: usize = 8;
 
 /// An upright rectangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +86,9 @@ pub fn legible_tags<T>(
             .map(|lines| place.lowered_by(lines))
             .into_iter()
             .filter(is_small_in_own_shape);
-        if let Some(place) = [place].into_iter().chain(lower).find(is_free) {
+        // With no tag of its own, the best shape would seem to have a neighbour's score.
+        let if_best = (shown.is_empty() && shapes.len() <= FEW_SHAPES).then_some(place);
+        if let Some(place) = [place].into_iter().chain(lower).find(is_free).or(if_best) {
             room -= place.area();
             shown.push((place, tag));
         }

@@ -4,7 +4,6 @@ use ndarray::s;
 
 use super::raster::{Level, Pixels, Raster, with_raster};
 use super::{Picture, Size};
-use crate::util::Shared;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Alteration {
@@ -46,12 +45,10 @@ impl Alteration {
     }
 
     pub fn apply(self, picture: &Picture) -> Picture {
-        let pixels = if self == Self::NONE {
-            picture.pixels.clone()
-        } else {
-            Shared::new(with_raster!(&*picture.pixels, raster => map self.alter(raster)))
-        };
-        Picture { pixels, ..picture.clone() }
+        if self == Self::NONE {
+            return picture.clone();
+        }
+        picture.with_pixels(with_raster!(&*picture.pixels, raster => map self.alter(raster)))
     }
 
     fn alter<T: Level>(self, raster: &Raster<T>) -> Raster<T> {

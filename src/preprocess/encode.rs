@@ -86,6 +86,21 @@ impl Encoding {
         })
     }
 
+    /// Returns each channel's value for each 8-bit level, if that is all there is to the encoding.
+    pub fn lookup_table(&self) -> Option<Tensor> {
+        if self.pads_with_zeros {
+            return None;
+        }
+        let mut table =
+            Tensor::zeros(self.input.tensor.dtype, vec![self.affines.len(), 256]).ok()?;
+        with_element!(table.dtype(), E => {
+            for (at, value) in table.values_mut::<E>().iter_mut().enumerate() {
+                *value = E::from_f64(self.affines[at / 256].apply((at % 256) as f32));
+            }
+        });
+        Some(table)
+    }
+
     fn check_channel_count(&self) -> Result<()> {
         let given = self.channels.count();
         let Some(wanted) = self.input.channels().filter(|&wanted| wanted != given) else {

@@ -6,8 +6,8 @@ use super::input::Limits;
 use super::orientation::Orientation;
 use super::raster::{Level, Pixels, Raster, with_raster};
 use super::{
-    Alpha, Channels, Exif, Fit, MultipleRounding, PadWith, Picture, PictureInput, Placement,
-    Recipe, Region, Resizer, Size,
+    Alpha, Channels, Exif, Fit, JpegDecoder, JpegFile, MultipleRounding, PadWith, Picture,
+    PictureInput, Placement, Recipe, Region, Resizer, Size,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{Shared, check_memory};
@@ -16,10 +16,11 @@ use crate::util::{Shared, check_memory};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fitting {
     pub placement: Placement,
-    resizer: Resizer,
-    colours: Channels,
+    pub(super) resizer: Resizer,
+    pub(super) colours: Channels,
     alpha: Alpha,
-    pad: PadWith,
+    pub(super) pad: PadWith,
+    decoder: JpegDecoder,
     /// The region that was asked for, which may reach beyond the picture.
     wanted: Option<Region>,
 }
@@ -33,22 +34,37 @@ pub struct Fitted {
 
 impl Fitting {
     pub fn new(picture: &Picture, recipe: &Recipe, input: &PictureInput) -> Self {
+        let wanted = recipe.region.filter(|_| picture.takes_region);
+        Self::of(picture.size(), picture.exif_tag, wanted, recipe, input)
+    }
+
+    pub fn of_jpeg(file: &JpegFile, recipe: &Recipe, input: &PictureInput) -> Self {
+        Self::of(file.upright_size(), file.exif_tag, recipe.region, recipe, input)
+    }
+
+    fn of(
+        upright: Size,
+        exif_tag: u8,
+        wanted: Option<Region>,
+        recipe: &Recipe,
+        input: &PictureInput,
+    ) -> Self {
         let upright_from_source = match recipe.exif {
             Exif::Apply => Orientation::default(),
-            Exif::Ignore => Orientation::from_exif(picture.exif_tag),
+            Exif::Ignore => Orientation::from_exif(exif_tag),
         };
-        let wanted = recipe.region.filter(|_| picture.takes_region);
-        let region = wanted.and_then(|wanted| wanted.inside(picture.size()));
-        let region = region.unwrap_or(Region::all_of(picture.size()));
+        let region =
+            wanted.and_then(|wanted| wanted.inside(upright)).unwrap_or(Region::all_of(upright));
         let source = upright_from_source.turned(region.size);
         Self {
             placement: place(source, recipe, &input.limits(recipe.layout))
                 .unturned_by(upright_from_source)
-                .of_region(region, picture.size()),
+                .of_region(region, upright),
             wanted,
             resizer: recipe.resizer,
             colours: if recipe.channels == Channels::Bgr { Channels::Rgb } else { recipe.channels },
             alpha: recipe.alpha,
+            decoder: recipe.decoder,
             pad: recipe.rules.pad_with.unwrap_or(PadWith::Colour([recipe.pad; 3])),
         }
     }
@@ -58,14 +74,12 @@ impl Fitting {
         self.wanted.filter(|&wanted| wanted != self.placement.region)
     }
 
-    pub fn apply(&self, picture: &Picture) -> Result<Fitted> {
-        if let Some(wanted) = self.wanted.filter(|wanted| wanted.inside(picture.size()).is_none()) {
+    pub(super) fn check(&self) -> Result<()> {
+        let picture = self.placement.picture;
+        if let Some(wanted) = self.wanted.filter(|wanted| wanted.inside(picture).is_none()) {
             return Err(Error::new(
                 ErrorKind::Choice,
-                format!(
-                    "The region {wanted} lies outside the picture, which is {}.",
-                    picture.size()
-                ),
+                format!("The region {wanted} lies outside the picture, which is {picture}."),
                 "Choose a region inside it, or none.",
             ));
         }
@@ -77,6 +91,13 @@ impl Fitting {
                 "Use a smaller size.",
             ));
         }
+        Ok(())
+    }
+
+    /// Fits a picture on the CPU, whatever the recipe's decoder is.
+    pub fn apply(&self, picture: &Picture) -> Result<Fitted> {
+        self.check()?;
+        let input = self.placement.input;
         let bytes = input.pixels() * self.colours.count() * picture.pixels.bytes_per_level();
         check_memory(2 * bytes, &format!("An input of {input}"))?;
         let pixels = with_raster!(&*picture.pixels, raster => map self.fit(raster)?);
@@ -120,10 +141,6 @@ impl Fitting {
     fn mirrored<T: Level>(&self, visible: &Raster<T>) -> Raster<T> {
         let [left, top] = self.placement.corner();
         let Size { width, height } = visible.size;
-        let reflect = |position: usize, start: usize, length: usize| {
-            let phase = (position as isize - start as isize).rem_euclid(2 * length as isize);
-            (phase as usize).min(2 * length - 1 - phase as usize)
-        };
         Raster::from_rows(self.placement.input, visible.channels, |y, row| {
             let y = reflect(y, top, height);
             for (x, pixel) in row.chunks_exact_mut(visible.channels).enumerate() {
@@ -131,6 +148,12 @@ impl Fitting {
             }
         })
     }
+}
+
+/// Returns which of `length` pixels, the first of which lies at `start`, is mirrored to a position.
+pub(super) fn reflect(position: usize, start: usize, length: usize) -> usize {
+    let phase = (position as isize - start as isize).rem_euclid(2 * length as isize) as usize;
+    phase.min(2 * length - 1 - phase)
 }
 
 fn place(source: Size, recipe: &Recipe, profiles: &[Limits]) -> Placement {

@@ -7,6 +7,7 @@ use std::path::Path;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
 use parking_lot::Mutex;
 
+use super::jpeg::{self, JpegFile};
 use super::orientation::Orientation;
 use super::rare_tiff::RareTiff;
 use super::raster::{Pixels, with_raster};
@@ -28,6 +29,8 @@ pub struct Picture {
     pub stored_as: String,
     /// Whether a recipe's region is meant for it, as it is for the user's own pictures.
     pub takes_region: bool,
+    /// The file that these very pixels came from, if that is a JPEG.
+    pub jpeg: Option<JpegFile>,
 }
 
 impl Picture {
@@ -73,9 +76,12 @@ impl Picture {
     pub fn cut_to(&self, region: Option<Region>) -> Self {
         let region = region.filter(|_| self.takes_region).and_then(|own| own.inside(self.size()));
         let Some(region) = region else { return self.clone() };
-        let pixels =
-            Shared::new(with_raster!(&*self.pixels, raster => map region.cut_from(raster)));
-        Self { pixels, ..self.clone() }.whole()
+        self.with_pixels(with_raster!(&*self.pixels, raster => map region.cut_from(raster))).whole()
+    }
+
+    #[must_use]
+    pub fn with_pixels(&self, pixels: Pixels) -> Self {
+        Self { pixels: Shared::new(pixels), jpeg: None, ..self.clone() }
     }
 
     fn new(stored: Pixels, exif_tag: u8, container: &str) -> Self {
@@ -86,6 +92,7 @@ impl Picture {
             pixels: Shared::new(pixels),
             exif_tag,
             takes_region: true,
+            jpeg: None,
             stored_as: format!("{container}, {depth}-bit {colours}"),
         }
     }
@@ -118,7 +125,7 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
     let mut all = Vec::new();
     if format == ImageFormat::Jpeg {
         bytes.read_to_end(&mut all).and_then(|_| bytes.rewind()).map_err(unreadable)?;
-        if is_cut_off_jpeg(&all) {
+        if jpeg::is_cut_off(&all) {
             return Err(broken(&"it is cut off"));
         }
     }
@@ -137,7 +144,12 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
             check_size(size, decoder.color_type().bytes_per_pixel().into(), source)?;
             let exif_tag = decoder.orientation().map_or(1, |orientation| orientation.to_exif());
             let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;
-            return Ok(Picture::new(image.into(), exif_tag, &name));
+            let jpeg = (format == ImageFormat::Jpeg).then(|| JpegFile {
+                bytes: Shared::new(all),
+                stored: size,
+                exif_tag,
+            });
+            return Ok(Picture { jpeg, ..Picture::new(image.into(), exif_tag, &name) });
         }
         Err(error @ ImageError::Unsupported(_)) if format == ImageFormat::Tiff => error,
         Err(error) => return Err(broken(&error)),
@@ -159,20 +171,6 @@ fn check_size(size: Size, bytes_per_pixel: usize, source: &PictureSource) -> Res
     }
     // There must be room for it, and for one turned or converted copy.
     check_memory(2 * size.pixels() * bytes_per_pixel, &format!("{source}, of {size} pixels,"))
-}
-
-/// The decoder would fill the rest with grey, where Pillow refuses.
-fn is_cut_off_jpeg(bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    const END: [u8; 2] = [0xff, 0xd9];
-    // The segments before the scan may hold a thumbnail, with an end of its own.
-    let mut rest = bytes.get(2..).unwrap_or_default();
-    while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *rest
-        && marker != START_OF_SCAN
-    {
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
-    }
-    !rest.windows(2).rev().any(|pair| pair == END)
 }
 
 fn sniff(head: &[u8]) -> Option<ImageFormat> {

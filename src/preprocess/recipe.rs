@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Alpha, Channels, Exif, Fit, FitRules, InputSource, MultipleRounding, Normalize, PadAlign,
-    PerColour, Region, Resizer, Size,
+    Alpha, Channels, Exif, Fit, FitRules, InputSource, JpegDecoder, MultipleRounding, Normalize,
+    PadAlign, PerColour, Region, Resizer, Size,
 };
 use crate::tensor::Layout;
 
@@ -41,6 +41,8 @@ pub struct Recipe {
     pub input_scale: Option<f64>,
     pub exif: Exif,
     pub alpha: Alpha,
+    #[serde(skip_serializing_if = "JpegDecoder::is_cpu")]
+    pub decoder: JpegDecoder,
     /// The source of each extra input, by the input's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub input: BTreeMap<String, InputSource>,
@@ -66,6 +68,7 @@ impl Default for Recipe {
             input_scale: None,
             exif: Exif::default(),
             alpha: Alpha::default(),
+            decoder: JpegDecoder::default(),
             input: BTreeMap::new(),
         }
     }
@@ -127,6 +130,9 @@ pub struct RecipeEdits {
     /// What to do with transparency [default: drop]
     #[arg(long)]
     pub alpha: Option<Alpha>,
+    /// What decodes, resizes and normalizes a JPEG [default: cpu]
+    #[arg(long)]
+    pub decoder: Option<JpegDecoder>,
     #[arg(skip)]
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub input: BTreeMap<String, InputSource>,
@@ -154,6 +160,7 @@ impl RecipeEdits {
             input_scale: later.input_scale.or(self.input_scale),
             exif: later.exif.or(self.exif),
             alpha: later.alpha.or(self.alpha),
+            decoder: later.decoder.or(self.decoder),
             input: self.input.clone().into_iter().chain(later.input.clone()).collect(),
         }
     }
@@ -286,6 +293,7 @@ impl Recipe {
             input_scale: edits.input_scale.or(self.input_scale).filter(|&scale| scale != 1.0),
             exif: edits.exif.unwrap_or(self.exif),
             alpha: edits.alpha.unwrap_or(self.alpha),
+            decoder: edits.decoder.unwrap_or(self.decoder),
             input: self.input.clone().into_iter().chain(edits.input.clone()).collect(),
         }
     }

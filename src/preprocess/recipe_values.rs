@@ -19,6 +19,21 @@ choice! {
 }
 
 choice! {
+    JpegDecoder {
+        /// The pixels that Pillow and OpenCV give, within a level or two
+        Cpu = ("cpu", "CPU"),
+        /// NVIDIA's decoder, as in DALI and DeepStream; it is faster, and its colours differ a little
+        Nvjpeg = ("nvjpeg", "nvJPEG"),
+    }
+}
+
+impl JpegDecoder {
+    pub fn is_cpu(&self) -> bool {
+        *self == Self::Cpu
+    }
+}
+
+choice! {
     PadAlign {
         /// Pad both sides; an odd pixel goes right or below
         Center = ("center", "Centre"),

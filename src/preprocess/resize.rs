@@ -24,16 +24,12 @@ impl<T: Level> Raster<T> {
         }
         let grows =
             window.scaled.width > self.size.width || window.scaled.height > self.size.height;
+        // Pillow's filters have rules too, but the library's vector code is several times as fast.
         Ok(Cow::Owned(match resizer {
             Resizer::PillowBilinear => self.antialiased(FilterType::Bilinear, &window)?,
             Resizer::PillowBicubic => self.antialiased(FilterType::CatmullRom, &window)?,
             Resizer::PillowLanczos => self.antialiased(FilterType::Lanczos3, &window)?,
-            Resizer::PillowNearest => self.resampled(Rule::PillowNearest, &window),
-            Resizer::OpencvLinear => self.resampled(Rule::OpencvLinear, &window),
-            Resizer::OpencvCubic => self.resampled(Rule::OpencvCubic, &window),
-            Resizer::OpencvArea if grows => self.resampled(Rule::OpencvAreaGrowing, &window),
-            Resizer::OpencvArea => self.resampled(Rule::OpencvArea, &window),
-            Resizer::OpencvNearest => self.resampled(Rule::OpencvNearest, &window),
+            _ => self.resampled(Rule::of(resizer, grows), &window),
         }))
     }
 

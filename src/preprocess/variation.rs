@@ -72,7 +72,7 @@ impl Recipe {
                 .into_iter()
                 .flatten()
                 .filter(|(key, value)| all.iter().any(|other| other[key] != **value));
-            let words: Vec<_> = differing
+            let mut words: Vec<_> = differing
                 .map(|(key, value)| match (key.as_str(), value.as_str()) {
                     (
                         "size" | "fit" | "resizer" | "channels" | "layout" | "normalize",
@@ -83,6 +83,12 @@ impl Recipe {
                     }
                 })
                 .collect();
+            // The usual decoder is not written, so it is not among the recipe's fields.
+            if own.get("decoder").is_none()
+                && all.iter().any(|other| other.get("decoder").is_some())
+            {
+                words.push("decoder cpu".into());
+            }
             if words.is_empty() { "the recipe".to_owned() } else { words.join(", ") }
         };
         all.iter().map(name).collect()

@@ -6,8 +6,8 @@ use std::fmt::Display;
 use serde_json::{Map, Value};
 
 use super::{
-    Alpha, Channels, CropRounding, Exif, Fit, KeepRatio, MultipleRounding, Normalize, PadAlign,
-    PerColour, Recipe, Resizer, Rounding,
+    Alpha, Channels, CropRounding, Exif, Fit, JpegDecoder, KeepRatio, MultipleRounding, Normalize,
+    PadAlign, PerColour, Recipe, Resizer, Rounding,
 };
 use crate::tensor::Layout;
 use crate::util::choice::Choice;
@@ -76,6 +76,7 @@ fn part_of(key: &str) -> &'static str {
         "normalize" | "mean" | "std" | "input-scale" => "Normalize",
         "exif" => "EXIF",
         "alpha" => "Alpha",
+        "decoder" => "Decoder",
         "input" => "Extra inputs",
         _ => "Fit",
     }
@@ -91,6 +92,7 @@ fn in_words(key: &str, value: &Value) -> String {
         "channels" => label::<Channels>(&word),
         "layout" => label::<Layout>(&word),
         "normalize" => label::<Normalize>(&word),
+        "decoder" => label::<JpegDecoder>(&word),
         "pad-align" => label::<PadAlign>(&word),
         "region" => format!("Region {}", word.replace(',', " ")),
         "multiple" => format!("Multiple {word}"),

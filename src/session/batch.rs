@@ -11,12 +11,13 @@ use super::{Guard, Outcome, Preprocessed, Setup, save};
 use crate::diagnose::{SamenessCheck, batch_limit};
 use crate::error::{Error, Result, catching_panics};
 use crate::postprocess::{Finding, OverlayStyle, Prediction, Similarities};
-use crate::preprocess::{Picture, PictureSource};
+use crate::preprocess::{Fitting, JpegDecoder, JpegFile, Picture, PictureSource};
 use crate::util::{Shared, ahead, text, writing};
 use crate::worker::Cancel;
 
 /// Decoded pictures are kept for drawing views only while a batch of them is smaller than this.
 const KEPT_BYTES: usize = 512 << 20;
+const MOST_JPEGS_A_REQUEST: usize = 32;
 
 /// Where to save each result, and how to draw its overlays there.
 pub struct ResultsFolder {
@@ -123,11 +124,18 @@ impl Batch<'_> {
         let mut tally =
             Tally { limit: self.setup.preprocessor.input.batch_limit(), ..Tally::default() };
         let mut unchecked = self.out;
+        // The GPU gets many pictures in one request, while a second thread reads the next ones.
+        let cores = rayon::current_num_threads();
+        let (threads, part_length) = match self.setup.preprocessor.recipe.decoder {
+            JpegDecoder::Cpu => (cores, 1),
+            JpegDecoder::Nvjpeg => (2, (2 * cores).min(MOST_JPEGS_A_REQUEST)),
+        };
+        let parts = Vec::from_iter(self.pictures.chunks(part_length));
         let start = Instant::now();
         thread::scope(|scope| {
-            let preprocess = |source: &_| catching_panics(|| self.preprocess(source));
-            let mut queue =
-                ahead(scope, rayon::current_num_threads(), self.pictures, preprocess).peekable();
+            let mut queue = ahead(scope, threads, &parts, |part| self.preprocess_all(part))
+                .flatten()
+                .peekable();
             while queue.peek().is_some() {
                 let first = tally.done + tally.failed;
                 let mut ran = self.run_group(next_group(&mut queue), &mut tally.runs);
@@ -157,14 +165,46 @@ impl Batch<'_> {
         })
     }
 
-    fn preprocess(&self, source: &PictureSource) -> Result<Ready> {
-        let picture = Picture::decode(source)?;
+    fn preprocess_all(&self, sources: &[PictureSource]) -> Vec<Result<Ready>> {
         let preprocessor = &self.setup.preprocessor;
-        let preprocessed = Shared::new(preprocessor.preprocess(&picture, None)?);
-        let capacity = self.setup.model()?.capacity(preprocessor, &preprocessed.input)?;
-        let is_kept = self.out.is_some()
-            && picture.pixels.byte_count().saturating_mul(capacity) <= KEPT_BYTES;
-        Ok(Ready { preprocessed, capacity, picture: is_kept.then_some(picture) })
+        let on_cpu = |source| {
+            catching_panics(|| {
+                let picture = Picture::decode(source)?;
+                self.ready(preprocessor.preprocess(&picture, None)?, Some(picture))
+            })
+        };
+        if preprocessor.recipe.decoder.is_cpu() {
+            return sources.iter().map(on_cpu).collect();
+        }
+        let files: Vec<_> = sources.par_iter().map(JpegFile::read).collect();
+        let fittings = files
+            .iter()
+            .flatten()
+            .map(|file| (file, Fitting::of_jpeg(file, &preprocessor.recipe, &preprocessor.input)));
+        let mut from_gpu =
+            preprocessor.preprocess_on_gpu(&Vec::from_iter(fittings), self.cancel).into_iter();
+        let ready = |(source, file): (_, &Option<JpegFile>)| match file
+            .as_ref()
+            .and_then(|_| from_gpu.next())
+            .unwrap_or(Ok(None))?
+        {
+            Some(preprocessed) => self.ready(preprocessed, None),
+            None => on_cpu(source),
+        };
+        sources.iter().zip(&files).map(ready).collect()
+    }
+
+    fn ready(&self, preprocessed: Preprocessed, picture: Option<Picture>) -> Result<Ready> {
+        let capacity =
+            self.setup.model()?.capacity(&self.setup.preprocessor, &preprocessed.input)?;
+        let is_kept = |picture: &Picture| {
+            self.out.is_some() && picture.pixels.byte_count().saturating_mul(capacity) <= KEPT_BYTES
+        };
+        Ok(Ready {
+            preprocessed: Shared::new(preprocessed),
+            capacity,
+            picture: picture.filter(is_kept),
+        })
     }
 
     /// Gives each picture of a group its outcome, and counts the runs that this took.

@@ -129,7 +129,8 @@ impl Preprocessor {
             recipe.mean = None;
             recipe.std = None;
         }
-        Ok(Self::guessed(input, RecipeGuess { recipe, basis }).with(edits))
+        let own = Self::guessed(input, RecipeGuess { recipe, basis }).with(edits);
+        Ok(Self { gpu_decoder: self.gpu_decoder.clone(), ..own })
     }
 
     fn second_picture(

@@ -12,6 +12,7 @@ mod explain;
 mod export;
 mod extra_inputs;
 mod finder;
+mod gpu_decoding;
 mod guard;
 pub mod handout;
 mod host;

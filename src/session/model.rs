@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::bound::Bound;
+use super::gpu_decoding::Decoded;
 use super::probes::ProbeCache;
 use super::{Host, Preprocessed, Preprocessor};
 use crate::backend::{Loaded, RunTimings};
@@ -13,8 +14,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::import::beside::Beside;
 use crate::model::{Axis, Details, Format, ModelInfo, ModelSource, TensorInfo};
 
-use crate::preprocess::{ExtraInput, InputSource, InputTensor};
-use crate::tensor::Named;
+use crate::preprocess::{Channels, ExtraInput, InputSource, InputTensor};
+use crate::tensor::{KeptInput, Named, Tensor};
 use crate::util::{Shared, timed};
 use crate::worker::{Cancel, Worker};
 
@@ -159,8 +160,16 @@ impl Model {
         }
         let Bound { inputs, batch, profile } =
             Bound::new(self.info(), preprocessor, items, &extra_inputs)?;
-        let (ran, round_trip) =
-            timed(|| self.with_worker(cancel, |worker| worker.run(&inputs, profile, cancel)));
+        let kept = self.kept_input(items, &inputs[0], batch);
+        let run = |worker: &mut Worker| {
+            if let Some((input, values)) = kept
+                && let Some(ran) = worker.run_kept(input, values, &inputs[1..], profile, cancel)?
+            {
+                return Ok(ran);
+            }
+            worker.run(&inputs, profile, cancel)
+        };
+        let (ran, round_trip) = timed(|| self.with_worker(cancel, run));
         let (outputs, timings) = ran?;
         let is_batched = |output: &Named| output.tensor.shape().first() == Some(&batch);
         if items.len() > 1 && !outputs.iter().all(is_batched) {
@@ -194,6 +203,35 @@ impl Model {
             });
         }
         Ok(inferences)
+    }
+
+    /// Says how an engine can make `input` itself, if all its pictures are still on the GPU.
+    fn kept_input(
+        &self,
+        items: &[&Preprocessed],
+        input: &Named,
+        batch: usize,
+    ) -> Option<(KeptInput, Tensor)> {
+        let first = items[0];
+        if self.info().format == Format::Onnx
+            || items.iter().any(|item| item.encoding != first.encoding)
+        {
+            return None;
+        }
+        // The last picture pads the batch, as it does in `input`.
+        let ticket = |member: usize| match items[member.min(items.len() - 1)].decoded {
+            Decoded::Gpu(ticket) => Some(ticket),
+            Decoded::Cpu | Decoded::Fallback => None,
+        };
+        let kept = KeptInput {
+            tickets: (0..batch).map(ticket).collect::<Option<_>>()?,
+            name: input.name.clone(),
+            dtype: input.tensor.dtype(),
+            shape: input.tensor.shape().to_vec(),
+            layout: first.input.written,
+            is_bgr: first.input.channels == Channels::Bgr,
+        };
+        Some((kept, first.encoding.lookup_table()?))
     }
 
     pub(super) fn with_worker<T>(

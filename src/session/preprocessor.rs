@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Choices;
 use super::extra_inputs::TensorCache;
+use super::gpu_decoding::{Decoded, GpuDecoder};
 use crate::basis::Basis;
 use crate::error::Result;
 use crate::model::ModelInfo;
@@ -15,6 +16,7 @@ use crate::preprocess::{
 use crate::tensor::DType;
 use crate::util::choice::Choice;
 use crate::util::{Shared, text, timed};
+use crate::worker::Cancel;
 use crate::{diagnose, import};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +31,7 @@ pub struct Preprocessor {
     /// How many pictures go in a run, if not as many as fit.
     pub batch: Option<usize>,
     pub(super) cache: TensorCache,
+    pub(super) gpu_decoder: GpuDecoder,
 }
 
 /// One picture, ready to run.
@@ -39,12 +42,26 @@ pub struct Preprocessed {
     pub resize_time: Duration,
     pub normalize_time: Duration,
     fitting: Fitting,
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
+    pub(super) decoded: Decoded,
 }
 
 impl Preprocessed {
-    /// A finding if the picture has only a part of the recipe's region.
-    pub fn region_finding(&self) -> Option<Finding> {
+    /// Says where the picture could not be treated as the recipe asks.
+    pub fn findings(&self) -> impl Iterator<Item = Finding> + use<> {
+        let on_cpu = (self.decoded == Decoded::Fallback).then(|| {
+            let message = "This picture was decoded on the CPU: nvJPEG takes only grey or colour JPEGs, \
+                           for an RGB or BGR input.";
+            Finding::warning("cpu-decoder", message)
+        });
+        self.region_finding().into_iter().chain(on_cpu)
+    }
+
+    pub(super) fn decoded_by(self, decoded: Decoded) -> Self {
+        Self { decoded, ..self }
+    }
+
+    fn region_finding(&self) -> Option<Finding> {
         let Placement { picture, region, .. } = self.fitted.placement;
         let wanted = self.fitting.cut_region()?;
         let message = format!(
@@ -60,6 +77,7 @@ impl Preprocessed {
             input: Shared::new(input),
             fitting: self.fitting.clone(),
             encoding: self.encoding.clone(),
+            decoded: Decoded::Cpu,
             ..*self
         }
     }
@@ -93,7 +111,16 @@ impl Preprocessor {
     pub(super) fn guessed(input: PictureInput, guess: RecipeGuess) -> Self {
         let RecipeGuess { recipe, basis } = guess.clone();
         let cache = TensorCache::default();
-        Self { input, guess, recipe, basis, extra_inputs: Vec::new(), batch: None, cache }
+        Self {
+            input,
+            guess,
+            recipe,
+            basis,
+            extra_inputs: Vec::new(),
+            batch: None,
+            cache,
+            gpu_decoder: GpuDecoder::None,
+        }
     }
 
     /// A copy with those parts of the recipe replaced that `edits` sets.
@@ -165,16 +192,33 @@ impl Preprocessor {
         if let Some(earlier) = earlier.filter(|earlier| earlier.fitting == fitting) {
             return self.preprocess_like(earlier);
         }
+        let mut decoded = Decoded::Cpu;
+        if !self.recipe.decoder.is_cpu() {
+            if let Some(file) = &picture.jpeg
+                && let Some(done) = self
+                    .preprocess_on_gpu(&[(file, fitting.clone())], &Cancel::default())
+                    .remove(0)?
+            {
+                return Ok(done);
+            }
+            decoded = Decoded::Fallback;
+        }
         let (fitted, resize_time) = timed(|| fitting.apply(picture));
-        self.encode(Shared::new(fitted?), fitting, resize_time, None)
+        Ok(self.encode(Shared::new(fitted?), fitting, resize_time, None)?.decoded_by(decoded))
     }
 
     /// Starts from the very pixels that `other` was made of, which may be another model's.
     pub fn preprocess_like(&self, other: &Preprocessed) -> Result<Preprocessed> {
-        self.encode(other.fitted.clone(), other.fitting.clone(), other.resize_time, Some(other))
+        let own = self.encode(
+            other.fitted.clone(),
+            other.fitting.clone(),
+            other.resize_time,
+            Some(other),
+        )?;
+        Ok(own.decoded_by(other.decoded))
     }
 
-    fn encode(
+    pub(super) fn encode(
         &self,
         fitted: Shared<Fitted>,
         fitting: Fitting,
@@ -186,7 +230,15 @@ impl Preprocessor {
             Some(earlier) => (Ok(earlier.input.clone()), earlier.normalize_time),
             None => timed(|| encoding.apply(&fitted).map(Shared::new)),
         };
-        Ok(Preprocessed { fitted, input: input?, resize_time, normalize_time, fitting, encoding })
+        Ok(Preprocessed {
+            fitted,
+            input: input?,
+            resize_time,
+            normalize_time,
+            fitting,
+            encoding,
+            decoded: Decoded::Cpu,
+        })
     }
 }
 

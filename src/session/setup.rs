@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::gpu_decoding::GpuDecoder;
 use super::settled::{Probed, Settled, SettledCache};
 use super::{Choices, Inference, Model, Outcome, Preprocessed, Preprocessor};
 use crate::diagnose;
@@ -37,7 +38,9 @@ pub struct Setup {
 impl Setup {
     /// The labels are the chosen ones, else the model's own, else those that lie beside it.
     pub fn new(model: &Shared<Model>, choices: &Choices) -> Result<Self> {
-        let preprocessor = Preprocessor::new(model.info(), choices)?;
+        let gpu_decoder = GpuDecoder::OfModel(model.downgrade());
+        let preprocessor =
+            Preprocessor { gpu_decoder, ..Preprocessor::new(model.info(), choices)? };
         let labels = choices.labels.clone().or_else(|| Labels::of(model.info()));
         let labels = labels.or_else(|| model.beside.labels.clone()).unwrap_or_default();
         let hints = Hints::new(model.info(), &preprocessor.recipe, &labels);
@@ -207,7 +210,7 @@ impl Setup {
         let postprocessed = postprocessed?;
         let graph = &self.postprocessor.hints.graph;
         let mut findings = self.preprocessor.findings(input);
-        findings.extend(preprocessed.region_finding());
+        findings.extend(preprocessed.findings());
         diagnose::add_output_findings(&mut findings, run, &postprocessed, graph);
         findings.extend(
             settled

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::bound::Bound;
+use super::gpu_decoding::Decoded;
 use super::{Model, Preprocessed, Setup};
 use crate::backend::{LayerTime, Progress, Repetition, Timed, TimedRun};
 use crate::error::Result;
@@ -158,6 +159,9 @@ impl Stopwatch<'_> {
         let whole_run = || -> Result<Vec<_>> {
             let (picture, decode) = timed(|| Picture::decode(self.picture));
             let outcome = self.setup.run(&picture?, None, self.cancel)?;
+            // nvJPEG's time is in that of resizing, and needs no pixels from the CPU.
+            let is_on_gpu = matches!(outcome.preprocessed.decoded, Decoded::Gpu(_));
+            let decode = if is_on_gpu { Duration::ZERO } else { decode };
             let mut stages = vec![("decode", decode)];
             stages.extend(outcome.stage_times());
             let inference = &outcome.inference;

@@ -2,7 +2,8 @@
 
 use ndarray::{ArrayView, ArrayViewMut, Axis, s};
 
-use super::{Tensor, with_element};
+use super::{DType, Tensor, with_element};
+use crate::error::Result;
 use crate::util::choice::choice;
 use crate::util::copy_on_all_cores;
 
@@ -174,13 +175,15 @@ impl MemoryFormat {
         });
     }
 
-    pub fn unpack(self, packed: &[u8], tensor: &mut Tensor) {
-        let Some(packing) = self.packing(tensor.shape()) else {
-            return copy_on_all_cores(tensor.bytes_mut(), packed);
+    pub fn unpack(self, packed: &[u8], dtype: DType, shape: Vec<usize>) -> Result<Tensor> {
+        let Some(packing) = self.packing(&shape) else {
+            return Tensor::from_bytes(dtype, shape, packed);
         };
-        with_element!(tensor.dtype(), T => {
+        let mut tensor = Tensor::zeros(dtype, shape)?;
+        with_element!(dtype, T => {
             packing.unpack::<{ size_of::<T>() }>(packed, tensor.bytes_mut());
         });
+        Ok(tensor)
     }
 }
 
@@ -214,19 +217,19 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::util::seeded())]
+            #![proptest_config(crate::util::seeded())]
 
-        #[test]
-        fn packing_loses_nothing_and_pads_with_zeros(
-            format in prop::sample::select(MemoryFormat::ALL),
-            shape in (0..3_usize, 0..40_usize, prop::collection::vec(1..5_usize, 0..4)),
-        ) {
-            let tensor = counting([vec![shape.0, shape.1], shape.2].concat());
-            let packed = packed(format, &tensor);
-            prop_assert_eq!(packed.iter().filter(|&&value| value != 0).count(), tensor.len());
-            let mut unpacked = Tensor::zeros(tensor.dtype(), tensor.shape().to_vec()).unwrap();
-            format.unpack(bytemuck::cast_slice(&packed), &mut unpacked);
-            prop_assert_eq!(unpacked, tensor);
+            #[test]
+            fn packing_loses_nothing_and_pads_with_zeros(
+                format in prop::sample::select(MemoryFormat::ALL),
+                shape in (0..3_usize, 0..40_usize, prop::collection::vec(1..5_usize, 0..4)),
+            ) {
+                let tensor = counting([vec![shape.0, shape.1], shape.2].concat());
+                let packed = packed(format, &tensor);
+                prop_assert_eq!(packed.iter().filter(|&&value| value != 0).count(), tensor.len());
+    let shape = tensor.shape().to_vec();
+                let unpacked = format.unpack(bytemuck::cast_slice(&packed), tensor.dtype(), shape);
+                prop_assert_eq!(unpacked.unwrap(), tensor);
+            }
         }
-    }
 }

@@ -3,6 +3,7 @@
 mod address;
 mod dtype;
 mod format;
+mod gpu_plans;
 mod grid;
 pub mod npy;
 mod saved;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,10 +21,12 @@ pub use address::Addressing;
 pub(crate) use dtype::with_element;
 pub use dtype::{Bool, DType, Element};
 pub use format::MemoryFormat;
+pub use gpu_plans::{KeptInput, Resampling, taps_table};
 pub use grid::{Grid, Layout};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use ndarray::{ArrayD, ArrayView, ArrayViewD, ArrayViewMut, ArrayViewMutD, Axis, CowArray, IxDyn};
+use rayon::prelude::*;
 pub use saved::Saved;
 pub use stats::{Stats, histogram};
 
@@ -31,6 +35,9 @@ use crate::util::{text, zeroed};
 
 /// No tensor is larger, so an absurd shape is an error rather than an allocation.
 const MAX_BYTES: usize = 8 << 30;
+const WORDS_FOR_A_CORE: usize = 1 << 17;
+/// The allocator would clear these on one core. Larger ones come cleared from the system.
+const WORDS_ON_ALL_CORES: Range<usize> = 2 * WORDS_FOR_A_CORE..64 * WORDS_FOR_A_CORE;
 
 /// A dense, row-major array whose element type is known at run time.
 #[derive(Clone, PartialEq)]
@@ -44,6 +51,48 @@ pub struct Tensor {
 
 impl Tensor {
     pub fn zeros(dtype: DType, shape: Vec<usize>) -> Result<Self> {
+        Self::made_by(dtype, shape, |count| {
+            if !WORDS_ON_ALL_CORES.contains(&count) {
+                return bytemuck::allocation::try_zeroed_vec(count).ok();
+            }
+            let mut words = Vec::new();
+            words.try_reserve_exact(count).ok()?;
+            words.par_extend(rayon::iter::repeat_n(0, count).with_min_len(WORDS_FOR_A_CORE));
+            Some(words)
+        })
+    }
+
+    /// Copies a tensor's bytes. Unlike filling [`Self::zeros`], this writes its memory only once.
+    pub fn from_bytes(dtype: DType, shape: Vec<usize>, bytes: &[u8]) -> Result<Self> {
+        if byte_count(dtype, &shape) != Some(bytes.len()) {
+            return Err(Error::internal(format!(
+                "{} bytes for {dtype} {}",
+                bytes.len(),
+                text::shape(&shape)
+            )));
+        }
+        Self::made_by(dtype, shape, |count| {
+            let (whole, rest) = bytes.as_chunks();
+            let mut words = Vec::new();
+            words.try_reserve_exact(count).ok()?;
+            words.par_extend(
+                whole
+                    .par_iter()
+                    .with_min_len(WORDS_FOR_A_CORE)
+                    .map(|&word| u64::from_ne_bytes(word)),
+            );
+            words.resize(count, 0);
+            bytemuck::cast_slice_mut(&mut words[whole.len()..])[..rest.len()].copy_from_slice(rest);
+            Some(words)
+        })
+    }
+
+    /// `allocate` gets the number of words, and returns `None` if there is no memory for them.
+    fn made_by(
+        dtype: DType,
+        shape: Vec<usize>,
+        allocate: impl FnOnce(usize) -> Option<Vec<u64>>,
+    ) -> Result<Self> {
         let describe = || format!("A {dtype} tensor of {}", text::shape(&shape));
         let Some(bytes) = byte_count(dtype, &shape).filter(|&bytes| bytes <= MAX_BYTES) else {
             return Err(Error::new(
@@ -52,19 +101,13 @@ impl Tensor {
                 "Use a smaller size or batch.",
             ));
         };
-        let words = bytemuck::allocation::try_zeroed_vec(bytes.div_ceil(8))
-            .map_err(|()| Error::out_of_memory(&describe(), bytes))?;
+        let words =
+            allocate(bytes.div_ceil(8)).ok_or_else(|| Error::out_of_memory(&describe(), bytes))?;
         Ok(Self { dtype, shape, words: Arc::new(words) })
     }
 
     pub fn from_values<T: Element>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
-        if byte_count(T::DTYPE, &shape) != Some(size_of_val(values)) {
-            let shape = text::shape(&shape);
-            return Err(Error::internal(format!("{} values for {shape}", values.len())));
-        }
-        let mut tensor = Self::zeros(T::DTYPE, shape)?;
-        tensor.values_mut().copy_from_slice(values);
-        Ok(tensor)
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(values))
     }
 
     /// Copies a view, whatever its strides, into a row-major tensor.
@@ -81,11 +124,8 @@ impl Tensor {
             return Ok(Self::clone(first));
         }
         let mut batch = Self::zeros(first.dtype, [&[items.len()], &first.shape[1..]].concat())?;
-        with_element!(first.dtype, T => {
-            for (mut slot, item) in batch.view_mut::<T>().outer_iter_mut().zip(items) {
-                slot.assign(&item.view().index_axis(Axis(0), 0));
-            }
-        });
+        let slots = batch.bytes_mut().par_chunks_mut(first.bytes().len().max(1));
+        slots.zip(items).for_each(|(slot, item)| slot.copy_from_slice(item.bytes()));
         Ok(batch)
     }
 
@@ -254,7 +294,7 @@ impl Tensor {
 }
 
 /// Returns `None` if the count overflows.
-fn byte_count(dtype: DType, shape: &[usize]) -> Option<usize> {
+pub fn byte_count(dtype: DType, shape: &[usize]) -> Option<usize> {
     // An empty tensor's other axes must fit too, because `ndarray` makes signed strides of them.
     let bytes =
         shape.iter().try_fold(dtype.size(), |bytes, &size| bytes.checked_mul(size.max(1)))?;

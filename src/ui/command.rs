@@ -110,7 +110,7 @@ commands! {
     /// Show the saved tensor in place of the model's output
     ShowTensor = "View it as an output" [],
     /// Replace the defaults here by the choices that made your tensor
-    AdoptExplained = "Use my recipe" [],
+    AdoptExplained = "Take my tensor's recipe" [],
     /// See the output beside what a program gets that only reshapes it
     ShowReshaped = "See it reshaped, not transposed" [],
     /// Take back every change to how the output is decoded

@@ -80,6 +80,7 @@ pub fn run(launch: Launch) -> Result<()> {
 }
 
 /// winit delivers no dropped files on Wayland.
+#[cfg_attr(windows, expect(unused_variables))]
 fn prefer_x11(builder: &mut eframe::EventLoopBuilder<eframe::UserEvent>) {
     #[cfg(target_os = "linux")]
     if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {

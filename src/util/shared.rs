@@ -1,6 +1,6 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// A shared value that equals only itself, so that large data can be a cheap cache key.
 #[derive(Debug, Default)]
@@ -9,6 +9,11 @@ pub struct Shared<T>(Arc<T>);
 impl<T> Shared<T> {
     pub fn new(value: T) -> Self {
         Self(Arc::new(value))
+    }
+
+    /// Returns a reference that does not keep the value alive.
+    pub fn downgrade(&self) -> Weak<T> {
+        Arc::downgrade(&self.0)
     }
 }
 

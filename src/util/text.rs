@@ -77,6 +77,15 @@ pub fn value(value: f64) -> String {
     }
 }
 
+/// Writes a value as [`value`] does, but a large one in whole, grouped digits.
+pub fn magnitude(number: f32) -> String {
+    if !(1e4..1e12).contains(&number.abs()) {
+        return value(number.into());
+    }
+    let sign = if number < 0.0 { "-" } else { "" };
+    format!("{sign}{}", grouped(number.abs().round() as usize))
+}
+
 /// Writes a difference of scores, with as many decimals as it takes to show its sign, up to six.
 pub fn signed(difference: f64) -> String {
     let size = difference.abs();

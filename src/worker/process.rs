@@ -59,6 +59,8 @@ impl Process {
         // The number of a process that has been waited for may be another's by now.
         if matches!(child.try_wait(), Ok(None)) {
             os::kill_with_descendants(self.id);
+            // On Windows that takes another program, which may be missing.
+            _ = child.kill();
         }
     }
 

@@ -15,7 +15,7 @@ use crate::backend::{
 };
 use crate::error::Error;
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
-use crate::tensor::{DType, Named, Tensor};
+use crate::tensor::{DType, KeptInput, Named, Resampling, Tensor, byte_count};
 use crate::util::copy_on_all_cores;
 
 const GREETING: &str = "enginescope worker ";
@@ -36,6 +36,16 @@ pub enum Request {
     /// The frame carries the input tensors.
     Run {
         profile: usize,
+    },
+    /// The frame carries the other input tensors, and last the values for `input`.
+    RunKept {
+        profile: usize,
+        input: KeptInput,
+    },
+    /// The frame carries each picture's file, followed by its taps.
+    FitJpegs {
+        options: BackendOptions,
+        resamplings: Vec<Resampling>,
     },
     /// The frame carries the input tensors.
     Time {
@@ -68,7 +78,8 @@ impl Request {
     pub fn task(&self) -> &'static str {
         match self {
             Self::Load { .. } => "load the model",
-            Self::Run { .. } | Self::Evaluate { .. } => "run the model",
+            Self::Run { .. } | Self::RunKept { .. } | Self::Evaluate { .. } => "run the model",
+            Self::FitJpegs { .. } => "decode the pictures",
             Self::Time { .. } | Self::TimeLayers { .. } => "time the model",
             Self::Layers | Self::Describe(_) => "describe the model",
             Self::Build { .. } => "build the engine",
@@ -84,6 +95,10 @@ pub enum Reply {
     Loaded(Box<Loaded>),
     /// The frame carries the output tensors.
     Ran(RunTimings),
+    /// The input must be sent as a tensor after all.
+    NotKept,
+    /// Holds a ticket for each picture that was decoded. The frame carries those pictures' pixels.
+    Fitted(Vec<Option<u64>>),
     /// Holds the runtime's name. The frame carries the output tensors.
     Evaluated(String),
     Timed(Timed),
@@ -165,19 +180,20 @@ pub fn receive<M: DeserializeOwned>(
     let mut tensors = Vec::new();
     let mut start = 0;
     for (name, dtype, shape) in header.tensors {
-        let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| invalid(error.cause))?;
-        let bytes = tensor.bytes_mut();
-        let end = start + bytes.len();
-        if !header.is_shared {
-            input.read_exact(bytes)?;
-        } else if let Some(memory) = &mut memory
-            && end <= *SharedMemory::USEFUL_BYTES.end()
-        {
-            copy_on_all_cores(bytes, &memory.first_bytes(end)?[start..]);
+        let tensor = if header.is_shared {
+            let end = byte_count(dtype, &shape).and_then(|count| count.checked_add(start));
+            let end = end.filter(|end| end <= SharedMemory::USEFUL_BYTES.end());
+            let Some((memory, end)) = memory.as_mut().zip(end) else {
+                return Err(invalid("its tensors are in memory that is not shared".into()));
+            };
+            let bytes = &memory.first_bytes(end)?[start..];
+            start = end;
+            Tensor::from_bytes(dtype, shape, bytes).map_err(|error| invalid(error.cause))?
         } else {
-            return Err(invalid("its tensors are in memory that is not shared".into()));
-        }
-        start = end;
+            let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| invalid(error.cause))?;
+            input.read_exact(tensor.bytes_mut())?;
+            tensor
+        };
         tensors.push(Named { name, tensor });
     }
     Ok((header.message, tensors))

@@ -3,11 +3,12 @@
 use super::protocol::{Reply, Request};
 use super::{Cancel, Worker, model_transfer};
 use crate::backend::{
-    BackendOptions, Built, Event, LayerTime, Loaded, Repetition, RunTimings, Runtime, Survey, Timed,
+    BackendOptions, Built, Event, JpegJob, LayerTime, Loaded, Repetition, RunTimings, Runtime,
+    Survey, Timed,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{BuildPlan, Layer, ModelInfo, ModelSource};
-use crate::tensor::{Named, Tensor};
+use crate::tensor::{KeptInput, Named, Tensor};
 
 impl Worker {
     pub fn load(
@@ -34,6 +35,46 @@ impl Worker {
     ) -> Result<(Vec<Named>, RunTimings)> {
         match self.request(&Request::Run { profile }, inputs, cancel, drop)? {
             (Reply::Ran(timings), outputs) => Ok((outputs, timings)),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
+        }
+    }
+
+    /// Runs on pixels that [`Self::fit_jpegs`] has left on the GPU. Returns `None` if it cannot.
+    pub fn run_kept(
+        &mut self,
+        input: KeptInput,
+        values: Tensor,
+        others: &[Named],
+        profile: usize,
+        cancel: &Cancel,
+    ) -> Result<Option<(Vec<Named>, RunTimings)>> {
+        let tensors = [others, &[Named { name: "values".into(), tensor: values }]].concat();
+        match self.request(&Request::RunKept { profile, input }, &tensors, cancel, drop)? {
+            (Reply::Ran(timings), outputs) => Ok(Some((outputs, timings))),
+            (Reply::NotKept, _) => Ok(None),
+            (reply, _) => Err(self.unexpected_reply(&reply)),
+        }
+    }
+
+    /// Returns each picture's ticket and pixels, or `None` for a file that nvJPEG does not decode.
+    pub fn fit_jpegs(
+        &mut self,
+        jobs: &[JpegJob],
+        options: &BackendOptions,
+        cancel: &Cancel,
+    ) -> Result<Vec<Option<(u64, Tensor)>>> {
+        let named = |tensor: &Tensor| Named { name: String::new(), tensor: tensor.clone() };
+        let tensors = Vec::from_iter(jobs.iter().flat_map(|job| [job.jpeg, job.taps].map(named)));
+        let resamplings = jobs.iter().map(|job| job.resampling.clone()).collect();
+        let request = Request::FitJpegs { options: options.clone(), resamplings };
+        match self.request(&request, &tensors, cancel, drop)? {
+            (Reply::Fitted(tickets), pixels) if tickets.len() == jobs.len() => {
+                let mut pixels = pixels.into_iter();
+                Ok(tickets
+                    .into_iter()
+                    .map(|ticket| Some((ticket?, pixels.next()?.tensor)))
+                    .collect())
+            }
             (reply, _) => Err(self.unexpected_reply(&reply)),
         }
     }

@@ -12,7 +12,7 @@ use tracing::{debug, error_span, info, warn};
 use super::model_transfer::with_received_files;
 use super::protocol::{self, Reply, Request};
 use super::shared_memory::SharedMemory;
-use crate::backend::{self, Evaluator, Listener, Loaded, Runner, Survey, os};
+use crate::backend::{self, Evaluator, JpegJob, Listener, Loaded, Nvjpeg, Runner, Survey, os};
 use crate::error::{Error, Result, catching_panics};
 use crate::model::ModelFile;
 use crate::tensor::Named;
@@ -35,11 +35,9 @@ pub fn serve() -> io::Result<()> {
     let out = Mutex::new(out);
     // A failure to send an event is ignored, because sending the reply will fail too.
     let listener = |event| _ = protocol::send(&mut *out.lock(), None, &Reply::Event(event), &[]);
-    let mut runner = None;
-    let mut evaluator = None;
+    let mut state = State::default();
     for (request, tensors) in requests {
-        let result =
-            catching_panics(|| answer(&mut runner, &mut evaluator, request, tensors, &listener));
+        let result = catching_panics(|| answer(&mut state, request, tensors, &listener));
         let (reply, tensors) = result.unwrap_or_else(|error| {
             warn!(kind = ?error.kind, "The request failed: {}", error.cause);
             (Reply::Failed(error), Vec::new())
@@ -68,9 +66,16 @@ fn receive_requests(shared_file: Option<File>) -> Receiver<(Request, Vec<Named>)
     requests
 }
 
+/// Each part is loaded by the first request that needs it.
+#[derive(Default)]
+struct State {
+    nvjpeg: Option<Nvjpeg>,
+    runner: Option<Box<dyn Runner>>,
+    evaluator: Option<Evaluator>,
+}
+
 fn answer(
-    runner: &mut Option<Box<dyn Runner>>,
-    evaluator: &mut Option<Evaluator>,
+    State { nvjpeg, runner, evaluator }: &mut State,
     request: Request,
     tensors: Vec<Named>,
     listener: Listener,
@@ -94,6 +99,41 @@ fn answer(
             debug!(outputs = %shapes(&outputs), time = ?timings.sum(), "Ran");
             reply_tensors = outputs;
             Reply::Ran(timings)
+        }
+        (Request::RunKept { profile, input }, Some(runner)) => {
+            let (values, others) =
+                tensors.split_last().ok_or_else(|| Error::internal("no values"))?;
+            let run = |nvjpeg: &Nvjpeg| {
+                nvjpeg.run(&mut **runner, &input, &values.tensor, others, profile)
+            };
+            match nvjpeg.as_ref().map_or(Ok(None), run)? {
+                Some((outputs, timings)) => {
+                    debug!(profile, outputs = %shapes(&outputs), "Ran on pixels that were on the GPU");
+                    reply_tensors = outputs;
+                    Reply::Ran(timings)
+                }
+                None => Reply::NotKept,
+            }
+        }
+        (Request::FitJpegs { options, resamplings }, _) => {
+            let nvjpeg = match nvjpeg {
+                Some(nvjpeg) => nvjpeg,
+                None => nvjpeg.insert(Nvjpeg::open(&options.absolute())?),
+            };
+            let pairs = tensors.as_chunks().0.iter().zip(&resamplings);
+            let jobs = pairs.map(|([jpeg, taps], resampling)| JpegJob {
+                jpeg: &jpeg.tensor,
+                taps: &taps.tensor,
+                resampling,
+            });
+            let (fitted, time) = timed(|| nvjpeg.fit(&Vec::from_iter(jobs)));
+            debug!(pictures = resamplings.len(), ?time, "Decoded with nvJPEG");
+            let mut tickets = Vec::new();
+            for own in fitted? {
+                tickets.push(own.as_ref().map(|(ticket, _)| *ticket));
+                reply_tensors.extend(own.map(|(_, tensor)| Named { name: String::new(), tensor }));
+            }
+            Reply::Fitted(tickets)
         }
         (Request::Time { profile, repetition }, Some(runner)) => {
             debug!(profile, inputs = %shapes(&tensors), "Timing runs");

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Workdir, assert_close, finding_codes, own, required};
+use crate::support::{Called, Workdir, assert_close, finding_codes, own, required};
 
 /// In the order of `tests/reference/resize.py`.
 const RESIZERS: [&str; 8] = [
@@ -139,4 +139,21 @@ fn flags_override_a_saved_recipe() {
     workdir.write("recipe.toml", "version = 1\nchannels = 'bgr'\nnormalize = 'signed'");
     workdir.json("prepare pixel.png -o out.npy --recipe recipe.toml --normalize raw");
     assert_eq!(workdir.npy::<f32>("out.npy"), (vec![1, 3, 1, 1], vec![3.0, 2.0, 1.0]));
+}
+
+#[test]
+fn nvjpeg_is_never_replaced_in_silence() {
+    let workdir = Workdir::new();
+    let mut with_no_gpu =
+        workdir.command("run sample:classes sample:classes/apple.jpg --decoder nvjpeg");
+    with_no_gpu.env("CUDA_VISIBLE_DEVICES", "");
+    Called::of(with_no_gpu).assert_fails(1, &["nvJPEG needs an NVIDIA GPU"]);
+
+    workdir.paint("plain.png", [32, 32], |x, y| [x as u8 * 8, y as u8 * 8, 0]);
+    let line = workdir.json("run sample:classes plain.png --decoder nvjpeg").remove(0);
+    assert!(finding_codes(&line).contains(&"cpu-decoder"));
+    let compared =
+        workdir.json("compare sample:classes plain.png --vary decoder=cpu,nvjpeg").remove(0);
+    let names = [0, 1].map(|position| compared["variants"][position]["name"].clone());
+    assert_eq!(names, ["decoder cpu", "decoder nvjpeg"]);
 }

@@ -192,6 +192,16 @@ fn rtx_builds_an_engine_with_no_gpu() {
 
 #[test]
 #[ignore = "needs NVIDIA's libraries"]
+fn a_builder_with_no_fp16_switch_gets_a_converted_file() {
+    let workdir = Workdir::new();
+    let line = "build ^tests/fixtures/overflow.onnx --fp16 -o a.engine --tensorrt %rtx-1.6 --json";
+    let called = Called::of(without_gpu(&workdir, line));
+    assert_eq!(called.status, 0, "{}", called.errors);
+    assert_eq!(called.lines()[0]["keep_float32"], json!(["grow", "shrink"]));
+}
+
+#[test]
+#[ignore = "needs NVIDIA's libraries"]
 fn a_failed_build_says_why_and_leaves_the_old_engine() {
     let workdir = Workdir::new();
     workdir.write("old.engine", "old");

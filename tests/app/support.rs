@@ -65,7 +65,9 @@ impl Workdir {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(PROGRAM);
+        // `scripts/check-ports` names a script that starts another system's build.
+        let other = std::env::var_os("ENGINESCOPE_TEST_PROGRAM");
+        let mut command = Command::new(other.unwrap_or(PROGRAM.into()));
         command.args(self.arguments(line)).current_dir(self.0.path());
         command.env("XDG_CONFIG_HOME", self.path("config"));
         command

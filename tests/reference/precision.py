@@ -1,10 +1,12 @@
 """Models that go wrong in low precision, and ONNX Runtime's word on them.
 
-Usage: precision.py plant MODEL SEED OUT      scale one tensor past float16 and back
-       precision.py ranges MODEL INPUT.npy    prints each node's first output's least and greatest value
-       precision.py check MODEL MENDED INPUT.npy    prints the error and the share of float16 weights
-       precision.py quantize MODEL INPUT.npy OUT    ONNX Runtime's own int8, calibrated on that input
-       precision.py awkward                   writes small models into this folder
+Usage: precision.py COMMAND ...
+
+plant MODEL SEED OUT            scales one tensor past float16 and back
+ranges MODEL INPUT.npy          prints each node's least and greatest value
+check MODEL MENDED INPUT.npy    prints the error, and the share of the weights in float16
+quantize MODEL INPUT.npy OUT    writes ONNX Runtime's own int8, calibrated on that input
+awkward                         writes small models here; tests/fixtures has four of them
 """
 
 import json

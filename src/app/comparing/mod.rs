@@ -300,6 +300,13 @@ impl Comparing {
         self.table.take();
     }
 
+    /// Whether it is taking many pictures through a model.
+    pub(super) fn is_busy(&self) -> bool {
+        self.search.share().is_some()
+            || self.table.borrow().as_ref().is_some_and(|table| table.is_running())
+            || self.scores.borrow().as_ref().is_some_and(|scores| scores.card().is_none())
+    }
+
     pub(super) fn kill_jobs(&mut self) {
         self.search.kill();
         OtherModel::kill(&mut self.other);

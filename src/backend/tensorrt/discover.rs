@@ -10,9 +10,8 @@ use crate::model::{EngineHeader, Format};
 use crate::util::choice::Choice;
 use crate::util::{files, text};
 
-const LEAN: &str = "libnvinfer_lean.so";
-const LIBRARIES: [&str; 4] =
-    ["libnvinfer.so", LEAN, "libnvinfer_dispatch.so", "libtensorrt_rtx.so"];
+const LEAN: &str = "nvinfer_lean";
+const LIBRARIES: [&str; 4] = ["nvinfer", LEAN, "nvinfer_dispatch", "tensorrt_rtx"];
 
 /// A library on disk, with what its file name and its wheel say of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,12 +35,12 @@ enum VersionMatch {
 impl Installed {
     pub fn at(path: PathBuf) -> Self {
         let name = search::real_name(&path);
-        let from_name = parse_version(search::version_in_name(&name));
+        let from_name = parse_version(&search::version_in_name(&name));
         let from_wheel = wheel_version(&path).filter(|wheel| wheel.starts_with(&from_name));
         let product =
             if name.contains("tensorrt_rtx") { Format::TensorRtRtx } else { Format::TensorRt };
         let version = from_wheel.unwrap_or(from_name);
-        let is_named = |edition: &Edition| name.contains(&edition.added_to("libnvinfer", '_'));
+        let is_named = |edition: &Edition| name.contains(&edition.added_to("nvinfer", '_'));
         let edition = [Edition::Lean, Edition::Dispatch].into_iter().find(is_named);
         Self { path, product, version, edition: edition.unwrap_or_default() }
     }
@@ -67,10 +66,17 @@ impl Installed {
     }
 
     /// Finds another library of the same major version in the same folder.
-    pub fn sibling(&self, name: &str) -> Option<PathBuf> {
-        let major = self.version.first().map(|major| format!(".{major}")).unwrap_or_default();
-        let prefix = format!("{name}.so{major}");
-        search::entries_with_prefix(self.path.parent()?, &prefix).into_iter().next()
+    pub fn sibling(&self, stem: &str) -> Option<PathBuf> {
+        let major = |path: &PathBuf| {
+            parse_version(&search::version_in_name(&files::name_of(path))).first().copied()
+        };
+        // On Windows, TensorRT 8's names have no version.
+        let suits = |path: &PathBuf| {
+            self.version.is_empty()
+                || major(path) == self.version.first().copied()
+                || cfg!(windows) && major(path).is_none()
+        };
+        search::libraries_in(self.path.parent()?, &[stem]).into_iter().find(suits)
     }
 
     /// Finds the ONNX parser's library. Only a full runtime can build.
@@ -79,7 +85,7 @@ impl Installed {
             return None;
         }
         let is_rtx = self.product == Format::TensorRtRtx;
-        self.sibling(if is_rtx { "libtensorrt_onnxparser_rtx" } else { "libnvonnxparser" })
+        self.sibling(if is_rtx { "tensorrt_onnxparser_rtx" } else { "nvonnxparser" })
     }
 
     /// Whether all that is known of its version agrees with the engine's.

@@ -27,7 +27,7 @@ use self::discover::Installed;
 pub use self::load::load;
 pub use self::releases::releases;
 use self::safe::Library;
-pub use self::safe::driver;
+pub use self::safe::{Gpu, driver};
 use super::{BackendOptions, Runtime};
 use crate::error::Result;
 

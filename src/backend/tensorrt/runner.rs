@@ -2,7 +2,7 @@
 
 use super::layers::parse_layers;
 use super::safe::{BoundContext, ExecutionContext, Inspector};
-use crate::backend::{LayerTime, Repetition, RunTimings, Runner, Timed, TimedRun};
+use crate::backend::{DeviceInput, LayerTime, Repetition, RunTimings, Runner, Timed, TimedRun};
 use crate::error::Result;
 use crate::model::Layer;
 use crate::tensor::Named;
@@ -18,10 +18,22 @@ impl Runner for ExecutionContext {
         Ok((bound.outputs()?, timings))
     }
 
+    fn run_from_device(
+        &mut self,
+        input: &DeviceInput,
+        others: &[Named],
+        profile: usize,
+    ) -> Result<Option<(Vec<Named>, RunTimings)>> {
+        let Some(bound) = self.bind_on_device(input, others, profile)? else { return Ok(None) };
+        let timings = bound.execute_timed()?;
+        Ok(Some((bound.outputs()?, timings)))
+    }
+
     fn layers(&self) -> Option<Vec<Layer>> {
         let inspector = Inspector::new(self)?;
         inspector.use_context();
         let mut layers = parse_layers(&inspector.engine_information_json());
+        // For some engines with several profiles, TensorRT 8 lists no layers for a context.
         if layers.is_empty() {
             layers = parse_layers(&Inspector::new(self)?.engine_information_json());
         }

@@ -13,6 +13,8 @@ const JUMP: f64 = 3.0;
 const LARGE_ERROR: f64 = 0.25;
 /// Sound int8 quantization costs an activation up to this.
 const INT8_NOISE: f64 = 0.05;
+/// A calibration that cuts off outliers on purpose clips a smaller share than this.
+const MUCH_CLIPPING: f64 = 0.01;
 /// These choose among values, so the least rounding can change all that comes after them.
 const SELECTIONS: [&str; 7] =
     ["ArgMax", "ArgMin", "Compress", "NonMaxSuppression", "NonZero", "TopK", "Unique"];
@@ -39,6 +41,8 @@ pub enum Fault {
     NonFinite,
     /// The values are too small for float16, and the other model has lost them.
     Collapse,
+    /// A quantizer cannot hold many of its values.
+    Clipping,
     /// Holds the error that went into the node.
     Jump(f64),
 }
@@ -66,16 +70,44 @@ impl Diagnosis {
         let flow = Flow::new(graph, trace, limits);
         let mut error = 0.0_f64;
         let mut wrong = HashSet::new();
-        for name in flow.judged_tensors() {
+        for name in graph.info.outputs.iter().map(|output| &*output.name) {
             let own = flow.carried(name).error;
             error = error.max(own);
-            if own > limits.tolerance {
+            if own > limits.tolerance / JUMP {
                 wrong.insert(name);
             }
         }
-        let agrees = wrong.is_empty();
-        let culprit = own_non_finite(graph, trace).or_else(|| flow.first_jump(wrong));
+        let agrees = error <= limits.tolerance;
+        // Outputs that only just agree do not excuse a node that is far off.
+        let least_jump = if agrees { LARGE_ERROR } else { 0.0 };
+        let culprit = own_non_finite(graph, trace).or_else(|| flow.first_jump(wrong, least_jump));
         Self { culprit, error, agrees, selection: flow.selections.first().copied() }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.agrees && self.culprit.is_none()
+    }
+
+    /// Blames the first node whose quantizer clips much, unless a large error begins before it.
+    /// Rounding to int8 makes small jumps of its own. `clipped` gives that share for a tensor.
+    pub fn weigh_clipping(
+        &mut self,
+        graph: &NodeGraph,
+        trace: &Trace,
+        clipped: impl Fn(&str) -> f64,
+    ) {
+        let output = |id: NodeId| trace.main_output(graph.node(id));
+        let error = |id: NodeId| trace.error(output(id)).unwrap_or(0.0);
+        let clips = |&id: &NodeId| clipped(output(id)) > MUCH_CLIPPING && error(id) > INT8_NOISE;
+        let Some(node) = (0..graph.nodes().len()).find(clips) else { return };
+        let stands = |culprit: &Culprit| {
+            !matches!(culprit.fault, Fault::Jump(_))
+                || culprit.node == node
+                || culprit.node < node && error(culprit.node) > 2.0 * INT8_NOISE
+        };
+        if !self.culprit.as_ref().is_some_and(stands) {
+            self.culprit = Some(Culprit { node, fault: Fault::Clipping, unseen: Vec::new() });
+        }
     }
 }
 
@@ -162,12 +194,8 @@ impl<'a> Flow<'a> {
             && self.unseen_before(id).is_empty()
     }
 
-    fn judged_tensors(&self) -> impl Iterator<Item = &'a str> {
-        self.graph.info.outputs.iter().map(|output| &*output.name)
-    }
-
     /// Walks back from the `wrong` outputs along large errors, and returns the first jump on the way.
-    fn first_jump(&self, mut wrong: HashSet<&'a str>) -> Option<Culprit> {
+    fn first_jump(&self, mut wrong: HashSet<&'a str>, least: f64) -> Option<Culprit> {
         let mut jumps = Vec::new();
         for (id, node) in self.graph.nodes().iter().enumerate().rev() {
             let outputs = node.outputs.iter().filter(|name| wrong.contains(name.as_str()));
@@ -183,7 +211,7 @@ impl<'a> Flow<'a> {
                     wrong.insert(name);
                 }
             }
-            if error > self.limits.noise && error > JUMP * incoming {
+            if error > self.limits.noise.max(least) && error > JUMP * incoming {
                 jumps.push((id, error, incoming));
             }
         }

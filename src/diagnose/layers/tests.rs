@@ -65,3 +65,9 @@ fn a_selection_among_near_ties_is_no_fault_unless_its_inputs_are_equal() {
     assert!(rounded.agrees && rounded.selection == Some(1));
     assert_eq!(with_scores(0.0).culprit.unwrap().node, 1);
 }
+
+#[test]
+fn a_node_that_is_far_off_is_named_even_if_the_outputs_only_just_agree() {
+    let diagnosis = diagnose(&[("a = Neg x", 1.0), ("y = Add x a", 0.02)]);
+    assert!(diagnosis.agrees && diagnosis.culprit.unwrap().node == 0);
+}

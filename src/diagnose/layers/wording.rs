@@ -51,6 +51,10 @@ pub fn describe_culprit(
             "{name} collapses {other}: its largest value is {}, and float16 loses digits below 0.000061.",
             text::error_size(trace.peak(output).into())
         ),
+        Fault::Clipping => format!(
+            "{name} is the first to be clipped much {other}, with an error of {}.",
+            text::error_size(error)
+        ),
         Fault::Jump(_) if error.is_infinite() => format!(
             "{name} is the first to have another shape {other}, or to be finite only there."
         ),
@@ -77,7 +81,7 @@ pub fn describe_culprit(
 /// Names the first of a node's tensors that float16 cannot hold.
 fn too_large(graph: &NodeGraph, trace: &Trace, id: NodeId) -> Option<String> {
     let is_large = |name: &&String| trace.peak(name) > FLOAT16_MAX;
-    let peak = |name: &str| text::grouped(trace.peak(name) as usize);
+    let peak = |name: &str| text::magnitude(trace.peak(name));
     if let Some(input) = graph.reads(id).iter().find(is_large) {
         let kind = if graph.is_stored(input) { "weight" } else { "input" };
         return Some(format!("its {kind} \"{input}\" reaches {}", peak(input)));
@@ -89,7 +93,7 @@ fn too_large(graph: &NodeGraph, trace: &Trace, id: NodeId) -> Option<String> {
 fn input_ranges(graph: &NodeGraph, trace: &Trace, id: NodeId) -> String {
     let range = |name: &String| {
         let stats = trace.get(name)?.stats;
-        let [min, max] = [stats.min, stats.max].map(|end| text::value(end.into()));
+        let [min, max] = [stats.min, stats.max].map(text::magnitude);
         Some(match stats.non_finite {
             0 => format!("\"{name}\" goes from {min} to {max}"),
             _ => format!("\"{name}\" is not finite"),

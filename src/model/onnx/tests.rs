@@ -24,7 +24,10 @@ fn described(input_element: i32, text: &str) -> ModelInfo {
     }
     let axes = [1, 3, 8, 8].map(|size| Dimension { size: Some(size), name: None }).into();
     let tensor = Some(TensorKind { element: input_element, shape: Some(Shape { axes }) });
-    let inputs = vec![ValueInfo { name: "x".into(), kind: Some(ValueKind { tensor }) }];
+    let inputs = vec![ValueInfo {
+        name: "x".into(),
+        kind: Some(ValueKind { tensor, ..ValueKind::default() }),
+    }];
     let outputs = vec![ValueInfo { name: "y".into(), kind: None }];
     let graph = Some(Graph { nodes, inputs, outputs, ..Graph::default() });
     super::describe(Model { graph, ..Model::default() }.encode_to_vec()).unwrap().unwrap()

@@ -201,6 +201,14 @@ impl Ranking {
         if self.winner().is_some() && candidates::has_own_constants(&best.recipe) {
             caveats.push("Constants are searched in coarse steps, so take exact ones from the training code.");
         }
+        let accuracy = |own: &Candidate| {
+            own.against_truth.values().find(|(key, _)| *key == "accuracy").map(|(_, value)| value)
+        };
+        if self.winner().is_some()
+            && self.candidates().iter().any(|other| accuracy(other) > accuracy(best))
+        {
+            caveats.push("Another gets more of them right, but on so few pictures that is the coarser measure.");
+        }
         let is_sure = self.verified(&best.recipe).contains(&"normalize");
         caveats.extend(match (self.scoring, self.judging) {
             (Scoring::Crops(_), _) => Some(

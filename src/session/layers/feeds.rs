@@ -4,7 +4,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::{ModelInfo, TensorInfo};
 use crate::preprocess::{Fitted, Picture, PictureSource};
 use crate::session::bound::Bound;
-use crate::session::{Choices, Preprocessor};
+use crate::session::{Choices, Host, Preprocessor};
 use crate::tensor::Named;
 use crate::util::Shared;
 use crate::worker::Cancel;
@@ -31,10 +31,11 @@ impl Feeds {
         other: Option<&ModelInfo>,
         choices: &Choices,
         pictures: &[PictureSource],
+        host: &Host,
         cancel: &Cancel,
     ) -> Result<Self> {
         let model = other.map_or(Ok(own.clone()), |other| narrowed_to(own, other))?;
-        let preprocessor = Preprocessor::new(&model, choices)?;
+        let preprocessor = Preprocessor::new(&model, choices)?.decoding_on(host);
         preprocessor.check_extra_inputs()?;
         let mut feeds = Self { model, preprocessor, pictures: Vec::new(), failures: Vec::new() };
         for picture in pictures {

@@ -98,7 +98,7 @@ impl Mender<'_> {
         } else {
             self.check(all)?
         };
-        while !diagnosis.agrees {
+        while !diagnosis.is_sound() {
             self.keep_more_for(&traced.worst)?;
             (traced, diagnosis) = self.check(all)?;
         }
@@ -130,7 +130,7 @@ impl Mender<'_> {
         let mut count = 1;
         let mut last_culprit = None;
         let (mut traced, mut diagnosis) = self.check(picture)?;
-        while !diagnosis.agrees || added.is_empty() {
+        while !diagnosis.is_sound() || added.is_empty() {
             let culprit = diagnosis.culprit.as_ref();
             let node = culprit.map(|culprit| culprit.node);
             count = if node == last_culprit { 2 * count } else { 2 };
@@ -164,7 +164,9 @@ impl Mender<'_> {
         let mut left = added.len();
         for id in added.iter().rev() {
             self.keep.remove(id);
-            if left > 1 && self.check(picture)?.1.error <= allowed {
+            if left > 1
+                && self.check(picture).map(|(_, own)| own.is_sound() && own.error <= allowed)?
+            {
                 left -= 1;
             } else {
                 self.keep.insert(*id);

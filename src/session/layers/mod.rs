@@ -121,7 +121,14 @@ impl LayerSearch<'_> {
         if let Some(other) = other {
             check_outputs(&self.graph.info, other)?;
         }
-        let feeds = Feeds::new(&self.graph.info, other, self.choices, self.pictures, self.cancel)?;
+        let feeds = Feeds::new(
+            &self.graph.info,
+            other,
+            self.choices,
+            self.pictures,
+            self.host,
+            self.cancel,
+        )?;
         Tracer::new(self.graph, feeds, Cpu::start(self.host, self.cancel)?, self.report)
     }
 

@@ -6,7 +6,7 @@ use super::Mended;
 use super::feeds::Feeds;
 use super::tracing::{Clipping, Traced, Tracer};
 use crate::diagnose::layers::{
-    Diagnosis, FLOAT16_MAX, Measured, describe_culprit, node_list, quoted,
+    Diagnosis, FLOAT16_MAX, Fault, Measured, describe_culprit, node_list, quoted,
 };
 use crate::error::Error;
 use crate::model::nodes::{Node, NodeGraph, NodeId};
@@ -14,7 +14,7 @@ use crate::postprocess::json_number;
 use crate::preprocess::Recipe;
 use crate::util::{Shared, text};
 
-/// A calibration that cuts off outliers on purpose clips less than this share.
+/// Quantizers that clip a larger share than this are counted.
 const NOTABLE_CLIPPING: f64 = 0.001;
 
 /// Where the compared values come from.
@@ -61,7 +61,7 @@ impl LayerRow<'_> {
     /// Returns its shape, range, error and clipped share. Each is empty if it is not known.
     pub fn cells(&self) -> [String; 4] {
         let range = |own: &Measured| {
-            let [min, max] = [own.stats.min, own.stats.max].map(|end| text::value(end.into()));
+            let [min, max] = [own.stats.min, own.stats.max].map(text::magnitude);
             match own.stats.non_finite {
                 _ if own.stats.count == 0 => "empty".to_owned(),
                 0 => format!("{min} to {max}"),
@@ -105,6 +105,10 @@ impl LayerStudy {
     }
 
     pub(super) fn add_differences_from(&mut self, other: &NodeGraph) {
+        let mut diagnosis = self.diagnosis.clone();
+        let clipped = |tensor: &str| self.clipping_of(tensor).map_or(0.0, Clipping::share);
+        diagnosis.weigh_clipping(&self.graph, &self.traced.trace, clipped);
+        self.diagnosis = diagnosis;
         let Some(id) = self.culprit() else { return };
         if let Some(counterpart) = self.graph.counterparts_in(other).get(self.row(id).output) {
             self.differences = self.graph.node_differences(id, other, counterpart);
@@ -117,7 +121,7 @@ impl LayerStudy {
     }
 
     pub fn has_fault(&self) -> bool {
-        self.diagnosis.culprit.is_some() || !self.diagnosis.agrees || self.fallback.is_some()
+        !self.diagnosis.is_sound() || self.fallback.is_some()
     }
 
     pub fn fallback(&self) -> Option<&str> {
@@ -174,6 +178,9 @@ impl LayerStudy {
                 sentences.extend(describe_culprit(&self.graph, &self.traced.trace, culprit, &other));
                 sentences.extend(self.clipping_of(self.row(culprit.node).output).and_then(clipping_sentence));
                 sentences.extend(self.differences.iter().cloned());
+                if culprit.fault != Fault::OwnNonFinite {
+                    sentences.push(self.outputs_sentence());
+                }
             }
             (None, _) if self.method == Method::Ranges => sentences.push("The outputs are finite.".into()),
             (None, _) if self.diagnosis.agrees => {
@@ -190,6 +197,18 @@ impl LayerStudy {
             ));
         }
         sentences
+    }
+
+    /// Says how far apart the two models' outputs are.
+    pub(super) fn outputs_sentence(&self) -> String {
+        let error = text::error_size(self.diagnosis.error);
+        if self.diagnosis.agrees {
+            format!("The outputs still agree on these pictures, with a relative error of {error}.")
+        } else if self.diagnosis.error.is_finite() {
+            format!("The outputs differ, with a relative error of {error}.")
+        } else {
+            "The outputs differ in NaN, infinity or shape.".into()
+        }
     }
 
     /// These say how far the verdict holds.
@@ -226,7 +245,7 @@ impl LayerStudy {
         let row = activations.max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
         let largest = format!(
             "The largest value is {}, at {}",
-            text::value(peak(&row).into()),
+            text::magnitude(peak(&row)),
             quoted(&self.graph, row.id)
         );
         Some(match self.method {

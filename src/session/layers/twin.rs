@@ -58,11 +58,9 @@ impl<'a> Bisection<'a> {
             return Ok(study);
         }
 
-        let error = text::error_size(study.diagnosis.error);
-        let differs = format!("The outputs of {name} differ, with a relative error of {error}.");
+        let differs = format!("{name} has run. {}", study.outputs_sentence());
         let obstacle = match self.precision_with_the_fault(&study.traced.worst) {
             Ok(Some(precision)) => {
-                study.notes.push(differs);
                 self.narrow_down(&mut study, precision)?;
                 return Ok(study);
             }
@@ -90,7 +88,7 @@ impl<'a> Bisection<'a> {
         };
         for &precision in candidates {
             match self.twin(precision, &[], picture) {
-                Ok(twin) if !twin.diagnosis.agrees => return Ok(Some(precision)),
+                Ok(twin) if !twin.diagnosis.is_sound() => return Ok(Some(precision)),
                 Err(error) if !error.remedies.contains(&Remedy::ConvertToFloat16) => {
                     return Err(error);
                 }
@@ -114,7 +112,7 @@ impl<'a> Bisection<'a> {
             shown.extend(nodes.iter().copied());
             let twin = self.twin(precision, &nodes, &picture)?;
             built.push(twin.runtime);
-            if twin.diagnosis.agrees {
+            if twin.diagnosis.is_sound() {
                 study.vanishes_with = Some(node_list(graph, nodes));
                 break;
             }

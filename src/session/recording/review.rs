@@ -155,9 +155,7 @@ impl Recording {
         }
         let mut packed = bytes.clone();
         packed.resize(format.padded_len(&shape) * seen.dtype.size(), 0);
-        let mut tensor = Tensor::zeros(seen.dtype, shape).ok()?;
-        format.unpack(&packed, &mut tensor);
-        Some(tensor)
+        format.unpack(&packed, seen.dtype, shape).ok()
     }
 
     pub(super) fn picture(&self, place: usize) -> Result<Picture> {

@@ -64,7 +64,7 @@ fn buttons(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
         }
         _ if inside.mended().is_some() => Command::SaveMended.primary_button(ui),
         _ if can_mend && study.has_fault() => Command::MendModel.primary_button(ui),
-        _ if can_mend => Command::MendModel.button(ui),
+        _ if can_mend => Command::MendModel.send_if_clicked(&ui.button("Convert it to float16")),
         _ => {}
     }
 }

@@ -88,7 +88,7 @@ impl Layer {
                     line(
                         ui,
                         theme::note(
-                            "One scale for all cards: the largest difference among a cell's channels",
+                            "One scale for all cards, by the cube root: the largest difference among a cell's channels",
                         ),
                     );
                     return;

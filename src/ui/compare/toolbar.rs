@@ -6,7 +6,9 @@ use super::Scope;
 use crate::app::{CompareRequest, Comparing, Workspace};
 use crate::backend::Backend;
 use crate::model::Format;
-use crate::preprocess::{Channels, Exif, Fit, Normalize, RecipeEdits, Resizer, Variation};
+use crate::preprocess::{
+    Channels, Exif, Fit, JpegDecoder, Normalize, RecipeEdits, Resizer, Variation,
+};
 use crate::tensor::Layout as TensorLayout;
 use crate::ui::command::Command;
 use crate::ui::icons;
@@ -79,6 +81,7 @@ pub fn variations(ui: &mut Ui, workspace: &Workspace, count: usize) {
         ("Fits", over(Fit::ALL, |edits| &mut edits.fit)),
         ("Resizers", over(Resizer::ALL, |edits| &mut edits.resizer)),
         ("EXIF applied or ignored", over(Exif::ALL, |edits| &mut edits.exif)),
+        ("JPEG decoders", over(JpegDecoder::ALL, |edits| &mut edits.decoder)),
     ];
     for (name, variation) in fields.into_iter().skip(usize::from(!has_colours)).take(count) {
         if ui.button(name).on_hover_text("Set each of them side by side").clicked() {

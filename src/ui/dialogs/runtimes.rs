@@ -85,7 +85,7 @@ impl RuntimesDialog {
 
         heading(ui, "TensorRT plugins");
         let mut options = machine.host.options.clone();
-        let hint = "A .so file that you trust: it runs with your rights";
+        let hint = "A library that you trust: it runs with your rights";
         match path_list(ui, "plugin", &options.plugins, &mut self.plugin, hint) {
             Some(Change::Add(plugin)) => options.plugins.push(plugin),
             Some(Change::Remove(plugin)) => options.plugins.retain(|kept| *kept != plugin),

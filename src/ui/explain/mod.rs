@@ -63,6 +63,9 @@ impl ExplainPage {
                 (Some(examination), _) => {
                     let Examination { verdict, is_match, differences, .. } = &**examination;
                     Verdict { words: verdict, is_match: *is_match, differences }.show(ui);
+                    if *is_match && differences.is_empty() && examination.inputs.is_some() {
+                        doubt_recipe(ui, workspace);
+                    }
                     if Command::AdoptExplained.is_available(workspace) {
                         Command::AdoptExplained.button(ui);
                     } else if !is_match && Command::FindTensorPicture.is_available(workspace) {
@@ -186,6 +189,19 @@ impl ExplainPage {
                 failure(ui, error, |_| {});
                 Footer::None
             }
+        });
+    }
+}
+
+/// A tensor that follows a wrong recipe is made as intended too.
+fn doubt_recipe(ui: &mut Ui, workspace: &Workspace) {
+    let Some(setup) = workspace.setup().ok().filter(|_| workspace.model.is_some()) else { return };
+    let preprocessor = &setup.preprocessor;
+    if preprocessor.rests_on_the_user() || !preprocessor.unverified().is_empty() {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));
+            ui.label("That shows only that it follows the recipe at the right, which the model does not confirm.");
+            Command::FindRecipe.quiet_button(ui);
         });
     }
 }

@@ -99,7 +99,12 @@ impl ResultPage {
             .comparing()
             .zip(live)
             .and_then(|(comparing, result)| comparing.truth_view(result));
-        self.verdict.ui(ui, workspace, truth.as_ref());
+        // Above a grid, one picture's score would be taken for that of them all.
+        self.verdict.ui(
+            ui,
+            workspace,
+            truth.as_ref().filter(|_| self.arrangement != Arrangement::Grid),
+        );
 
         let all = ui.available_rect_before_wrap();
         let mut space = all.with_max_y(all.bottom() - BAR_HEIGHT - 2.0);

@@ -48,7 +48,8 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         || edits.multiple.is_some()
         || !edits.rules.is_empty()
         || edits.exif.is_some()
-        || edits.alpha.is_some();
+        || edits.alpha.is_some()
+        || edits.decoder.is_some();
     fold(ui, "More options", has_rare_edits, |ui| {
         constants::show(ui, &mut choices.recipe, preprocessor, full_scale.into());
         rare(ui, &mut choices.recipe, &preprocessor.guess.recipe);
@@ -218,6 +219,12 @@ fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
         ui,
         &mut edits.alpha,
         guess.alpha,
+        segmented,
+    );
+    Field::new("Decoder", "What decodes, resizes and normalizes a JPEG").edit(
+        ui,
+        &mut edits.decoder,
+        guess.decoder,
         segmented,
     );
 }

@@ -37,6 +37,12 @@ impl SpeedPage {
         ui.add_space(GAP / 2.0);
         let is_current = open.is_timing_current(workspace.choices(), &workspace.gallery);
         let Some(timing) = open.timing.as_ref().filter(|_| is_current) else {
+            if workspace.is_busy() {
+                return page_placeholder(ui, icons::CPU, "Waiting for other runs to end", |ui| {
+                    ui.weak("They would slow the model down.");
+                    Command::Cancel.quiet_button(ui);
+                });
+            }
             return workspace.ask(Request::Measure);
         };
         match timing.speeds() {

@@ -82,8 +82,13 @@ fn height_to_wrap_in(ui: &Ui) -> f32 {
 fn shows_every_number(galley: &Galley) -> bool {
     let shown = text::joined(galley.rows.iter().map(|row| row.text()), " ");
     let mut shown_words = shown.split_whitespace();
-    let mut numbers = galley.text().split_whitespace().filter(|word| is_number_or_shape(word));
+    let mut numbers = galley.text().split_whitespace().filter(|word| must_show(word));
     numbers.all(|number| shown_words.any(|word| word == number))
+}
+
+/// Without the name of its measure, a number would look like a confidence.
+fn must_show(word: &str) -> bool {
+    is_number_or_shape(word) || matches!(word, "IoU" | "mAP" | "PSNR" | "SSIM")
 }
 
 /// `0.5,`, `(12%)`, `1e-5` and `batch×3` are, but `float32` and `conv_1` are names.
@@ -113,9 +118,9 @@ fn shortened_to_fit(ui: &Ui, job: &LayoutJob, width: f32) -> Option<LayoutJob> {
 fn with_words_shortened(text: &str, kept: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
     let mut runs = Vec::new();
-    for run in words.chunk_by(|a, b| is_number_or_shape(a) == is_number_or_shape(b)) {
+    for run in words.chunk_by(|a, b| must_show(a) == must_show(b)) {
         let joined = run.join(" ");
-        if is_number_or_shape(run[0]) {
+        if must_show(run[0]) {
             runs.push(joined);
         } else {
             runs.push(text::shortened(&joined, kept));

@@ -90,7 +90,7 @@ fn the_pixels_that_changed_class_are_counted_and_maps_share_one_scale() {
     // On −1…1 the band of 153 falls from 0.6 to 0.2, below the threshold.
     window.click("Page: Compare").click("Normalizations").click("Layer: Changes");
     window
-        .see("Area: 25.0% lost\n")
+        .see("Of the picture: 25.0% lost\n")
         .see("No pixel has changed class")
         .see("Lost to the background");
     // The brightest band is 230 as stored, and 0.902 on 0…1.

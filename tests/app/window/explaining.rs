@@ -97,7 +97,7 @@ fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
     assert!(
         window
             .see("only a default")
-            .click("Use my recipe")
+            .click("Take my tensor's recipe")
             .see("made as intended")
             .is_chosen("Normalize: −1…1")
     );

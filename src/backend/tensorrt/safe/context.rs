@@ -15,9 +15,9 @@ use crate::backend::tensorrt::result::{check, could_not, logger};
 use crate::backend::tensorrt::sys::classes::IExecutionContext;
 use crate::backend::tensorrt::sys::known_shape;
 use crate::backend::tensorrt::sys::tables::{context, engine, misc};
-use crate::backend::{LayerTime, RunTimings};
+use crate::backend::{DeviceInput, LayerTime, RunTimings};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tensor::{Named, Tensor};
+use crate::tensor::{MemoryFormat, Named};
 use crate::util::text;
 
 /// An input or output, and the memory that is kept for it between runs.
@@ -27,6 +27,8 @@ struct Binding {
     /// Whether its shape has turned out to depend on the data. This must be remembered, because
     /// TensorRT may afterwards report the last run's shape as if it held for the next.
     depends_on_data: Cell<bool>,
+    /// Whether this run's values are on the device already, so that nothing is to be uploaded.
+    is_filled_on_device: Cell<bool>,
 }
 
 impl Binding {
@@ -76,7 +78,12 @@ impl ExecutionContext {
         for tensor in engine.io_tensors()? {
             let bindings = if tensor.is_input { &mut inputs } else { &mut outputs };
             let memory = TensorMemory::new(abi, gpu)?;
-            bindings.push(Binding { tensor, memory, depends_on_data: Cell::new(false) });
+            bindings.push(Binding {
+                tensor,
+                memory,
+                depends_on_data: Cell::new(false),
+                is_filled_on_device: Cell::new(false),
+            });
         }
         let events = StageEvents {
             started: Event::new(gpu)?,
@@ -146,16 +153,56 @@ impl ExecutionContext {
 
     /// Selects the profile, stages the inputs in host memory and makes room for the outputs.
     pub fn bind(&mut self, inputs: &[Named], profile: usize) -> Result<BoundContext<'_>> {
+        self.bind_all(inputs, None, profile)
+    }
+
+    /// Does the same, with one input written straight into device memory. Returns `None` unless
+    /// that is linear there.
+    pub fn bind_on_device(
+        &mut self,
+        own: &DeviceInput,
+        others: &[Named],
+        profile: usize,
+    ) -> Result<Option<BoundContext<'_>>> {
+        let suits = |Binding { tensor, .. }: &Binding| {
+            (&tensor.info.name, tensor.info.dtype) == (&own.input.name, own.input.dtype)
+                && tensor.formats[profile] == MemoryFormat::Linear
+                && !tensor.is_on_host
+        };
+        self.inputs()
+            .iter()
+            .any(suits)
+            .then(|| self.bind_all(others, Some(own), profile))
+            .transpose()
+    }
+
+    fn bind_all(
+        &mut self,
+        inputs: &[Named],
+        on_device: Option<&DeviceInput>,
+        profile: usize,
+    ) -> Result<BoundContext<'_>> {
         logger::clear();
         self.select_profile(profile)?;
         for binding in self.inputs() {
             let info = &binding.tensor.info;
+            let on_device = on_device.filter(|own| own.input.name == info.name);
+            binding.is_filled_on_device.set(on_device.is_some());
+            if let Some(DeviceInput { input, fill }) = on_device {
+                self.bind_input(binding, &input.shape, |buffer, _| {
+                    fill(buffer.device_address() as u64)
+                })?;
+                continue;
+            }
             let is_it =
                 |input: &&Named| input.name == info.name && input.tensor.dtype() == info.dtype;
             let Some(input) = inputs.iter().find(is_it) else {
                 return Err(Error::internal(format!("no {} for \"{}\"", info.dtype, info.name)));
             };
-            self.bind_input(binding, &input.tensor)?;
+            self.bind_input(binding, input.tensor.shape(), |buffer, bytes| {
+                binding.tensor.formats[profile].pack(&input.tensor, &mut buffer.host()?[..bytes]);
+                Ok(())
+            })?;
         }
         if self.engine().is_in_older_runtime {
             self.infer_shapes()?;
@@ -185,12 +232,17 @@ impl ExecutionContext {
         Ok(())
     }
 
-    fn bind_input(&self, binding: &Binding, tensor: &Tensor) -> Result<()> {
-        let shape = tensor.shape();
+    /// `write` gets the buffer, once that has room, and the number of bytes to put in it.
+    fn bind_input(
+        &self,
+        binding: &Binding,
+        shape: &[usize],
+        write: impl FnOnce(&mut Buffer, usize) -> Result<()>,
+    ) -> Result<()> {
         let bytes = binding.byte_count(shape, self.profile);
         let mut contents = binding.memory.lock();
         contents.buffer.reserve(bytes)?;
-        binding.tensor.formats[self.profile].pack(tensor, &mut contents.buffer.host()?[..bytes]);
+        write(&mut contents.buffer, bytes)?;
         contents.shape = Some(shape.to_vec());
 
         let succeeded = self.set_input_shape(&binding.tensor, shape)
@@ -315,8 +367,9 @@ impl BoundContext<'_> {
             let mut contents = binding.memory.lock();
             let shape = contents.shape.clone().ok_or_else(|| binding.unknown_shape())?;
             let bytes = binding.byte_count(&shape, profile);
-            let mut tensor = Tensor::zeros(binding.tensor.info.dtype, shape)?;
-            binding.tensor.formats[profile].unpack(&contents.buffer.host()?[..bytes], &mut tensor);
+            let packed = &contents.buffer.host()?[..bytes];
+            let tensor =
+                binding.tensor.formats[profile].unpack(packed, binding.tensor.info.dtype, shape)?;
             outputs.push(Named { name: binding.name().to_owned(), tensor });
         }
         Ok(outputs)
@@ -366,7 +419,8 @@ impl BoundContext<'_> {
         bindings: &[Binding],
         enqueue_copy: unsafe fn(&mut Buffer, usize) -> Result<()>,
     ) -> Result<()> {
-        for binding in bindings.iter().filter(|binding| !binding.tensor.is_on_host) {
+        let is_copied = |own: &&Binding| !own.tensor.is_on_host && !own.is_filled_on_device.get();
+        for binding in bindings.iter().filter(is_copied) {
             let mut contents = binding.memory.lock();
             let shape = contents.shape.as_deref().ok_or_else(|| binding.unknown_shape())?;
             let bytes = binding.byte_count(shape, self.context.profile);

@@ -87,6 +87,10 @@ impl Gpu {
         Ok(Self { stream: context.new_stream()? })
     }
 
+    pub fn context(&self) -> &Arc<CudaContext> {
+        self.stream.context()
+    }
+
     pub fn name(&self) -> Result<String> {
         Ok(self.stream.context().name()?)
     }

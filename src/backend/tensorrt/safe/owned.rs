@@ -76,7 +76,7 @@ mod tests {
     #[test]
     fn a_parent_that_is_dropped_first_is_deleted_after_its_child() {
         let deleted = RefCell::default();
-        let fake = |name| Fake { vtable: &[None, Some(delete)], name, deleted: &deleted };
+        let fake = |name| Fake { vtable: &[Some(delete); 2], name, deleted: &deleted };
         let fakes = ["runtime", "engine"].map(fake);
         let runtime = Rc::new(own::<IRuntime, _>(&fakes[0], ()));
         let engine = own::<ICudaEngine, _>(&fakes[1], Rc::clone(&runtime));

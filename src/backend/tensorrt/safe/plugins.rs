@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tracing::debug;
 
 use super::Library;
+use crate::backend::library_name::LibraryName;
 use crate::backend::tensorrt::result::logger;
 use crate::backend::tensorrt::sys::Handle;
 use crate::backend::tensorrt::sys::classes::{ILogger, IPluginRegistry};
@@ -36,13 +37,13 @@ impl Library {
             dynamic.extend(is_dynamic.then(|| path.clone()));
         }
         let name = if self.installed.edition == Edition::Full {
-            "libnvinfer_plugin"
+            "nvinfer_plugin"
         } else {
-            "libnvinfer_vc_plugin"
+            "nvinfer_vc_plugin"
         };
         let stock = match self.installed.sibling(name) {
             Some(path) => self.register_plugin_library(&path).map(drop),
-            None => Err(format!("{name} is not beside the runtime")),
+            None => Err(format!("{} is not beside the runtime", LibraryName::file_name(name))),
         };
         if let Err(reason) = &stock {
             debug!("NVIDIA's stock plugins are missing: {reason}");

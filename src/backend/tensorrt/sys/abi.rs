@@ -36,13 +36,18 @@ pub struct Number(pub(super) Entries);
 
 /// The slot of a virtual method of class `C` that takes the tuple `A` and returns `R`.
 pub struct Method<C, A, R> {
-    pub(super) entries: Entries,
+    entries: Entries,
     signature: PhantomData<fn(&C, A) -> R>,
 }
 
 impl<C, A, R> Method<C, A, R> {
-    pub(super) const fn new(entries: Entries) -> Self {
-        Self { entries, signature: PhantomData }
+    pub(super) const fn new(itanium: Entries, msvc: Entries) -> Self {
+        Self { entries: if cfg!(windows) { msvc } else { itanium }, signature: PhantomData }
+    }
+
+    /// Returns the same slot, for a signature that spells out how the method is really called.
+    pub(super) fn called_as<A2, R2>(&self) -> Method<C, A2, R2> {
+        Method { entries: self.entries, signature: PhantomData }
     }
 }
 

@@ -44,7 +44,13 @@ impl<I: Interface, T: Sync> Callback<I, T> {
         words[..PREAMBLE_WORDS].fill(ptr::null());
         let vtable = words.as_ptr().wrapping_add(PREAMBLE_WORDS);
         let mut callback = Box::new(Self { vtable, words, interface: PhantomData, abi, state });
-        callback.set(get_interface_info, Self::interface_info);
+        if cfg!(windows) {
+            let method =
+                get_interface_info.called_as::<(*mut InterfaceInfo,), *mut InterfaceInfo>();
+            callback.set(method, Self::write_interface_info);
+        } else {
+            callback.set(get_interface_info, Self::interface_info);
+        }
         callback
     }
 
@@ -67,5 +73,15 @@ impl<I: Interface, T: Sync> Callback<I, T> {
 
     extern "C" fn interface_info(_this: *const Self) -> InterfaceInfo {
         InterfaceInfo { kind: I::NAME.as_ptr(), major: 1, minor: 0 }
+    }
+
+    /// MSVC's methods return a struct through an address that comes after `this`.
+    unsafe extern "C" fn write_interface_info(
+        this: *const Self,
+        result: *mut InterfaceInfo,
+    ) -> *mut InterfaceInfo {
+        // SAFETY: the caller passes room for the result.
+        unsafe { result.write(Self::interface_info(this)) };
+        result
     }
 }

@@ -1,7 +1,8 @@
 //! The raw layer: calls through TensorRT's C++ vtables. Nothing here owns an object.
 //!
 //! `tables` gives each method its class, its signature and its slot in each release. Only `call`
-//! and `callback` know how a C++ compiler lays out an object, which here is by the Itanium ABI.
+//! and `callback` know how a C++ compiler lays out an object, which is by the Itanium ABI on
+//! Linux and by MSVC's on Windows.
 
 mod abi;
 mod call;

@@ -9,7 +9,7 @@ use super::super::{Intent, remainder};
 use super::Case;
 use crate::preprocess::{Alpha, Channels, Fitting, Picture, Pixels, Raster, Recipe, Resizer, Size};
 use crate::tensor::Layout;
-use crate::util::{Shared, text};
+use crate::util::text;
 
 /// Rows are tried up to this much further apart than they are long: the bytes of a 4K frame's row.
 const MOST_SPARE: usize = 3 * 4096;
@@ -164,7 +164,7 @@ pub fn in_picture(case: &Case) -> Option<Found> {
                     *level = misreading.level(&raster.levels, y * length + x).unwrap_or(unknown);
                 }
             });
-            Picture { pixels: Shared::new(Pixels::U8(misread)), ..picture.clone() }
+            picture.with_pixels(Pixels::U8(misread))
         };
         let pictures = [0, u8::MAX].map(with_unknown_as);
         let found = [recipe.resizer, Resizer::OpencvLinear].into_iter().find_map(|resizer| {

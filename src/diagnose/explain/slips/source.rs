@@ -4,9 +4,8 @@ use ndarray::s;
 
 use super::super::search::Found;
 use super::Case;
-use crate::preprocess::{Alpha, Channels, Level, Picture, Pixels, Raster};
+use crate::preprocess::{Alpha, Channels, Level, Pixels, Raster};
 use crate::tensor::Layout;
-use crate::util::Shared;
 
 /// The weights of red and of blue in a standard's luma.
 const BT_601: [f32; 2] = [0.299, 0.114];
@@ -16,7 +15,7 @@ type Colour = [f32; 3];
 
 impl Case<'_> {
     fn confirm_with(&self, pixels: Pixels) -> Option<Found> {
-        let picture = Picture { pixels: Shared::new(pixels), ..self.intent.picture.clone() };
+        let picture = self.intent.picture.with_pixels(pixels);
         self.confirm_for(&picture, self.item())
     }
 }

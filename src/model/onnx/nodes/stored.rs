@@ -10,7 +10,7 @@ use prost::bytes::Bytes;
 use super::{Graph, Node, NodeGraph, Weight, element};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::onnx::proto::WeightData;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, byte_count};
 
 pub fn all_in(graph: &Graph) -> HashMap<String, Bytes> {
     let named = |encoded: &Bytes| Some((Weight::decode(&encoded[..]).ok()?.name, encoded.clone()));
@@ -68,12 +68,10 @@ impl NodeGraph {
             let tensor = Tensor::from_values(shape, &values).map_err(|_| self.damaged(name))?;
             return tensor.into_type(dtype).map(Some);
         }
-        let mut tensor = Tensor::zeros(dtype, shape)?;
-        if tensor.bytes().len() != data.raw.len() {
+        if byte_count(dtype, &shape) != Some(data.raw.len()) {
             return Err(self.damaged(name));
         }
-        tensor.bytes_mut().copy_from_slice(&data.raw);
-        Ok(Some(tensor))
+        Tensor::from_bytes(dtype, shape, &data.raw).map(Some)
     }
 
     /// Returns the value of a stored tensor that has only one.

@@ -57,7 +57,7 @@ fn changes(reference: &ClassMap, own: &ClassMap, wording: &Wording) -> Changes {
     let changed = changed.map(|(share, name)| format!("{} {name}", text::percent(share)));
     let words = match text::joined(changed, ", ") {
         list if list.is_empty() => wording.if_same.to_owned(),
-        list => format!("Area: {list}"),
+        list => format!("Of the picture: {list}"),
     };
     let numbers = Raster { size: own.size, channels: 1, levels };
     let colours = wording.key.iter().map(|(kind, _)| kind.colour()).collect();
@@ -87,7 +87,10 @@ mod tests {
             |levels: [u16; 6]| Raster { size: Size::new(6, 1), channels: 1, levels: levels.into() };
         let reference = map([1, 1, 0, 2, 2, NO_CLASS]);
         let changes = between(&reference, &map([0, 0, 1, 1, 2, 1]));
-        assert_eq!(changes.words, "Area: 40.0% lost, 20.0% gained, 20.0% in another class");
+        assert_eq!(
+            changes.words,
+            "Of the picture: 40.0% lost, 20.0% gained, 20.0% in another class"
+        );
         assert_eq!(between(&reference, &reference).words, "No pixel has changed class");
     }
 }

@@ -1,11 +1,16 @@
 //! From the classes of the output's cells to those of the picture's pixels.
 
+use std::collections::BTreeMap;
+
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use crate::preprocess::{Placement, Raster, Size};
 
 /// Stands where the model said nothing: outside a crop, or at a negative class number.
 pub const NO_CLASS: u16 = u16::MAX;
+
+const ROWS_FOR_A_CORE: usize = 128;
 
 /// One channel of class numbers.
 pub type ClassMap = Raster<u16>;
@@ -73,20 +78,25 @@ impl CellClasses {
         let widths = pixels_over(&columns, self.classes.ncols());
         let heights = pixels_over(&rows, self.classes.nrows());
 
-        let mut areas = vec![0_usize; usize::from(NO_CLASS) + 1];
-        for (row, height) in heights.into_iter().enumerate() {
+        let add_row = |mut areas: BTreeMap<u16, usize>, (row, height): (usize, usize)| {
             let mut widths = &widths[..];
             for run in self.row(row).chunk_by(PartialEq::eq) {
                 let (own, rest) = widths.split_at(run.len());
-                areas[usize::from(run[0])] += own.iter().sum::<usize>() * height;
+                *areas.entry(run[0]).or_default() += own.iter().sum::<usize>() * height;
                 widths = rest;
             }
+            areas
+        };
+        let rows = heights.into_par_iter().enumerate().with_min_len(ROWS_FOR_A_CORE);
+        let parts: Vec<_> = rows.fold(BTreeMap::new, add_row).collect();
+        let mut areas = BTreeMap::<u16, usize>::new();
+        for (class, area) in parts.into_iter().flatten() {
+            *areas.entry(class).or_default() += area;
         }
-        let total = areas.iter().sum::<usize>() as f64;
-        areas.truncate(NO_CLASS.into());
-        let present = areas.into_iter().enumerate().filter(|&(_, area)| area > 0);
+        let total = areas.values().sum::<usize>() as f64;
+        let present = areas.into_iter().filter(|&(class, area)| class != NO_CLASS && area > 0);
         let mut shares: Vec<_> =
-            present.map(|(class, area)| (class, area as f64 / total)).collect();
+            present.map(|(class, area)| (usize::from(class), area as f64 / total)).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         shares
     }

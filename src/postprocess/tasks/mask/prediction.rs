@@ -30,7 +30,11 @@ const CLASSES_READ_OUT: usize = 3;
 const IOU: Measure = Measure {
     key: "iou",
     form: Form::Real,
-    total: Some(Total { key: "iou", is_mean: true, words: |iou| format!("mean IoU {iou:.3}") }),
+    total: Some(Total {
+        key: "iou",
+        is_mean: true,
+        words: |iou| format!("mean IoU {iou:.3} with background"),
+    }),
 };
 const IOU_WITH_TRUTH: Measure = Measure {
     key: "mean_iou",

@@ -1,10 +1,10 @@
-//! All the calls that only Unix has. A port to another system starts here.
+//! The calls for Linux.
 
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use libloading::os::unix;
@@ -13,6 +13,10 @@ use libloading::os::unix;
 const MEMORY_VARIABLE: &str = "ENGINESCOPE_SHARED_MEMORY";
 /// Tells a worker which of its descriptors is the app's standard error.
 const STDERR_VARIABLE: &str = "ENGINESCOPE_PARENT_STDERR";
+
+/// Linux's loader reads its search path only as a process starts, but it does name a library that
+/// it misses, which `search` then loads first.
+pub fn search_for_dependencies_in(_folders: &[PathBuf]) {}
 
 /// The library's symbols become visible to the plugins that are loaded after it.
 pub fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
