@@ -31,7 +31,9 @@ def with_pillow(path: Path) -> NDArray[Any]:
 
 def with_opencv(path: Path) -> NDArray[Any]:
     """INTER_LINEAR reads only four pixels for each that it makes, so it does the least work."""
-    return normalized(cv2.resize(cv2.imread(str(path)), (SIDE, SIDE))[..., ::-1])
+    pixels = cv2.imread(str(path))
+    assert pixels is not None
+    return normalized(cv2.resize(pixels, (SIDE, SIDE))[..., ::-1])
 
 
 def threaded(load: Loader, model: Path | None) -> Peer:

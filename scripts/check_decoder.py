@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -27,7 +28,7 @@ RECIPES = [
 
 
 class DecoderChecker(Checker):
-    def jpeg(self, path: Path, number: int = 0, **options: object) -> Path:
+    def jpeg(self, path: Path, number: int = 0, **options: Any) -> Path:
         """Each is another photo, turned another way."""
         photos = sorted((self.data / "photos").iterdir())
         exif = Image.Exif()

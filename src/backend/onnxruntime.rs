@@ -251,7 +251,7 @@ fn tensor_of(value: &DynValue, dtype: DType) -> Result<Tensor> {
         },
         bool => {
             let (shape, values) = value.try_extract_tensor::<bool>().map_err(Error::internal)?;
-            let bytes: Vec<u8> = values.iter().map(|&value| value.into()).collect();
+            let bytes: Vec<u8> = values.iter().map(|&value| u8::from(value)).collect();
             Tensor::from_values(sizes(shape), &bytes)?.into_type(DType::Bool)
         }
     )

@@ -146,7 +146,7 @@ impl FromStr for PadWith {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let levels: Option<Vec<u8>> =
-            text.split(',').map(|part| part.trim().parse().ok()).collect();
+            text.split(',').map(|part| part.trim().parse::<u8>().ok()).collect();
         match (text, levels.as_deref()) {
             ("zero", _) => Ok(Self::Zero),
             ("mirror", _) => Ok(Self::Mirror),

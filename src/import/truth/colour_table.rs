@@ -12,7 +12,7 @@ pub fn parse(text: &str) -> Result<Vec<TrueClass>, String> {
     for (position, (number, line)) in numbered_lines(text).enumerate() {
         let words = line.split([',', ':', ';', ' ', '\t']).filter(|word| !word.is_empty());
         let (levels, name): (Vec<_>, Vec<_>) = words.partition(|word| word.parse::<u8>().is_ok());
-        let levels = Vec::from_iter(levels.iter().filter_map(|level| level.parse().ok()));
+        let levels = Vec::from_iter(levels.iter().filter_map(|level| level.parse::<u8>().ok()));
         match levels[..] {
             // The first line may be a heading.
             [] if position == 0 => {}

@@ -90,7 +90,7 @@ fn from_levels(levels: Vec<u8>, count: Option<usize>) -> Vec<u16> {
     if count == Some(2) && !is_numbered {
         // A mask of one object is usually black and white, perhaps with soft edges.
         let half = levels.iter().max().map_or(0, |&white| if white > 127 { 127 } else { 0 });
-        return levels.into_iter().map(|level| (level > half).into()).collect();
+        return levels.into_iter().map(|level| u16::from(level > half)).collect();
     }
     levels.into_iter().map(|level| if level == VOID { NO_CLASS } else { level.into() }).collect()
 }
