@@ -68,10 +68,9 @@ fn shape_in_words(shape: &[usize], sides: [usize; 2]) -> Vec<String> {
 
 fn preprocessing(subject: &Subject) -> Value {
     let Subject { recipe, input, .. } = subject;
-    let constants = recipe.channel_constants(subject.picture.pixels.full_scale().into());
-    let is_divided = constants
-        .iter()
-        .any(|[_, std]| (std * f64::from(subject.picture.pixels.full_scale()) - 1.0).abs() > 1e-6);
+    let full_scale = f64::from(subject.picture.pixels.full_scale());
+    let constants = recipe.channel_constants(full_scale);
+    let is_divided = constants.iter().any(|[_, std]| (std * full_scale - 1.0).abs() > 1e-6);
     let scale = if is_divided { 1.0 } else { 255.0 };
     let listed = |which: usize, neutral: f64| {
         let numbers = constants.iter().map(|pair| pair[which] * scale);

@@ -29,7 +29,7 @@ impl Activation {
             Self::Auto | Self::None => {}
             Self::Sigmoid => {
                 for value in values {
-                    *value = 1.0 / (1.0 + (-*value).exp());
+                    *value = sigmoid(*value);
                 }
             }
             Self::Softmax => {
@@ -44,6 +44,10 @@ impl Activation {
             }
         }
     }
+}
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
 }
 
 impl Setting<Activation> {

@@ -39,6 +39,16 @@ pub struct Metric {
 }
 
 impl Measure {
+    /// A real number whose total is its mean, under the same key.
+    pub(super) const fn mean(key: &'static str, words: fn(f64) -> String) -> Self {
+        Self { key, form: Form::Real, total: Some(Total { key, is_mean: true, words }) }
+    }
+
+    /// A count whose total is its sum, under the same key.
+    pub(super) const fn count(key: &'static str, words: fn(f64) -> String) -> Self {
+        Self { key, form: Form::Count, total: Some(Total { key, is_mean: false, words }) }
+    }
+
     pub fn of(&'static self, value: impl Into<f64>) -> Metric {
         Metric { measure: self, value: value.into() }
     }

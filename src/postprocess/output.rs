@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ndarray::{ArrayView2, Axis};
+use ndarray::{Array1, ArrayView2, Axis};
 
 use super::{Hints, Labels};
 use crate::basis::Setting;
@@ -112,10 +112,10 @@ impl<'a> Output<'a> {
         let planes = grid.view(&self.values);
         let likeness_of = |channel: usize| {
             let input_channel = channel.min(self.input.grid.channels - 1);
-            correlation(
-                input_planes.index_axis(Axis(0), input_channel),
-                planes.index_axis(Axis(0), channel),
-            )
+            correlation([
+                on_lattice(input_planes.index_axis(Axis(0), input_channel)),
+                on_lattice(planes.index_axis(Axis(0), channel)),
+            ])
         };
         (0..grid.channels.min(3)).map(likeness_of).fold(1.0, f64::min)
     }
@@ -185,15 +185,14 @@ fn lattice(width: usize, height: usize) -> impl Iterator<Item = [usize; 2]> {
     along(height).flat_map(move |y| along(width).map(move |x| [x, y]))
 }
 
-/// Pearson's correlation between two planes of any sizes, and 0 where it is not defined.
-fn correlation(first: ArrayView2<f32>, second: ArrayView2<f32>) -> f64 {
-    let centred_samples = |plane: ArrayView2<f32>| {
-        let places = lattice(plane.ncols(), plane.nrows());
-        let samples: ndarray::Array1<f64> = places.map(|[x, y]| f64::from(plane[[y, x]])).collect();
-        &samples - samples.mean().unwrap_or_default()
-    };
-    let a = centred_samples(first);
-    let b = centred_samples(second);
+/// A plane's values at the places of the lattice.
+fn on_lattice(plane: ArrayView2<f32>) -> Array1<f64> {
+    lattice(plane.ncols(), plane.nrows()).map(|[x, y]| f64::from(plane[[y, x]])).collect()
+}
+
+/// Pearson's correlation, and 0 where it is not defined.
+pub fn correlation(sides: [Array1<f64>; 2]) -> f64 {
+    let [a, b] = sides.map(|side| &side - side.mean().unwrap_or_default());
     let correlation = a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt();
     if correlation.is_finite() { correlation } else { 0.0 }
 }

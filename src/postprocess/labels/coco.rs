@@ -1,7 +1,7 @@
 //! COCO's 80 classes have ids from 1 to 90. Models and lists number them in three ways, and a list
 //! in one way gives a model in another names that look right and are not.
 
-use super::Builtin;
+use super::{Builtin, plain_name};
 
 const CLASS_COUNT: usize = 80;
 /// Lists spell a few names in their own way, such as `motorbike` and `tvmonitor`.
@@ -67,11 +67,11 @@ fn recognize(names: &[String]) -> Option<(Numbering, Vec<&String>)> {
         _ => return None,
     };
     let usual = Builtin::Coco.names(None);
-    let plain = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
     numberings.iter().find_map(|&numbering| {
         let numbers = numbering.numbers().into_iter();
         let own: Vec<_> = numbers.map(|number| names.get(number)).collect::<Option<_>>()?;
-        let alike = own.iter().zip(&usual).filter(|(own, usual)| plain(own) == plain(usual));
+        let alike =
+            own.iter().zip(&usual).filter(|(own, usual)| plain_name(own) == plain_name(usual));
         (alike.count() >= LEAST_ALIKE).then_some((numbering, own))
     })
 }

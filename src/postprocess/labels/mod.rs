@@ -254,6 +254,11 @@ impl Labels {
     }
 }
 
+/// A name without its case and its separators, so that two spellings of it are equal.
+pub fn plain_name(name: &str) -> String {
+    name.to_lowercase().replace([' ', '_', '-'], "")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

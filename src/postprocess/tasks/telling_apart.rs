@@ -1,6 +1,7 @@
 //! Outputs that resemble keypoints, text, embeddings or depth, and which task gets each.
 
 use super::View;
+use crate::postprocess::choices::sigmoid;
 use crate::postprocess::{Hints, Postprocessor, Run};
 use crate::preprocess::{Channels, InputTensor};
 use crate::tensor::{DType, Grid, Layout, Named, Tensor};
@@ -16,10 +17,6 @@ fn noise(picture: usize, offset: usize) -> f32 {
         ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 40) as f32 / (1 << 24) as f32
     };
     (0..12).map(uniform).sum::<f32>() - 6.0
-}
-
-fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
 }
 
 /// The view of a model with an input of these sides, which gave these outputs for three pictures.

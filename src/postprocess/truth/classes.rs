@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use crate::postprocess::colours::Colour;
+use crate::postprocess::labels::plain_name;
 use crate::postprocess::{Builtin, Finding, Labels};
 use crate::util::choice::Choice;
 use crate::util::{Shared, text};
@@ -147,7 +148,6 @@ impl TrueClasses {
 
     /// The class with each name for its label, or among its label's synonyms.
     fn by_name(&self, labels: &Labels, count: Option<usize>) -> Vec<Option<usize>> {
-        let plain = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
         let named = || {
             (0..count.unwrap_or(labels.count()))
                 .filter_map(|class| Some((labels.get(class)?, class)))
@@ -156,9 +156,9 @@ impl TrueClasses {
             named().flat_map(|(label, class)| label.split(',').map(move |word| (word, class)));
         let mut classes = HashMap::new();
         for (name, class) in named().chain(synonyms) {
-            classes.entry(plain(name)).or_insert(class);
+            classes.entry(plain_name(name)).or_insert(class);
         }
-        self.all.iter().map(|own| classes.get(&plain(own.name.as_ref()?)).copied()).collect()
+        self.all.iter().map(|own| classes.get(&plain_name(own.name.as_ref()?)).copied()).collect()
     }
 
     /// The matches by a data set's names, if it has as many classes as the model and most match.

@@ -7,8 +7,7 @@ use serde_json::json;
 use super::{DepthDecoding, MapPlace};
 use crate::error::Result;
 use crate::postprocess::colours::{image_by_rows, opaque};
-use crate::postprocess::metric::{Form, Total};
-use crate::postprocess::output::Decodable;
+use crate::postprocess::output::{Decodable, correlation};
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::{
     Agreement, Areas, Base, Cell, ClassColours, ColourScale, Measure, Overlay, Prediction, Program,
@@ -24,25 +23,11 @@ const COMPARED_PLACES: usize = 96;
 /// The outline of what passes the threshold, which no colour map holds.
 const OUTLINE: [u8; 3] = [0, 255, 255];
 
-const CORRELATION: Measure = Measure {
-    key: "correlation",
-    form: Form::Real,
-    total: Some(Total {
-        key: "correlation",
-        is_mean: true,
-        words: |correlation| format!("correlation {correlation:.3}"),
-    }),
-};
+const CORRELATION: Measure =
+    Measure::mean("correlation", |correlation| format!("correlation {correlation:.3}"));
 /// The mean absolute difference, in the output's own units.
-const MEAN_ERROR: Measure = Measure {
-    key: "mean_error",
-    form: Form::Real,
-    total: Some(Total {
-        key: "mean_error",
-        is_mean: true,
-        words: |error| format!("mean error {}", text::value(error)),
-    }),
-};
+const MEAN_ERROR: Measure =
+    Measure::mean("mean_error", |error| format!("mean error {}", text::value(error)));
 
 #[derive(Debug)]
 pub struct DepthMap {
@@ -272,11 +257,4 @@ fn percentile(values: &mut [f32], rank: f32) -> f32 {
     let Some(last) = values.len().checked_sub(1) else { return f32::NAN };
     let place = (f64::from(rank) / 100.0 * last as f64).round_ties_even() as usize;
     *values.select_nth_unstable_by(place, f32::total_cmp).1
-}
-
-/// Pearson's, and 0 where it is not defined.
-fn correlation(sides: [Array1<f64>; 2]) -> f64 {
-    let [a, b] = sides.map(|side| &side - side.mean().unwrap_or_default());
-    let correlation = a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt();
-    if correlation.is_finite() { correlation } else { 0.0 }
 }

@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::prediction::{Detection, Detections};
 use super::{comparing, drawing};
-use crate::postprocess::{Base, ChangeKind, Changes, Overlay, Scene};
+use crate::postprocess::{ChangeKind, Changes};
 
 /// A matched box has moved if it overlaps its counterpart by less than this.
 const MOVED_BELOW: f32 = 0.9;
@@ -27,29 +27,19 @@ pub fn between(reference: &Detections, own: &Detections) -> Changes {
         .copied()
         .partition(|(own, theirs)| own.bounds.iou(theirs.bounds) < MOVED_BELOW);
 
-    let mut drawn = Vec::new();
-    drawn.extend(lost.iter().map(|&theirs| (theirs, ChangeKind::Lost, Some("lost"))));
-    drawn.extend(gained.iter().map(|&own| (own, ChangeKind::Gained, Some("gained"))));
-    drawn.extend(moved.iter().map(|&(own, _)| (own, ChangeKind::Altered, Some("moved"))));
-    drawn.extend(moved.iter().map(|&(_, theirs)| (theirs, ChangeKind::Same, None)));
-    drawn.extend(in_place.iter().map(|&(own, _)| (own, ChangeKind::Same, None)));
-
-    let mut overlays = Vec::new();
-    // What matters most is drawn last, so that it lies on top.
-    for (row, (detection, kind, verb)) in drawn.into_iter().enumerate().rev() {
+    let tagged = |detection: &Detection, kind: ChangeKind, verb: &str| {
         let Detection { class, score, bounds, .. } = *detection;
-        let colour = kind.colour();
-        let points = bounds.corners().into();
-        overlays.push(Overlay::Path { points, is_closed: true, colour, row });
-        if let Some(verb) = verb {
-            let text = format!(
-                "{verb} {}",
-                own.labels.with_confidence(class, score, drawing::LONGEST_NAME)
-            );
-            overlays.push(drawing::tag_on(bounds, text, colour, row));
-        }
-    }
+        let title = own.labels.with_confidence(class, score, drawing::LONGEST_NAME);
+        (bounds, kind, Some(format!("{verb} {title}")))
+    };
+    let mut drawn = Vec::new();
+    drawn.extend(lost.iter().map(|theirs| tagged(theirs, ChangeKind::Lost, "lost")));
+    drawn.extend(gained.iter().map(|own| tagged(own, ChangeKind::Gained, "gained")));
+    drawn.extend(moved.iter().map(|(own, _)| tagged(own, ChangeKind::Altered, "moved")));
+    drawn.extend(moved.iter().map(|(_, theirs)| (theirs.bounds, ChangeKind::Same, None)));
+    drawn.extend(in_place.iter().map(|(own, _)| (own.bounds, ChangeKind::Same, None)));
+
     let [lost, gained, moved, in_place] = [lost.len(), gained.len(), moved.len(), in_place.len()];
     let words = format!("{lost} lost, {gained} gained, {moved} moved, {in_place} in place");
-    Changes { scene: Scene { base: Base::Picture, overlays }, words, key: &KEY }
+    Changes { scene: drawing::scene_of_changes(drawn), words, key: &KEY }
 }

@@ -2,7 +2,6 @@
 
 use super::geometry::Point;
 use super::prediction::{Detection, Detections};
-use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::skeleton::Keypoint;
 use crate::postprocess::{Agreement, Measure};
 
@@ -13,21 +12,13 @@ const BOXES_JUDGED: usize = 3;
 /// Keypoints this far apart, as a share of their box's size, have nothing in common.
 const FAR_APART: f32 = 0.25;
 
-const MATCHED: Measure = box_count("matched", |count| format!("{count} matched"));
-const LOST: Measure = box_count("lost", |count| format!("{count} lost"));
-const NEW: Measure = box_count("new", |count| format!("{count} gained"));
-const BOX_IOU: Measure = mean("box_iou", |iou| format!("box IoU {iou:.3}"));
-const MASK_IOU: Measure = mean("mask_iou", |iou| format!("mask IoU {iou:.3}"));
+const MATCHED: Measure = Measure::count("matched", |count| format!("{count} matched"));
+const LOST: Measure = Measure::count("lost", |count| format!("{count} lost"));
+const NEW: Measure = Measure::count("new", |count| format!("{count} gained"));
+const BOX_IOU: Measure = Measure::mean("box_iou", |iou| format!("box IoU {iou:.3}"));
+const MASK_IOU: Measure = Measure::mean("mask_iou", |iou| format!("mask IoU {iou:.3}"));
 const KEYPOINT_SHIFT: Measure =
-    mean("keypoint_shift", |pixels| format!("keypoints {pixels:.1} px apart"));
-
-const fn box_count(key: &'static str, words: fn(f64) -> String) -> Measure {
-    Measure { key, form: Form::Count, total: Some(Total { key, is_mean: false, words }) }
-}
-
-const fn mean(key: &'static str, words: fn(f64) -> String) -> Measure {
-    Measure { key, form: Form::Real, total: Some(Total { key, is_mean: true, words }) }
-}
+    Measure::mean("keypoint_shift", |pixels| format!("keypoints {pixels:.1} px apart"));
 
 pub fn agreement(own: &Detections, reference: &Detections) -> Agreement {
     let pairs = matches(&own.kept, &reference.kept);

@@ -3,7 +3,7 @@
 use super::geometry::{Bounds, Point};
 use super::prediction::{Detection, Detections};
 use crate::postprocess::colours::Colour;
-use crate::postprocess::{Areas, Base, ClassColours, Overlay, Scene, skeleton};
+use crate::postprocess::{Areas, Base, ChangeKind, ClassColours, Overlay, Scene, skeleton};
 use crate::preprocess::{Pixels, Raster, Size};
 use crate::util::text;
 
@@ -49,8 +49,21 @@ fn tag(
     Some(tag_on(bounds, text, colours.of(class), row))
 }
 
+/// Boxes in the colours of their changes, some with a tag. The first is drawn last, so that it lies
+/// on top.
+pub fn scene_of_changes(boxes: Vec<(Bounds, ChangeKind, Option<String>)>) -> Scene {
+    let mut overlays = Vec::new();
+    for (row, (bounds, kind, text)) in boxes.into_iter().enumerate().rev() {
+        let colour = kind.colour();
+        let points = bounds.corners().into();
+        overlays.push(Overlay::Path { points, is_closed: true, colour, row });
+        overlays.extend(text.map(|text| tag_on(bounds, text, colour, row)));
+    }
+    Scene { base: Base::Picture, overlays }
+}
+
 /// A tag on a box's highest corner.
-pub fn tag_on(bounds: Bounds, text: String, colour: Colour, row: usize) -> Overlay {
+fn tag_on(bounds: Bounds, text: String, colour: Colour, row: usize) -> Overlay {
     let corners = bounds.corners();
     let higher = |a: Point, b: Point| if b[1] < a[1] { b } else { a };
     Overlay::Tag { at: corners.into_iter().fold(corners[0], higher), text, colour, row }

@@ -5,12 +5,13 @@ use rayon::prelude::*;
 use super::cells::{self, AnchorLayout};
 use super::geometry::{self, Bounds, Candidate, Point};
 use super::masks::InstanceMask;
-use super::reader::{Columns, Reader, sigmoid};
+use super::reader::{Columns, Reader};
 use super::scoring::Matched;
 use super::{
     BoxDecoding, BoxExtras, BoxUnits, changes, comparing, drawing, findings, program, rows,
 };
 use crate::error::Result;
+use crate::postprocess::choices::sigmoid;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::table::CORNERS;

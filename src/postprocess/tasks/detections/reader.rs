@@ -7,6 +7,7 @@ use super::geometry::{Bounds, Candidate, Point};
 use super::rows::BoxRows;
 use super::{BoxDecoding, BoxExtras, BoxForm, BoxScores, BoxUnits};
 use crate::postprocess::Activation;
+use crate::postprocess::choices::sigmoid;
 use crate::postprocess::skeleton::Keypoint;
 use crate::preprocess::Size;
 use crate::util::text;
@@ -253,12 +254,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
-}
-
 /// One of `all` as a probability.
-pub fn activated(activation: Activation, value: f32, all: &[f32]) -> f32 {
+fn activated(activation: Activation, value: f32, all: &[f32]) -> f32 {
     match activation {
         Activation::Auto | Activation::None => value,
         Activation::Sigmoid => sigmoid(value),

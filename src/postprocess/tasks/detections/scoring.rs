@@ -6,27 +6,16 @@ use super::drawing;
 use super::geometry::Bounds;
 use super::prediction::Detections;
 use crate::error::Result;
-use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::tasks::Task;
 use crate::postprocess::truth::{
     BoxMatches, IOU_STEPS, MatchedBox, Role, TrueBox, Units, check_proportions,
 };
-use crate::postprocess::{
-    Annotation, Base, ChangeKind, Changes, Counts, Measure, Overlay, PictureTruth, Scene, Score,
-};
+use crate::postprocess::{Annotation, ChangeKind, Changes, Counts, Measure, PictureTruth, Score};
 use crate::util::text;
 
 /// COCO counts no more boxes of one class in one picture.
 const MOST_OF_A_CLASS: usize = 100;
-const F1: Measure = Measure {
-    key: "f1",
-    form: Form::Real,
-    total: Some(Total {
-        key: "f1",
-        is_mean: true,
-        words: |f1| format!("mean F1 {f1:.3} with the truth"),
-    }),
-};
+const F1: Measure = Measure::mean("f1", |f1| format!("mean F1 {f1:.3} with the truth"));
 const KEY: [(ChangeKind, &str); 4] = [
     (ChangeKind::Lost, "Miss"),
     (ChangeKind::Gained, "False alarm"),
@@ -117,22 +106,7 @@ impl<'a> Matched<'a> {
             });
         }
         drawn.sort_by_key(|(_, kind, _)| KEY.iter().position(|(listed, _)| listed == kind));
-        let mut overlays = Vec::new();
-        for (row, (bounds, kind, tag)) in drawn.into_iter().enumerate().rev() {
-            let colour = kind.colour();
-            overlays.push(Overlay::Path {
-                points: bounds.corners().into(),
-                is_closed: true,
-                colour,
-                row,
-            });
-            overlays.extend(tag.map(|text| drawing::tag_on(bounds, text, colour, row)));
-        }
-        Changes {
-            scene: Scene { base: Base::Picture, overlays },
-            words: self.score().words,
-            key: &KEY,
-        }
+        Changes { scene: drawing::scene_of_changes(drawn), words: self.score().words, key: &KEY }
     }
 
     fn matches(&self) -> BoxMatches {

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::{Detail, Recognition, Support, Task};
 use crate::error::Result;
-use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::{Decodable, long_axes};
 use crate::postprocess::samples::Samples;
 use crate::postprocess::{
@@ -24,15 +23,7 @@ const MOST_SKEW: f32 = 0.3;
 /// A value that is so many deviations from the mean of its list stands out.
 const OUTLYING: f32 = 3.5;
 
-const COSINE: Measure = Measure {
-    key: "embedding_cosine",
-    form: Form::Real,
-    total: Some(Total {
-        key: "embedding_cosine",
-        is_mean: true,
-        words: |cosine| format!("cosine {cosine:.4}"),
-    }),
-};
+const COSINE: Measure = Measure::mean("embedding_cosine", |cosine| format!("cosine {cosine:.4}"));
 
 #[derive(Clone, Debug)]
 pub struct EmbeddingDecoding;

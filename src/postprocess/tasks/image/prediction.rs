@@ -5,7 +5,6 @@ use serde_json::json;
 use super::similarity::psnr_and_ssim;
 use super::{ColourOrder, ImageDecoding};
 use crate::error::Result;
-use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::{
@@ -23,16 +22,8 @@ const ORDINARY_OVERSHOOT: f64 = 0.05;
 /// A recipe that leaves more of the image black or white than this is ruled out.
 const MOST_CLIPPED: f64 = 0.3;
 
-const PSNR: Measure = Measure {
-    key: "psnr",
-    form: Form::Real,
-    total: Some(Total { key: "psnr", is_mean: true, words: mean_psnr_in_words }),
-};
-const SSIM: Measure = Measure {
-    key: "ssim",
-    form: Form::Real,
-    total: Some(Total { key: "ssim", is_mean: true, words: |ssim| format!("SSIM {ssim:.3}") }),
-};
+const PSNR: Measure = Measure::mean("psnr", mean_psnr_in_words);
+const SSIM: Measure = Measure::mean("ssim", |ssim| format!("SSIM {ssim:.3}"));
 
 #[derive(Debug)]
 pub struct GeneratedImage {

@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use super::{AxisOrder, PointColumns, PointUnits, USUAL_COUNTS};
 use crate::postprocess::Activation;
+use crate::postprocess::choices::sigmoid;
 use crate::postprocess::output::long_axes;
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::Keypoint;
@@ -29,14 +30,8 @@ impl ListFormat {
         activation: Activation,
         input: Size,
     ) -> Vec<Keypoint> {
-        let score_of = |value: f32| {
-            let mut score = [value];
-            // A lone logit has nothing to be weighed against, so softmax means the sigmoid.
-            if activation != Activation::None {
-                Activation::Sigmoid.apply(&mut score);
-            }
-            score[0]
-        };
+        // A lone logit has nothing to be weighed against, so softmax means the sigmoid.
+        let score_of = |value| if activation == Activation::None { value } else { sigmoid(value) };
         let point_of = |row: &[f32]| Keypoint {
             at: self.units.place(order.to_xy([row[0], row[1]]), input),
             score: self.columns.score_column().map(|column| score_of(row[column])),

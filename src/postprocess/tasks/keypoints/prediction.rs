@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Decoded, KeypointDecoding, PointColumns, PointForm, heat_maps};
 use crate::error::Result;
-use crate::postprocess::metric::{Form, Total};
+use crate::postprocess::metric::Form;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{self, Keypoint, Skeleton};
 use crate::postprocess::{
@@ -29,23 +29,12 @@ const MAPS_READ_OUT: usize = 3;
 /// Two points that are this share of the picture's diagonal apart have little in common.
 const FAR: f32 = 0.05;
 
-const MEAN_DISTANCE: Measure = Measure {
-    key: "mean_distance",
-    form: Form::Real,
-    total: Some(Total {
-        key: "mean_distance",
-        is_mean: true,
-        words: |pixels| format!("points {pixels:.1} px apart"),
-    }),
-};
+const MEAN_DISTANCE: Measure =
+    Measure::mean("mean_distance", |pixels| format!("points {pixels:.1} px apart"));
 const LARGEST_DISTANCE: Measure =
     Measure { key: "largest_distance", form: Form::Real, total: None };
-const LOST: Measure = point_count("lost", |count| format!("{count} lost"));
-const NEW: Measure = point_count("new", |count| format!("{count} gained"));
-
-const fn point_count(key: &'static str, words: fn(f64) -> String) -> Measure {
-    Measure { key, form: Form::Count, total: Some(Total { key, is_mean: false, words }) }
-}
+const LOST: Measure = Measure::count("lost", |count| format!("{count} lost"));
+const NEW: Measure = Measure::count("new", |count| format!("{count} gained"));
 
 #[derive(Debug)]
 pub struct Keypoints {

@@ -6,7 +6,6 @@ use super::class_map::{CellClasses, ClassMap, NO_CLASS};
 use super::{MaskDecoding, Rule, changes, overlap, steadiness, true_mask};
 use crate::error::Result;
 use crate::postprocess::evidence::as_distribution;
-use crate::postprocess::metric::{Form, Total};
 use crate::postprocess::output::Decodable;
 use crate::postprocess::program::grid_facts;
 use crate::postprocess::tasks::Task;
@@ -27,24 +26,9 @@ const COMPARED_SIDE: usize = 384;
 /// How many classes' values are read out under the pointer.
 const CLASSES_READ_OUT: usize = 3;
 
-const IOU: Measure = Measure {
-    key: "iou",
-    form: Form::Real,
-    total: Some(Total {
-        key: "iou",
-        is_mean: true,
-        words: |iou| format!("mean IoU {iou:.3} with background"),
-    }),
-};
-const IOU_WITH_TRUTH: Measure = Measure {
-    key: "mean_iou",
-    form: Form::Real,
-    total: Some(Total {
-        key: "mean_iou",
-        is_mean: true,
-        words: |iou| format!("mean IoU {iou:.3} with the truth"),
-    }),
-};
+const IOU: Measure = Measure::mean("iou", |iou| format!("mean IoU {iou:.3} with background"));
+const IOU_WITH_TRUTH: Measure =
+    Measure::mean("mean_iou", |iou| format!("mean IoU {iou:.3} with the truth"));
 
 #[derive(Debug)]
 pub struct Mask {

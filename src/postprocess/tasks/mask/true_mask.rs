@@ -59,13 +59,11 @@ pub fn read(path: &Path, table: &ClassByColour, count: Option<usize>) -> Result<
     let through =
         |table: &ClassByColour| map(pixels().map(|pixel| table[&colour_of(pixel)]).collect());
 
-    let is_grey = colours.iter().all(|colour| *colour == [colour[0]; 3]);
-    if covers(table)
-        && (raster.channels >= 3 || table.keys().all(|colour| *colour == [colour[0]; 3]))
-    {
+    let is_grey = |colour: &Colour| *colour == [colour[0]; 3];
+    if covers(table) && (raster.channels >= 3 || table.keys().all(is_grey)) {
         return Ok(through(table));
     }
-    if is_grey {
+    if colours.iter().all(is_grey) {
         return Ok(map(from_levels(Vec::from_iter(pixels().map(|pixel| pixel[0])), count)));
     }
     if let Some(indices) = palette_indices(path, size).filter(|_| table.is_empty()) {

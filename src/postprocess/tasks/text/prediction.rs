@@ -35,15 +35,7 @@ const SAME_TEXT: Measure = Measure {
     }),
 };
 /// How many characters must be added, removed or replaced to get the reference's text.
-const EDITS: Measure = Measure {
-    key: "edits",
-    form: Form::Count,
-    total: Some(Total {
-        key: "edits",
-        is_mean: false,
-        words: |count| text::counted(count as usize, "edit"),
-    }),
-};
+const EDITS: Measure = Measure::count("edits", |count| text::counted(count as usize, "edit"));
 
 #[derive(Debug)]
 struct Character {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::CONFIDENT;
+use crate::postprocess::choices::sigmoid;
 use crate::postprocess::output::Output;
 use crate::postprocess::samples::Samples;
-use crate::postprocess::tasks::detections::reader::sigmoid;
 use crate::postprocess::tasks::detections::rows::{BoxRows, Sources};
 use crate::preprocess::Size;
 use crate::tensor::Stats;
