@@ -2,7 +2,6 @@
 
 use super::{Export, Subject, quote};
 use crate::error::{Error, ErrorKind, Result};
-
 use crate::model::TensorInfo;
 use crate::preprocess::{
     Channels, Fit, FitRules, Normalize, PadAlign, PerColour, Recipe, Resizer, Size,
@@ -58,7 +57,8 @@ pub fn configuration(subject: &Subject, stem: &str) -> Result<Export> {
     let is_float32 = |tensor: &TensorInfo| tensor.dtype == DType::Float32;
     if !is_float32(&subject.input.tensor) {
         caveats.push(format!(
-            "nvinfer feeds only float32, and this input is {}. Build the engine with a float32 input.",
+            "nvinfer feeds only float32, and this input is {}. Build the engine with a float32 \
+             input.",
             subject.input.tensor.dtype
         ));
     }
@@ -130,7 +130,8 @@ fn nearest_recipe(subject: &Subject) -> Result<(Recipe, Vec<String>)> {
     if let Some(region) = wanted.region {
         let rectangle = region.to_string().replace(',', ":");
         let why = format!(
-            "nvinfer takes the whole frame. Cut the region before it, with nvvideoconvert src-crop={rectangle}."
+            "nvinfer takes the whole frame. Cut the region before it, with nvvideoconvert \
+             src-crop={rectangle}."
         );
         depart(&why, &|recipe| recipe.region = None);
     }

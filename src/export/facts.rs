@@ -1,13 +1,14 @@
 //! What the templates are told, in any language.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::Subject;
-
 use crate::model::{Axis, Format, Quantization, TensorInfo};
 use crate::postprocess::json_number;
 use crate::preprocess::{
-    ExtraInput, Fit, InputSource, KeepRatio, MultipleRounding, PadWith, Recipe, Size,
+    ExtraInput, Fit, InputSource, KeepRatio, MultipleRounding, PadWith, PictureInput, Recipe, Size,
 };
 use crate::tensor::{DType, MemoryFormat, Tensor, npy};
 
@@ -34,16 +35,18 @@ pub fn of(subject: &Subject) -> Value {
     let versions = model.built_with.zip(subject.runtime_version());
     let is_in_older_runtime =
         versions.is_some_and(|(built, runtime)| built.predates_interface_of(runtime));
+    let listed =
+        |paths: &[PathBuf]| -> Value { paths.iter().map(|path| path.to_string_lossy()).collect() };
     let about_the_model = json!({
         "model": subject.model_path(),
         "is_engine": subject.is_engine(),
         "is_rtx": model.format == Format::TensorRtRtx,
         // An engine has metadata only in a prefix.
         "has_prefix": subject.is_engine() && !model.metadata.is_empty(),
-        "plugins": subject.loading.plugins.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
+        "plugins": listed(&subject.loading.plugins),
         "allows_host_code": subject.allows_host_code(),
         "lean_runtime": subject.loading.lean_runtime.as_ref().map(|path| path.to_string_lossy()),
-        "dynamic_plugins": subject.loading.dynamic_plugins.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
+        "dynamic_plugins": listed(&subject.loading.dynamic_plugins),
         "edition": subject.loading.edition.word(),
         "is_in_older_runtime": is_in_older_runtime,
         "profiles": model.profiles.len(),
@@ -55,13 +58,16 @@ pub fn of(subject: &Subject) -> Value {
     parts.into_iter().filter_map(|part| part.as_object().cloned()).flatten().collect()
 }
 
-/// The shape, with the input's height and width written as those words.
-fn shape_in_words(shape: &[usize], sides: [usize; 2]) -> Vec<String> {
-    let word = |axis: &usize| {
-        sides
-            .iter()
-            .position(|side| side == axis)
-            .map_or(axis.to_string(), |side| ["width", "height"][side].into())
+/// The input's shape, with its height and width written as those words.
+fn shape_in_words(input: &PictureInput, recipe: &Recipe) -> Vec<String> {
+    // No real axis is this long, so these show where the two sides are.
+    const WIDTH: usize = usize::MAX;
+    const HEIGHT: usize = usize::MAX - 1;
+    let shape = input.shape(Size::new(WIDTH, HEIGHT), recipe.channels.count(), recipe.layout);
+    let word = |&axis: &usize| match axis {
+        WIDTH => "width".to_owned(),
+        HEIGHT => "height".to_owned(),
+        length => length.to_string(),
     };
     shape.iter().map(word).collect()
 }
@@ -97,37 +103,37 @@ fn preprocessing(subject: &Subject) -> Value {
         recipe.fit == Fit::Letterbox && recipe.multiple > 1 && input.fixed_size().is_none();
     let needs_limits =
         (recipe.size.is_none() || pads_least) && limits != [[1, LONGEST_SIDE, 1, LONGEST_SIDE]];
-    let sides = [usize::MAX, usize::MAX - 1];
     let extra_inputs: Vec<_> = subject
         .extra_inputs
         .iter()
         .map(|(input, bound)| extra_input(subject, input, &bound.tensor))
         .collect();
+    let integer_range = match input.tensor.dtype {
+        DType::Uint8 => Some([0, 255]),
+        DType::Int8 => Some([-128, 127]),
+        dtype => (!dtype.is_float()).then_some([-32768, 32767]),
+    };
     json!({
-           "recipe": recipe,
-    "region": recipe.region.map(|region| region.xyxy().map(|at| at as usize)),
-           "size": recipe.size.map(|size| [size.width, size.height]),
-           "limits": needs_limits.then_some(limits),
-           "pads_least": pads_least,
-           "rules": rules(recipe),
-           "channel_names": recipe.channels.names(),
-           "is_divided": is_divided,
-           "mean": listed(0, 0.0),
-           "std": listed(1, 1.0).filter(|_| is_divided),
-           "input": {
-               "name": input.tensor.name,
-               "dtype": input.tensor.dtype,
-               "shape": shape_in_words(&input.shape(Size::new(sides[0], sides[1]), recipe.channels.count(), recipe.layout), sides),
-               "has_batch_axis": input.has_batch_axis(),
-               "integer_range": match input.tensor.dtype {
-                   DType::Uint8 => Some([0, 255]),
-                   DType::Int8 => Some([-128, 127]),
-                   dtype => (!dtype.is_float()).then_some([-32768, 32767]),
-               },
-           },
-           "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
-           "extra_inputs": extra_inputs,
-       })
+        "recipe": recipe,
+        "region": recipe.region.map(|region| region.xyxy().map(|at| at as usize)),
+        "size": recipe.size.map(|size| [size.width, size.height]),
+        "limits": needs_limits.then_some(limits),
+        "pads_least": pads_least,
+        "rules": rules(recipe),
+        "channel_names": recipe.channels.names(),
+        "is_divided": is_divided,
+        "mean": listed(0, 0.0),
+        "std": listed(1, 1.0).filter(|_| is_divided),
+        "input": {
+            "name": input.tensor.name,
+            "dtype": input.tensor.dtype,
+            "shape": shape_in_words(input, recipe),
+            "has_batch_axis": input.has_batch_axis(),
+            "integer_range": integer_range,
+        },
+        "has_sized_picture": extra_inputs.iter().any(|other| other["picture"].is_string()),
+        "extra_inputs": extra_inputs,
+    })
 }
 
 /// The recipe's finer rules, with each default filled in.
@@ -183,12 +189,20 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
         && takes_any_size
         && [tensor.shape()[rows], tensor.shape()[columns]] == [grid.height, grid.width]
     {
-        (shape[rows], shape[columns]) = ("height".into(), "width".into());
+        shape[rows] = "height".into();
+        shape[columns] = "width".into();
         size = Some(json!(["width", "height"]));
     }
     let mut facts = json!({
-        "name": name, "dtype": input.tensor.dtype, "shape": shape, "follows_batch": input.follows_batch,
-        "measure": null, "numbers": [], "array": null, "key": null, "picture": null,
+        "name": name,
+        "dtype": input.tensor.dtype,
+        "shape": shape,
+        "follows_batch": input.follows_batch,
+        "measure": null,
+        "numbers": [],
+        "array": null,
+        "key": null,
+        "picture": null,
     });
     let absolute = |path| std::path::absolute(path).unwrap_or_default().display().to_string();
     match source {
@@ -211,7 +225,8 @@ fn extra_input(subject: &Subject, input: &ExtraInput, tensor: &Tensor) -> Value 
             let own = subject.input.sibling(name).ok().and_then(|own| own.fixed_size());
             let own = own
                 .map_or(json!([grid.width, grid.height]), |size| json!([size.width, size.height]));
-            (facts["picture"], facts["size"]) = (absolute(path).into(), size.unwrap_or(own));
+            facts["picture"] = absolute(path).into();
+            facts["size"] = size.unwrap_or(own);
         }
     }
     facts

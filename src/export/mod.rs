@@ -157,11 +157,10 @@ impl Subject<'_> {
         let name = self.picture_source.name();
         match gap {
             Some(gap) if gap.largest < 0.5 => format!("On {name} that makes no difference."),
-            Some(Gap { largest, mean }) => {
-                format!(
-                    "On {name} that is off by up to {largest:.0} levels of 255, and {mean:.1} on average."
-                )
-            }
+            Some(Gap { largest, mean }) => format!(
+                "On {name} that is off by up to {largest:.0} levels of 255, and {mean:.1} on \
+                 average."
+            ),
             None => format!("On {name} that gives another size."),
         }
     }

@@ -16,7 +16,9 @@ use crate::util::choice::Choice;
 const LINE_WIDTH: usize = 100;
 
 macro_rules! templates {
-    ($($name:literal),+) => { [$(($name, include_str!(concat!("templates/", $name, ".jinja")))),+] };
+    ($($name:literal),+) => {
+        [$(($name, include_str!(concat!("templates/", $name, ".jinja")))),+]
+    };
 }
 
 /// Every template but `show.py` and `show.cpp`, which each task brings.

@@ -68,7 +68,11 @@ pub fn command(subject: &Subject, stem: &str) -> Export {
 
     let mut caveats = Vec::new();
     if subject.is_engine() && !model.metadata.is_empty() {
-        caveats.push("trtexec cannot skip the metadata in front of this engine. Cut off the first 4 bytes and as many more as they say.".into());
+        caveats.push(
+            "trtexec cannot skip the metadata in front of this engine. Cut off the first 4 bytes \
+             and as many more as they say."
+                .into(),
+        );
     }
     if subject.profile > 0 && is_version_8 {
         caveats.push(format!(

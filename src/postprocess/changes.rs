@@ -1,4 +1,5 @@
-//! What differs between two predictions for one picture, or between one and the truth, drawn on that picture.
+//! What differs between two predictions for one picture, or between one and the truth, drawn on
+//! that picture.
 
 use super::Scene;
 use super::colours::Colour;

@@ -47,8 +47,8 @@ impl Bounds {
 }
 
 /// Chooses among `tags`, each with its row and its place. The best rows come first, and a tag
-/// that would cover another tag or hide another row's shape moves down into its own, or else is left
-/// out. Zooming in makes room.
+/// that would cover another tag or hide another row's shape moves down into its own, or else is
+/// left out. Zooming in makes room.
 pub fn legible_tags<T>(
     mut tags: Vec<(usize, Bounds, T)>,
     overlays: &[Overlay],

@@ -113,7 +113,8 @@ impl Decoder {
         let (Basis::Stated(why) | Basis::Inferred(why) | Basis::Default(why)) = &self.view.basis;
         let shape = text::shape(tensor.shape());
         let message = format!(
-            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain tensor. {why}"
+            "I cannot tell how to decode \"{name}\" ({shape}), so it is shown as a plain \
+             tensor. {why}"
         );
         self.is_unknown().then(|| Finding::note("unknown-output", message))
     }

@@ -89,8 +89,11 @@ impl Finding {
             warning("If class 0 is the background, every label is off by one.")
                 .fixed_by_decoding("Start the labels at class 1", shift(1))
         } else if classes + 1 == given {
-            warning("If the first label is a background that the model lacks, every label is off by one.")
-                .fixed_by_decoding("Skip the first label", shift(-1))
+            warning(
+                "If the first label is a background that the model lacks, every label is off by \
+                 one.",
+            )
+            .fixed_by_decoding("Skip the first label", shift(-1))
         } else {
             warning("Check that they are this model's labels.")
         })

@@ -60,5 +60,9 @@ pub(super) fn grid_facts(grid: Grid, shape: &[usize]) -> Value {
     let is_folded = !shape.windows(2).any(|sides| sides == [grid.height, grid.width]);
     let has_channels_last =
         grid.layout == Layout::Nhwc && (is_folded || shape.ends_with(&grid.shape()));
-    json!({"output_channels": grid.channels, "has_channels_last": has_channels_last, "is_folded": is_folded})
+    json!({
+        "output_channels": grid.channels,
+        "has_channels_last": has_channels_last,
+        "is_folded": is_folded,
+    })
 }

@@ -27,7 +27,8 @@ impl Direction {
 pub struct Similarities(Vec<Option<Direction>>);
 
 impl Similarities {
-    /// The work grows with the square of the pictures, so more are compared only if that is asked for.
+    /// The work grows with the square of the pictures, so more are compared only if that is asked
+    /// for.
     pub const MOST_UNASKED: usize = 2000;
 
     pub fn push(&mut self, direction: Option<&Direction>) {

@@ -55,7 +55,8 @@ fn rows(text: &str, delimiter: u8) -> Vec<Vec<String>> {
         .collect()
 }
 
-/// The table that starts at the first numbered row, whatever titles or notes stand above its heading.
+/// The table that starts at the first numbered row, whatever titles or notes stand above its
+/// heading.
 fn below_titles(rows: &[Vec<String>]) -> Option<Result<Numbered, String>> {
     let first_numbered = rows
         .iter()

@@ -302,9 +302,12 @@ mod tests {
             r#"["cat", "hot dog", "tench, Tinca"]"#,
             r#"{"1": "hot dog", "0": "cat", "2": "tench, Tinca"}"#,
             r#"{"cat": 0, "hot dog": 1, "tench, Tinca": 2}"#,
-            r#"{"0": ["n02123045", "cat"], "1": ["n07697537", "hot dog"], "2": ["n01440764", "tench, Tinca"]}"#,
-            r#"{"model_type": "vit", "id2label": {"0": "cat", "1": "hot dog", "2": "tench, Tinca"}}"#,
-            r#"{"categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "hot dog"}, {"id": 3, "name": "tench, Tinca"}]}"#,
+            r#"{"0": ["n02123045", "cat"], "1": ["n07697537", "hot dog"],
+                "2": ["n01440764", "tench, Tinca"]}"#,
+            r#"{"model_type": "vit",
+                "id2label": {"0": "cat", "1": "hot dog", "2": "tench, Tinca"}}"#,
+            r#"{"categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "hot dog"},
+                {"id": 3, "name": "tench, Tinca"}]}"#,
             "{0: 'cat',\n 1: 'hot dog',\n 2: \"tench, Tinca\"}",
             "# data\npath: ../x\nnames:\n  0: cat\n  1: hot dog # food\n  2: tench, Tinca",
             "nc: 3\nnames: ['cat', 'hot dog', 'tench, Tinca']",
@@ -313,9 +316,12 @@ mod tests {
             "0cat\n1hot dog\n2tench, Tinca",
             "0 : cat\n1 : hot dog\n2 : tench, Tinca",
             "id,name\n1,cat\n4,hot dog\n70,\"tench, Tinca\"",
-            r#"[{"id": 1, "name": "cat"}, {"id": "7", "name": "hot dog"}, {"id": 9, "name": "tench, Tinca"}]"#,
-            "item {\n id: 3\n name: 'tench, Tinca'\n}\nitem { id: 1 name: '/m/1' display_name: 'cat' }\nitem{id:2,name:\"hot dog\"}",
-            "item {\n name: 'cat'\n label: 0\n}\nitem { name: 'hot dog' label: 1 }\nitem { name: 'tench, Tinca' label: 2 }",
+            r#"[{"id": 1, "name": "cat"}, {"id": "7", "name": "hot dog"},
+                {"id": 9, "name": "tench, Tinca"}]"#,
+            "item {\n id: 3\n name: 'tench, Tinca'\n}\n\
+             item { id: 1 name: '/m/1' display_name: 'cat' }\nitem{id:2,name:\"hot dog\"}",
+            "item {\n name: 'cat'\n label: 0\n}\nitem { name: 'hot dog' label: 1 }\n\
+             item { name: 'tench, Tinca' label: 2 }",
         ] {
             assert_eq!(
                 names(text, 3),
@@ -417,7 +423,10 @@ mod tests {
 
         #[test]
         fn any_text_gives_labels_or_a_reason(text in "[\\[\\]{}0-2a-bné:;,'\"\n\t .-]{0,24}") {
-            prop_assert!(names(&text, 3).map_or_else(|why| !why.is_empty(), |names| !names.is_empty()));
+            match names(&text, 3) {
+                Ok(names) => prop_assert!(!names.is_empty()),
+                Err(why) => prop_assert!(!why.is_empty()),
+            }
         }
     }
 }

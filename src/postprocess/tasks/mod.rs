@@ -42,7 +42,8 @@ macro_rules! tasks {
         #[expect(clippy::large_enum_variant, reason = "a result holds only one")]
         pub enum Decoding { $($variant($decoding),)+ }
 
-        /// The choices in decoding that someone has made. Flags and saved keys are all on one level.
+        /// The choices in decoding that someone has made. Flags and saved keys are all on one
+        /// level.
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
         #[serde(deny_unknown_fields)]
         pub struct DecodingEdits {
@@ -70,7 +71,9 @@ macro_rules! tasks {
                 samples: &Samples,
                 edits: &DecodingEdits,
             ) -> Result<Self, String> {
-                match view { $(View::$variant => <$decoding>::settle(samples, edits).map(Self::$variant),)+ }
+                match view {
+                    $(View::$variant => <$decoding>::settle(samples, edits).map(Self::$variant),)+
+                }
             }
 
             pub fn task(&self) -> &dyn Task {
@@ -82,7 +85,10 @@ macro_rules! tasks {
             /// These choices, overridden by `later` ones.
             #[must_use]
             pub fn with(&self, later: &Self) -> Self {
-                Self { common: self.common.with(&later.common), $($module: self.$module.with(&later.$module),)+ }
+                Self {
+                    common: self.common.with(&later.common),
+                    $($module: self.$module.with(&later.$module),)+
+                }
             }
 
             /// Refuses, in a file that anyone may have edited, what the flags' parsers would.
@@ -104,7 +110,8 @@ tasks! {
     /// Objects, drawn on the picture
     Boxes = ("boxes", "Boxes") detections: detections::BoxDecoding, detections::DetectionEdits;
     /// The points of one body, hand or face
-    Keypoints = ("keypoints", "Keypoints") keypoints: keypoints::KeypointDecoding, keypoints::KeypointEdits;
+    Keypoints = ("keypoints", "Keypoints")
+        keypoints: keypoints::KeypointDecoding, keypoints::KeypointEdits;
     /// One line of characters
     Text = ("text", "Text") text: text::TextDecoding, text::TextEdits;
     /// A vector, compared with those of the other pictures

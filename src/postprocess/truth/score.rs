@@ -96,7 +96,8 @@ impl ClassOverlap {
         self.intersection as f64 / self.union as f64
     }
 
-    /// `0.93 for person, 0.97 for background`, with the largest classes first and the background last.
+    /// `0.93 for person, 0.97 for background`, with the largest classes first and the background
+    /// last.
     pub fn in_words(classes: &[Self]) -> String {
         let mut ranked = Vec::from_iter(classes);
         ranked.sort_by_key(|own| (own.class == 0, std::cmp::Reverse(own.union)));

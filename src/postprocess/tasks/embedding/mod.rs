@@ -63,7 +63,8 @@ impl Task for EmbeddingDecoding {
         let recognition = Recognition::inferred(Support::Values, Detail::WholePicture, evidence);
         // A classifier may give its features beside its scores.
         let is_doubtful = first.all.iter().any(|other| {
-            matches!(long_axes(other.tensor.shape())[..], [own] if own != length && !is_a_layers_width(own))
+            let axes = long_axes(other.tensor.shape());
+            matches!(axes[..], [own] if own != length && !is_a_layers_width(own))
         });
         Some(Recognition { is_doubtful, ..recognition })
     }

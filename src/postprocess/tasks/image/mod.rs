@@ -166,8 +166,9 @@ impl Task for ImageDecoding {
     fn judging(&self) -> Judging {
         let verdict = |left, tried| {
             format!(
-                "A generated image has no right answer to score. {left} of the {tried} recipes keep \
-                 it inside its range; compare those by eye. Nothing here can tell the channel order."
+                "A generated image has no right answer to score. {left} of the {tried} recipes \
+                 keep it inside its range; compare those by eye. Nothing here can tell the \
+                 channel order."
             )
         };
         Judging::RulesOut { verdict }

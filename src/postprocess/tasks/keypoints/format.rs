@@ -103,7 +103,8 @@ pub struct KeypointEdits {
     /// How the output holds keypoints [default: guessed]
     #[arg(long, value_name = "FORM")]
     pub point_form: Option<PointForm>,
-    /// Which axis comes first in a list of points, in offsets, or in SimCC's outputs [default: guessed]
+    /// Which axis comes first in a list of points, in offsets, or in SimCC's outputs [default:
+    /// guessed]
     #[arg(long, value_name = "ORDER")]
     pub point_order: Option<AxisOrder>,
     /// The numbers of each point in a list [default: guessed]

@@ -22,7 +22,8 @@ pub fn grid(shape: &[usize], layout: Layout, input: Size) -> Option<Grid> {
     ((0.8..1.25).contains(&(across / down)) && (1.0..=32.0).contains(&across)).then_some(grid)
 }
 
-/// The input's pixels from one cell to the next. An input of 16 n + 1 pixels has cells on both edges.
+/// The input's pixels from one cell to the next. An input of 16 n + 1 pixels has cells on both
+/// edges.
 pub fn strides(grid: Grid, input: Size) -> [f32; 2] {
     [(input.width, grid.width), (input.height, grid.height)].map(|(pixels, cells)| {
         let is_on_both_edges =

@@ -8,8 +8,8 @@ use crate::postprocess::metric::Form;
 use crate::postprocess::output::Decodable;
 use crate::postprocess::skeleton::{self, Keypoint, Skeleton};
 use crate::postprocess::{
-    Agreement, Base, Cell, ChangeKind, Changes, ClassColours, Finding, Labels, Measure, Overlay,
-    Prediction, Program, RecipeEvidence, Row, Scene, Swatch, Table, Trial, readout,
+    Activation, Agreement, Base, Cell, ChangeKind, Changes, ClassColours, Finding, Labels, Measure,
+    Overlay, Prediction, Program, RecipeEvidence, Row, Scene, Swatch, Table, Trial, readout,
 };
 use crate::preprocess::{Alteration, Placement, Size};
 use crate::tensor::{Grid, Layout, Named};
@@ -299,8 +299,10 @@ impl Prediction for Keypoints {
         let decoding = &self.decoding;
         let columns = decoding.columns.value();
         let names = (0..self.points.len()).map_while(|point| self.name_of(point));
+        let activation =
+            if decoding.has_scores() { decoding.activation.value() } else { Activation::None };
         let facts = json!({
-            "activation": if decoding.has_scores() { json!(decoding.activation.value()) } else { json!("none") },
+            "activation": activation,
             "form": decoding.form.value(),
             "order": decoding.order.value(),
             "units": decoding.units.value(),

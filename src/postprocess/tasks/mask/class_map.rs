@@ -64,7 +64,8 @@ impl CellClasses {
 
     /// Each class's share of the picture that the model saw, padding left out, the largest first.
     ///
-    /// Each cell is weighed by the pixels over it, so the cost does not grow with the picture's area.
+    /// Each cell is weighed by the pixels over it, so the cost does not grow with the picture's
+    /// area.
     pub fn shares(&self) -> Vec<(usize, f64)> {
         let pixels_over = |under: &[Option<usize>], cells: usize| {
             let mut counts = vec![0_usize; cells];

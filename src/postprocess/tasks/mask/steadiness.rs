@@ -32,7 +32,8 @@ type Sampled = Vec<Option<Vec<f32>>>;
 struct Edges {
     /// How much of the probability changes in one step across an edge.
     sharpness: f64,
-    /// How much stronger the picture's contrast is under them than elsewhere, in standard deviations.
+    /// How much stronger the picture's contrast is under them than elsewhere, in standard
+    /// deviations.
     fit: f64,
 }
 

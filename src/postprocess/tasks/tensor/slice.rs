@@ -32,7 +32,8 @@ impl Slice {
         self.at.len() == rank && self.rows != self.columns && self.rows.max(self.columns) < rank
     }
 
-    /// The index in the tensor of one cell of the plane. A place beyond an axis is taken as its last.
+    /// The index in the tensor of one cell of the plane. A place beyond an axis is taken as its
+    /// last.
     pub(super) fn index(&self, shape: &[usize], [x, y]: [usize; 2]) -> Vec<usize> {
         let mut index: Vec<_> =
             self.at.iter().zip(shape).map(|(&at, length)| at.min(length - 1)).collect();

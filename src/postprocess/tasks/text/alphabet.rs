@@ -44,8 +44,9 @@ impl Alphabet {
 
     pub fn finding(&self) -> Option<Finding> {
         if self.listed == 0 {
-            let message = "There is no list of characters, so the text is written as class numbers. \
-                           Give the model's list as labels, with one character on each line.";
+            let message = "There is no list of characters, so the text is written as class \
+                           numbers. Give the model's list as labels, with one character on each \
+                           line.";
             return Some(Finding::note("no-characters", message));
         }
         let message = format!(

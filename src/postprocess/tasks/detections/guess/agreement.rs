@@ -76,8 +76,8 @@ impl Peaks {
                     [steps[1], steps[1] + 2].map(|side| (a_sides[side] - b_sides[side]).abs());
                 let strides_apart = apart[0].midpoint(apart[1]) / a.cell.stride as f32;
                 agreement.pairs += 1;
-                // Any smooth map agrees with itself if it is read as whole boxes, but those then lie
-                // anywhere.
+                // Any smooth map agrees with itself if it is read as whole boxes, but those then
+                // lie anywhere.
                 let agree = strides_apart < TOLERANCE && a.is_at_home && b.is_at_home;
                 agreement.agreeing += usize::from(agree);
             }

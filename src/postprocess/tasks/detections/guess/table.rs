@@ -296,7 +296,8 @@ impl Table<'_> {
         }
         let holds_probabilities = decoding.activation.value() == Activation::None;
         let is_final = decoding.scores.value().has_class_number();
-        // Any narrow table of probabilities could pass for boxes in 0…1, but its scores are not rare.
+        // Any narrow table of probabilities could pass for boxes in 0…1, but its scores are not
+        // rare.
         let is_empty = |row: &[f32]| {
             row[columns.scores.clone()].iter().sum::<f32>() < 0.2 * columns.scores.len() as f32
         };
