@@ -9,7 +9,7 @@ use super::{Export, Subject, facts, quote};
 use crate::backend::EngineLoading;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, TensorInfo};
-use crate::preprocess::{Alpha, Channels, Exif, ExtraInput, InputSource, Recipe, Resizer};
+use crate::preprocess::{Alpha, Channels, Exif, ExtraInput, Gap, InputSource, Recipe, Resizer};
 use crate::tensor::{DType, MemoryFormat};
 use crate::util::choice::Choice;
 
@@ -153,7 +153,7 @@ fn refuse(
     Ok(())
 }
 
-/// The resizer that comes nearest on this picture, if the recipe's is not OpenCV's.
+/// The recipe's resizer if OpenCV has it, or else the nearest on this picture, with a caveat.
 fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
     let wanted = subject.recipe.resizer;
     let stand_ins =
@@ -163,19 +163,16 @@ fn in_opencv(subject: &Subject) -> (Resizer, Option<String>) {
     }
     let gaps = stand_ins
         .map(|resizer| (resizer, subject.gap_to(&Recipe { resizer, ..subject.recipe.clone() })));
-    let mean =
-        |(_, gap): &(_, Option<crate::preprocess::Gap>)| gap.map_or(f32::MAX, |gap| gap.mean);
+    let mean = |(_, gap): &(_, Option<Gap>)| gap.map_or(f32::MAX, |gap| gap.mean);
     let (nearest, gap) =
         gaps.into_iter().min_by(|a, b| mean(a).total_cmp(&mean(b))).unwrap_or(gaps[0]);
     let name = nearest.opencv_name().unwrap_or_default();
-    (
-        nearest,
-        Some(format!(
-            "OpenCV has no {}, so {name} stands in. {}",
-            wanted.label(),
-            subject.by_how_much(gap)
-        )),
-    )
+    let caveat = format!(
+        "OpenCV has no {}, so {name} stands in. {}",
+        wanted.label(),
+        subject.by_how_much(gap)
+    );
+    (nearest, Some(caveat))
 }
 
 /// The caveats that hold in any language.

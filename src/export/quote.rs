@@ -9,7 +9,8 @@ pub fn python(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Octal, because a hexadecimal escape would swallow the digits after it. `??` starts a trigraph.
+/// Escapes are octal, because a hexadecimal one would swallow the digits after it. `?` is escaped
+/// because `??` starts a trigraph.
 pub fn cpp(text: &str) -> String {
     let mut quoted = String::from('"');
     for character in text.chars() {
@@ -31,7 +32,7 @@ pub fn key_file(text: &str) -> String {
     escaped.strip_prefix(' ').map_or(escaped.clone(), |rest| format!(r"\s{rest}"))
 }
 
-/// For a comment that ends with its line. A backslash would carry a C++ comment on.
+/// Text for a comment that ends with its line. A backslash would carry a C++ comment on.
 pub fn comment(text: &str) -> String {
     text.replace(|character: char| character.is_control() || character == '\\', " ")
 }

@@ -32,7 +32,7 @@ impl Bounds {
         self.overlap(self)
     }
 
-    /// Moved down by so many times its height.
+    /// The rectangle moved down by so many times its height.
     fn lowered_by(self, heights: f32) -> Self {
         let by = heights * (self.max[1] - self.min[1]);
         Self { min: [self.min[0], self.min[1] + by], max: [self.max[0], self.max[1] + by] }

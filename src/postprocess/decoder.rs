@@ -23,7 +23,7 @@ pub struct Decoder {
     /// Whether the output was empty or constant in all the runs that this was settled from.
     pub(super) was_blank: bool,
     pub(super) dequantization: Dequantization,
-    /// For the other heads of a classifier.
+    /// The decoders of a classifier's other heads.
     pub(super) companions: Vec<Decoder>,
 }
 

@@ -55,7 +55,6 @@ pub struct Trial<'a> {
 pub enum RecipeEvidence {
     /// Each class's probability, and the true class if it is known.
     Distribution { shares: Vec<f32>, truth: Option<usize> },
-
     /// The embeddings of the picture and of its mirror image.
     Directions([Direction; 2]),
     /// Higher is better, and 0 is no use at all.

@@ -48,7 +48,7 @@ impl Hints {
             Some("obb") => Some(Head::Oriented),
             _ => None,
         };
-        let keypoints = model.metadata_value("kpt_shape").and_then(|shape| {
+        let keypoint_values = model.metadata_value("kpt_shape").and_then(|shape| {
             shape
                 .as_array()?
                 .iter()
@@ -67,7 +67,7 @@ impl Hints {
             head,
             classes: Labels::of(model).map(|labels| labels.count()),
             label_count: labels.count(),
-            keypoint_values: keypoints,
+            keypoint_values,
             is_detr: model.metadata.get("head").is_some_and(|head| head.contains("DETR")),
             graph: model.graph.clone(),
             is_end_to_end: model.metadata_value("end2end") == Some(Value::Bool(true)),

@@ -47,14 +47,13 @@ pub use self::finding::{Change, Finding, Fix};
 pub use self::hints::{Head, Hints};
 pub use self::labels::{Builtin, Labels};
 pub use self::metric::{Agreement, Measure, Metric, Totals};
-pub use self::similarity::{Direction, Similarities};
-
 pub use self::output::guess_layout;
 pub use self::prediction::{Prediction, TopClass};
 pub use self::program::Program;
 pub use self::samples::Run;
 use self::samples::Samples;
 pub use self::scene::{Base, ColourScale, Overlay, OverlayStyle, Scene};
+pub use self::similarity::{Direction, Similarities};
 pub use self::table::{Cell, Row, Swatch, Table, json_number};
 use self::tasks::Detail;
 pub use self::tasks::{Decoding, DecodingEdits, View};
@@ -169,8 +168,8 @@ impl Postprocessor {
         }
     }
 
-    /// One that shows `output` in the same view as `result` has. With no name, it takes the output
-    /// that suits that view. A result that nothing fitted has no view to pass on.
+    /// A postprocessor that shows `output` in the same view as `result` has. With no name, it takes
+    /// the output that suits that view. A result that nothing fitted has no view to pass on.
     #[must_use]
     pub fn showing(&self, result: &Postprocessed, output: Option<&str>) -> Self {
         let mut edits = self.edits.clone();

@@ -34,7 +34,7 @@ impl<'a> Samples<'a> {
         Self { each: self.each.into_iter().map(|output| output.in_layout(chosen)).collect() }
     }
 
-    /// The one to take shapes from.
+    /// The sample to take shapes from.
     pub fn first(&self) -> &Output<'a> {
         &self.each[0]
     }

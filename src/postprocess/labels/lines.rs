@@ -143,7 +143,8 @@ fn numbered_line(line: &str) -> Option<(usize, String)> {
             marked.or(rest.strip_prefix(char::is_whitespace))?
         }
     };
-    Some((number.parse().ok()?, unquoted(name))).filter(|(_, name)| !name.is_empty())
+    let name = unquoted(name);
+    (!name.is_empty()).then_some((number.parse().ok()?, name))
 }
 
 /// `0person`, `1bicycle`: with nothing after it, a number counts only if none is left out.

@@ -61,9 +61,10 @@ impl Labels {
         else {
             return Self::load(argument);
         };
-        let found = Builtin::ALL.iter().find(|all| all.to_string().eq_ignore_ascii_case(name));
+        let found =
+            Builtin::ALL.iter().find(|builtin| builtin.to_string().eq_ignore_ascii_case(name));
         found.map(|&builtin| builtin.into()).ok_or_else(|| {
-            let all = Builtin::ALL.iter().map(|all| format!("{}{all}", builtin::PREFIX));
+            let all = Builtin::ALL.iter().map(|known| format!("{}{known}", builtin::PREFIX));
             Error::new(
                 ErrorKind::Choice,
                 format!("No labels named \"{name}\" are built in."),

@@ -20,7 +20,7 @@ use crate::util::{Shared, text};
 const HISTOGRAM_BINS: usize = 64;
 /// Two maps are compared at this many places along each side of the picture.
 const COMPARED_PLACES: usize = 96;
-/// The outline of what passes the threshold, which no colour map holds.
+/// The colour of the outline around what passes the threshold. No colour map holds it.
 const OUTLINE: [u8; 3] = [0, 255, 255];
 
 const CORRELATION: Measure =
@@ -49,7 +49,8 @@ impl DepthMap {
         let values = grid.view(output.values).index_axis(Axis(0), 0).to_owned();
         let [columns, rows] = cells_over_picture(grid, &placement);
         let over_picture = values.slice(s![rows, columns]);
-        let mut seen: Vec<f32> = over_picture.iter().copied().filter(|v| v.is_finite()).collect();
+        let mut seen: Vec<f32> =
+            over_picture.iter().copied().filter(|value| value.is_finite()).collect();
 
         let Stats { min, max, .. } = Stats::of(&seen);
         let lowest = decoding.percentile.value();
@@ -103,7 +104,7 @@ impl DepthMap {
         })
     }
 
-    /// What passes the threshold.
+    /// The area whose values pass the threshold.
     fn area_above(&self, threshold: f32, size: Size) -> Areas {
         let numbers = Raster::from_rows(size, 1, |y, row| {
             for (x, number) in row.iter_mut().enumerate() {

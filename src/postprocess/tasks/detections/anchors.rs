@@ -15,7 +15,7 @@ use crate::tensor::npy;
 use crate::util::{document, files, text};
 
 /// No stride is longer, and no cell has more rows.
-const MOST: usize = 4096;
+const HIGHEST_COUNT: usize = 4096;
 
 /// A whole number for each of a detector's feature maps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,8 @@ pub struct Counts(pub Vec<usize>);
 
 impl Counts {
     fn new(numbers: &[f32]) -> Option<Self> {
-        let is_count = |number: &f32| number.fract() == 0.0 && (1.0..=MOST as f32).contains(number);
+        let is_count =
+            |number: &f32| number.fract() == 0.0 && (1.0..=HIGHEST_COUNT as f32).contains(number);
         (!numbers.is_empty() && numbers.iter().all(is_count))
             .then(|| Self(numbers.iter().map(|&number| number as usize).collect()))
     }
@@ -150,7 +151,7 @@ impl FromStr for Counts {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let counts = numbers_in(text).and_then(|numbers| Self::new(&numbers));
-        counts.ok_or_else(|| format!("write whole numbers from 1 to {MOST}, with commas"))
+        counts.ok_or_else(|| format!("write whole numbers from 1 to {HIGHEST_COUNT}, with commas"))
     }
 }
 

@@ -21,7 +21,7 @@ pub fn of(detections: &Detections) -> Vec<Finding> {
 }
 
 /// YOLOX and YuNet find nothing at all in the small values that most other models take.
-pub fn starvation(detections: &Detections, input: &InputTensor) -> Option<Finding> {
+pub fn nothing_found(detections: &Detections, input: &InputTensor) -> Option<Finding> {
     let decoding = &detections.decoding;
     if decoding.form.value() != BoxForm::Grid || input.possible[1] >= 16.0 {
         return None;

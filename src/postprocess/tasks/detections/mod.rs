@@ -129,7 +129,7 @@ impl Task for BoxDecoding {
         let form = self.form.value();
         let cells = self.cells.as_ref().filter(|_| form.is_relative());
         let maps = cells.filter(|cells| !cells.strides.value().0.is_empty());
-        let extras = Some(self.extras.value()).filter(|_| self.other_columns.value() > 0);
+        let extras = (self.other_columns.value() > 0).then(|| self.extras.value());
         edits.detections.boxes = BoxEdits {
             box_axes: Some(self.axes.value()),
             box_form: Some(form),

@@ -259,7 +259,7 @@ impl Prediction for Detections {
     }
 
     fn blankness(&self, input: &InputTensor) -> Option<Finding> {
-        findings::starvation(self, input)
+        findings::nothing_found(self, input)
     }
 
     /// A detector that found nothing may pad its output with zeros.

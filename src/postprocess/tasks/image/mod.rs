@@ -117,8 +117,10 @@ impl Task for ImageDecoding {
             None => {
                 let grid =
                     output.grid().ok().filter(|grid| grid.channels == 3 && !output.is_list())?;
-                (output.likeness_to_input(grid) > 0.8)
-                    .then_some("Its channels look like the picture.")?
+                if output.likeness_to_input(grid) <= 0.8 {
+                    return None;
+                }
+                "Its channels look like the picture."
             }
         };
         Some(Recognition::inferred(Support::Likeness, Detail::EachPixel, evidence))

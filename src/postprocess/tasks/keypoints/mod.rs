@@ -14,7 +14,7 @@ use self::list::{ListFormat, Rows};
 use self::prediction::Keypoints;
 use super::{Detail, Recognition, Support, Task};
 use crate::basis::Setting;
-use crate::postprocess::output::Decodable;
+use crate::postprocess::output::{Decodable, long_axes};
 use crate::postprocess::samples::Samples;
 use crate::postprocess::skeleton::{Keypoint, Skeleton};
 use crate::postprocess::{Activation, DecodingEdits, Judging, Prediction, Yardstick};
@@ -60,7 +60,7 @@ impl KeypointDecoding {
                 let format =
                     ListFormat { columns: self.columns.value(), units: self.units.value() };
                 let width = format.columns.count();
-                let fills_rows = match crate::postprocess::output::long_axes(tensor.shape())[..] {
+                let fills_rows = match long_axes(tensor.shape())[..] {
                     [length] => length.is_multiple_of(width),
                     [.., last] => last == width,
                     [] => false,
@@ -166,8 +166,8 @@ impl KeypointDecoding {
             PointForm::Simcc => {
                 let input = first.input_size();
                 let pair = simcc::Pair::find(first.all, first.position, input);
-                match [AxisOrder::Xy, AxisOrder::Yx].map(|o| pair.is_some_and(|p| p.fits(o, input)))
-                {
+                let fits = |order| pair.is_some_and(|pair| pair.fits(order, input));
+                match [AxisOrder::Xy, AxisOrder::Yx].map(fits) {
                     [true, false] => Setting::stated(AxisOrder::Xy, "The rows' lengths tell."),
                     [false, true] => Setting::stated(AxisOrder::Yx, "The rows' lengths tell."),
                     _ => self.upright_order(samples).unwrap_or(usual),

@@ -195,8 +195,10 @@ impl Prediction for Keypoints {
     }
 
     fn not_drawn(&self) -> Option<String> {
+        if self.decoding.form.value() != PointForm::List {
+            return None;
+        }
         match self.decoding.columns.value() {
-            _ if self.decoding.form.value() != PointForm::List => None,
             PointColumns::Place | PointColumns::Score => None,
             PointColumns::Z | PointColumns::ZScore => Some("z".into()),
             PointColumns::ZScorePresence => Some("z and presence".into()),

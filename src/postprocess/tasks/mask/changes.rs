@@ -11,7 +11,7 @@ const GAINED: u16 = 2;
 const ALTERED: u16 = 3;
 const SAME: u16 = 4;
 
-/// Each way has the words for its share. They are in the order of the areas' numbers.
+/// The words for each kind of change and for its share, in the order of the areas' numbers.
 struct Wording {
     key: &'static [(ChangeKind, &'static str)],
     shares: [&'static str; 3],

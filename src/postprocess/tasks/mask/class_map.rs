@@ -24,12 +24,12 @@ pub struct CellClasses {
 }
 
 impl CellClasses {
-    pub fn has_a_cell_for_each_input_pixel(&self) -> bool {
-        self.classes.dim() == (self.placement.input.height, self.placement.input.width)
-    }
-
     pub fn new(classes: Array2<u16>, placement: Placement) -> Self {
         Self { classes, placement }
+    }
+
+    pub fn has_a_cell_for_each_input_pixel(&self) -> bool {
+        self.classes.dim() == (self.placement.input.height, self.placement.input.width)
     }
 
     pub fn picture_size(&self) -> Size {
@@ -52,8 +52,10 @@ impl CellClasses {
 
     /// The column and row of the cell under one pixel of the upright picture.
     pub fn cell_under(&self, pixel: [usize; 2]) -> Option<[usize; 2]> {
-        let centre = Some(pixel.map(|at| at as f64 + 0.5))
-            .filter(|&centre| self.placement.region.contains(centre))?;
+        let centre = pixel.map(|at| at as f64 + 0.5);
+        if !self.placement.region.contains(centre) {
+            return None;
+        }
         let [x, y] = self.placement.input_from_picture(centre);
         Some([self.cell_along(0, x)?, self.cell_along(1, y)?])
     }

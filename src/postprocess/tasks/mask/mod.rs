@@ -156,12 +156,11 @@ impl Task for MaskDecoding {
 
     fn contradiction(&self, output: &Decodable) -> Option<String> {
         let channels = output.grid(self.layout).ok()?.channels;
+        if channels != self.channels {
+            let channels = text::counted(channels, "channel");
+            return Some(format!("it has {channels}, not {}", self.channels));
+        }
         match self.rule() {
-            _ if channels != self.channels => Some(format!(
-                "it has {}, not {}",
-                text::counted(channels, "channel"),
-                self.channels
-            )),
             Rule::Threshold => self.activation.contradiction(output.stats),
             Rule::Numbers | Rule::Argmax => None,
         }

@@ -73,7 +73,10 @@ impl Mask {
         self.decoding.activation.value().apply(&mut scores);
         Some(match self.decoding.rule() {
             Rule::Numbers => {
-                let own = Some(self.classes.class_at(cell)).filter(|&class| class != NO_CLASS)?;
+                let own = self.classes.class_at(cell);
+                if own == NO_CLASS {
+                    return None;
+                }
                 (0..=own).map(|class| f32::from(class == own)).collect()
             }
             Rule::Threshold => as_distribution(&[1.0 - scores[0], scores[0]]),

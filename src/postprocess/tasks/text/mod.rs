@@ -119,7 +119,8 @@ struct Reading {
 impl Reading {
     /// The way with the most blank steps, of those with no more steps than the input has columns.
     fn likeliest(samples: &Samples, all_axes: &[StepAxes]) -> Option<Self> {
-        let ways = all_axes.iter().flat_map(|&axes| Blank::ALL.iter().map(move |&b| (axes, b)));
+        let ways =
+            all_axes.iter().flat_map(|&axes| Blank::ALL.iter().map(move |&blank| (axes, blank)));
         let readings = ways.filter_map(|(axes, blank)| Self::new(samples, axes, blank));
         readings.reduce(|best, next| if next.blank_share > best.blank_share { next } else { best })
     }

@@ -40,7 +40,7 @@ const EDITS: Measure = Measure::count("edits", |count| text::counted(count as us
 #[derive(Debug)]
 struct Character {
     class: usize,
-    /// That of its first step.
+    /// The score at its first step.
     score: f32,
     steps: Range<usize>,
 }
@@ -88,11 +88,11 @@ impl Text {
 
     /// A class as it is shown on its own, where a space could not be seen.
     fn name_of(&self, class: usize) -> String {
-        match self.alphabet.character(class) {
-            _ if class == self.decoding.blank.value().class(self.scores.ncols()) => "blank".into(),
-            character if character.trim().is_empty() => "space".into(),
-            character => character,
+        if class == self.decoding.blank.value().class(self.scores.ncols()) {
+            return "blank".into();
         }
+        let character = self.alphabet.character(class);
+        if character.trim().is_empty() { "space".into() } else { character }
     }
 
     fn step_width(&self) -> f64 {

@@ -153,7 +153,8 @@ fn take_scores(siblings: &mut Vec<Sibling>, parts: &mut Vec<Part>) -> Option<Ori
         (other.part.width == 1 && likeness_to_scores(other)? >= Likeness::Logits).then_some(())
     });
     let has_objectness = objectness.is_some();
-    parts.extend(objectness.into_iter().chain([classes]));
+    parts.extend(objectness);
+    parts.push(classes);
     Some(Origin::WithScores { end: parts.iter().map(|part| part.width).sum(), has_objectness })
 }
 
@@ -167,9 +168,11 @@ enum Likeness {
 }
 
 fn likeness_to_scores(Sibling { part, is_float, stats, .. }: &Sibling) -> Option<Likeness> {
+    if !is_float {
+        return None;
+    }
     let adds_up = (stats.mean * part.width as f32 - 1.0).abs() < 0.01;
     match are_probabilities(*stats) {
-        _ if !is_float => None,
         true if stats.mean < 0.2 || adds_up => Some(Likeness::Probabilities),
         true => Some(Likeness::InUnitRange),
         false if stats.mean < -1.0 => Some(Likeness::Logits),

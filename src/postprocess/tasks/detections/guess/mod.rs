@@ -160,7 +160,8 @@ pub fn contradiction(decoding: &BoxDecoding, outputs: &[Named]) -> Option<String
     let columns = decoding.columns().ok()?;
     let real = rows.iter().filter(|row| survey::is_real(&row[columns.of_box.clone()]));
     let any = |holds: &dyn Fn(&[f32]) -> bool| real.clone().any(holds);
-    let [at, scores] = [columns.of_box.start, columns.scores.start];
+    let at = columns.of_box.start;
+    let scores = columns.scores.start;
     let class_column = if decoding.first_score() == scores { scores + 1 } else { scores };
     let why = if is_guessed(&decoding.activation, Activation::None)
         && decoding.coarse_step.is_none()

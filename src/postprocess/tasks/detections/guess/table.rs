@@ -185,8 +185,11 @@ impl Table<'_> {
             share(rows.clone(), |row| (row[column] - row[axis]).abs() < 0.75 * row[axis + 2]) > 0.8
         };
         let is_worth_trying = self.is_dense && self.survey.range(0..4)[1] <= 2.0;
-        let mut starts = (5..end.min(self.survey.width() - 3)).filter(|_| is_worth_trying);
-        rows.clone().next().and(starts.find(|&column| follows(column, 0) && follows(column + 1, 1)))
+        if !is_worth_trying || rows.clone().next().is_none() {
+            return None;
+        }
+        let mut starts = 5..end.min(self.survey.width() - 3);
+        starts.find(|&column| follows(column, 0) && follows(column + 1, 1))
     }
 
     fn scores(&self, decoding: &BoxDecoding, list: Option<FinalList>) -> Setting<BoxScores> {
@@ -286,9 +289,8 @@ impl Table<'_> {
         let is_tall = self.count >= 2 * survey.width();
         let is_normalized = decoding.units.value() == BoxUnits::Normalized;
         let is_alone = self.origin == Origin::OneOutput;
-        if is_alone && (self.hints.head.is_some_and(Head::finds_boxes))
-            || is_alone && is_tall && self.is_dense && !is_normalized
-        {
+        let is_stated = self.hints.head.is_some_and(Head::finds_boxes);
+        if is_alone && (is_stated || is_tall && self.is_dense && !is_normalized) {
             return true;
         }
         if has_boxes && (self.adds_up_to_one(decoding) || !self.looks_like_objects(decoding)) {

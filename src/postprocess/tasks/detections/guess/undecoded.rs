@@ -371,7 +371,8 @@ fn surround_own_cells(decoding: &BoxDecoding, survey: &Survey) -> bool {
         let real =
             sample.typical_rows().filter(|(_, row)| is_real(&row[reader.columns.of_box.clone()]));
         let surrounds = |(row, numbers)| {
-            let (bounds, prior) = (reader.bounds(row, numbers), reader.prior(row));
+            let bounds = reader.bounds(row, numbers);
+            let prior = reader.prior(row);
             let margin = prior.cell.map_or(0.0, |cell| 2.0 * cell.stride as f32);
             let [left, top, ..] = bounds.xyxy();
             let is_centred = decoding.form.value() == BoxForm::Corners
