@@ -20,7 +20,7 @@ const MOST_PIXELS: usize = 16 << 20;
 pub enum ChannelView {
     #[default]
     Grid,
-    /// Holds a channel, or `None` for the largest size that any channel has at each place.
+    /// Holds a channel, or `None` for the largest absolute value of any channel at each place.
     OverPicture(Option<usize>),
 }
 
@@ -108,21 +108,22 @@ impl DrawnActivation {
         let Grid { width, height, channels, .. } = self.grid;
         let [column, row] = [x % (width + 1), y % (height + 1)];
         let offset = |channel: usize| self.grid.offset(row * width + column, channel);
-        let size = |offset: &usize| self.activation.tensor.get(*offset).abs();
+        let magnitude = |offset: &usize| self.activation.tensor.get(*offset).abs();
         match self.view {
             _ if column == width || row == height => None,
             ChannelView::Grid => Some(y / (height + 1) * self.columns + x / (width + 1))
-                .filter(|&own| own < self.shown)
+                .filter(|&channel| channel < self.shown)
                 .map(offset),
             ChannelView::OverPicture(Some(channel)) => Some(offset(channel.min(channels - 1))),
             ChannelView::OverPicture(None) => {
-                (0..channels).map(offset).max_by(|a, b| size(a).total_cmp(&size(b)))
+                (0..channels).map(offset).max_by(|a, b| magnitude(a).total_cmp(&magnitude(b)))
             }
         }
     }
 }
 
-/// Also says whether the planes have the input's proportions. Then they are of the batch's first item.
+/// Returns the tensor's planes, and whether they have the input's proportions. If they have, they
+/// are only those of the batch's first item.
 fn grid_of(shape: &[usize], input: Size) -> (Grid, bool) {
     if let &[_, a, b, c] = shape {
         let grids = [Layout::Nchw, Layout::Nhwc].map(|layout| Grid::of(&[1, a, b, c], layout));

@@ -14,7 +14,7 @@ use crate::util::Shared;
 /// Two frames whose results disagree by this much have little in common.
 const JUMP: f64 = 0.5;
 
-/// One for each picture, as far as a run has come.
+/// Holds a digest for each picture, as far as a run has come.
 pub type Digests = Shared<Mutex<Vec<Result<Digest>>>>;
 
 pub struct BatchRun {

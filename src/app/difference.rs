@@ -13,7 +13,7 @@ pub struct Difference {
     pub drawable: Drawable,
     pub cells: Size,
     pub largest: f32,
-    /// The difference that is drawn brightest. None is black.
+    /// The difference that is drawn brightest. No difference is drawn black.
     pub brightest: f32,
     values: Array2<f32>,
 }
@@ -29,7 +29,7 @@ impl Difference {
         Self::on_one_scale(pairs.iter().map(values).collect())
     }
 
-    /// The same, for the outputs that were decoded.
+    /// Makes a map for each pair of decoded outputs, likewise on one scale.
     pub(super) fn of_outputs(pairs: &[Option<[&Outcome; 2]>]) -> Vec<Option<Self>> {
         let values = |pair: &Option<[&Outcome; 2]>| {
             let [a, b] =

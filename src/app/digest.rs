@@ -29,7 +29,7 @@ impl Digest {
         let warnings = outcome.findings.iter().filter(|finding| !finding.is_note);
         // A true mask would have to be read from its file, which is too slow for a list.
         let has_class = matches!(truth.annotation, Some(Annotation::Class(_)));
-        let score = has_class.then(|| prediction.score(truth).ok()).flatten().flatten();
+        let score = if has_class { prediction.score(truth).ok().flatten() } else { None };
         Ok(Self {
             is_right: score.and_then(|score| score.metric.is_right()),
             is_jump: false,

@@ -139,7 +139,8 @@ impl Drawing {
     }
 }
 
-/// A small picture's overlays are a whole multiple of it, so that their edges lie between its pixels.
+/// A small picture's overlays are a whole multiple of it, so that their edges lie between its
+/// pixels.
 fn overlay_size(outcome: &Outcome) -> Size {
     let picture = outcome.preprocessed.fitted.placement.picture;
     match OVERLAY_SIDE / picture.longest_side() {

@@ -23,7 +23,7 @@ pub struct Examination {
     pub placement: Placement,
     /// The user's tensor and then the intended one, if the user's is an input.
     pub inputs: Option<[InputPreview; 2]>,
-    /// Each under its title, with the user's first.
+    /// Each result has a title, and the user's comes first.
     pub results: Vec<(&'static str, Result<Card>)>,
     /// The user's final boxes, if those are what was saved.
     pub boxes: Vec<[f32; 4]>,

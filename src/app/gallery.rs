@@ -18,7 +18,7 @@ const THUMBNAIL_SIDE: usize = 128;
 const KEPT_THUMBNAILS: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
 
 pub enum GalleryRequest {
-    /// Adds those that are not here yet, and selects the first that was given.
+    /// Adds the pictures that are not here yet, and selects the first that was given.
     Add(Vec<PictureSource>),
     Paste(RgbaImage),
     Select(usize),
@@ -27,7 +27,7 @@ pub enum GalleryRequest {
 }
 
 pub struct Gallery {
-    /// It is replaced rather than changed, so that jobs can hold it and tell when it is out of date.
+    /// It is replaced rather than changed, so that a job can hold it and tell when it is stale.
     pictures: Shared<Vec<PictureSource>>,
     selected: usize,
     pasted: usize,
@@ -92,13 +92,11 @@ impl Gallery {
             }
             GalleryRequest::Select(position) => self.select(position),
             GalleryRequest::RemoveSelected => {
-                let selected = self.selected().cloned();
-                let is_it = |picture: &PictureSource, selected: &PictureSource| {
-                    picture == selected || picture.shares_video_with(selected)
-                };
-                self.retain(|picture| {
-                    selected.as_ref().is_none_or(|selected| !is_it(picture, selected))
-                });
+                if let Some(selected) = self.selected().cloned() {
+                    self.retain(|picture| {
+                        *picture != selected && !picture.shares_video_with(&selected)
+                    });
+                }
             }
             GalleryRequest::RemoveAll => self.retain(|_| false),
         }
@@ -128,7 +126,9 @@ impl Gallery {
         self.videos.clear();
         let mut start = 0;
         for run in pictures.chunk_by(PictureSource::shares_video_with) {
-            self.videos.extend((run.len() > 1).then_some(start..start + run.len()));
+            if run.len() > 1 {
+                self.videos.push(start..start + run.len());
+            }
             start += run.len();
         }
         self.pictures = Shared::new(pictures);

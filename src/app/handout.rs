@@ -10,7 +10,7 @@ use crate::util::files;
 use crate::worker::Cancel;
 
 impl Workspace {
-    /// It has the `view`, and the scores, table and search that are finished.
+    /// The report holds the `view`, and the scores, table and search that are finished.
     pub fn pending_handout(&self, open: &OpenModel, view: RgbaImage) -> Result<PendingSave> {
         let comparing = &open.comparing;
         let scores = comparing

@@ -30,7 +30,9 @@ impl Jobs {
 
     /// Kills every worker that a job is waiting for. Writes wait for none, and so go on.
     pub fn kill_all(&self) {
-        self.running.lock().values().for_each(Cancel::kill);
+        for cancel in self.running.lock().values() {
+            cancel.kill();
+        }
     }
 
     pub fn wake(&self) {

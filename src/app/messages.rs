@@ -10,7 +10,7 @@ const KEPT_ERRORS: usize = 3;
 pub struct Messages {
     /// Failures, which are shown until they are dismissed.
     pub errors: Vec<Error>,
-    /// One of those that stays when the user goes on to something else.
+    /// The failure that stays when the user goes on to something else.
     lasting_error: Option<Error>,
     /// Things worth knowing about the open model and its choices, which are shown likewise.
     pub notices: Vec<String>,

@@ -1,8 +1,8 @@
 //! The window's state, and the jobs that keep it up to date. Nothing here waits, and nothing draws.
 //!
 //! Pages get only a shared reference to the [`Workspace`]. They read it, and [`Workspace::ask`] for
-//! changes. Once a frame, [`Workspace::update`] carries those out, collects finished jobs and starts
-//! whatever the new state calls for.
+//! changes. In each frame, [`Workspace::update`] carries those out, collects finished jobs and
+//! starts whatever the new state calls for.
 
 mod activation;
 mod batch_run;
@@ -111,7 +111,8 @@ pub struct Workspace {
     pub page: Page,
     /// Whether the open model is the sample that shows a mistake being found and mended.
     pub is_in_lesson: bool,
-    /// They can be made before there is a model, and carry over from an ONNX file to its engine.
+    /// Choices can be made before there is a model, and carry over from an ONNX file to its
+    /// engine.
     pub choices: History<Choices>,
     pub overlay_style: OverlayStyle,
     pub pipeline: Pipeline,
@@ -255,7 +256,7 @@ impl Workspace {
         }
     }
 
-    /// Call this as the window closes. It is the one place that waits, so that every write finishes.
+    /// Call this as the window closes. Only this method waits, so that every write finishes.
     pub fn finish(&mut self) -> Vec<Error> {
         self.jobs.kill_all();
         self.close_model();
@@ -315,7 +316,7 @@ impl Workspace {
     /// The findings of the picture on show, and of all the pictures together. `None` while there is
     /// no result.
     pub fn findings(&self) -> Option<Vec<Finding>> {
-        let result = self.pipeline.result().filter(|_| self.pipeline.error().is_none())?;
+        let result = self.pipeline.result_unless_failed()?;
         let preprocessor = &result.setup.preprocessor;
         let mut findings = diagnose::contradictions(&preprocessor.recipe, &preprocessor.guess);
         findings.extend(result.outcome.findings.iter().cloned());

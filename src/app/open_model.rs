@@ -239,7 +239,7 @@ impl OpenModel {
         ));
     }
 
-    /// For when a picture's file has changed.
+    /// Call this when a picture's file has changed.
     pub(super) fn forget_results(&mut self) {
         self.comparing.forget_results();
         self.inside.forget();

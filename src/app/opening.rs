@@ -81,8 +81,9 @@ impl Workspace {
 
     pub(super) fn find_tensor_picture(&mut self) {
         let (Some(tensor), Ok(setup)) = (&self.user_tensor, self.setup()) else { return };
-        let (saved, setup, pictures) =
-            (tensor.saved.clone(), setup.clone(), self.gallery.pictures().clone());
+        let saved = tensor.saved.clone();
+        let setup = setup.clone();
+        let pictures = self.gallery.pictures().clone();
         self.messages
             .announce(format!("Looking through {}…", text::counted(pictures.len(), "picture")));
         self.picture_search = Some(self.jobs.spawn(move |cancel| {
@@ -213,8 +214,11 @@ impl Workspace {
         }
         let has_session = attachments.document.is_some();
         self.attach(attachments);
-        if has_session && let Some(open) = &mut self.model {
-            open.remembered.iter_mut().for_each(|own| own.start_from(self.choices.current()));
+        if has_session
+            && let Some(open) = &mut self.model
+            && let Some(remembered) = &mut open.remembered
+        {
+            remembered.start_from(self.choices.current());
         }
     }
 

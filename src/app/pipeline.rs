@@ -30,7 +30,7 @@ const QUICK: Duration = Duration::from_millis(30);
 
 pub struct Pipeline {
     jobs: Jobs,
-    /// The model and the choices that `setup` was made from.
+    /// The model, the recording and the choices that `setup` was made from.
     made_from: Option<MadeFrom>,
     setup: Result<Setup>,
     input: Derived<(PictureSource, Preprocessor), LiveInput>,
@@ -91,6 +91,11 @@ impl Pipeline {
         self.result.latest()
     }
 
+    /// Returns the newest result, unless the one that is wanted now has failed.
+    pub fn result_unless_failed(&self) -> Option<&Shared<LiveResult>> {
+        self.result().filter(|_| self.error().is_none())
+    }
+
     /// Why there is no result for what is wanted now.
     pub fn error(&self) -> Option<&Error> {
         let input = match self.input.current()? {
@@ -107,7 +112,8 @@ impl Pipeline {
         self.input.waited().max(self.result.waited())
     }
 
-    /// The user's tensor, set against the selected picture's. `None` while there is no such picture.
+    /// Sets the user's tensor against the selected picture's. Returns `None` while there is no
+    /// such picture.
     pub fn examination(&self, tensor: &UserTensor) -> Option<Snapshot<Examination>> {
         let key = (tensor.saved.clone(), self.input()?.clone(), self.setup.as_ref().ok()?.clone());
         Some(self.examination.get(&self.jobs, key, |(saved, input, setup), _, cancel| {

@@ -15,7 +15,8 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// From the selected frame, or from the first if that is the last. `None` if it is no frame.
+    /// Plays from the selected frame, or from the first if the last is selected. Returns `None` if
+    /// the selected picture is not a video's frame.
     pub(super) fn start(gallery: &mut Gallery) -> Option<Self> {
         let frames = gallery.video_at(gallery.position())?;
         if gallery.position() + 1 == frames.end {

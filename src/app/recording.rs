@@ -94,15 +94,21 @@ impl Workspace {
         match request {
             RecordingRequest::Start { line, folder } => {
                 self.messages.clear_errors();
-                let (stop, recipe) = (Cancel::default(), self.choices().recipe.clone());
-                let (own_line, own_stop) = (line.clone(), stop.clone());
-                let job = self
-                    .jobs
-                    .spawn(move |cancel| record(own_line, folder, recipe, &own_stop, cancel));
+                let stop = Cancel::default();
+                let job = self.jobs.spawn({
+                    let line = line.clone();
+                    let recipe = self.choices().recipe.clone();
+                    let stop = stop.clone();
+                    move |cancel| record(line, folder, recipe, &stop, cancel)
+                });
                 self.program = Some(RunningProgram { line, stop, job });
                 self.page = Page::Explain;
             }
-            RecordingRequest::Stop => self.program.iter().for_each(|program| program.stop.stop()),
+            RecordingRequest::Stop => {
+                if let Some(program) = &self.program {
+                    program.stop.stop();
+                }
+            }
             RecordingRequest::Use(open) => {
                 self.user_tensor = None;
                 self.recording = Some(*open);

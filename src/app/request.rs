@@ -89,7 +89,7 @@ pub enum Request {
     Announce(String),
     Report(Error),
     Dismiss(Dismissal),
-    /// From a job that has nothing to ask for.
+    /// A job returns this if it has nothing to ask for.
     Nothing,
 }
 

@@ -58,20 +58,22 @@ struct Sources {
 }
 
 impl Criterion {
-    /// All that hold for one result.
+    /// Returns the criteria that one result meets.
     fn of(digest: &Result<Digest>) -> Vec<Self> {
         let Ok(digest) = digest else { return vec![Self::Failed] };
         let mut all = Vec::from_iter(digest.warnings.iter().copied().map(Self::Finding));
         all.dedup();
-        all.extend((digest.is_right == Some(false)).then_some(Self::Wrong));
+        if digest.is_right == Some(false) {
+            all.push(Self::Wrong);
+        }
         all.extend(digest.classes.iter().cloned().map(Self::Class));
-        all.extend(
-            (digest.classes.is_empty() && digest.score == Some(0.0)).then_some(Self::NothingFound),
-        );
+        if digest.classes.is_empty() && digest.score == Some(0.0) {
+            all.push(Self::NothingFound);
+        }
         all
     }
 
-    /// Those that hold for any picture of a run, each with its number of pictures.
+    /// Counts the pictures of a run that meet each criterion.
     pub fn counted_in(run: &BatchRun) -> BTreeMap<Self, usize> {
         let mut counts = BTreeMap::new();
         for criterion in run.digests().lock().iter().flat_map(Self::of) {

@@ -100,7 +100,7 @@ impl Workspace {
             }
             SaveKind::BarePicture => {
                 let result = self.current_prediction()?.clone();
-                result.outcome.prediction().ok()?.bare_picture().map(drop)?;
+                _ = result.outcome.prediction().ok()?.bare_picture()?;
                 let name = format!(
                     "{}.{}.png",
                     result.input.picture.source.stem(),

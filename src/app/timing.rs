@@ -23,7 +23,8 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// Each model is loaded anew, so that no other job shares its worker, and its profiler stays there.
+    /// Each model is loaded anew, so that no other job shares its worker, and its profiler stays
+    /// there.
     pub(super) fn start(jobs: &Jobs, subject: Subject) -> Self {
         let Subject { model, other, choices, picture } = subject.clone();
         let job = jobs.spawn_with_progress(move |cancel, tell| {

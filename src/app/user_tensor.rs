@@ -61,7 +61,8 @@ impl UserTensor {
     }
 }
 
-/// With no input to go by, the channels are the shorter end, and a table of boxes is far from square.
+/// With no input to go by, the channels are the shorter end, and a table of boxes is far from
+/// square.
 fn sides_of(tensor: &Tensor) -> Option<Size> {
     let grids = [Layout::Nchw, Layout::Nhwc]
         .into_iter()

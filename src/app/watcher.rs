@@ -145,9 +145,8 @@ impl Watch {
                 self.changing.insert(path.clone(), now);
             }
         }
-        self.next_picture = Some(self.next_picture + PICTURES_A_ROUND)
-            .filter(|&next| next < pictures.len())
-            .unwrap_or(0);
+        let next = self.next_picture + PICTURES_A_ROUND;
+        self.next_picture = if next < pictures.len() { next } else { 0 };
         news
     }
 }

@@ -15,7 +15,10 @@ const SHIFT: Modifiers = Modifiers::SHIFT;
 
 /// Declares the commands, each as `Name = "Label" [modifiers key, …]` under a line of help.
 macro_rules! commands {
-    ($(#[doc = $help:literal] $name:ident = $label:literal [$($modifiers:ident $key:ident),*],)+) => {
+    ($(
+        #[doc = $help:literal]
+        $name:ident = $label:literal [$($modifiers:ident $key:ident),*],
+    )+) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum Command { $($name),+ }
 
@@ -32,7 +35,11 @@ macro_rules! commands {
 
             /// The first is the one that menus show.
             pub fn shortcuts(self) -> &'static [KeyboardShortcut] {
-                match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),+ }
+                match self {
+                    $(Self::$name => const {
+                        &[$(KeyboardShortcut::new($modifiers, Key::$key)),*]
+                    }),+
+                }
             }
         }
     };
@@ -321,14 +328,17 @@ impl Command {
     /// Makes a control this command's, tooltip and all.
     pub fn send_if_clicked(self, response: &Response) {
         response.clone().on_hover_ui(|ui| {
-            ui.horizontal_wrapped(|ui| (ui.label(self.help()), ui.weak(self.keys_text(ui.ctx()))));
+            ui.horizontal_wrapped(|ui| {
+                ui.label(self.help());
+                ui.weak(self.keys_text(ui.ctx()));
+            });
         });
         if response.clicked() {
             self.send(&response.ctx);
         }
     }
 
-    /// Sends those whose keys were pressed. Plain keys belong to a control that has the focus.
+    /// Sends the commands whose keys were pressed. Plain keys belong to a focused control.
     pub fn listen(ctx: &Context) {
         let has_focus = ctx.memory(|memory| memory.focused().is_some());
         let mut keys: Vec<_> =

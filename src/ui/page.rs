@@ -13,7 +13,7 @@ use crate::util::choice::{Choice, choice};
 const SECTION_WIDTH: f32 = 96.0;
 
 choice! {
-    /// One for each of the user's questions.
+    /// Each tab answers one of the user's questions.
     Tab {
         /// What does the model make of my pictures?
         Result = ("result", "Result"),

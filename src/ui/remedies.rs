@@ -23,9 +23,8 @@ pub fn show(ui: &mut Ui, error: &Error, retry: Command) {
         };
         command.send_if_clicked(&ui.button(label));
     }
-    let command = error.next_step.split('`').nth(1);
-    if let Some(command) =
-        command.filter(|command| ui.button("Copy the command").on_hover_text(*command).clicked())
+    if let Some(command) = error.next_step.split('`').nth(1)
+        && ui.button("Copy the command").on_hover_text(command).clicked()
     {
         ui.ctx().copy_text(command.to_owned());
     }

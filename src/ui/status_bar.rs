@@ -25,10 +25,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace) {
 }
 
 fn timings(ui: &mut Ui, workspace: &Workspace) {
-    let Some(result) = workspace.pipeline.result().filter(|_| workspace.pipeline.error().is_none())
-    else {
-        return;
-    };
+    let Some(result) = workspace.pipeline.result_unless_failed() else { return };
     let latency =
         workspace.pipeline.waited().is_none().then_some(("from change to result", result.latency));
     ui.spacing_mut().item_spacing.x = GAP / 2.0;

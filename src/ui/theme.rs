@@ -1,4 +1,4 @@
-//! Every colour, font and measure of the window. The colours of data are in `read::paint`.
+//! Every colour, font and measure of the window. The colours of data are in `postprocess::colours`.
 
 use egui::style::{HandleShape, WidgetVisuals};
 use egui::{
@@ -14,6 +14,8 @@ pub const GAP: f32 = 8.0;
 pub const ROW: f32 = 24.0;
 pub const RADIUS: u8 = 6;
 pub const PANEL_MARGIN: Margin = Margin::same(12);
+/// A result fades to this while a newer one is on its way.
+pub const OUTDATED_OPACITY: f32 = 0.4;
 
 const BODY_SIZE: f32 = 13.0;
 const SMALL_SIZE: f32 = 11.5;

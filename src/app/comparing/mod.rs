@@ -146,10 +146,10 @@ impl Comparing {
 
     /// A result against its picture's truth. `None` if that picture has none.
     pub fn truth_view(&self, result: &Shared<LiveResult>) -> Option<Snapshot<TruthView>> {
-        let key = self
-            .truth
-            .annotates(&result.input.picture.source)
-            .then(|| (result.clone(), self.truth.clone()))?;
+        if !self.truth.annotates(&result.input.picture.source) {
+            return None;
+        }
+        let key = (result.clone(), self.truth.clone());
         Some(
             self.truth_view
                 .get(&self.jobs, key, |(result, truth), _, _| TruthView::new(result, &truth)),
@@ -287,7 +287,7 @@ impl Comparing {
         }
     }
 
-    /// For when a picture's file has changed.
+    /// Call this when a picture's file has changed.
     pub(super) fn forget_results(&mut self) {
         self.forget_lineup();
         self.cards.retry();

@@ -27,7 +27,9 @@ impl ScoreRun {
     /// The choices that scores depend on. The threshold for boxes only says which are drawn.
     pub(super) fn relevant(choices: &Choices, truth: &Truth) -> Choices {
         let mut choices = choices.clone();
-        choices.decoding.common.threshold.take_if(|_| truth.has_boxes());
+        if truth.has_boxes() {
+            choices.decoding.common.threshold = None;
+        }
         choices
     }
 

@@ -29,13 +29,10 @@ impl NodeList {
             let heading = next_row(ui, ROW);
             ui.advance_cursor_after_rect(heading);
             let titles = ["Name", "Operator", "Range", "Error", "Clipped"];
-            for (mut cell, title) in columns
-                .cells(ui, heading)
-                .into_iter()
-                .zip(titles)
-                .filter_map(|(cell, title)| Some((cell?, title)))
-            {
-                line(&mut cell, theme::note(title));
+            for (cell, title) in columns.cells(ui, heading).into_iter().zip(titles) {
+                if let Some(mut cell) = cell {
+                    line(&mut cell, theme::note(title));
+                }
             }
 
             let mut area = ScrollArea::vertical().id_salt("nodes").auto_shrink(false);

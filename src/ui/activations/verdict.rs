@@ -41,13 +41,10 @@ fn sentences(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
     ui.spacing_mut().item_spacing.y = GAP / 2.0;
     let mut say = |text: RichText| _ = ui.add(Label::new(text).wrap().selectable(true));
     say(RichText::new(for_window(&study.verdict().join(" "))).strong());
-    match inside.mending.as_ref().and_then(|job| job.result()) {
-        Some(Err(error)) => say(for_window(&format!("It was not mended. {error}")).into()),
-        _ => {
-            if let Some(mended) = inside.mended() {
-                say(RichText::new(mended.sentence()).strong());
-            }
-        }
+    if let Some(mended) = inside.mended() {
+        say(RichText::new(mended.sentence()).strong());
+    } else if let Some(Err(error)) = inside.mending.as_ref().and_then(|job| job.result()) {
+        say(for_window(&format!("It was not mended. {error}")).into());
     }
     say(theme::note(study.caveats().join(" ")));
 }

@@ -71,7 +71,7 @@ pub struct Camera {
     is_fixed: bool,
     /// The centre and the pointers are in link space.
     centre: Pos2,
-    /// From the last frame, so that canvases drawn before the hovered one have it too.
+    /// This is the last frame's, so that canvases drawn before the hovered one have it too.
     pointer: Option<Pos2>,
     next_pointer: Option<Pos2>,
     /// The screen's pixels for each cell when zoomed to fit, in the first canvas of the last frame.
@@ -117,7 +117,7 @@ impl Camera {
         drawn
     }
 
-    /// By a fifth of what is in view.
+    /// Moves the view by a fifth of its size.
     pub fn pan(&mut self, direction: Vec2) {
         let margin = Vec2::splat(0.5 / self.zoom.max(1.0));
         self.centre = (self.centre + 0.2 * direction / self.zoom)

@@ -44,8 +44,8 @@ pub fn texture(
         ctx.load_texture("picture", colour_image(image), options)
     };
     let cut = |[column, row]: [usize; 2]| {
-        let (size, span) =
-            (drawable.full_size()?, |at, side: usize| at * TILE..side.min((at + 1) * TILE));
+        let size = drawable.full_size()?;
+        let span = |at, side: usize| at * TILE..side.min((at + 1) * TILE);
         drawable.tile(span(column, size.width), span(row, size.height))
     };
     let textures = of(ctx);

@@ -82,14 +82,8 @@ fn highlighted(ui: &Ui, source: &str) -> LayoutJob {
             '"' => (string_length(rest), palette.good),
             _ if is_word(first) => {
                 let length = until(&|character| !is_word(character));
-                (
-                    length,
-                    if KEYWORDS.contains(&&rest[..length]) {
-                        palette.accent
-                    } else {
-                        palette.strong
-                    },
-                )
+                let is_keyword = KEYWORDS.contains(&&rest[..length]);
+                (length, if is_keyword { palette.accent } else { palette.strong })
             }
             _ => (first.len_utf8(), palette.text),
         };

@@ -45,7 +45,9 @@ impl CardsView {
         let Some(cards) = &snapshot.latest else { return placeholder(ui, "", None, spinner) };
         self.wiped.take_if(|wiped| *wiped >= cards.cards.len());
         self.controls(ui, cards);
-        ui.multiply_opacity(if is_noticeable(ui, snapshot.waited) { 0.4 } else { 1.0 });
+        if is_noticeable(ui, snapshot.waited) {
+            ui.multiply_opacity(theme::OUTDATED_OPACITY);
+        }
         verdict::influence(ui, cards.influence.as_ref());
         verdict::models_differ(ui, workspace, cards.error_between_models());
         let all = ui.available_rect_before_wrap();
@@ -53,12 +55,16 @@ impl CardsView {
             within(ui, all.with_min_y(all.bottom() - ROW), Layout::right_to_left(Align::Center));
         zoom::controls(&mut bar, camera);
         bar.with_layout(Layout::left_to_right(Align::Center), |ui| {
- if let Some(frame) = cards.picture.source.frame() { ui.label(theme::note(format!("Frame {}", frame.number))); }
- if self.layer == Layer::Result && cards.best_score().is_none() {
-   line(ui, theme::note("Amber is far from the reference, which may itself be wrong. Find the recipe can tell."));
- }
- self.layer.key(ui, cards);
-});
+            if let Some(frame) = cards.picture.source.frame() {
+                ui.label(theme::note(format!("Frame {}", frame.number)));
+            }
+            if self.layer == Layer::Result && cards.best_score().is_none() {
+                let meaning = "Amber is far from the reference, which may itself be wrong. Find \
+                               the recipe can tell.";
+                line(ui, theme::note(meaning));
+            }
+            self.layer.key(ui, cards);
+        });
         let space = all.with_max_y(all.bottom() - ROW - GAP / 2.0);
         if let Some(position) = self.wiped {
             return self.wipe(ui, space, workspace, cards, position, camera);
@@ -174,7 +180,7 @@ fn baseline(cards: &Cards, position: usize) -> usize {
     cards.lineup.variants[position].baseline(position).unwrap_or(position)
 }
 
-/// The arrangement that makes cards of a photo's proportions largest. None is much taller than wide.
+/// Arranges the cards so that a photo in each is largest. No card is much taller than it is wide.
 fn cells(space: Rect, count: usize) -> impl Iterator<Item = Rect> {
     let size_with = move |columns: usize| {
         (space.size() + vec2(GAP, GAP)) / vec2(columns as f32, count.div_ceil(columns) as f32)

@@ -42,7 +42,7 @@ pub enum Content<'a> {
 }
 
 impl Layer {
-    /// Those that any of the cards has.
+    /// Returns the layers that any of the cards has.
     pub fn offered(cards: &Cards) -> Vec<Self> {
         let has_it = |layer: &Self| match layer {
             Self::Changes => cards.contrasts().any(|contrast| contrast.changes.is_some()),
@@ -85,12 +85,9 @@ impl Layer {
                 }
                 Content::Difference(_, difference) => {
                     colour_scale::bar(ui, Difference::COLOURS, difference.brightest);
-                    line(
-                        ui,
-                        theme::note(
-                            "One scale for all cards, by the cube root: the largest difference among a cell's channels",
-                        ),
-                    );
+                    let meaning = "One scale for all cards, by the cube root: the largest \
+                                   difference among a cell's channels";
+                    line(ui, theme::note(meaning));
                     return;
                 }
                 Content::Result(_) | Content::Input(_) | Content::Bare(_) | Content::NoMap(_) => {}

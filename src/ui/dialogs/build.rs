@@ -168,7 +168,10 @@ impl BuildDialog {
                 } else {
                     "its values, if they are sizes; else leave it empty".into()
                 };
-                ui.horizontal(|ui| (line(ui, &input.name), line(ui, theme::note(what))));
+                ui.horizontal(|ui| {
+                    line(ui, &input.name);
+                    line(ui, theme::note(what));
+                });
                 ui.columns(3, |columns| {
                     for ((ui, bound), shape) in columns.iter_mut().zip(BOUNDS).zip(shapes) {
                         ui.horizontal(|ui| {

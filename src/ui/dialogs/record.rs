@@ -21,7 +21,10 @@ impl RecordDialog {
     fn contents(&mut self, ui: &mut Ui, workspace: &Workspace) -> bool {
         let here = || std::env::current_dir().unwrap_or_default().display().to_string();
         let folder = self.folder.get_or_insert_with(here);
-        ui.label("It runs unchanged, on this machine. What it feeds TensorRT, or Python's ONNX Runtime, is then held to the recipe here.");
+        ui.label(
+            "It runs unchanged, on this machine. What it feeds TensorRT, or Python's ONNX Runtime, \
+             is then held to the recipe here.",
+        );
         ui.add_space(theme::GAP / 2.0);
         ui.strong("Command");
         let field = text_field(ui, "Command", &mut self.line, "python infer.py cat.jpg");

@@ -40,7 +40,10 @@ impl RuntimesDialog {
                         Some(Ok(survey)) => choices(ui, workspace, survey),
                         Some(Err(error)) => inline_error(ui, error),
                         None => {
-                            _ = ui.horizontal(|ui| (spinner(ui), ui.weak("Loading each runtime…")))
+                            ui.horizontal(|ui| {
+                                spinner(ui);
+                                ui.weak("Loading each runtime…");
+                            });
                         }
                     }
                     self.paths(ui, workspace);

@@ -18,7 +18,6 @@ use crate::diagnose::Difference;
 use crate::error::Result;
 use crate::postprocess::readout;
 use crate::preprocess::Size;
-
 use crate::util::{files, text};
 
 const CODE_WIDTH: f32 = 84.0;
@@ -58,7 +57,7 @@ impl ExplainPage {
         let waited = snapshot.as_ref().and_then(|snapshot| snapshot.waited);
         card(ui).show(ui, |ui| {
             ui.set_width(ui.available_width());
-            header(ui, &name);
+            header(ui, &name, Command::CloseTensor, [Command::ShowTensor, Command::OpenTensor]);
             match (examination, failure) {
                 (Some(examination), _) => {
                     let Examination { verdict, is_match, differences, .. } = &**examination;
@@ -81,13 +80,16 @@ impl ExplainPage {
             }
         });
         ui.add_space(GAP / 2.0);
-        ui.multiply_opacity(if is_noticeable(ui, waited) { 0.4 } else { 1.0 });
+        if is_noticeable(ui, waited) {
+            ui.multiply_opacity(theme::OUTDATED_OPACITY);
+        }
         if let Some(examination) = examination {
             self.panes(ui, examination);
         }
     }
 
-    /// A row for the inputs and one for the results, of those that there are. The difference ends the first.
+    /// Shows a row of inputs and a row of results, if there are any. The map of the difference
+    /// ends the first row.
     fn panes(&mut self, ui: &mut Ui, examination: &Examination) {
         let space = ui.available_rect_before_wrap().expand(GAP / 2.0);
         let has_both = examination.inputs.is_some() && !examination.results.is_empty();
@@ -200,20 +202,24 @@ fn doubt_recipe(ui: &mut Ui, workspace: &Workspace) {
     if preprocessor.rests_on_the_user() || !preprocessor.unverified().is_empty() {
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));
-            ui.label("That shows only that it follows the recipe at the right, which the model does not confirm.");
+            ui.label(
+                "That shows only that it follows the recipe at the right, which the model does \
+                 not confirm.",
+            );
             Command::FindRecipe.quiet_button(ui);
         });
     }
 }
 
-fn header(ui: &mut Ui, name: &str) {
+fn header(ui: &mut Ui, name: &str, close: Command, others: [Command; 2]) {
     Sides::new().height(ROW).shrink_left().show(
         ui,
         |ui| line(ui, theme::title(name)),
         |ui| {
-            Command::CloseTensor.icon_button(ui, icons::X);
-            Command::ShowTensor.quiet_button(ui);
-            Command::OpenTensor.quiet_button(ui);
+            close.icon_button(ui, icons::X);
+            for command in others {
+                command.quiet_button(ui);
+            }
         },
     );
 }

@@ -1,14 +1,14 @@
 //! A recorded program: its runs, each with what the model really got and gave.
 
-use egui::{Label, RichText, ScrollArea, Sides, Ui};
+use egui::{Label, RichText, ScrollArea, Ui};
 
-use super::{ExplainPage, Verdict};
+use super::{ExplainPage, Verdict, header};
 use crate::app::{OpenRecording, RunningProgram, Workspace};
 use crate::session::recording::ReviewedRun;
 use crate::ui::command::Command;
 use crate::ui::prose::for_window;
 use crate::ui::theme::{self, GAP, ROW, palette};
-use crate::ui::widgets::{card, error_text, line, log, page_placeholder, spinner};
+use crate::ui::widgets::{card, error_text, log, page_placeholder, spinner};
 use crate::ui::{icons, is_noticeable};
 
 pub fn running(ui: &mut Ui, program: &RunningProgram) {
@@ -29,7 +29,12 @@ impl ExplainPage {
         self.run = self.run.min(recording.runs.len().saturating_sub(1));
         card(ui).show(ui, |ui| {
             ui.set_width(ui.available_width());
-            header(ui, &recording.command);
+            header(
+                ui,
+                &recording.command,
+                Command::CloseRecording,
+                [Command::SaveRecording, Command::Record],
+            );
             match (&reviews, &snapshot.current) {
                 _ if recording.runs.is_empty() => {
                     let differences = open.unfed_picture.as_slice();
@@ -64,7 +69,9 @@ impl ExplainPage {
         if let Some(reviews) = reviews {
             let examination = open.examination(&workspace.jobs, reviews, self.run);
             let is_stale = is_noticeable(ui, snapshot.waited.or(examination.waited));
-            ui.multiply_opacity(if is_stale { 0.4 } else { 1.0 });
+            if is_stale {
+                ui.multiply_opacity(theme::OUTDATED_OPACITY);
+            }
             match (&examination.current, examination.latest.as_deref()) {
                 (Some(Err(error)), _) => error_text(ui, error),
                 (_, Some(Some(examination))) => self.panes(ui, examination),
@@ -96,16 +103,4 @@ impl ExplainPage {
             });
         });
     }
-}
-
-fn header(ui: &mut Ui, command: &str) {
-    Sides::new().height(ROW).shrink_left().show(
-        ui,
-        |ui| line(ui, theme::title(command)),
-        |ui| {
-            Command::CloseRecording.icon_button(ui, icons::X);
-            Command::SaveRecording.quiet_button(ui);
-            Command::Record.quiet_button(ui);
-        },
-    );
 }

@@ -45,13 +45,11 @@ pub struct Browser {
 
 impl Browser {
     pub fn new(title: &'static str, kind: Kind, folder: PathBuf) -> Self {
-        let typed = if let Kind::NewFile(name) = &kind { name.clone() } else { String::new() };
-
         Self {
             title,
+            typed: kind.suggested_name(),
             kind,
             folder,
-            typed,
             listing: Derived::default(),
             found: Derived::default(),
             is_confirmed: false,
@@ -113,8 +111,7 @@ impl Browser {
     fn enter(&mut self, folder: PathBuf) {
         self.folder = folder.components().collect();
         self.filter.clear();
-        self.typed =
-            if let Kind::NewFile(name) = &self.kind { name.clone() } else { String::new() };
+        self.typed = self.kind.suggested_name();
     }
 
     fn location(&mut self, ui: &mut Ui) {

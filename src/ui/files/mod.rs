@@ -45,6 +45,12 @@ enum Kind {
     NewFile(String),
 }
 
+impl Kind {
+    fn suggested_name(&self) -> String {
+        if let Self::NewFile(name) = self { name.clone() } else { String::new() }
+    }
+}
+
 impl Purpose {
     fn question(&self) -> (&'static str, Kind) {
         match self {

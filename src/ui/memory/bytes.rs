@@ -112,6 +112,7 @@ fn first_elements(ui: &mut Ui, located: &Located) {
                 colour,
             );
         }
+        // A box has room only for the G of "Grey".
         let name = channel
             .and_then(|channel| located.channel_names.get(channel))
             .map_or("–", |name| name.trim_end_matches("rey"));

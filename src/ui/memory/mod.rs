@@ -8,7 +8,6 @@ use egui::{Align, Frame, Layout, Margin, Panel, Rect, ScrollArea, Ui, vec2};
 use super::canvas::{Camera, Canvas, Surface};
 use super::icons;
 use super::result::pane::{Footer, pane};
-
 use super::theme::GAP;
 use super::widgets::{
     Field, card, error_text, menu_entry, menu_of, page_placeholder, placeholder, slider, spinner,
@@ -18,7 +17,6 @@ use crate::app::{DrawnTensor, MemoryMap, OpenModel, Workspace};
 use crate::model::TensorInfo;
 use crate::postprocess::readout;
 use crate::preprocess::Size;
-
 use crate::tensor::{Addressing, Tensor};
 use crate::util::text;
 

@@ -3,7 +3,6 @@
 use egui::Ui;
 
 use super::verdict::{Notice, Tone};
-
 use crate::app::{CompareRequest, Comparing, Workspace};
 use crate::session::{Candidate, Preprocessor, Ranking};
 use crate::ui::command::Command;

@@ -35,7 +35,6 @@ use crate::preprocess::Size;
 use crate::util::choice::{Choice, choice};
 use crate::util::text;
 
-const OUTDATED_OPACITY: f32 = 0.4;
 /// A long caption takes two lines.
 const BAR_HEIGHT: f32 = 30.0;
 const ARRANGEMENT_WIDTH: f32 = 48.0;
@@ -94,7 +93,7 @@ impl ResultPage {
         if std::mem::replace(&mut self.picture_size, size) != size {
             self.camera = Camera::default();
         }
-        let live = workspace.pipeline.result().filter(|_| current(workspace).is_some());
+        let live = workspace.pipeline.result_unless_failed();
         let truth = workspace
             .comparing()
             .zip(live)
@@ -183,17 +182,11 @@ impl ResultPage {
         let input = live_input(workspace);
         let mut main = within(ui, main, Layout::default());
         let (footer, pointed_row) = if is_held(ui, Key::M) {
-            (
-                flipped(&mut main, "Model's input", |ui| {
-                    sources::input(ui, &mut self.camera, input)
-                }),
-                None,
-            )
+            let draw = |ui: &mut Ui| sources::input(ui, &mut self.camera, input);
+            (flipped(&mut main, "Model's input", draw), None)
         } else if is_held(ui, Key::O) {
-            (
-                flipped(&mut main, "Picture", |ui| sources::picture(ui, &mut self.camera, input)),
-                None,
-            )
+            let draw = |ui: &mut Ui| sources::picture(ui, &mut self.camera, input);
+            (flipped(&mut main, "Picture", draw), None)
         } else {
             dim_if_outdated(&mut main, workspace);
             self.scene(&mut main, workspace, drawn)
@@ -351,8 +344,7 @@ impl<'a> Drawn<'a> {
 }
 
 fn current(workspace: &Workspace) -> Option<&LiveResult> {
-    let pipeline = &workspace.pipeline;
-    pipeline.result().filter(|_| pipeline.error().is_none()).map(|result| &**result)
+    workspace.pipeline.result_unless_failed().map(|result| &**result)
 }
 
 fn live_input(workspace: &Workspace) -> Option<&LiveInput> {
@@ -364,7 +356,7 @@ fn live_input(workspace: &Workspace) -> Option<&LiveInput> {
 
 fn dim_if_outdated(ui: &mut Ui, workspace: &Workspace) {
     if workspace.playback.is_none() && is_noticeable(ui, workspace.pipeline.waited()) {
-        ui.multiply_opacity(OUTDATED_OPACITY);
+        ui.multiply_opacity(theme::OUTDATED_OPACITY);
     }
 }
 

@@ -29,8 +29,8 @@ pub fn with_aside(space: Rect, proportions: Vec2) -> [Rect; 2] {
     }
 }
 
-/// The picture's, the input's and the result's. It goes by the window alone, so that nothing jumps
-/// for a portrait picture or a message.
+/// Places the panes of the picture, the input and the result. It goes by the window alone, so that
+/// nothing jumps for a portrait picture or a message.
 pub fn arrange(space: Rect, window_height: f32) -> [Rect; 3] {
     let space = space.expand(GAP / 2.0);
     let panes = if space.width() > 1.1 * window_height {
@@ -49,7 +49,7 @@ pub fn arrange(space: Rect, window_height: f32) -> [Rect; 3] {
 pub enum Footer {
     None,
     Caption(String),
-    /// Of what is under the pointer.
+    /// The values under the pointer.
     Values(String),
 }
 
@@ -100,7 +100,7 @@ pub fn with_list(space: Rect, list: Vec2) -> [Rect; 2] {
     }
 }
 
-/// Hollow for a class that is left clear.
+/// Draws a small square of colour, which is hollow for a class that is left clear.
 pub fn swatch(ui: &mut Ui, colour: Option<Color32>) {
     let (rect, _) = ui.allocate_exact_size(Vec2::splat(10.0), Sense::hover());
     match colour {

@@ -11,7 +11,9 @@ use crate::ui::theme;
 use crate::util::choice::Choice;
 use crate::util::text;
 
-const COLOURS: &str = "Channels 0, 1 and 2 are drawn as red, green and blue, on one scale. So BGR looks blue, and a mean that differs by channel, as ImageNet's does, gives a tint.";
+const COLOURS: &str = "Channels 0, 1 and 2 are drawn as red, green and blue, on one scale. So BGR \
+                       looks blue, and a mean that differs by channel, as ImageNet's does, gives a \
+                       tint.";
 const INPUT_TITLE: &str = "Model's input";
 
 pub fn picture_pane(ui: &mut Ui, rect: Rect, camera: &mut Camera, input: Option<&LiveInput>) {
@@ -26,7 +28,8 @@ pub fn input_pane(ui: &mut Ui, rect: Rect, camera: &mut Camera, live: Option<&Li
 
 /// The whole input in small, whatever the zoom. Returns its values, if the pointer is on it.
 pub fn inset(ui: &mut Ui, camera: &mut Camera, live: Option<&LiveInput>) -> Option<Footer> {
-    let help = "Hold M to see the model's input in the result's place, and O for the picture with nothing on it";
+    let help = "Hold M to see the model's input in the result's place, and O for the picture with \
+                nothing on it";
     Sides::new().height(16.0).show(
         ui,
         |ui| ui.label(theme::note(INPUT_TITLE).strong()).on_hover_text(COLOURS),

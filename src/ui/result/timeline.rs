@@ -59,7 +59,10 @@ fn scrubber(
         workspace.ask(Request::Play(false));
         workspace.ask(GalleryRequest::Select(frames.start + (along * last).round() as usize));
     }
-    response.on_hover_text("The line is each frame's highest confidence, or its largest area. A mark is a frame whose result has little in common with the one before.");
+    response.on_hover_text(
+        "The line is each frame's highest confidence, or its largest area. A mark is a frame whose \
+         result has little in common with the one before.",
+    );
 
     let painter = ui.painter_at(rect.expand(2.0));
     painter.rect_filled(rect, RADIUS, palette.backdrop);

@@ -19,7 +19,7 @@ const MOST_HEIGHT: f32 = 160.0;
 /// Folded, the card has every warning, and other notices only up to so many lines in all.
 const FOLDED_NOTICES: usize = 2;
 
-/// In the order in which notices are listed.
+/// Notices are listed in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
     Warning,

@@ -87,10 +87,10 @@ fn kind(
             if entry(NOISE, "From the standard normal distribution") && shown != NOISE {
                 *source = Some(InputSource::Noise(1));
             }
-            for &measure in
-                Measure::ALL.iter().filter(|measure| entry(measure.label(), measure.help()))
-            {
-                *source = Some(InputSource::Measure(measure));
+            for &measure in Measure::ALL {
+                if entry(measure.label(), measure.help()) {
+                    *source = Some(InputSource::Measure(measure));
+                }
             }
         });
     });
@@ -183,9 +183,9 @@ fn numbers(ui: &mut Ui, input: &ExtraInput, source: &mut Option<InputSource>) {
         .show(ui, false, |ui| match before {
             Some(_) => slider(ui, "One-hot at", &mut hot, 0..=count as i32 - 1),
             None => {
-                hot += i32::from(
-                    ui.button("Set the first to 1").on_hover_text("And the others to 0").clicked(),
-                )
+                if ui.button("Set the first to 1").on_hover_text("And the others to 0").clicked() {
+                    hot = 0;
+                }
             }
         });
         if let Some(hot) = usize::try_from(hot).ok().filter(|&hot| Some(hot) != before) {

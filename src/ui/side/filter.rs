@@ -92,6 +92,8 @@ fn in_words(workspace: &Workspace, filter: &Filter) -> String {
         parts.push(format!("{listed} of {all}{so_far}"));
     }
     parts.extend(filter.criterion.as_ref().map(name_of));
-    parts.extend((filter.order != Order::Added).then(|| filter.order.label().to_owned()));
+    if filter.order != Order::Added {
+        parts.push(filter.order.label().to_owned());
+    }
     parts.join(" · ")
 }

@@ -106,9 +106,8 @@ fn row(ui: &mut Ui, workspace: &Workspace, position: usize, source: &PictureSour
     let name = workspace.gallery.name(position).short.as_str();
     let name = name.rsplit_once('#').filter(|_| entry.len() > 1).map_or(name, |(video, _)| video);
     let is_selected = entry.contains(&workspace.gallery.position());
-    let pipeline = &workspace.pipeline;
-    let result = pipeline.result().filter(|result| result.input.picture.source == *source);
-    let live = result.filter(|_| is_selected && pipeline.error().is_none());
+    let result = workspace.pipeline.result_unless_failed();
+    let live = result.filter(|result| is_selected && result.input.picture.source == *source);
     let truth =
         workspace.comparing().map(|comparing| comparing.truth().of(source)).unwrap_or_default();
     let digest = live

@@ -69,7 +69,8 @@ fn checked(
     let ranking = workspace.comparing().and_then(|comparing| comparing.search.ranking());
     let mut checked =
         ranking.map_or_else(|| preprocessor.clone(), |ranking| ranking.applied_to(preprocessor));
-    let (shown, current) = (&mut checked.guess.basis, &checked.basis);
+    let shown = &mut checked.guess.basis;
+    let current = &checked.basis;
     for (is_automatic, shown, current) in [
         (edits.channels.is_none(), &mut shown.channels, &current.channels),
         (edits.normalize.is_none(), &mut shown.normalize, &current.normalize),
@@ -199,8 +200,8 @@ fn encoding(
 }
 
 fn rare(ui: &mut Ui, edits: &mut RecipeEdits, guess: &Recipe) {
-    let help = "A size taken from the picture is rounded to a multiple of this; letterbox pads only \
-                that far";
+    let help = "A size taken from the picture is rounded to a multiple of this; letterbox pads \
+                only that far";
     Field::new("Multiple", help).edit(
         ui,
         &mut edits.multiple,

@@ -15,7 +15,6 @@ use super::result::pane::{Footer, pane, swatch};
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{bar, card, error_text, line, page_placeholder, progress, within};
 use super::{icons, remedies};
-
 use crate::app::{OpenModel, Request, Workspace};
 use crate::session::speed::Speed;
 use crate::util::text;
@@ -136,12 +135,12 @@ fn whole_way(ui: &mut Ui, speeds: &[Speed]) -> Footer {
             vec2(space.width(), height),
         );
         let (label, mut rest) = row.split_left_right_at_x(row.left() + 76.0);
-        let said = within(ui, label, Layout::left_to_right(Align::Center)).label(name);
+        let label = within(ui, label, Layout::left_to_right(Align::Center)).label(name);
         if name == "worker" {
-            said.on_hover_text(
-"Handing tensors to the process that runs the model, and back. Your own program has \
-                 no such cost.",
-);
+            label.on_hover_text(
+                "Handing tensors to the process that runs the model, and back. Your own program \
+                 has no such cost.",
+            );
         }
         let width = rest.width() / speeds.len() as f32;
         for (model, speed) in speeds.iter().enumerate() {

@@ -7,8 +7,7 @@ use super::colours;
 use crate::session::speed::{Speed, Spread};
 use crate::ui::result::pane::Footer;
 use crate::ui::theme;
-use crate::ui::widgets::placeholder;
-use crate::ui::widgets::plot;
+use crate::ui::widgets::{placeholder, plot};
 use crate::util::text;
 
 const BINS: usize = 48;

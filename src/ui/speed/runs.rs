@@ -46,32 +46,22 @@ impl RunTable {
         });
         let header = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT)).1;
         cells(ui, header, titles.collect());
-        for &(stage, _) in all
-            .iter()
-            .map(|timings| &timings.0)
-            .max_by_key(|stages| stages.len())
-            .into_iter()
-            .flatten()
-        {
+        let stages = all.iter().map(|timings| &timings.0).max_by_key(|stages| stages.len());
+        for &(stage, _) in stages.into_iter().flatten() {
             self.row(ui, stage, &all);
         }
         ui.add_space(GAP);
         let stage = self.stage.unwrap_or(Timings::TOTAL);
         plots::histogram(ui, &all.iter().map(|timings| timings.stage(stage)).collect::<Vec<_>>());
 
-        Footer::Caption(
-            match (
-                graphs().find_map(|graph| graph.as_ref().err()).filter(|_| self.as_graph),
-                speeds,
-            ) {
-                (Some(error), _) => for_window(&error.to_string()),
-                (None, [own, other]) => own.beside(other),
-                (None, _) => format!(
-                    "{} after a warm-up",
-                    text::counted(all[0].total().times().len(), "run")
-                ),
-            },
-        )
+        let graph_error = graphs().find_map(|graph| graph.as_ref().err()).filter(|_| self.as_graph);
+        Footer::Caption(match (graph_error, speeds) {
+            (Some(error), _) => for_window(&error.to_string()),
+            (None, [own, other]) => own.beside(other),
+            (None, _) => {
+                format!("{} after a warm-up", text::counted(all[0].total().times().len(), "run"))
+            }
+        })
     }
 
     fn row(&mut self, ui: &mut Ui, stage: &'static str, all: &[&Timings]) {

@@ -66,7 +66,9 @@ pub fn segments<C: Choice>(ui: &mut Ui, name: &str, value: &mut C, options: &[C]
         let field_help = help_of_field(ui).filter(|_| is_chosen);
         response.on_hover_ui(|ui| {
             ui.label(option.help());
-            field_help.map(|help| ui.weak(help));
+            if let Some(help) = field_help {
+                ui.weak(help);
+            }
         });
     }
 }

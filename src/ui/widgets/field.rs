@@ -1,8 +1,8 @@
-//! A labelled control, which tells on hover what its value rests on, and is marked if that is nothing.
+//! A labelled control. Its tooltip says what its value rests on, and a mere default is marked.
 
 use egui::{Align, Key, Layout, Response, RichText, TextEdit, Ui, UiBuilder, UiStackInfo, vec2};
 
-use super::{bare_icon_button, icon_button, line, next_row, segmented, within};
+use super::{bare_icon_button, dropdown, icon_button, line, next_row, segmented, within};
 use crate::basis::{Basis, Setting};
 use crate::ui::icons;
 use crate::ui::theme::{GAP, ROW, palette};
@@ -63,12 +63,19 @@ impl<'a> Field<'a> {
     }
 
     pub fn choose<C: Choice>(self, ui: &mut Ui, edit: &mut Option<C>, setting: &Setting<C>) {
-        self.based_on(setting.automatic.label(), &setting.basis).edit(
-            ui,
-            edit,
-            setting.automatic,
-            segmented,
-        );
+        let field = self.based_on(setting.automatic.label(), &setting.basis);
+        field.edit(ui, edit, setting.automatic, segmented);
+    }
+
+    /// As [`Self::choose`], for options that are too many or too long to stand in a row.
+    pub fn choose_from_menu<C: Choice>(
+        self,
+        ui: &mut Ui,
+        edit: &mut Option<C>,
+        setting: &Setting<C>,
+    ) {
+        let field = self.based_on(setting.automatic.label(), &setting.basis);
+        field.edit(ui, edit, setting.automatic, dropdown);
     }
 
     /// Returns whether it is to be reset.
@@ -151,7 +158,9 @@ pub(super) fn described(ui: &Ui, control: Response, name: &str) -> Response {
     let help = help_of_field(ui);
     control.accessible_name(name).on_hover_ui(|ui| {
         ui.strong(name);
-        help.map(|help| ui.label(help));
+        if let Some(help) = help {
+            ui.label(help);
+        }
     })
 }
 

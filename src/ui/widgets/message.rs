@@ -45,8 +45,8 @@ pub fn inline_error(ui: &mut Ui, error: &Error) {
 pub fn banner(ui: &mut Ui, icon: &str, colour: Color32, contents: impl FnOnce(&mut Ui)) -> bool {
     let row = |ui: &mut Ui| {
         let widgets = &mut ui.visuals_mut().widgets;
-        (widgets.inactive.weak_bg_fill, widgets.hovered.weak_bg_fill) =
-            (colour.gamma_multiply(0.18), colour.gamma_multiply(0.3));
+        widgets.inactive.weak_bg_fill = colour.gamma_multiply(0.18);
+        widgets.hovered.weak_bg_fill = colour.gamma_multiply(0.3);
         ui.label(RichText::new(icon).color(colour));
         ui.vertical(|ui| {
             ui.set_width(ui.available_width() - ROW - GAP);

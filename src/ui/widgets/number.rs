@@ -1,4 +1,4 @@
-//! Numbers to drag or type. A long one gets smaller type, and then fewer digits, but never more room.
+//! Numbers to drag or type. A long one gets smaller type, then fewer digits, but never more room.
 
 use std::ops::RangeInclusive;
 

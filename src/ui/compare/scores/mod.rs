@@ -129,10 +129,13 @@ impl ScoresView {
                         } else {
                             palette(&ui).weak
                         };
-                        ui.label(theme::note(difference.in_words()).color(colour)).on_hover_text(format!(
-                        "The difference from {}, and where it would lie 19 times in 20 on other pictures like these",
-                        variant.baseline_name()
-                    ));
+                        let help = format!(
+                            "The difference from {}, and where it would lie 19 times in 20 on \
+                             other pictures like these",
+                            variant.baseline_name()
+                        );
+                        ui.label(theme::note(difference.in_words()).color(colour))
+                            .on_hover_text(help);
                     }
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                         line(ui, &variant.label)
@@ -169,7 +172,10 @@ fn invite(ui: &mut Ui, workspace: &Workspace, error: &Error) {
             return;
         }
         error_text(ui, error);
-        ui.weak("Drop COCO's JSON, YOLO's data.yaml, a CSV of classes, or a folder of masks or of VOC's XML here.");
+        ui.weak(
+            "Drop COCO's JSON, YOLO's data.yaml, a CSV of classes, or a folder of masks or of \
+             VOC's XML here.",
+        );
         Command::OpenTruthFile.primary_button(ui);
         Command::OpenTruthFolder.quiet_button(ui);
     });

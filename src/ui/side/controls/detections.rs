@@ -7,8 +7,7 @@ use crate::postprocess::tasks::detections::{
 };
 use crate::ui::command::Command;
 use crate::ui::theme::ROW;
-use crate::ui::widgets::{Field, dropdown, number, slider, text_field};
-use crate::util::choice::Choice;
+use crate::ui::widgets::{Field, number, slider, text_field};
 use crate::util::text;
 
 pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
@@ -35,7 +34,11 @@ pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
         &mut boxes.box_axes,
         axes,
     );
-    listed(ui, Field::new("Form", "What a box's four numbers are"), &mut boxes.box_form, form);
+    Field::new("Form", "What a box's four numbers are").choose_from_menu(
+        ui,
+        &mut boxes.box_form,
+        form,
+    );
     if form.value() == BoxForm::Bins {
         count(
             ui,
@@ -50,12 +53,20 @@ pub fn show(ui: &mut Ui, edits: &mut DecodingEdits, decoding: &BoxDecoding) {
             Field::new("Units", "What they are measured in").choose(ui, &mut boxes.box_units, units)
         }
     }
-    listed(ui, Field::new("Scores", "What a box's scores are"), &mut boxes.box_scores, scores);
+    Field::new("Scores", "What a box's scores are").choose_from_menu(
+        ui,
+        &mut boxes.box_scores,
+        scores,
+    );
 
     let help = "How many columns at the end of a row are not scores, but keypoints or the like";
     count(ui, Field::new("Extra columns", help), &mut boxes.other_columns, &decoding.other_columns);
     if decoding.other_columns.value() > 0 || boxes.box_extras.is_some() {
-        listed(ui, Field::new("Extras", "What those columns are"), &mut boxes.box_extras, extras);
+        Field::new("Extras", "What those columns are").choose_from_menu(
+            ui,
+            &mut boxes.box_extras,
+            extras,
+        );
     }
     super::activation(ui, &mut edits.common, &decoding.activation);
 }
@@ -67,9 +78,8 @@ fn cells(ui: &mut Ui, boxes: &mut BoxEdits, cells: &Cells, form: BoxForm) {
     let field = Field::new("Rows a cell", "One number, or one for each stride");
     counts(ui, field, &mut boxes.rows_per_cell, &cells.rows_per_cell);
     if cells.rows_per_cell.value().0 != [1] {
-        listed(
+        Field::new("Row order", "The order of the rows").choose_from_menu(
             ui,
-            Field::new("Row order", "The order of the rows"),
             &mut boxes.row_order,
             &cells.order,
         );
@@ -94,15 +104,6 @@ fn cells(ui: &mut Ui, boxes: &mut BoxEdits, cells: &Cells, form: BoxForm) {
             boxes.anchors = None;
         }
     }
-}
-
-fn listed<C: Choice>(ui: &mut Ui, field: Field, edit: &mut Option<C>, setting: &Setting<C>) {
-    field.based_on(setting.automatic.label(), &setting.basis).edit(
-        ui,
-        edit,
-        setting.automatic,
-        dropdown,
-    );
 }
 
 fn share(ui: &mut Ui, field: Field, edit: &mut Option<f32>, setting: &Setting<f32>) {

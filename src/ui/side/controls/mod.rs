@@ -19,9 +19,7 @@ use crate::postprocess::{Activation, CommonEdits, Decoding, Overlay, OverlayStyl
 use crate::session::{Choices, Outcome};
 use crate::tensor::{Grid, Layout};
 use crate::ui::theme;
-use crate::ui::widgets::{
-    Field, dropdown, menu_entry, menu_of, section, segmented, segments, slider,
-};
+use crate::ui::widgets::{Field, menu_entry, menu_of, section, segmented, segments, slider};
 use crate::util::choice::Choice;
 
 pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
@@ -36,12 +34,7 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, choices: &mut Choices) {
         output(ui, choices, outcome);
     }
     let edits = &mut choices.decoding;
-    Field::new("View", "What the output is").based_on(view.automatic.label(), &view.basis).edit(
-        ui,
-        &mut edits.common.view,
-        view.automatic,
-        dropdown,
-    );
+    Field::new("View", "What the output is").choose_from_menu(ui, &mut edits.common.view, view);
     layout(ui, &mut edits.common, outcome);
 
     // The controls stay when decoding fails, since a wrong choice may be the cause.
