@@ -149,10 +149,14 @@ impl Inside {
         let activation = self.activation.get(&self.jobs, key, move |(study, name), _, cancel| {
             subject.search(&study.graph, &[], cancel, &drop).activation(&study, &name)
         });
-        let draw = |activation| {
-            self.drawn.get(&self.jobs, (activation, view), |(activation, view), _, _| {
+        let draw = |activation: Shared<Activation>| {
+            let key = (activation.clone(), view);
+            let mut snapshot = self.drawn.get(&self.jobs, key, |(activation, view), _, _| {
                 DrawnActivation::new(activation, view)
-            })
+            });
+            // The last drawing may be of another tensor, picture or model.
+            snapshot.latest.take_if(|drawn| drawn.activation != activation);
+            snapshot
         };
         Some(activation.current?.map(draw))
     }
@@ -171,7 +175,11 @@ impl Inside {
             }
             (InsideRequest::Run, Some(subject)) => self.start(subject),
             (InsideRequest::Mend, Some(subject)) => {
-                self.mend(subject, pictures_to_mend_on(gallery))
+                // The page would start a new study next, and that would drop the mending.
+                if !self.is_current(Some(&subject)) {
+                    self.start(subject.clone());
+                }
+                self.mend(subject, pictures_to_mend_on(gallery));
             }
             (InsideRequest::Run | InsideRequest::Mend, None) => {}
         }
