@@ -53,7 +53,7 @@ impl Intent<'_> {
 pub fn explain_input(saved: &Saved, intent: &Intent) -> Option<Explanation> {
     let input = &intent.input.tensor;
     let mut interpretations = saved.interpretations(&input.name, input.dtype);
-    let likeliest = interpretations.next()?;
+    let likeliest = interpretations.next().filter(|tensor| tensor.len() > 0)?;
     let stored =
         |tensor: &Tensor| Stored { dtype: tensor.dtype(), is_raw_bytes: saved.is_raw_bytes };
     let search = |tensor: &Tensor| {
@@ -117,7 +117,8 @@ fn unmatched(
     let remark = match nearest {
         _ if has_intended_length && case.is_mostly_as_intended() => case.remark(),
         Some(found) => format!(
-            "It shows this picture, but no known cause gives it. Beside the nearest recipe ({}): {}",
+            "It shows this picture, but no known cause gives it. Beside the nearest recipe ({}): \
+             {}",
             found.recipe.in_words(),
             text::uncapitalized(&remainder::describe(
                 &found.expected,
