@@ -8,7 +8,6 @@ use super::output::{self, Failure, Status};
 use super::progress;
 use crate::error::Result;
 use crate::model::ModelSource;
-
 use crate::preprocess::PictureSource;
 use crate::session::Setup;
 use crate::session::speed::{Speed, Spread, Stopwatch, Timings};
@@ -95,6 +94,7 @@ fn to_json(speed: &Speed) -> Value {
         .iter()
         .map(|at| json!({"batch": at.batch, "ms": ms(at.time), "per_second": at.per_second()}));
     let layers = speed.layers.iter().map(|layer| json!({"name": layer.name, "ms": ms(layer.mean)}));
+    let stages = speed.stages.iter().map(|(stage, time)| (stage_key(stage), ms(*time)));
     json!({
         "model": speed.name,
         "runs_on": speed.runs_on,
@@ -107,7 +107,7 @@ fn to_json(speed: &Speed) -> Value {
         "graph_error": graph.and_then(Result::err).map(ToString::to_string),
         "batches": batches.collect::<Value>(),
         "layers": layers.collect::<Value>(),
-        "end_to_end_ms": speed.stages.iter().map(|(stage, time)| (stage_key(stage), ms(*time))).collect::<Value>(),
+        "end_to_end_ms": stages.collect::<Value>(),
     })
 }
 

@@ -29,8 +29,8 @@ pub struct Compare {
     /// Fail if any output's ‖difference‖ / ‖reference‖ is above this, or a value is NaN in one only
     #[arg(long, value_name = "X", value_parser = tolerance)]
     tolerance: Option<f64>,
-    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
-    /// classes, or a folder of masks or of folders named for classes
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names
+    /// and classes, or a folder of masks or of folders named for classes
     #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
     /// Save the first 100 pictures' results as one PNG
@@ -126,7 +126,10 @@ impl Compare {
                 if let Some((is_within, tolerance)) = is_within.zip(self.tolerance) {
                     let verdict = if is_within { "holds" } else { "is not shown to hold" };
                     let worst = text::error_size(worst);
-                    handout.say(format!("The tolerance of {tolerance} {verdict}. The largest relative error is {worst}."));
+                    handout.say(format!(
+                        "The tolerance of {tolerance} {verdict}. The largest relative error is \
+                         {worst}."
+                    ));
                 }
                 handout.add_setups(&variants);
                 handout.add_findings(&findings);
@@ -165,7 +168,8 @@ impl Compare {
         Ok(if has_passed { Status::Done } else { Status::PartlyFailed })
     }
 
-    /// With another model, only that is held to the tolerance, since the recipes are meant to differ.
+    /// With another model, only that is held to the tolerance, since the recipes are meant to
+    /// differ.
     fn worst_error(&self, report: &Report) -> f64 {
         let totals = report.variants.iter().zip(report.totals());
         let judged = totals.filter(|(variant, _)| {
@@ -186,8 +190,13 @@ impl Compare {
             guard.with_pictures(pictures).with_files(truth.files())
         };
         self.report.check(guard)?;
-        self.csv.iter().try_for_each(|path| guard().check(path, "comparison.csv"))?;
-        self.sheet.iter().try_for_each(|path| guard().check(path, "comparison.png"))
+        if let Some(path) = &self.csv {
+            guard().check(path, "comparison.csv")?;
+        }
+        if let Some(path) = &self.sheet {
+            guard().check(path, "comparison.png")?;
+        }
+        Ok(())
     }
 }
 

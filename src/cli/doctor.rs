@@ -25,7 +25,7 @@ impl Doctor {
         let cancel = progress::watched();
         let survey = host.survey_closely(&cancel)?;
         let test = |runtime: &Runtime| {
-            let _spinner = super::progress::spinner(format!("Testing {}", runtime.title()));
+            let _spinner = progress::spinner(format!("Testing {}", runtime.title()));
             host.self_test(runtime, survey.has_gpu(), &cancel)
         };
         let verdicts: Vec<_> =

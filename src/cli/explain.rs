@@ -171,12 +171,13 @@ impl Explain {
 }
 
 pub fn print_differences(differences: &[Difference]) -> std::io::Result<()> {
-    differences
-        .iter()
-        .try_for_each(|own| output::print(&format!("  {:11}  {}", own.code, own.message)))
+    for Difference { code, message } in differences {
+        output::print(&format!("  {code:11}  {message}"))?;
+    }
+    Ok(())
 }
 
-/// The picture that an argument names, or of a folder's or a video's, the one that the tensor is of.
+/// Returns the picture that an argument names. A folder or a video is searched for the tensor's.
 fn find_picture(
     argument: &Path,
     saved: &Saved,
@@ -186,7 +187,9 @@ fn find_picture(
 ) -> Result<PictureSource> {
     let mut found = PicturesFound::default();
     found.add(argument)?;
-    found.unreadable.iter().for_each(output::report);
+    for error in &found.unreadable {
+        output::report(error);
+    }
     let pictures = found.pictures;
     if let [only] = &pictures[..] {
         return Ok(only.clone());

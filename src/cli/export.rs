@@ -15,7 +15,8 @@ use crate::util::files;
 pub struct Export {
     /// A TensorRT engine, an ONNX file, or sample:classes, sample:mask or sample:image
     model: ModelSource,
-    /// The picture to guess the decoding from, and to measure stand-ins on [default: a sample photo]
+    /// The picture to guess the decoding from, and to measure stand-ins on [default: a sample
+    /// photo]
     picture: Option<PathBuf>,
     /// What to write
     #[arg(long, value_name = "TARGET")]
@@ -41,7 +42,9 @@ impl Export {
         let choices = self.decoding.added_to(self.recipe.choices()?)?;
         let guard = self.overwrite.guard(&self.recipe, &choices);
         let guard = guard.with_models([&self.model]).with_files(&self.picture);
-        self.out.iter().try_for_each(|path| guard.check(path, self.to.file_name()))?;
+        if let Some(path) = &self.out {
+            guard.check(path, self.to.file_name())?;
+        }
         let export = self.export(&choices)?;
         if let Some(path) = &self.out {
             guard.check_each(export.companion_paths(path))?;

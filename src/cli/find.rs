@@ -19,8 +19,8 @@ pub struct Find {
     model: ModelSource,
     #[command(flatten)]
     pictures: PictureFlags,
-    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
-    /// classes, or a folder of masks or of folders named for classes
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names
+    /// and classes, or a folder of masks or of folders named for classes
     #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
     #[command(flatten)]

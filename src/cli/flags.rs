@@ -115,11 +115,15 @@ impl HostFlags {
 #[command(next_help_heading = "Where the model runs")]
 pub struct BatchFlags {
     /// Pictures in one run [default: as many as the model's limit allows; for bench, the least]
-    #[arg(long, value_name = "N", value_parser = |text: &str| text.parse::<NonZeroUsize>().map_err(|_| "write a whole number, 1 or more"))]
+    #[arg(long, value_name = "N", value_parser = batch_size)]
     batch: Option<NonZeroUsize>,
     /// The optimization profile to use [default: one that fits]
     #[arg(long, value_name = "N")]
     use_profile: Option<usize>,
+}
+
+fn batch_size(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a whole number, 1 or more")
 }
 
 impl BatchFlags {

@@ -46,7 +46,7 @@ pub fn interruptible() -> Cancel {
     cancel
 }
 
-/// Each of these is cleared when it is dropped.
+/// The spinner is cleared when it is dropped.
 pub fn spinner(message: String) -> ProgressBar {
     let spinner =
         ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);

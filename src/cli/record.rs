@@ -7,7 +7,7 @@ use super::flags::{OverwriteFlag, RecipeFlags};
 use super::output::{self, Failure, Status};
 use super::report::ReportFlag;
 use crate::preprocess::{Picture, PictureSource, RecipeEdits};
-use crate::session::recording::{Program, Recording};
+use crate::session::recording::{Program, Recording, ReviewedRun};
 use crate::util::text;
 use crate::worker::Cancel;
 
@@ -20,7 +20,8 @@ pub struct Record {
     #[arg(long, value_name = "FILE")]
     picture: Option<PathBuf>,
     /// Record only the first N runs
-    #[arg(long, value_name = "N", default_value_t = Program::USUAL_RUNS as u16, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = Program::USUAL_RUNS as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1000))]
     runs: u16,
     #[command(flatten)]
     report: ReportFlag,
@@ -86,7 +87,8 @@ impl Record {
 /// The second ends a program that goes on, and the third this one.
 fn stop_on_second_interrupt() -> Cancel {
     let stop = Cancel::default();
-    let (own, mut count) = (stop.clone(), 0);
+    let own = stop.clone();
+    let mut count = 0;
     _ = ctrlc::set_handler(move || {
         count += 1;
         match count {
@@ -111,7 +113,9 @@ pub fn present(
     }
     if reviews.is_empty() {
         output::note(&format!("error: {}", recording.sentence()));
-        recording.unfed_picture().inspect(|own| output::note(&format!("  {}", own.message)));
+        if let Some(difference) = recording.unfed_picture() {
+            output::note(&format!("  {}", difference.message));
+        }
     } else if !json {
         output::print(&format!("\n{}", recording.sentence()))?;
         for (place, (run, reviewed)) in recording.runs.iter().zip(&reviews).enumerate() {
@@ -121,10 +125,8 @@ pub fn present(
                 recording.describe(run),
                 reviewed.verdict
             ))?;
-            match reviews[..place]
-                .iter()
-                .position(|earlier| earlier.differences == reviewed.differences)
-            {
+            let is_same = |earlier: &ReviewedRun| earlier.differences == reviewed.differences;
+            match reviews[..place].iter().position(is_same) {
                 Some(same) if !reviewed.differences.is_empty() => {
                     output::print(&format!("  As in run {}.", same + 1))?
                 }

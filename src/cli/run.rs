@@ -49,7 +49,9 @@ impl Run {
     pub fn execute(self) -> Result<Status, Failure> {
         let choices = self.batch.added_to(self.decoding.added_to(self.recipe.choices()?)?);
         let (pictures, not_found) = self.pictures.find(&self.model, self.out.as_deref())?;
-        self.out.as_deref().map(writing::create_folder).transpose()?;
+        if let Some(folder) = &self.out {
+            writing::create_folder(folder)?;
+        }
         let out = self.out.clone().map(|path| {
             let guard = self.overwrite.guard(&self.recipe, &choices);
             let guard = guard.with_models([&self.model]).with_pictures(&pictures);
@@ -167,7 +169,10 @@ fn closing_notes(setup: &Setup, outcome: &Outcome) -> Vec<String> {
     let mut notes = vec![format!("Decoded as by: {}", outcome.decoding().as_flags())];
     notes.extend(result.labels.hint(result.class_count()));
     notes.extend(setup.preprocessor.unverified_sentence().map(|sentence| {
-        format!("{sentence} The results may be wrong. Give flags or --recipe, or check with: enginescope find")
+        format!(
+            "{sentence} The results may be wrong. Give flags or --recipe, or check with: \
+             enginescope find"
+        )
     }));
     notes
 }
@@ -207,7 +212,8 @@ fn to_json(setup: &Setup, picture: &PictureSource, outcome: &Outcome) -> Result<
         "runtime": model.loaded.runtime,
         "device": model.loaded.device,
         "batch": outcome.inference.batch,
-        "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile), });
+        "profile": (!model.info().profiles.is_empty()).then_some(outcome.inference.profile),
+    });
     let mut line = picture.to_json();
     for (key, value) in facts.as_object().into_iter().flatten() {
         line[key] = value.clone();

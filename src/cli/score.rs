@@ -24,9 +24,9 @@ pub struct Score {
     model: ModelSource,
     #[command(flatten)]
     pictures: PictureFlags,
-    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
-    /// classes, or a folder of masks or of folders named for classes [default: what lies
-    /// beside the pictures]
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names
+    /// and classes, or a folder of masks or of folders named for classes [default: what lies beside
+    /// the pictures]
     #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
     /// Fail if the accuracy, mean IoU or mAP of any variant is lower than this

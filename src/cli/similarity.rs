@@ -54,6 +54,11 @@ pub fn to_json(
     position: usize,
     count: usize,
 ) -> Value {
-    let object = |(other, cosine): (usize, f32)| json!({"picture": pictures[other].to_string(), "cosine": json_number(cosine)});
+    let object = |(other, cosine): (usize, f32)| {
+        json!({
+            "picture": pictures[other].to_string(),
+            "cosine": json_number(cosine),
+        })
+    };
     similarities.nearest(position, count).into_iter().map(object).collect()
 }

@@ -14,8 +14,8 @@ pub struct Window {
     /// A model, and pictures or folders of them, to open in the window
     #[arg(value_name = "MODEL|PICTURE|FOLDER")]
     paths: Vec<PathBuf>,
-    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names and
-    /// classes, or a folder of masks or of folders named for classes
+    /// The right answers: COCO's JSON, YOLO's data.yaml or text files, VOC's XML, a CSV of names
+    /// and classes, or a folder of masks or of folders named for classes
     #[arg(long, value_name = "PATH")]
     truth: Option<PathBuf>,
     /// Of a video, take only each Nth frame
