@@ -138,7 +138,8 @@ fn double_normalization(input: &InputTensor, inner: &Affine) -> Option<Finding> 
     }
     let expected_range = expected.label();
     let message = format!(
-        "The graph itself computes {inner}, so it expects {expected_range}. The recipe normalizes the picture before that too."
+        "The graph itself computes {inner}, so it expects {expected_range}. The recipe normalizes \
+         the picture before that too."
     );
     let edits = RecipeEdits { normalize: Some(expected), ..RecipeEdits::default() };
     Some(

@@ -81,7 +81,8 @@ fn shifted(confusions: &[[usize; 2]], labels: &Labels) -> Option<Finding> {
 /// For a model that tells the pictures apart well, though hardly ever as their folders say.
 pub fn labels_unrelated() -> Finding {
     let message = "The model gives the pictures distinct classes, but no recipe gives them their \
-                   folders'. The labels may be in another order than its classes, or another model's.";
+                   folders'. The labels may be in another order than its classes, or another \
+                   model's.";
     Finding::warning(CODE, message)
 }
 

@@ -100,7 +100,8 @@ impl Scoring {
                 let confusions = record.confusions();
                 let right = confusions.iter().filter(|[truth, top]| truth == top).count();
                 let strength = (right as f64 / count * classes - 1.0) / (classes - 1.0);
-                // If all pictures are of one class, a model that is stuck on it gets them all right.
+                // If all pictures are of one class, a model that is stuck on it gets them all
+                // right.
                 let is_varied = confusions.windows(2).any(|pair| pair[0][0] != pair[1][0]);
                 if is_varied { strength } else { strength.min(WEAK_FROM) }
             }
@@ -155,7 +156,8 @@ impl Scoring {
             Self::Crops(_) if second_score > first_score / 2.0 => 0.0,
             Self::Crops(_) => t_statistic(&gaps),
             _ if gives_same_classes => 0.0,
-            // Labels are coarse, so the label-free score may widen their lead. It never overturns it.
+            // Labels are coarse, so the label-free score may widen their lead. It never overturns
+            // it.
             Self::Truth if first.class_count().is_some() => {
                 t_statistic(&gaps).max(t_statistic(&Self::Pictures.gaps(first, second)))
             }

@@ -76,13 +76,15 @@ fn non_finite(
     }
     Some(warning(match graph.has_float16 {
         Some(false) => {
-            "A root, a logarithm or a division may get a value that it cannot take. Check the normalization, or look for the node with `enginescope layers`."
+            "A root, a logarithm or a division may get a value that it cannot take. Check the \
+             normalization, or look for the node with `enginescope layers`."
         }
         Some(true) => {
             "A layer may overflow in float16. `enginescope layers --fp16` finds it and mends it."
         }
         None => {
-            "If its ONNX file gives none, a layer overflows in float16. `enginescope layers` finds it in that file."
+            "If its ONNX file gives none, a layer overflows in float16. `enginescope layers` finds \
+             it in that file."
         }
     }))
 }
@@ -95,7 +97,8 @@ fn unknown_scale(Named { name, tensor }: &Named, result: &Postprocessed) -> Opti
     let has_scores = result.class_count().is_some()
         && result.decoding.as_ref()?.task().activation() != Activation::None;
     let message = format!(
-        "\"{name}\" is {dtype}, and the model does not give its scale. The order of the classes holds, but their scores do not."
+        "\"{name}\" is {dtype}, and the model does not give its scale. The order of the classes \
+         holds, but their scores do not."
     );
     (is_quantized && has_scores).then(|| Finding::warning("quantized-output", message))
 }

@@ -18,7 +18,8 @@ pub struct FinalBox {
 }
 
 impl FinalBox {
-    /// `None` unless the tensor is rows of four sides, a score and a class. Rows of zeros are padding.
+    /// `None` unless the tensor is rows of four sides, a score and a class. Rows of zeros are
+    /// padding.
     pub fn all_in(tensor: &Tensor) -> Option<Vec<Self>> {
         if !matches!(tensor.shape(), [_, 6] | [1, _, 6] | [6]) {
             return None;
@@ -37,7 +38,8 @@ type Point = [f64; 2];
 type ToPicture = fn(Point, &Placement) -> Point;
 type ToCorners = fn([f32; 4]) -> [f32; 4];
 
-/// What the user's numbers may be in, each with the way to the picture's pixels. The first is right.
+/// What the user's numbers may be in, each with the way to the picture's pixels. The first is
+/// right.
 const FRAMES: [(ToPicture, &str); 7] = [
     (|point, _| point, ""),
     (

@@ -101,7 +101,8 @@ impl<'a> CoarseSearch<'a> {
         lowest(score(shortlist, SECOND_PASS_SAMPLES), RECIPES_KEPT)
     }
 
-    /// Batches of up to `unsuggested_items` are tried at every size, and others only at suggested ones.
+    /// Batches of up to `unsuggested_items` are tried at every size, and others only at suggested
+    /// ones.
     fn geometries(&self, claimed_shape: &[usize], unsuggested_items: usize) -> Vec<Geometry> {
         let mut suggested_sizes = vec![self.intent.size(), self.intent.picture.size()];
         for pair in claimed_shape.windows(2) {

@@ -98,7 +98,8 @@ fn narrowed(pair: &Pair) -> Option<Explanation> {
     let other = Grid { layout: grid.layout.other(), ..grid };
     for values in [pair.values.clone(), other.transposed(&pair.values)] {
         for (scale, offset) in [(1.0, 0.0), (255.0, 0.0), (127.5, 127.5)] {
-            let (mut strays, mut wrapped) = (0, 0);
+            let mut strays = 0;
+            let mut wrapped = 0;
             for (own, meant) in values.iter().zip(&pair.expected) {
                 let meant = meant * scale + offset;
                 let is_near = |level: f32| (own - level).abs() <= 3.0;

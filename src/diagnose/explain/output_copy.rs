@@ -22,7 +22,10 @@ pub struct Nearness {
 
 impl Nearness {
     pub fn of(found: &[f32], expected: &[f32]) -> Self {
-        let (mut errors, mut squares, mut score_error, mut scores) = (0.0, 0.0, 0.0_f32, 0);
+        let mut errors = 0.0;
+        let mut squares = 0.0;
+        let mut score_error = 0.0_f32;
+        let mut scores = 0;
         for (&own, &meant) in found.iter().zip(expected) {
             if meant.is_finite() {
                 squares += f64::from(meant).powi(2);

@@ -28,7 +28,8 @@ pub fn describe(expected: &InputTensor, found: ArrayView3<f32>) -> String {
     let rounding = rounding_of(expected);
     let is_inner = |at: usize, side: usize| (side / BORDER..side - side / BORDER).contains(&at);
 
-    let (mut count, mut is_only_border) = (0, true);
+    let mut count = 0;
+    let mut is_only_border = true;
     let mut channels = vec![false; channel_count];
     let [mut left, mut top, mut right, mut bottom] = [width, height, 0, 0];
     for ((channel, y, x), value) in planes.indexed_iter() {

@@ -28,7 +28,8 @@ pub fn explain_saved_picture(name: &str, picture: &Picture, output: &Tensor) -> 
         by_order[0].min(by_order[1])
     };
     let values = output.to_f32();
-    let (reshaped, transposed) = (unexplained(&values), unexplained(&grid.transposed(&values)));
+    let reshaped = unexplained(&values);
+    let transposed = unexplained(&grid.transposed(&values));
     let shape = text::shape(&grid.shape());
     let message = format!(
         "Your program saved {name} from the output reshaped, not transposed, which gives a 3×3 \

@@ -22,7 +22,8 @@ const MAX_RESIDUAL_TO_REFINE: f64 = 0.6;
 /// Rounding alone leaves less than this.
 const ROUNDING_RESIDUAL: f64 = 1e-3;
 
-/// A resizer that is not known blurs more or less, which moves the solved constants by this many levels.
+/// A resizer that is not known blurs more or less, which moves the solved constants by this many
+/// levels.
 const KNOWN_WITHIN_IF_CLOSE: f64 = 6.0;
 
 /// The recipe that comes nearest to the values.

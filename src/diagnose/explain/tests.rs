@@ -130,18 +130,20 @@ proptest! {
     }
 }
 
-/// Damages planar values of 96×80, where a level is `level`. Returns the codes that would be true of it.
+/// Damages planar values of 96×80, where a level is `level`. Returns the codes that would be true
+/// of it.
 fn damage(
     values: &mut [f32],
     kind: usize,
     random: &mut fastrand::Rng,
     level: f32,
 ) -> &'static [&'static str] {
-    let (width, cells) = (96, 96 * 80);
+    let width = 96;
+    let cells = 96 * 80;
     let start = random.usize(..values.len() - 600);
     let stretch = start..random.usize(start + 500..values.len());
-    let (low, strength) =
-        (values.iter().copied().fold(f32::MAX, f32::min), 15.0 + 40.0 * random.f32());
+    let low = values.iter().copied().fold(f32::MAX, f32::min);
+    let strength = 15.0 + 40.0 * random.f32();
     let mut noise = || level * strength * (2.0 * random.f32() - 1.0);
     match kind {
         0 => values[stretch].fill(low - level * strength),
@@ -181,10 +183,12 @@ proptest! {
         meant in 0..2_usize,
         seed: u64,
     ) {
-        let (picture, meant) = (photo(picture), intended(meant));
+        let picture = photo(picture);
+        let meant = intended(meant);
         let level = 1.0 / 255.0 / meant.constants(255.0).1.0[0] as f32;
         let mut tensor = tensor_by(&picture, &meant, DType::Float32);
-        let true_codes = damage(tensor.values_mut(), kind, &mut fastrand::Rng::with_seed(seed), level);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let true_codes = damage(tensor.values_mut(), kind, &mut random, level);
 
         let found = explain(tensor, false, &picture, &meant).expect("it has the input's length");
         let codes = Vec::from_iter(found.differences.iter().map(|own| own.code));
@@ -196,7 +200,8 @@ proptest! {
 
 #[test]
 fn a_picture_that_was_never_resized_is_known_by_as_much_as_fits_the_input() {
-    let (picture, meant) = (photo(0), intended(0));
+    let picture = photo(0);
+    let meant = intended(0);
     for layout in [Layout::Nchw, Layout::Nhwc] {
         let meant = Recipe { layout, ..meant.clone() };
         let whole = tensor_by(&picture, &Recipe { size: None, ..meant.clone() }, DType::Float32);

@@ -42,7 +42,8 @@ impl Curve {
     pub fn sentence(&self) -> String {
         let CurvePoint { threshold, precision, recall, f1 } = self.best;
         format!(
-            "The best threshold on these pictures is {threshold}: precision {precision:.3}, recall {recall:.3} and F1 {f1:.3}, at an IoU of 0.5."
+            "The best threshold on these pictures is {threshold}: precision {precision:.3}, recall \
+             {recall:.3} and F1 {f1:.3}, at an IoU of 0.5."
         )
     }
 }

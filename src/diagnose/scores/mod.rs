@@ -111,7 +111,8 @@ impl Scores {
         })
     }
 
-    /// The classes for a confusion matrix: all if they are few, or else those of the commonest mistakes.
+    /// The classes for a confusion matrix: all if they are few, or else those of the commonest
+    /// mistakes.
     pub fn confused_classes(&self, most: usize) -> Vec<usize> {
         let mut cells = Vec::from_iter(&self.confusion);
         cells.sort_by_key(|([truth, predicted], count)| {
@@ -149,11 +150,13 @@ impl PictureScore {
             &Counts::Class { truth, predicted, confidence } => {
                 let said = format!("{} {}", name_of(predicted), text::confidence(confidence));
                 own.classes = vec![truth, predicted];
-                (own.words, own.severity) = if truth == predicted {
-                    (format!("right: {said}"), (-confidence).into())
+                if truth == predicted {
+                    own.words = format!("right: {said}");
+                    own.severity = (-confidence).into();
                 } else {
-                    (format!("{said}, but it is {}", name_of(truth)), confidence.into())
-                };
+                    own.words = format!("{said}, but it is {}", name_of(truth));
+                    own.severity = confidence.into();
+                }
             }
             Counts::Pixels(classes) => own.classes = classes.iter().map(|own| own.class).collect(),
             Counts::Boxes(matches) => {

@@ -30,10 +30,12 @@ pub fn cycling_constants(case: &Case) -> Option<Found> {
     let found = case.confirm(&Vec::from_iter(case.item().iter().enumerate().map(mend)))?;
     let message = match grid.layout {
         Layout::Nchw => {
-            "The means and stds cycle along each row, as for HWC, but the values lie in planes. Normalize before the transpose."
+            "The means and stds cycle along each row, as for HWC, but the values lie in planes. \
+             Normalize before the transpose."
         }
         Layout::Nhwc => {
-            "Each third of the values got one mean and std, as for CHW, but the channels are interleaved. Normalize along the last axis."
+            "Each third of the values got one mean and std, as for CHW, but the channels are \
+             interleaved. Normalize along the last axis."
         }
     };
     Some(found.with_slip("normalize", message))
@@ -115,7 +117,8 @@ impl Curve {
                 .then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
         };
         let medians = Vec::from_iter(by_level.iter_mut().map(median));
-        let (mut strays, mut all) = (0, 0);
+        let mut strays = 0;
+        let mut all = 0;
         for (level, values) in
             by_level.iter().enumerate().filter(|(level, _)| medians[*level].is_some())
         {
@@ -179,31 +182,36 @@ impl Bend {
             Self::Wrapped(level) => (
                 "arithmetic",
                 format!(
-                    "The values wrap around at level {level}, as when {level} is subtracted in uint8. {IN_FLOAT}"
+                    "The values wrap around at level {level}, as when {level} is subtracted in \
+                     uint8. {IN_FLOAT}"
                 ),
             ),
             Self::Saturated { level, side: side @ "below" } => (
                 "arithmetic",
                 format!(
-                    "Every level {side} {level} has one value, as when {level} is subtracted in uint8 by OpenCV, which saturates. {IN_FLOAT}"
+                    "Every level {side} {level} has one value, as when {level} is subtracted in \
+                     uint8 by OpenCV, which saturates. {IN_FLOAT}"
                 ),
             ),
             Self::Saturated { level, side } => (
                 "arithmetic",
                 format!(
-                    "Every level {side} {level} has one value, as when a sum saturates in 8 bits. {IN_FLOAT}"
+                    "Every level {side} {level} has one value, as when a sum saturates in 8 bits. \
+                     {IN_FLOAT}"
                 ),
             ),
             Self::Steps { count, are_whole: true } if count <= 8 => (
                 "arithmetic",
                 format!(
-                    "Only {count} whole numbers are left of the levels, as after a division or a cast in integers. {IN_FLOAT}"
+                    "Only {count} whole numbers are left of the levels, as after a division or a \
+                     cast in integers. {IN_FLOAT}"
                 ),
             ),
             Self::Steps { count, .. } => (
                 "dtype",
                 format!(
-                    "Only {count} levels are left of the picture's, so bits were lost on the way. {IN_FLOAT}"
+                    "Only {count} levels are left of the picture's, so bits were lost on the way. \
+                     {IN_FLOAT}"
                 ),
             ),
         })

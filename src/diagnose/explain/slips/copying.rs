@@ -65,7 +65,8 @@ fn longest_blank(values: &[f32]) -> Option<Range<usize>> {
     runs.max_by_key(Range::len).filter(|run| run.len() * SHORTEST_BLANK >= values.len())
 }
 
-/// The stretch that holds all the differences from the intended tensor, if it is not of the picture.
+/// The stretch that holds all the differences from the intended tensor, if it is not of the
+/// picture.
 fn foreign_stretch(case: &Case) -> Option<Range<usize>> {
     let (own, meant) = (case.item(), case.intended());
     let rounding = remainder::rounding_of(&case.intended);
@@ -85,7 +86,8 @@ fn foreign_stretch(case: &Case) -> Option<Range<usize>> {
 
 fn describe(case: &Case, stretch: Range<usize>) -> String {
     let values = case.item();
-    let (length, size) = (values.len(), case.stored.dtype.size());
+    let length = values.len();
+    let size = case.stored.dtype.size();
     let [start, last, count, all] =
         [stretch.start, stretch.end - 1, stretch.len(), length].map(text::grouped);
     // The ends of a stretch are known only to within the few values that agree by chance.
@@ -94,8 +96,11 @@ fn describe(case: &Case, stretch: Range<usize>) -> String {
     let is_blank = stretch.len() > 1 && is_unfilled(&values[stretch.clone()]);
 
     if is_tail && size > 1 && is_near(stretch.start, length / size) && is_blank {
-        let share = [(2, "half"), (4, "a quarter")].into_iter().find(|(own, _)| *own == size);
-        let share = share.map_or("an eighth", |(_, words)| words);
+        let share = match size {
+            2 => "half",
+            4 => "a quarter",
+            _ => "an eighth",
+        };
         return format!(
             "Only {share} was copied, as when elements are counted for bytes. {}",
             copy_advice(case)
@@ -115,8 +120,8 @@ fn describe(case: &Case, stretch: Range<usize>) -> String {
         )
     } else {
         format!(
-            "{place}. Those values do not follow the picture, like another picture's or old memory. \
-             Wait for the stream before you fill the buffer again."
+            "{place}. Those values do not follow the picture, like another picture's or old \
+             memory. Wait for the stream before you fill the buffer again."
         )
     }
 }

@@ -71,7 +71,8 @@ fn describe(actual: &Placement, usual: &Placement, fit: Fit) -> String {
         Vec::from_iter(wrong.map(|(own, meant, lines)| format!("{own} {lines}, not {meant}")));
     if !wrong.is_empty() {
         return format!(
-            "The picture was scaled to {}. Look at how the side is rounded: int() and round() differ.",
+            "The picture was scaled to {}. Look at how the side is rounded: int() and round() \
+             differ.",
             wrong.join(", and ")
         );
     }

@@ -27,11 +27,13 @@ pub fn flipped(case: &Case) -> Option<Found> {
     let ways = [
         (
             [-1, 1],
-            "It is upside down, as OpenGL and BMP store their rows. Reverse the rows, as with pixels[::-1].",
+            "It is upside down, as OpenGL and BMP store their rows. Reverse the rows, as with \
+             pixels[::-1].",
         ),
         (
             [1, -1],
-            "It is mirrored, as a camera's preview is. Reverse the columns, as with pixels[:, ::-1].",
+            "It is mirrored, as a camera's preview is. Reverse the columns, as with pixels[:, \
+             ::-1].",
         ),
         ([-1, -1], "It is turned by 180°. Reverse the rows and the columns."),
     ];
@@ -43,7 +45,8 @@ pub fn flipped(case: &Case) -> Option<Found> {
         };
         // A crop or a padding that is a pixel off centre shows whether the flip came before it.
         let afterwards = || {
-            let (grid, [down, across]) = (case.intended.grid, steps);
+            let grid = case.intended.grid;
+            let [down, across] = steps;
             let planes = grid.view(case.item()).slice_move(s![.., ..;down, ..;across]);
             let stored =
                 if grid.layout == Layout::Nhwc { planes.permuted_axes([1, 2, 0]) } else { planes };
@@ -84,11 +87,13 @@ pub fn mixed_colours(case: &Case) -> Option<Found> {
     let ways: [(Mix, _); 4] = [
         (
             |colour| to_rgb(to_yuv(colour, BT_709), BT_601),
-            "The colours are mixed, as by decoding BT.709 video with BT.601's matrix. Use the matrix that the video states.",
+            "The colours are mixed, as by decoding BT.709 video with BT.601's matrix. Use the \
+             matrix that the video states.",
         ),
         (
             |colour| to_rgb(to_yuv(colour, BT_601), BT_709),
-            "The colours are mixed, as by decoding BT.601 video with BT.709's matrix. Use the matrix that the video states.",
+            "The colours are mixed, as by decoding BT.601 video with BT.709's matrix. Use the \
+             matrix that the video states.",
         ),
         (
             |colour| {
