@@ -6,7 +6,8 @@ use crate::model::ModelInfo;
 use crate::tensor::{Named, Tensor};
 use crate::util::Shared;
 
-/// Every input's tensor for some pictures, with the least batch and the first profile that take them.
+/// Every input's tensor for some pictures, with the least batch and the first profile that take
+/// them.
 pub struct Bound {
     pub inputs: Vec<Named>,
     pub batch: usize,

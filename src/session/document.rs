@@ -154,7 +154,8 @@ impl Document {
     }
 }
 
-/// The folder has its links resolved, since `..` from a linked folder leads elsewhere than it seems to.
+/// The folder has its links resolved, since `..` from a linked folder leads elsewhere than it seems
+/// to.
 fn folder_of(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);

@@ -41,11 +41,11 @@ impl Evaluation<'_> {
                 let score = outcome.and_then(|outcome| {
                     let score = outcome.prediction()?.score(&self.truth.of(&pictures[place]));
                     first.get_or_insert(outcome);
-                    refusal = score
-                        .as_ref()
-                        .err()
-                        .filter(|error| error.kind == ErrorKind::Choice)
-                        .cloned();
+                    if let Err(error) = &score
+                        && error.kind == ErrorKind::Choice
+                    {
+                        refusal = Some(error.clone());
+                    }
                     score
                 });
                 column.push(score.unwrap_or_else(|error| {
@@ -152,20 +152,19 @@ impl Evaluation<'_> {
                     format!("{sentence} A low score may be the recipe's fault, not the model's."),
                 )
             }));
-        if let Some(threshold) = setup
-            .postprocessor
-            .edits
-            .common
-            .threshold
-            .filter(|&own| self.truth.has_boxes() && own > LOWEST_CONFIDENCE)
+        if let Some(threshold) = setup.postprocessor.edits.common.threshold
+            && self.truth.has_boxes()
+            && threshold > LOWEST_CONFIDENCE
         {
             let message = format!(
-                "Boxes at or below the chosen threshold of {threshold} are left out, so mAP is lower than it is usually given."
+                "Boxes at or below the chosen threshold of {threshold} are left out, so mAP is \
+                 lower than it is usually given."
             );
             caveats.push(Finding::note("threshold", message));
         }
         if first.preprocessed.fitted.placement.leaves_some_out() && scores.confusion.is_empty() {
-            let message = "The model gets only a part of each picture. Pixels outside that part are not scored, and nor are true boxes outside a region.";
+            let message = "The model gets only a part of each picture. Pixels outside that part \
+                           are not scored, and nor are true boxes outside a region.";
             caveats.push(Finding::note("partly-seen", message));
         }
         let count = first.postprocessed.class_count().unwrap_or(usize::MAX);
@@ -185,8 +184,15 @@ impl Evaluation<'_> {
     fn nothing_to_score(&self, findings: &[Finding]) -> Error {
         let why = match (&self.truth.path, findings.last()) {
             (Some(_), Some(finding)) => finding.message.clone(),
-            (Some(path), None) => format!("{} has nothing that this kind of result can be scored against.", path.display()),
-            (None, _) => "No truth was given or found, and the pictures' folders are not named for the model's classes.".into(),
+            (Some(path), None) => format!(
+                "{} has nothing that this kind of result can be scored against.",
+                path.display()
+            ),
+            (None, _) => {
+                "No truth was given or found, and the pictures' folders are not named for the \
+                 model's classes."
+                    .into()
+            }
         };
         let next_step =
             "Give a truth with --truth, and labels that name the model's classes as it does.";

@@ -10,7 +10,8 @@ use crate::preprocess::{Picture, PictureSource};
 const MOST_BATCH: usize = 32;
 
 impl Setup {
-    /// `outcome` is this set-up's for the picture. `stem` is that of the file that the export is for.
+    /// `outcome` is this set-up's for the picture. `stem` is that of the file that the export is
+    /// for.
     pub fn export(
         &self,
         target: Target,

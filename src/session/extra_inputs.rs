@@ -37,7 +37,8 @@ impl PartialEq for TensorCache {
 }
 
 impl Preprocessor {
-    /// An input with no value is an error: zeros would give a wrong result that looks like a right one.
+    /// An input with no value is an error: zeros would give a wrong result that looks like a right
+    /// one.
     pub fn check_extra_inputs(&self) -> Result<()> {
         let is_unset = |input: &&ExtraInput| !self.recipe.input.contains_key(&input.tensor.name);
         let unset: Vec<_> = self.extra_inputs.iter().filter(is_unset).collect();

@@ -20,7 +20,8 @@ impl Host {
     pub fn open(&self, source: &ModelSource, cancel: &Cancel) -> Result<Model> {
         let (worker, loaded) =
             self.start(source, cancel).map_err(|error| offering_onnx_file(error, source))?;
-        tracing::info!(%source, runtime = %loaded.runtime, device = %loaded.device, "opened a model");
+        let Loaded { runtime, device, .. } = &loaded;
+        tracing::info!(%source, %runtime, %device, "opened a model");
         let mut host = self.clone();
         // Any later worker for this model may run only the code that this one was allowed to.
         host.options.trusted_digest = loaded.tensorrt.trusted_digest.clone();

@@ -13,7 +13,6 @@ use crate::backend::{Loaded, RunTimings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::beside::Beside;
 use crate::model::{Axis, Details, Format, ModelInfo, ModelSource, TensorInfo};
-
 use crate::preprocess::{Channels, ExtraInput, InputSource, InputTensor};
 use crate::tensor::{KeptInput, Named, Tensor};
 use crate::util::{Shared, timed};
@@ -105,7 +104,8 @@ impl Model {
             Some(wanted) if wanted > limit => Err(Error::new(
                 ErrorKind::Choice,
                 format!(
-                    "A batch of {wanted} does not fit \"{}\": axis 0 (batch) takes at most {limit} at this size.",
+                    "A batch of {wanted} does not fit \"{}\": axis 0 (batch) takes at most {limit} \
+                     at this size.",
                     preprocessor.input.tensor.name
                 ),
                 "Leave the batch unset, and the pictures go in as many runs as it takes.",
@@ -146,7 +146,8 @@ impl Model {
         }
     }
 
-    /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own result.
+    /// Runs pictures of one shape, at most [`Self::capacity`] of them, and gives each its own
+    /// result.
     pub(super) fn infer(
         &self,
         preprocessor: &Preprocessor,

@@ -50,8 +50,8 @@ impl Preprocessed {
     /// Says where the picture could not be treated as the recipe asks.
     pub fn findings(&self) -> impl Iterator<Item = Finding> + use<> {
         let on_cpu = (self.decoded == Decoded::Fallback).then(|| {
-            let message = "This picture was decoded on the CPU: nvJPEG takes only grey or colour JPEGs, \
-                           for an RGB or BGR input.";
+            let message = "This picture was decoded on the CPU: nvJPEG takes only grey or colour \
+                           JPEGs, for an RGB or BGR input.";
             Finding::warning("cpu-decoder", message)
         });
         self.region_finding().into_iter().chain(on_cpu)
@@ -140,7 +140,8 @@ impl Preprocessor {
         }
     }
 
-    /// The parts of the recipe that matter most and that nothing has settled, by their flags' names.
+    /// The parts of the recipe that matter most and that nothing has settled, by their flags'
+    /// names.
     pub fn unverified(&self) -> Vec<&'static str> {
         let RecipeBasis { channels, normalize, fit, .. } = &self.basis;
         // A picture that keeps its own size is the same under any fit.
@@ -156,7 +157,8 @@ impl Preprocessor {
             .collect()
     }
 
-    /// Whether the user has chosen a channel order, normalization or fit that the model says nothing of.
+    /// Whether the user has chosen a channel order, normalization or fit that the model says
+    /// nothing of.
     pub fn rests_on_the_user(&self) -> bool {
         let parts = |basis: &RecipeBasis| {
             [&basis.channels, &basis.normalize, &basis.fit].map(Basis::is_default)

@@ -64,8 +64,9 @@ impl Report<'_> {
     }
 
     pub fn to_json(&self) -> Value {
+        let totals = self.totals();
         let mut variants = Vec::new();
-        for (position, (variant, totals)) in self.variants.iter().zip(self.totals()).enumerate() {
+        for (position, (variant, totals)) in self.variants.iter().zip(&totals).enumerate() {
             let baseline = variant.baseline(position);
             let mut summary: Value = totals.values().collect();
             if !totals.by_class.is_empty() {
@@ -98,8 +99,13 @@ impl Report<'_> {
             line["results"] = row.iter().map(result).collect();
             line
         });
-        let totals = self.totals();
-        json!({"variants": variants, "pictures": pictures.collect::<Value>(), "best": ComparisonTotals::best(&totals), "findings": self.findings(), "matters_most": Influence::of(self.variants, &totals)})
+        json!({
+            "variants": variants,
+            "pictures": pictures.collect::<Value>(),
+            "best": ComparisonTotals::best(&totals),
+            "findings": self.findings(),
+            "matters_most": Influence::of(self.variants, &totals),
+        })
     }
 
     pub fn save_json(&self, path: &Path) -> Result<()> {

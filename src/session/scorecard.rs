@@ -80,7 +80,7 @@ impl Scorecard {
             object["runtime"] = variant.model.loaded.runtime.clone().into();
             object["recipe"] = json!(variant.setup.preprocessor.recipe);
             object["compared_with"] = variant.baseline(position).into();
-            object["difference"] = own.difference.as_ref().map(|own| json!({"value": own.value, "interval": own.interval, "real": own.is_real})).into();
+            object["difference"] = own.difference.as_ref().map(difference_json).into();
             object
         };
         let mut object = self.scores_json(&self.variants[0].scores, pictures);
@@ -110,8 +110,7 @@ impl Scorecard {
             })
             .collect();
         if !scores.confusion.is_empty() {
-            let cell = |([truth, predicted], count): (&[usize; 2], &usize)| json!({"truth": truth, "predicted": predicted, "count": count});
-            object["confusion"] = scores.confusion.iter().map(cell).collect();
+            object["confusion"] = scores.confusion.iter().map(confusion_json).collect();
         }
         if let Some(curve) = &scores.curve {
             object["best_threshold"] = json!(curve.best);
@@ -129,4 +128,12 @@ impl Scorecard {
             .collect();
         object
     }
+}
+
+fn difference_json(difference: &ScoreDifference) -> Value {
+    json!({"value": difference.value, "interval": difference.interval, "real": difference.is_real})
+}
+
+fn confusion_json(([truth, predicted], count): (&[usize; 2], &usize)) -> Value {
+    json!({"truth": truth, "predicted": predicted, "count": count})
 }

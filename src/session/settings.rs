@@ -103,7 +103,7 @@ mod tests {
         thread::scope(|scope| {
             for window in 0..RECENT_MODELS {
                 let remember =
-                    move |s: &mut Settings| s.remember_model(window.to_string().as_ref());
+                    move |own: &mut Settings| own.remember_model(window.to_string().as_ref());
                 scope.spawn(move || Settings::change_saved(folder, remember).unwrap());
             }
         });
@@ -117,7 +117,7 @@ mod tests {
         for (text, expected) in [("theme = [", "damaged"), ("version = 2\ntheme = 7", "newer")] {
             fs::write(&path, text).unwrap();
             let error =
-                Settings::change_saved(folder.path(), |s| s.theme = Theme::Dark).unwrap_err();
+                Settings::change_saved(folder.path(), |own| own.theme = Theme::Dark).unwrap_err();
             assert!(error.cause.contains(expected), "{error}");
             assert_eq!(fs::read_to_string(&path).unwrap(), text);
         }

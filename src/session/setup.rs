@@ -85,7 +85,8 @@ impl Setup {
         Self { preprocessor, cache: SettledCache::default(), ..self.clone() }
     }
 
-    /// A comparison makes the same copy for each picture, so the copies share what has been settled.
+    /// A comparison makes the same copy for each picture, so the copies share what has been
+    /// settled.
     #[must_use]
     pub fn with_postprocessor(&self, postprocessor: Postprocessor) -> Self {
         Self { postprocessor, ..self.clone() }
@@ -142,7 +143,8 @@ impl Setup {
         self.finish(Shared::new(preprocessed), earlier, cancel)
     }
 
-    /// Infers and postprocesses. The model does not run if it got the very same inputs for `earlier`.
+    /// Infers and postprocesses. The model does not run if it got the very same inputs for
+    /// `earlier`.
     pub fn finish(
         &self,
         preprocessed: Shared<Preprocessed>,

@@ -7,7 +7,6 @@ use super::gpu_decoding::Decoded;
 use super::{Model, Preprocessed, Setup};
 use crate::backend::{LayerTime, Progress, Repetition, Timed, TimedRun};
 use crate::error::Result;
-
 use crate::preprocess::{Picture, PictureSource};
 use crate::util::timed;
 use crate::worker::Cancel;
@@ -126,13 +125,9 @@ impl Stopwatch<'_> {
 
     /// Times batches from the profile's least, doubling, to its most or to the first that fails.
     fn batches(&self, preprocessed: &Preprocessed, profile: usize) -> Result<Vec<Throughput>> {
-        let limits = self
-            .setup
-            .preprocessor
-            .input
-            .limits(self.setup.preprocessor.recipe.layout)
-            .into_iter()
-            .find(|limits| limits.profile == profile);
+        let preprocessor = &self.setup.preprocessor;
+        let profiles = preprocessor.input.limits(preprocessor.recipe.layout);
+        let limits = profiles.into_iter().find(|limits| limits.profile == profile);
         let (least, most) = limits.map_or((1, 1), |limits| limits.batch.into_inner());
         let most = if most == usize::MAX { USUAL_BATCH_LIMIT } else { most };
         let sizes = std::iter::successors(Some(least.max(1)), |&batch| {
@@ -257,7 +252,8 @@ impl Spread {
         self.percentile(50)
     }
 
-    /// How many runs fall in each of `bins` equal steps. Those beyond the ends count for the end bins.
+    /// How many runs fall in each of `bins` equal steps. Those beyond the ends count for the end
+    /// bins.
     pub fn histogram(&self, ends: [Duration; 2], bins: usize) -> Vec<u32> {
         crate::tensor::histogram(
             self.0.iter().map(Duration::as_secs_f32),

@@ -182,7 +182,8 @@ impl Study<'_> {
 }
 
 /// One picture's result by each variant. All are decoded as the first is, so that a wrong recipe
-/// cannot turn a mask into an image. `earlier` results for this picture are used again where they hold.
+/// cannot turn a mask into an image. `earlier` results for this picture are used again where they
+/// hold.
 pub fn outcomes(
     variants: &[Variant],
     picture: &Picture,
@@ -237,7 +238,10 @@ pub fn findings(rows: &[Shared<Row>], totals: &[ComparisonTotals]) -> Vec<Findin
     let cells = || rows.iter().flat_map(|row| row.iter().flatten());
     let mut findings = Vec::from_iter(cells().find_map(|cell| cell.mixing.clone()));
     let is_any_right = totals.iter().filter_map(ComparisonTotals::rightness).any(|own| own > 0.9);
-    if let (Some(cell), Some(reference), false) = (cells().next(), totals.first(), is_any_right) {
+    if !is_any_right
+        && let Some(cell) = cells().next()
+        && let Some(reference) = totals.first()
+    {
         findings.extend(label_order(&reference.confusions, &cell.labels));
     }
     findings

@@ -71,9 +71,9 @@ impl Explained {
     }
 
     pub fn as_input(saved: &Saved, picture: &Picture, preprocessor: &Preprocessor) -> Option<Self> {
-        let picture = &picture.cut_to(preprocessor.recipe.region);
-        let intent = Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input };
-        Some(Self::of(explain_input(saved, &intent)?, Subject::Input, preprocessor))
+        let explanation =
+            with_intent(picture, preprocessor, |intent| explain_input(saved, intent))?;
+        Some(Self::of(explanation, Subject::Input, preprocessor))
     }
 
     /// A difference from a default proves nothing, so its message is made to say so.
@@ -96,7 +96,8 @@ impl Explained {
                 && let Some(edits) = part_of(&explanation.recipe, difference.code, intended)
             {
                 perhaps_right = perhaps_right.with(&edits);
-                difference.message += " But that is only a default: if the model was trained your way, yours is right.";
+                difference.message += " But that is only a default: if the model was trained your \
+                                       way, yours is right.";
             }
         }
         Self { explanation, subject, perhaps_right }
@@ -110,13 +111,14 @@ impl Explained {
     pub fn verdict(found: Option<&Self>, saved: &Saved, picture: &str) -> String {
         let Some(Self { explanation, subject, .. }) = found else {
             let tensor = saved.array("");
-            let held = match saved.is_raw_bytes {
-                true => text::counted(tensor.len(), "byte"),
-                false => format!("{} {}", tensor.dtype(), text::shape(tensor.shape())),
+            let held = if saved.is_raw_bytes {
+                text::counted(tensor.len(), "byte")
+            } else {
+                format!("{} {}", tensor.dtype(), text::shape(tensor.shape()))
             };
             return format!(
-                "No match: it holds {held}, which is the length of neither the input nor an output, \
-                 and {picture} is not in it. Check the picture, and what was saved."
+                "No match: it holds {held}, which is the length of neither the input nor an \
+                 output, and {picture} is not in it. Check the picture, and what was saved."
             );
         };
         let what = match subject {
@@ -141,6 +143,16 @@ impl Explained {
     }
 }
 
+/// Calls `ask` with what the preprocessor is meant to make of the picture's region.
+fn with_intent<T>(
+    picture: &Picture,
+    preprocessor: &Preprocessor,
+    ask: impl FnOnce(&Intent) -> T,
+) -> T {
+    let picture = &picture.cut_to(preprocessor.recipe.region);
+    ask(&Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input })
+}
+
 /// The part of `actual` that a difference's code stands for. `None` if that part is as intended,
 /// because the difference is none that a recipe can hold.
 fn part_of(actual: &Recipe, code: &str, intended: &Recipe) -> Option<RecipeEdits> {
@@ -155,11 +167,15 @@ fn part_of(actual: &Recipe, code: &str, intended: &Recipe) -> Option<RecipeEdits
             edits.rules = actual.rules;
         }
         "resizer" => edits.resizer = Some(actual.resizer),
-        "channels" => (edits.channels, edits.alpha) = (Some(actual.channels), Some(actual.alpha)),
+        "channels" => {
+            edits.channels = Some(actual.channels);
+            edits.alpha = Some(actual.alpha);
+        }
         "layout" => edits.layout = Some(actual.layout),
         "normalize" => {
             edits.normalize = Some(actual.normalize);
-            (edits.mean, edits.std) = (actual.mean, actual.std);
+            edits.mean = actual.mean;
+            edits.std = actual.std;
         }
         "orientation" => edits.exif = Some(actual.exif),
         _ => {}
@@ -187,7 +203,8 @@ pub fn as_model_gets_it(
     let has_own_size = size == Size::new(grid.width, grid.height);
     let fitted = if has_own_size { Shared::new(own_fit) } else { intended.fitted.clone() };
 
-    // It is drawn on the intended one's scale, unless it would then be too dim or too bright to see.
+    // It is drawn on the intended one's scale, unless it would then be too dim or too bright to
+    // see.
     let Stats { min, max, .. } = Stats::of(&item.to_f32());
     let [low, high] = intended.input.possible;
     let slack = (high - low) / 50.0;

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Explained, Reference, Subject};
+use super::{Explained, Reference, Subject, with_intent};
 use crate::diagnose::{
-    Explanation, FinalBox, Intent, explain_boxes, explain_input, explain_output, output_distance,
+    Explanation, FinalBox, explain_boxes, explain_input, explain_output, output_distance,
 };
 use crate::postprocess::{Cell, Table, guess_layout};
 use crate::preprocess::{
@@ -56,7 +56,8 @@ impl Reference<'_> {
         };
 
         let mut best = None;
-        let (mut distance, mut edits) = (intended, RecipeEdits::default());
+        let mut distance = intended;
+        let mut edits = RecipeEdits::default();
         for _ in 0..MOST_MISTAKES {
             let recipe = preprocessor.recipe.with(&edits);
             let mistakes = usual_mistakes(&recipe, self.picture.exif_tag != 1).into_iter();
@@ -65,21 +66,20 @@ impl Reference<'_> {
             let nearest = wanted
                 .filter_map(|own| attempt(edits.with(&own)))
                 .min_by(|a, b| a.0.total_cmp(&b.0));
-            let Some(nearer) = nearest.filter(|nearest| nearest.0 < 0.95 * distance) else { break };
-            (distance, edits) = (nearer.0, nearer.1);
-            best = Some((nearer.2, nearer.3));
+            let nearer = nearest.filter(|(nearest, ..)| *nearest < 0.95 * distance);
+            let Some((new_distance, new_edits, input, own)) = nearer else { break };
+            distance = new_distance;
+            edits = new_edits;
+            best = Some((input, own));
         }
 
         let (input, own) = best.filter(|_| LEAST_GAIN * distance <= intended)?;
         let as_output = explain_output(saved, &own, layout, &preprocessor.recipe.with(&edits))
             .filter(Explanation::is_exact)?;
         let fed = Saved::of(Named { name: String::new(), tensor: input.input.tensor.clone() });
-        let intent = Intent {
-            picture: &self.picture.cut_to(preprocessor.recipe.region),
-            recipe: &preprocessor.recipe,
-            input: &preprocessor.input,
-        };
-        let mut differences = explain_input(&fed, &intent)?.differences;
+        let mut differences =
+            with_intent(self.picture, preprocessor, |intent| explain_input(&fed, intent))?
+                .differences;
         for difference in &mut differences {
             difference.message.insert_str(0, "In your input: ");
         }
@@ -88,12 +88,12 @@ impl Reference<'_> {
     }
 
     pub(super) fn explain_boxes(&self, saved: &Saved) -> Option<Explained> {
-        let tensor = match saved.is_raw_bytes {
-            true => saved.interpretations("", Default::default()).next().and_then(|flat| {
-                let rows = flat.len() / 6;
-                flat.reshaped(vec![rows, 6]).ok()
-            })?,
-            false => saved.array("").clone(),
+        let tensor = if saved.is_raw_bytes {
+            let flat = saved.interpretations("", Default::default()).next()?;
+            let rows = flat.len() / 6;
+            flat.reshaped(vec![rows, 6]).ok()?
+        } else {
+            saved.array("").clone()
         };
         let own = FinalBox::all_in(&tensor)?;
         let lowest = own.iter().map(|own| own.score).fold(1.0, f32::min);
@@ -102,14 +102,12 @@ impl Reference<'_> {
             let edits = &mut setup.postprocessor.edits;
             edits.common.threshold = Some((lowest - 0.06).max(lowest / 2.0));
             edits.detections.boxes.iou = iou.or(edits.detections.boxes.iou);
-            boxes_of(
-                &setup
-                    .finish(self.outcome.preprocessed.clone(), Some(&self.outcome), self.cancel)
-                    .ok()?,
-            )
+            let preprocessed = self.outcome.preprocessed.clone();
+            boxes_of(&setup.finish(preprocessed, Some(&self.outcome), self.cancel).ok()?)
         };
         boxes_of(&self.outcome)?;
-        let (kept, candidates) = (boxes_with(None)?, boxes_with(Some(1.0))?);
+        let kept = boxes_with(None)?;
+        let candidates = boxes_with(Some(1.0))?;
         let placement = &self.outcome.preprocessed.fitted.placement;
         let preprocessor = &self.setup.preprocessor;
         let explanation =
@@ -132,7 +130,8 @@ fn boxes_of(outcome: &Outcome) -> Option<Vec<FinalBox>> {
     rows.iter().map(|row| of_cells(&row.cells)).collect()
 }
 
-/// Each changes a recipe in one way. A wrong range hides the channels' order, so those come in pairs too.
+/// Each changes a recipe in one way. A wrong range hides the channels' order, so those come in
+/// pairs too.
 fn usual_mistakes(recipe: &Recipe, is_turned: bool) -> Vec<RecipeEdits> {
     let none = RecipeEdits::default;
     let (mean, std) = recipe.constants(255.0);

@@ -1,7 +1,7 @@
 //! Finding the picture that a tensor came from.
 
-use super::Explained;
-use crate::diagnose::{Intent, output_distance, unlikeness};
+use super::{Explained, with_intent};
+use crate::diagnose::{output_distance, unlikeness};
 use crate::error::Result;
 use crate::preprocess::{Picture, PictureSource};
 use crate::session::{Preprocessor, Setup};
@@ -37,9 +37,8 @@ pub fn likeliest_input_picture(
     for (place, source) in pictures.iter().enumerate().skip(1) {
         cancel.check()?;
         let Ok(picture) = Picture::decode(source) else { continue };
-        let picture = &picture.cut_to(preprocessor.recipe.region);
-        let intent = Intent { picture, recipe: &preprocessor.recipe, input: &preprocessor.input };
-        ranked.push((unlikeness(saved, &intent), place));
+        ranked
+            .push((with_intent(&picture, preprocessor, |intent| unlikeness(saved, intent)), place));
     }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let others =

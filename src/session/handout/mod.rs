@@ -106,16 +106,14 @@ impl Handout {
 
     /// The page as the user had it in the window.
     pub fn add_view(&mut self, view: &RgbaImage) -> Result<()> {
-        let figures = vec![FigureRow {
-            title: String::new(),
-            figures: vec![Figure::new(view, String::new())?],
-        }];
-        self.sections.push(Section {
-            title: "The view in the window".into(),
-            figures,
-            ..Section::default()
-        });
+        self.add_figures("The view in the window", vec![Figure::new(view, String::new())?]);
         Ok(())
+    }
+
+    /// Adds a section that is one row of figures.
+    fn add_figures(&mut self, title: &str, figures: Vec<Figure>) {
+        let figures = vec![FigureRow { title: String::new(), figures }];
+        self.sections.push(Section { title: title.into(), figures, ..Section::default() });
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

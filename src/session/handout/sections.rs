@@ -8,10 +8,9 @@ use crate::postprocess::{Changes, ClassColours, OverlayStyle, render};
 use crate::preprocess::{InputTensor, Picture, PictureSource, Size};
 use crate::session::recording::{Recording, ReviewedRun};
 use crate::session::{
-    Candidate, Influence, Outcome, Ranking, Report, Scorecard, Truth, Variant, VariantScores, save,
-    study,
+    Candidate, Explained, Influence, Outcome, Preprocessor, Ranking, Report, Scorecard, Subject,
+    Truth, Variant, VariantScores, as_model_gets_it, save, study,
 };
-use crate::session::{Explained, Preprocessor, Subject, as_model_gets_it};
 use crate::util::{Shared, text};
 use crate::worker::Cancel;
 
@@ -173,8 +172,9 @@ impl Handout {
         for (place, (run, reviewed)) in recording.runs.iter().zip(reviews).enumerate() {
             let caption = format!("{}. {}", recording.describe(run), reviewed.verdict);
             self.add_differences(&format!("Run {}", place + 1), &caption, &reviewed.differences);
-            if let (Some(picture), Some(setup), ..MOST_PICTURES) =
-                (&reviewed.picture, &reviewed.setup, place)
+            if place < MOST_PICTURES
+                && let Some(picture) = &reviewed.picture
+                && let Some(setup) = &reviewed.setup
             {
                 self.add_explained_input(
                     reviewed.explained.as_ref(),
@@ -191,15 +191,7 @@ impl Handout {
         let figure = |(name, input): &(String, Shared<InputTensor>)| {
             Figure::new(&input.to_pixels().preview(PICTURE_SIDE)?, name.clone())
         };
-        let figures = vec![FigureRow {
-            title: String::new(),
-            figures: inputs.iter().map(figure).collect::<Result<_>>()?,
-        }];
-        self.sections.push(Section {
-            title: "The model's input".into(),
-            figures,
-            ..Section::default()
-        });
+        self.add_figures("The model's input", inputs.iter().map(figure).collect::<Result<_>>()?);
         Ok(())
     }
 

@@ -16,7 +16,9 @@ pub fn differences(model: &RecordedModel, run: &Run) -> Vec<Difference> {
 }
 
 fn check(model: &RecordedModel, run: &Run, seen: &Seen) -> Option<String> {
-    let (buffer, shape, port) = (seen.buffer?, seen.known_shape()?, model.port(&seen.name)?);
+    let buffer = seen.buffer?;
+    let shape = seen.known_shape()?;
+    let port = model.port(&seen.name)?;
     let need = port.format.padded_len(&shape).saturating_mul(seen.dtype.size());
     let [has, needs] = [buffer.bytes, need].map(text::grouped);
     let start = format!("The buffer of \"{}\" has {has} bytes", seen.name);
@@ -46,15 +48,16 @@ fn check(model: &RecordedModel, run: &Run, seen: &Seen) -> Option<String> {
     let batch = shape.first().copied().unwrap_or(1);
     let cause = if times == batch {
         format!(
-            "The shape holds the batch of {batch} already, so it was counted twice. Every item lies in \
-             the first {needs} bytes, {} apart.",
+            "The shape holds the batch of {batch} already, so it was counted twice. Every item \
+             lies in the first {needs} bytes, {} apart.",
             text::grouped(need / batch)
         )
     } else {
         let limit =
             if port.shape.first() == Some(&-1) { "this run's batch" } else { "the engine's limit" };
         format!(
-            "It uses only the first {needs}, since {limit} is {batch}. More pictures need more runs."
+            "It uses only the first {needs}, since {limit} is {batch}. More pictures need more \
+             runs."
         )
     };
     Some(format!("{start}, {times} times what {tensor} needs. {cause}"))

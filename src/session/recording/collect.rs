@@ -30,7 +30,7 @@ struct Surroundings {
 }
 
 impl Recording {
-    /// `picture` stands in for those that the program opened.
+    /// `picture` stands in for the pictures that the program opened.
     pub(super) fn collect(
         mut self,
         spool: &Path,
@@ -56,10 +56,11 @@ impl Recording {
                     }
                     read.push(path);
                 }
-                Event::Wrote(path) => around
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|run| run.written_after.push(path.clone())),
+                Event::Wrote(path) => {
+                    if let Some(run) = around.last_mut() {
+                        run.written_after.push(path);
+                    }
+                }
                 Event::Model(event) => {
                     ids.push(event.facts.id.clone());
                     self.models.push(RecordedModel::new(event, &read));
@@ -176,7 +177,10 @@ impl Recording {
         }
         let used: usize = self.files.values().map(Vec::len).sum();
         let has_room = used as u64 + path.metadata().ok()?.len() <= 2 * MOST_BYTES as u64;
-        let bytes = has_room.then(|| files::read(path).ok())??;
+        if !has_room {
+            return None;
+        }
+        let bytes = files::read(path).ok()?;
         self.files.insert(format!("picture-{}", self.pictures.len()), bytes);
         self.pictures.push(name);
         Some(self.pictures.len() - 1)
@@ -209,17 +213,20 @@ impl RecordedModel {
             Preprocessor::new(&info, &Choices::default())
             && !basis.normalize.is_default()
         {
-            (recipe.normalize, recipe.mean, recipe.std) =
-                (Some(implied.normalize), implied.mean, implied.std);
+            recipe.normalize = Some(implied.normalize);
+            recipe.mean = implied.mean;
+            recipe.std = implied.std;
         }
         let mut profiles =
             vec![Profile::new(); ports.iter().map(|own| own.profiles.len()).max().unwrap_or(0)];
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut outputs = Vec::new();
         for own in ports {
             for (profile, [min, opt, max]) in profiles.iter_mut().zip(own.profiles) {
                 profile.insert(own.port.name.clone(), ShapeRange { min, opt, max });
             }
-            if own.is_input { &mut inputs } else { &mut outputs }.push(own.port);
+            let side = if own.is_input { &mut inputs } else { &mut outputs };
+            side.push(own.port);
         }
         Self {
             path,
@@ -236,11 +243,22 @@ impl RecordedModel {
 
 fn note_for(code: &str, runs: usize) -> String {
     match code {
-        "more-runs" => format!("The program went on after the {} that were recorded.", text::counted(runs, "run")),
-        "too-large" => format!("Tensors beyond the first {} were not kept.", text::bytes(MOST_BYTES)),
-        "capture" => "A run on a stream that was being captured into a CUDA graph was left alone. Launches of that graph are not seen.".into(),
+        "more-runs" => format!(
+            "The program went on after the {} that were recorded.",
+            text::counted(runs, "run")
+        ),
+        "too-large" => {
+            format!("Tensors beyond the first {} were not kept.", text::bytes(MOST_BYTES))
+        }
+        "capture" => "A run on a stream that was being captured into a CUDA graph was left alone. \
+                      Launches of that graph are not seen."
+            .into(),
         "io-binding" => "Runs with ONNX Runtime's IO binding are not seen. Call run() once.".into(),
-        "unknown-release" => "The program has loaded a TensorRT that enginescope cannot call, which was left alone.".into(),
-        _ => "The recorder met a fault, so something may be missing. The program was not disturbed.".into(),
+        "unknown-release" => "The program has loaded a TensorRT that enginescope cannot call, \
+                              which was left alone."
+            .into(),
+        _ => "The recorder met a fault, so something may be missing. The program was not \
+              disturbed."
+            .into(),
     }
 }

@@ -59,8 +59,16 @@ impl Recording {
                     outputs.clone(),
                 ));
                 match place.filter(|_| reviewed.picture.is_some()) {
-                    Some(place) => Explained::verdict(reviewed.explained.as_ref(), &saved, &self.picture_name(place)),
-                    None => "The program had opened no picture, so there is none to hold its input to. Name the one that it fed.".into(),
+                    Some(place) => Explained::verdict(
+                        reviewed.explained.as_ref(),
+                        &saved,
+                        &self.picture_name(place),
+                    ),
+                    None => {
+                        "The program had opened no picture, so there is none to hold its input to. \
+                         Name the one that it fed."
+                            .into()
+                    }
                 }
             }
         };
@@ -130,8 +138,7 @@ impl Recording {
 
     /// Each output for the first item of the batch, where it has one for each.
     pub(super) fn first_outputs(&self, run: &Run) -> Vec<Named> {
-        let batch =
-            run.inputs.iter().filter(|seen| seen.shape.len() == 4).map(|seen| seen.shape[0]).next();
+        let batch = run.inputs.iter().find(|seen| seen.shape.len() == 4).map(|seen| seen.shape[0]);
         let first = |seen: &Seen| {
             let all = self.tensor(self.model_of(run), seen)?;
             let is_batched =
@@ -146,7 +153,8 @@ impl Recording {
 
     /// Bytes that the buffer lacked are zeros.
     fn tensor(&self, model: &RecordedModel, seen: &Seen) -> Option<Tensor> {
-        let (shape, bytes) = (seen.known_shape()?, self.files.get(seen.file.as_ref()?)?);
+        let shape = seen.known_shape()?;
+        let bytes = self.files.get(seen.file.as_ref()?)?;
         let format = model.port(&seen.name).map(|port| port.format).unwrap_or_default();
         let need = shape.iter().try_fold(seen.dtype.size(), |all, &size| all.checked_mul(size))?;
         // No buffer that the engine ran with is so small, and a damaged file must not ask for more.
@@ -175,7 +183,8 @@ impl Recording {
             item.map_or("none of them".into(), |place| self.picture_name(place))
         };
         let message = format!(
-            "The program opened {}, but the batch's items hold {}. Copy each picture to its own item.",
+            "The program opened {}, but the batch's items hold {}. Copy each picture to its own \
+             item.",
             text::counted(run.new_pictures, "picture"),
             text::listed(&Vec::from_iter(run.items.iter().map(name)))
         );

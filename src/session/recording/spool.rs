@@ -80,7 +80,7 @@ fn parse(event: &str) -> Option<Event> {
     })
 }
 
-/// Those of a type that enginescope has no name for, such as strings, are left out.
+/// Tensors of a type that enginescope has no name for, such as strings, are left out.
 fn tensors<T: DeserializeOwned>(json: &Value) -> Vec<T> {
     let all = json["tensors"].as_array().into_iter().flatten();
     all.filter_map(|tensor| T::deserialize(tensor).ok()).collect()

@@ -36,13 +36,15 @@ impl Recording {
         let model = self.models.last().filter(|_| self.runs.is_empty())?;
         let place = self.last_picture?;
         let preprocessor = self.intended(model).ok()?;
-        let (own, wanted) = (self.picture(place).ok()?.size(), preprocessor.input.fixed_size()?);
+        let own = self.picture(place).ok()?.size();
+        let wanted = preprocessor.input.fixed_size()?;
         let [values, room] = [own, wanted].map(|size| {
             text::grouped(size.pixels().saturating_mul(preprocessor.recipe.channels.count()))
         });
         let message = format!(
             "The last picture that it opened, {}, is {own} and has {values} values. The input, at \
-             {wanted}, takes {room}. If the program failed on those numbers, the picture was never resized.",
+             {wanted}, takes {room}. If the program failed on those numbers, the picture was never \
+             resized.",
             self.picture_name(place)
         );
         (own != wanted).then(|| Difference::new("size", message))
@@ -61,16 +63,10 @@ impl Recording {
 
     pub fn to_json(&self, reviews: &[ReviewedRun]) -> Value {
         let tensors = |all: &[Seen]| {
-            Value::from_iter(
-                all.iter()
-                    .map(|own| json!({"name": own.name, "dtype": own.dtype, "shape": own.shape})),
-            )
+            Value::from_iter(all.iter().map(|own| tensor_json(&own.name, own.dtype, &own.shape)))
         };
         let ports = |all: &[Port]| {
-            Value::from_iter(
-                all.iter()
-                    .map(|own| json!({"name": own.name, "dtype": own.dtype, "shape": own.shape})),
-            )
+            Value::from_iter(all.iter().map(|own| tensor_json(&own.name, own.dtype, &own.shape)))
         };
         let of_run = |(run, reviewed): (&Run, &ReviewedRun)| {
             let model = self.model_of(run);
@@ -91,7 +87,14 @@ impl Recording {
                 "message": reviewed.verdict,
             })
         };
-        let of_model = |model: &RecordedModel| json!({"model": model.path, "runtime": model.runtime, "inputs": ports(&model.inputs), "outputs": ports(&model.outputs)});
+        let of_model = |model: &RecordedModel| {
+            json!({
+                "model": model.path,
+                "runtime": model.runtime,
+                "inputs": ports(&model.inputs),
+                "outputs": ports(&model.outputs),
+            })
+        };
         json!({
             "status": self.status,
             "runs": Value::from_iter(self.runs.iter().zip(reviews).map(of_run)),
@@ -113,6 +116,10 @@ impl RecordedModel {
         };
         format!("It takes {}, and gives {}.", listed(&self.inputs), listed(&self.outputs))
     }
+}
+
+fn tensor_json(name: &str, dtype: DType, shape: &[i64]) -> Value {
+    json!({"name": name, "dtype": dtype, "shape": shape})
 }
 
 fn shape_of(dtype: DType, shape: &[i64]) -> String {

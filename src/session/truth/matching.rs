@@ -31,8 +31,8 @@ pub fn annotations(
     let candidates = candidates(source, pictures);
     let mut owners = HashMap::<usize, Vec<&Candidate>>::new();
     for candidate in &candidates {
-        match most_alike(&candidate.entries, |&place| likeness(candidate, &source.entries[place]))[..]
-        {
+        let likeness = |&place: &usize| likeness(candidate, &source.entries[place]);
+        match most_alike(&candidate.entries, likeness)[..] {
             [&place] => owners.entry(place).or_default().push(candidate),
             ref tied => {
                 let [first, second] = [0, 1].map(|at| title(&source.entries[*tied[at]]));

@@ -168,7 +168,8 @@ impl Truth {
             ErrorKind::Choice,
             format!("{what} in {} is named for any of the pictures.", path.display()),
             format!(
-                "Name each truth for its picture, such as {}, or give the folder that the pictures are in.",
+                "Name each truth for its picture, such as {}, or give the folder that the pictures \
+                 are in.",
                 pictures[0].stem()
             ),
         ))

@@ -239,6 +239,7 @@ fn unusable(path: &Path, why: &str) -> Error {
     Error::new(
         ErrorKind::Format,
         format!("{} cannot be used as a truth: {why}.", path.display()),
-        "Mend it, or give COCO's JSON, YOLO's text files, VOC's XML, masks, or a table of names and classes.",
+        "Mend it, or give COCO's JSON, YOLO's text files, VOC's XML, masks, or a table of names \
+         and classes.",
     )
 }
