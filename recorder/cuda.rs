@@ -34,9 +34,10 @@ pub struct Access {
 }
 
 impl Access {
-    /// `address` is any that the run uses.
+    /// `address` is any device address that the run uses.
     pub fn new(stream: Stream, address: usize) -> Self {
-        let (mut capture_mode, mut context) = (CAPTURE_MODE_RELAXED, 0_usize);
+        let mut capture_mode = CAPTURE_MODE_RELAXED;
+        let mut context = 0_usize;
         // SAFETY: each pointer is to a variable of the type that the function writes.
         let has_pushed_context = unsafe {
             // Otherwise waiting here would spoil a graph that another thread is capturing.
@@ -53,7 +54,7 @@ impl Access {
         Self { stream, capture_mode, has_pushed_context }
     }
 
-    /// Waiting for such a stream would break its capture.
+    /// Whether the stream is capturing a CUDA graph, which waiting for it would break.
     pub fn is_being_captured(&self) -> bool {
         let mut status = 0_i32;
         // SAFETY: the stream is the one that the program is enqueueing on.

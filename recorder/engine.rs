@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::release::{Object, Release, named};
-use crate::spool::{self, quoted};
+use crate::spool::{self, json_object, quoted};
 
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
@@ -37,7 +37,8 @@ impl IoTensor {
 }
 
 impl Engine {
-    /// Reports it too. `bytes` is the size that it was loaded from, if that is known.
+    /// Reads an engine's tensors, and reports it to the spool. `bytes` is the size that it was
+    /// loaded from, if that is known.
     ///
     /// # Safety
     /// `engine` is a live engine of this release.
@@ -62,13 +63,12 @@ impl Engine {
         let id = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let format = if release.is_rtx { "tensorrt-rtx" } else { "tensorrt" };
         let bytes = bytes.map_or("null".into(), |bytes| bytes.to_string());
-        let (runtime, all) = (&release.title, descriptions.join(","));
-        spool::report(
-            "model",
-            &format!(
-                r#"{{"id":"{id}","runtime":"{runtime}","format":"{format}","bytes":{bytes},"tensors":[{all}]}}"#
-            ),
-        );
+        let runtime = &release.title;
+        let fields = [
+            format!(r#""id":"{id}","runtime":"{runtime}","format":"{format}""#),
+            format!(r#""bytes":{bytes},"tensors":[{}]"#, descriptions.join(",")),
+        ];
+        spool::report("model", &json_object(&fields));
         Some(Self { id, release, tensors })
     }
 }
@@ -119,10 +119,12 @@ unsafe fn read_tensor(
                 .map(Option::unwrap_or_default)
         };
         let profiles = Vec::from_iter((0..profile_count).map(limits));
-        let (name, is_input) = (quoted(&tensor.name.to_string_lossy()), tensor.is_input);
-        let description = format!(
-            r#"{{"name":{name},"is_input":{is_input},"dtype":"{dtype}","shape":{shape:?},"format":"{format}","is_shape_tensor":{is_shape_tensor},"profiles":{profiles:?}}}"#
-        );
-        Some((tensor, description))
+        let name = quoted(&tensor.name.to_string_lossy());
+        let fields = [
+            format!(r#""name":{name},"is_input":{}"#, tensor.is_input),
+            format!(r#""dtype":"{dtype}","shape":{shape:?},"format":"{format}""#),
+            format!(r#""is_shape_tensor":{is_shape_tensor},"profiles":{profiles:?}"#),
+        ];
+        Some((tensor, json_object(&fields)))
     }
 }

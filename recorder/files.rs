@@ -20,7 +20,10 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 ///
 /// The optional mode of `open` is passed as any other argument is, on x86-64 and aarch64 Linux.
 macro_rules! wrap {
-    ($name:ident, $real:ident, $symbol:literal, fn($($argument:ident: $type:ty),*) -> $result:ty, $after:expr) => {
+    (
+        $name:ident, $real:ident, $symbol:literal,
+        fn($($argument:ident: $type:ty),*) -> $result:ty, $after:expr
+    ) => {
         /// # Safety
         /// As for the C library's function.
         pub unsafe fn $real($($argument: $type),*) -> $result {
@@ -29,15 +32,16 @@ macro_rules! wrap {
                 REAL.store(system::next_symbol($symbol), Ordering::Relaxed);
             }
             type Function = unsafe extern "C-unwind" fn($($type),*) -> $result;
+            let real = REAL.load(Ordering::Relaxed);
             // SAFETY: the C library has the function, since the program has called it by this name.
-            unsafe { mem::transmute::<*mut c_void, Function>(REAL.load(Ordering::Relaxed))($($argument),*) }
+            unsafe { mem::transmute::<*mut c_void, Function>(real)($($argument),*) }
         }
 
         /// # Safety
         /// As for the C library's function.
         #[unsafe(no_mangle)]
         pub unsafe extern "C-unwind" fn $name($($argument: $type),*) -> $result {
-            // SAFETY: the arguments are the caller's own, and `after` only reads them and the result.
+            // SAFETY: the arguments are the caller's own. `after` only reads them and the result.
             unsafe {
                 let result = $real($($argument),*);
                 $after(result);

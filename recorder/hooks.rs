@@ -94,7 +94,7 @@ pub unsafe extern "C" fn createInferRuntime_INTERNAL(
     runtime
 }
 
-/// Python loads TensorRT for its bindings alone, so the search goes on among the caller's libraries.
+/// Python loads TensorRT for its bindings alone, so the caller's libraries are searched too.
 fn real_factory() -> Option<*mut c_void> {
     let own = system::library_at(real_factory as *const c_void);
     let of_caller = |library| {

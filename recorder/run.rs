@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::cuda::{Access, Stream};
 use crate::engine::{Engine, IoTensor};
 use crate::release::{Object, named};
-use crate::spool::{self, quoted};
+use crate::spool::{self, json_object, quoted};
 
 pub struct Run {
     number: usize,
@@ -36,9 +36,12 @@ impl Run {
                 .number("binding-index")
                 .and_then(|_| release.call::<i32>(context, "profile", [0; 3]));
             let first = usize::try_from(profile.unwrap_or(0)).ok()? * engine.tensors.len();
-            let address = |tensor: &IoTensor| match bindings.is_null() {
-                true => release.call(context, "address", named(tensor.name.as_ptr())),
-                false => Some(*bindings.add(first + tensor.binding)),
+            let address = |tensor: &IoTensor| {
+                if bindings.is_null() {
+                    release.call(context, "address", named(tensor.name.as_ptr()))
+                } else {
+                    Some(*bindings.add(first + tensor.binding))
+                }
             };
             engine.tensors.iter().map(address).collect::<Option<Vec<usize>>>()?
         };
@@ -48,7 +51,9 @@ impl Run {
             return None;
         }
         let run = Self { number: spool::claim_run()?, engine, context, stream, addresses };
-        let (number, model, tensors) = (run.number, &run.engine.id, run.copy(&access, true));
+        let number = run.number;
+        let model = &run.engine.id;
+        let tensors = run.copy(&access, true);
         spool::report(
             "run",
             &format!(r#"{{"number":{number},"model":"{model}","tensors":[{tensors}]}}"#),
@@ -70,7 +75,8 @@ impl Run {
     }
 
     fn copy_one(&self, access: &Access, place: usize) -> Option<String> {
-        let (tensor, address) = (&self.engine.tensors[place], self.addresses[place]);
+        let tensor = &self.engine.tensors[place];
+        let address = self.addresses[place];
         // SAFETY: the context is alive throughout its run, and the name is its engine's.
         let shape = unsafe {
             self.engine.release.shape(self.context, "context-shape", named(tensor.name.as_ptr()))
@@ -93,9 +99,10 @@ impl Run {
         let buffer = allocation.zip(room).map_or("null".into(), |((start, _), room)| {
             format!(r#"{{"bytes":{room},"is_whole":{}}}"#, start == address)
         });
-        let (name, dtype) = (quoted(&tensor.name.to_string_lossy()), tensor.dtype);
-        Some(format!(
-            r#"{{"name":{name},"dtype":"{dtype}","shape":{shape:?},"buffer":{buffer},"file":{file}}}"#
-        ))
+        let name = quoted(&tensor.name.to_string_lossy());
+        Some(json_object(&[
+            format!(r#""name":{name},"dtype":"{}","shape":{shape:?}"#, tensor.dtype),
+            format!(r#""buffer":{buffer},"file":{file}"#),
+        ]))
     }
 }

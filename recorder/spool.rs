@@ -91,6 +91,11 @@ pub fn has_room_for(bytes: usize) -> bool {
     used.saturating_add(bytes as u64) <= spool.most_bytes
 }
 
+/// Joins fields, which are JSON already, into an object.
+pub fn json_object(fields: &[String]) -> String {
+    format!("{{{}}}", fields.join(","))
+}
+
 /// Text as a JSON string.
 pub fn quoted(text: &str) -> String {
     let escaped = text.chars().map(|own| match own {

@@ -46,7 +46,7 @@ pub fn symbol_of(library: &CStr, name: &CStr) -> Option<*mut c_void> {
 /// The file of the library that an address lies in.
 pub fn library_at(address: *const c_void) -> Option<&'static CStr> {
     let mut info = SymbolInfo { file: ptr::null(), others: [ptr::null(); 3] };
-    // SAFETY: the address is only looked up. The name is the loader's, and lasts as the library does.
+    // SAFETY: the address is only looked up. The loader keeps the name as long as the library.
     unsafe {
         (dladdr(address, &raw mut info) != 0 && !info.file.is_null())
             .then(|| CStr::from_ptr(info.file))
