@@ -208,12 +208,7 @@ pub fn evaluate(
     let tensor = |name: &String| {
         let value = values.get(name);
         let element = value.and_then(|value| value.dtype().tensor_type());
-        let is_its_type = |dtype: &&DType| {
-            element
-                == Some(
-                    with_ort_element!(dtype, T => T::into_tensor_element_type(), bool => TensorElementType::Bool),
-                )
-        };
+        let is_its_type = |dtype: &&DType| element == Some(element_type_of(**dtype));
         let Some((value, &dtype)) = value.zip(DType::ALL.iter().find(is_its_type)) else {
             return Err(Error::new(
                 ErrorKind::Model,
@@ -224,6 +219,10 @@ pub fn evaluate(
         tensor_of(value, dtype)
     };
     outputs.iter().map(tensor).collect()
+}
+
+fn element_type_of(dtype: DType) -> TensorElementType {
+    with_ort_element!(dtype, T => T::into_tensor_element_type(), bool => TensorElementType::Bool)
 }
 
 fn values_of(inputs: &[Named]) -> Result<Vec<(&str, SessionInputValue<'_>)>> {

@@ -42,7 +42,7 @@ pub struct BackendOptions {
     /// The lean runtime for a version-compatible engine that holds none [default: searched for]
     #[arg(long, value_name = "PATH")]
     pub lean_runtime: Option<PathBuf>,
-    /// Narrows the consent to host code to the engine with this SHA-256 digest, and gives it.
+    /// Lets only the engine with this SHA-256 digest run host code, whatever the flag says.
     #[arg(skip)]
     pub trusted_digest: Option<String>,
     /// These are searched for runtimes before the usual places.

@@ -71,7 +71,8 @@ impl Survey {
         }
         match backend {
             Backend::TensorRt => Some(format!(
-                "No TensorRT was found. {} An engine that fails to load names the version that it needs.",
+                "No TensorRT was found. {} An engine that fails to load names the version that \
+                 it needs.",
                 self.platform.how_to_install()
             )),
             Backend::OnnxRuntime => Some(

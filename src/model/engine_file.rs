@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Details, Format, ModelInfo, ModelSource, Version};
 use crate::error::{Error, ErrorKind, Result};
+use crate::util::choice::Choice;
 use crate::util::text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +61,12 @@ impl EngineHeader {
 
     fn file_bytes(&self) -> Option<usize> {
         self.length.map(|length| self.start.saturating_add(length as usize))
+    }
+
+    /// Names what built the engine, as in `TensorRT 10.7.0.23`.
+    pub fn builder_title(&self) -> String {
+        let version = self.built_with.map_or("8.5 or older".into(), |version| version.to_string());
+        format!("{} {version}", self.format.label())
     }
 
     /// Returns all that is known until TensorRT has loaded the engine.

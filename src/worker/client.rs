@@ -177,7 +177,7 @@ impl Worker {
             None => "it stopped answering".to_owned(),
         };
         warn!(pid = self.process.id, "Lost the worker ({status}): {error}");
-        self.describe_failure(error, &status).with_log(self.process.last_words())
+        self.describe_failure(error, &status).with_log(self.process.final_output())
     }
 
     fn describe_failure(&self, error: &io::Error, status: &str) -> Error {

@@ -75,8 +75,8 @@ impl Process {
         status
     }
 
-    /// Its last lines, once it has stopped printing.
-    pub fn last_words(&self) -> Vec<String> {
+    /// Waits a little for the process to stop printing, and returns its last lines.
+    pub fn final_output(&self) -> Vec<String> {
         wait_until(|| self.output.has_ended());
         self.output.last_lines()
     }

@@ -108,7 +108,11 @@ fn answer(
             };
             match nvjpeg.as_ref().map_or(Ok(None), run)? {
                 Some((outputs, timings)) => {
-                    debug!(profile, outputs = %shapes(&outputs), "Ran on pixels that were on the GPU");
+                    debug!(
+                        profile,
+                        outputs = %shapes(&outputs),
+                        "Ran on pixels that were on the GPU"
+                    );
                     reply_tensors = outputs;
                     Reply::Ran(timings)
                 }
@@ -129,9 +133,10 @@ fn answer(
             let (fitted, time) = timed(|| nvjpeg.fit(&Vec::from_iter(jobs)));
             debug!(pictures = resamplings.len(), ?time, "Decoded with nvJPEG");
             let mut tickets = Vec::new();
-            for own in fitted? {
-                tickets.push(own.as_ref().map(|(ticket, _)| *ticket));
-                reply_tensors.extend(own.map(|(_, tensor)| Named { name: String::new(), tensor }));
+            for picture in fitted? {
+                let (ticket, pixels) = picture.unzip();
+                tickets.push(ticket);
+                reply_tensors.extend(pixels.map(|tensor| Named { name: String::new(), tensor }));
             }
             Reply::Fitted(tickets)
         }

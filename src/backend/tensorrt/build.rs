@@ -102,8 +102,8 @@ fn no_gpu(error: &Error) -> Error {
     Error::new(
         error.kind,
         format!("{} TensorRT builds an engine only on the GPU that is to run it.", error.cause),
-        "Build on that machine with --remote, or use TensorRT-RTX (`pip install tensorrt-rtx-cu12`), \
-         which needs no GPU.",
+        "Build on that machine with --remote, or use TensorRT-RTX \
+         (`pip install tensorrt-rtx-cu12`), which needs no GPU.",
     )
 }
 

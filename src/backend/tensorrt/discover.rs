@@ -162,8 +162,7 @@ pub fn candidates(header: &EngineHeader, installed: &[Installed]) -> Vec<Install
         candidates.truncate(1);
     }
 
-    let version = header.built_with.map_or("8.5 or older".into(), |version| version.to_string());
-    let builder = format!("{} {version}", header.format.label());
+    let builder = header.builder_title();
     for library in installed {
         let path = library.path.display();
         if candidates.contains(library) {

@@ -9,7 +9,6 @@ use crate::backend::options::digest_of;
 use crate::backend::{Edition, Platform};
 use crate::error::{Error, ErrorKind, Remedy};
 use crate::model::{EngineHeader, Format, Version};
-use crate::util::choice::Choice;
 use crate::util::text;
 
 const REBUILD: &str = "Rebuild the engine on this machine from its ONNX file.";
@@ -45,25 +44,21 @@ pub fn stripped_of_weights() -> Error {
 }
 
 pub fn no_runtime(header: &EngineHeader, installed: &[Installed]) -> Error {
-    let product = header.format.label();
-    let version = header.built_with.map_or("8.5 or older".into(), |version| version.to_string());
+    let needed = header.builder_title();
     let found = if installed.is_empty() {
         "no TensorRT".to_owned()
     } else {
         format!("only {}", text::joined(installed.iter().map(Installed::title), ", "))
     };
-    let cause = format!("This engine needs {product} {version}, but {found} was found.");
+    let cause = format!("This engine needs {needed}, but {found} was found.");
     other_runtime_needed(cause, header, Platform::here())
 }
 
 /// Adds to the GPU's error the runtime that the engine will need next, if that is missing too.
 pub fn no_gpu(mut error: Error, header: &EngineHeader, has_runtime: bool) -> Error {
-    if !has_runtime
-        && let Some(version) = header.built_with
-        && let Some(command) = pip_command(header, Platform::here())
-    {
-        let product = header.format.label();
-        error.next_step += &format!(" The engine also needs {product} {version}: `{command}`.");
+    if !has_runtime && let Some(command) = pip_command(header, Platform::here()) {
+        let needed = header.builder_title();
+        error.next_step += &format!(" The engine also needs {needed}: `{command}`.");
     }
     error.with_remedy(Remedy::Connect)
 }
@@ -131,11 +126,8 @@ impl Attempt<'_> {
             }
             let build = self.version.build.filter(|_| is_same_release);
             let runtime = build.map_or(runtime.into(), |build| format!("{runtime}.{build}"));
-            let product = self.header.format.label();
-            format!(
-                "This engine was built by {product} {built_with}, but the runtime here is \
-                 {runtime}."
-            )
+            let builder = self.header.builder_title();
+            format!("This engine was built by {builder}, but the runtime here is {runtime}.")
         } else {
             format!(
                 "{runtime} cannot load this engine, which is from before TensorRT 8.6 and does \

@@ -34,8 +34,8 @@ fn described(input_element: i32, text: &str) -> ModelInfo {
 }
 
 fn node(operator: &str, inputs: &[String], output: &str) -> Node {
-    let (inputs, outputs) = (inputs.to_vec(), vec![output.to_owned()]);
-    Node { operator: operator.into(), inputs, outputs, ..Node::default() }
+    let outputs = vec![output.to_owned()];
+    Node { operator: operator.into(), inputs: inputs.to_vec(), outputs, ..Node::default() }
 }
 
 fn constant(word: &str) -> Option<Node> {

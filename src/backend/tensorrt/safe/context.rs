@@ -160,20 +160,20 @@ impl ExecutionContext {
     /// that is linear there.
     pub fn bind_on_device(
         &mut self,
-        own: &DeviceInput,
+        on_device: &DeviceInput,
         others: &[Named],
         profile: usize,
     ) -> Result<Option<BoundContext<'_>>> {
         let suits = |Binding { tensor, .. }: &Binding| {
-            (&tensor.info.name, tensor.info.dtype) == (&own.input.name, own.input.dtype)
+            tensor.info.name == on_device.input.name
+                && tensor.info.dtype == on_device.input.dtype
                 && tensor.formats[profile] == MemoryFormat::Linear
                 && !tensor.is_on_host
         };
-        self.inputs()
-            .iter()
-            .any(suits)
-            .then(|| self.bind_all(others, Some(own), profile))
-            .transpose()
+        if !self.inputs().iter().any(suits) {
+            return Ok(None);
+        }
+        self.bind_all(others, Some(on_device), profile).map(Some)
     }
 
     fn bind_all(
@@ -194,9 +194,9 @@ impl ExecutionContext {
                 })?;
                 continue;
             }
-            let is_it =
+            let suits =
                 |input: &&Named| input.name == info.name && input.tensor.dtype() == info.dtype;
-            let Some(input) = inputs.iter().find(is_it) else {
+            let Some(input) = inputs.iter().find(suits) else {
                 return Err(Error::internal(format!("no {} for \"{}\"", info.dtype, info.name)));
             };
             self.bind_input(binding, input.tensor.shape(), |buffer, bytes| {
@@ -265,7 +265,8 @@ impl ExecutionContext {
             contents.buffer.reserve(bytes)?;
             self.set_address(&binding.tensor, &mut contents.buffer)?
         } else if self.engine().is_in_older_runtime {
-            // That runtime crashes on a newer allocator, so the output gets room for its largest shape.
+            // That runtime crashes on a newer allocator, so the output gets room for its largest
+            // shape.
             let name = binding.tensor.c_name.as_ptr();
             // SAFETY: the method only reads the name.
             let most = unsafe { self.object.call(context::MAX_OUTPUT_SIZE, (name,)) };

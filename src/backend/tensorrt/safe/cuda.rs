@@ -25,8 +25,8 @@ fn start_driver() -> Result<usize> {
         return Err(Error::new(
             ErrorKind::Runtime,
             "There is no NVIDIA driver on this machine, and an engine runs only on an NVIDIA GPU.",
-            "Install the driver (start a container with `--gpus all`), or use another machine's GPU \
-             with --remote.",
+            "Install the driver (start a container with `--gpus all`), or use another machine's \
+             GPU with --remote.",
         ));
     }
     Ok(CudaContext::device_count()? as usize)
