@@ -29,11 +29,10 @@ pub fn onnx(bytes: &[u8]) {
 }
 
 fn use_model(info: &model::ModelInfo) {
-    _ = (
-        Preprocessor::new(info, &Choices::default()),
-        Hints::new(info, &Recipe::default(), &Labels::default()),
-    );
-    _ = (model::BuildPlan::new(info, &[], false), crate::import::recipe_in_metadata(info));
+    _ = Preprocessor::new(info, &Choices::default());
+    _ = Hints::new(info, &Recipe::default(), &Labels::default());
+    _ = model::BuildPlan::new(info, &[], false);
+    _ = crate::import::recipe_in_metadata(info);
     for tensor in info.inputs.iter().chain(&info.outputs) {
         _ = tensor.bytes();
     }
@@ -73,7 +72,8 @@ pub fn truth(bytes: &[u8]) {
     for found in files.iter().flatten().flat_map(|file| &file.boxes) {
         assert!(found.class < list.classes.len() && found.xyxy[0] <= found.xyxy[2]);
     }
-    _ = (class_table::recognizes(&text), colour_table::parse(&text));
+    _ = class_table::recognizes(&text);
+    _ = colour_table::parse(&text);
     for table in [coco::parse(&text), class_table::parse(&text)].into_iter().flatten() {
         TrueClasses::new(table.classes, table.numbering).matching(&Labels::default(), Some(20));
     }
@@ -124,9 +124,12 @@ mod tests {
         #![proptest_config(crate::util::seeded())]
 
         #[test]
-        fn no_damaged_file_makes_a_parser_panic(changes in prop::collection::vec(any::<(Index, Index, u8)>(), 0..4)) {
+        fn no_damaged_file_makes_a_parser_panic(
+            changes in prop::collection::vec(any::<(Index, Index, u8)>(), 0..4),
+        ) {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds");
             for (name, target) in TARGETS {
-                let seeds = files::list_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name)).unwrap();
+                let seeds = files::list_folder(&folder.join(name)).unwrap();
                 prop_assert!(!seeds.is_empty());
                 for seed in seeds {
                     let mut bytes = std::fs::read(seed).unwrap();

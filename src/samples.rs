@@ -47,7 +47,9 @@ impl Sample {
     fn files(self) -> &'static [(&'static str, &'static [u8])] {
         match self {
             Self::Classes => {
-                pictures!("classes": "apple.jpg", "blueberry.jpg", "lemon.jpg", "orange.jpg", "plum.jpg")
+                pictures!(
+                    "classes": "apple.jpg", "blueberry.jpg", "lemon.jpg", "orange.jpg", "plum.jpg"
+                )
             }
             Self::Mask => pictures!("mask": "breakfast.jpg", "citrus.jpg", "orchard.jpg"),
             Self::Image => pictures!("image": "coffee.jpg", "chelsea.jpg", "rocket.jpg"),

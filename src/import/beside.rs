@@ -43,7 +43,8 @@ impl Beside {
 
         let recipes = find_recipes(&text_files, &model);
         text_files.retain(|path| recipes.iter().all(|recipe| recipe.path != *path));
-        // Nothing ties PaddleDetection's file to one model, so its labels come only with its recipe.
+        // Nothing ties PaddleDetection's file to one model, so its labels come only with its
+        // recipe.
         let mut with_labels = recipes.iter().filter(|recipe| recipe.tool != Some(paddle::TOOL));
         let labels = labels_for_triton(folder)
             .or_else(|| find_labels(&text_files, &model))

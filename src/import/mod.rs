@@ -241,6 +241,11 @@ fn side(value: &Value) -> Option<usize> {
         .map(|side| side as usize)
 }
 
+/// Reads `crop_pct`, the share of the resized picture that is kept. Above 1, it is padded.
+fn crop_share(value: &Value) -> Option<f64> {
+    number(value).filter(|share| (0.01..=2.0).contains(share))
+}
+
 fn per_colour(value: &Value) -> Option<[f64; 3]> {
     number(value).map(|all| [all; 3]).or_else(|| numbers(value)?.try_into().ok())
 }

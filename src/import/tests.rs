@@ -24,7 +24,7 @@ fn hugging_face() {
         r#"{"size": {"height": 96, "width": 128}, "do_rescale": false, "image_mean": 51,
                 "image_std": 255, "do_flip_channel_order": true}"#,
         "size = '128x96'; fit = 'stretch'; channels = 'bgr'; normalize = 'unit'; mean = 0.2; \
-             std = 1",
+         std = 1",
         &[],
     );
     check(
@@ -51,8 +51,7 @@ fn timm() {
                 "interpolation": "bicubic", "crop_pct": 0.95, "test_crop_pct": 1.0,
                 "mean": [0.5, 0.5, 0.5], "std": [0.5, 0.5, 0.5]}}"#,
         "size = '192x224'; fit = 'crop'; resize = '202x235'; keep-ratio = 'cover'; \
-         resizer = 'pillow-bicubic'; \
-             channels = 'rgb'; normalize = 'signed'",
+         resizer = 'pillow-bicubic'; channels = 'rgb'; normalize = 'signed'",
         &["test_crop_pct", "architecture"],
     );
 }
@@ -60,17 +59,17 @@ fn timm() {
 #[test]
 fn deepstream_offsets_are_in_the_models_order_of_channels() {
     let expected = "size = '640x480'; fit = 'letterbox'; pad = 0; pad-align = 'top-left'; \
-                        resizer = 'opencv-nearest'; channels = 'bgr'; normalize = 'caffe'";
+                    resizer = 'opencv-nearest'; channels = 'bgr'; normalize = 'caffe'";
     check(
         "# detector\n[property]\ngpu-id=0\nnet-scale-factor = 1.0\n\
-             offsets=103.939;116.779;123.68\nmodel-color-format=1 # BGR\n\
-             infer-dims=3;480;640\nmaintain-aspect-ratio=1\n\n[class-attrs-all]\ntopk=20",
+         offsets=103.939;116.779;123.68\nmodel-color-format=1 # BGR\n\
+         infer-dims=3;480;640\nmaintain-aspect-ratio=1\n\n[class-attrs-all]\ntopk=20",
         expected,
         &["gpu-id", "class-attrs-all"],
     );
     check(
         "property:\n  offsets: 103.939;116.779;123.68\n  model-color-format: 1\n  \
-             infer-dims: 3;480;640\n  maintain-aspect-ratio: 1",
+         infer-dims: 3;480;640\n  maintain-aspect-ratio: 1",
         expected,
         &[],
     );
@@ -86,7 +85,7 @@ fn ultralytics() {
     check(
         "task: detect\nstride: 32\nimgsz:\n- 384\n- 640\nbatch: 1\nnames:\n  0: person",
         "size = '640x384'; fit = 'letterbox'; pad = 114; pad-align = 'center'; \
-             resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'unit'",
+         resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'unit'",
         &["stride", "batch"],
     );
 }
@@ -107,7 +106,8 @@ fn ultralytics_stretches_for_rt_detr_and_depth() {
 
 #[test]
 fn an_unknown_class_or_step_is_named_and_settles_nothing_by_default() {
-    let text = r#"{"image_processor_type": "DonutImageProcessor", "size": [96, 64], "do_thumbnail": true}"#;
+    let text = r#"{"image_processor_type": "DonutImageProcessor", "size": [96, 64],
+                   "do_thumbnail": true}"#;
     check(text, "size = '64x96'", &["do_thumbnail"]);
     let notice = |text: &str| Imported::parse(text).unwrap().notice().unwrap();
     assert!(notice(text).contains("DonutImageProcessor is not a known class"));
@@ -140,9 +140,11 @@ fn timm_pads_a_border_with_the_mean_and_crops_in_every_mode() {
 #[test]
 fn nvinferserver_and_nvdspreprocess() {
     let expected = "size = '640x480'; fit = 'letterbox'; pad = 0; pad-align = 'center'; \
-                    resizer = 'opencv-linear'; layout = 'nhwc'; channels = 'bgr'; normalize = 'caffe'";
+                    resizer = 'opencv-linear'; layout = 'nhwc'; channels = 'bgr'; \
+                    normalize = 'caffe'";
     check(
-        "infer_config {\n unique_id: 1\n backend { inputs { dims: [480, 640, 3] } }\n preprocess {\n\
+        "infer_config {\n unique_id: 1\n backend { inputs { dims: [480, 640, 3] } }\n \
+         preprocess {\n\
          network_format: IMAGE_FORMAT_BGR tensor_order: TENSOR_ORDER_NHWC frame_scaling_filter: 1\n\
          maintain_aspect_ratio: 1 symmetric_padding: 1\n normalize { mean_file: \"mean.ppm\"\n\
          channel_offsets: 103.939 channel_offsets: 116.779 channel_offsets: 123.68 } } }",
@@ -165,7 +167,8 @@ fn padding_is_a_level_before_normalizing_and_zeros_after_it() {
     let normalize = "{type: NormalizeImage, mean: 0.5, std: 0.5}";
     let pad = "{type: PadStride, stride: 32}";
     let rest = "shortest-edge = 800; longest-edge = 1333; fit = 'letterbox'; multiple = 32; \
-                pad-align = 'top-left'; resizer = 'opencv-linear'; channels = 'rgb'; normalize = 'signed'";
+                pad-align = 'top-left'; resizer = 'opencv-linear'; channels = 'rgb'; \
+                normalize = 'signed'";
     check(&paddle([resize, pad, normalize]), &format!("{rest}; pad = 0"), &[]);
     check(&paddle([resize, normalize, pad]), &format!("{rest}; pad-with = 'zero'"), &[]);
     check(
@@ -181,20 +184,23 @@ fn mmdeploy() {
     let pipeline = |steps: &str| {
         format!(
             r#"{{"pipeline": {{"tasks": [{{"type": "Task", "transforms": [{steps}]}},
-                {{"name": "net", "module": "Net"}}, {{"name": "postprocess", "module": "mmdet"}}]}}}}"#
+                {{"name": "net", "module": "Net"}},
+                {{"name": "postprocess", "module": "mmdet"}}]}}}}"#
         )
     };
     for (steps, expected) in [
         (
             r#"{"type": "Resize", "size": [256, -1]}, {"type": "CenterCrop", "crop_size": 224},
-               {"type": "Normalize", "mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]},
+               {"type": "Normalize", "mean": [123.675, 116.28, 103.53],
+                "std": [58.395, 57.12, 57.375]},
                {"type": "Collect", "keys": ["img"]}"#,
             "size = '224x224'; fit = 'crop'; crop-fraction = 0.875; crop-rounding = 'up'; \
              channels = 'rgb'; normalize = 'imagenet'",
         ),
         (
             r#"{"type": "Resize", "size": [320, 240]},
-               {"type": "Normalize", "mean": [103.939, 116.779, 123.68], "std": [1, 1, 1], "to_rgb": false}"#,
+               {"type": "Normalize", "mean": [103.939, 116.779, 123.68],
+                "std": [1, 1, 1], "to_rgb": false}"#,
             "size = '320x240'; fit = 'stretch'; channels = 'bgr'; normalize = 'caffe'",
         ),
         (
@@ -205,7 +211,8 @@ fn mmdeploy() {
         ),
         (
             r#"{"type": "Resize", "size": [640, 640], "keep_ratio": true},
-               {"type": "LetterResize", "scale": [640, 640], "allow_scale_up": false, "pad_val": {"img": 114}}"#,
+               {"type": "LetterResize", "scale": [640, 640], "allow_scale_up": false,
+                "pad_val": {"img": 114}}"#,
             "size = '640x640'; fit = 'letterbox'; rounding = 'half-up'; pad = 114; \
              pad-align = 'center'; channels = 'bgr'; normalize = 'raw'",
         ),

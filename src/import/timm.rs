@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Imported, Keys, number, numbers, per_colour, size};
+use super::{Imported, Keys, crop_share, numbers, per_colour, size};
 use crate::preprocess::{Channels, Fit, KeepRatio, Normalize, PadWith, RecipeEdits, Resizer};
 
 /// timm uses this where `crop_pct` is missing.
@@ -49,9 +49,7 @@ fn apply(mut keys: Keys) -> Result<Imported, String> {
 
 /// Each mode scales to the input's size divided by `crop_pct`, and then takes the centre.
 fn apply_fit(keys: &mut Keys, edits: &mut RecipeEdits) -> Result<(), String> {
-    let is_share = |share: &f64| (0.01..=2.0).contains(share);
-    let fraction = keys.take("crop_pct", |value| number(value).filter(is_share))?;
-    let fraction = fraction.unwrap_or(DEFAULT_CROP_FRACTION);
+    let fraction = keys.take("crop_pct", crop_share)?.unwrap_or(DEFAULT_CROP_FRACTION);
     let mode = keys.take("crop_mode", |value| match value.as_str()? {
         "center" => Some((Fit::Crop, KeepRatio::Cover)),
         "squash" => Some((Fit::Stretch, KeepRatio::Off)),

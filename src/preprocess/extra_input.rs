@@ -161,15 +161,12 @@ mod tests {
 
     const INPUT_SIZE: Size = Size::new(400, 300);
 
+    fn info(dtype: DType, shape: &[i64]) -> TensorInfo {
+        TensorInfo::linear("extra", dtype, shape.iter().copied().map(Axis::from_signed).collect())
+    }
+
     fn input(dtype: DType, shape: &[i64]) -> ExtraInput {
-        let info = |shape: &[i64]| {
-            TensorInfo::linear(
-                "extra",
-                dtype,
-                shape.iter().copied().map(Axis::from_signed).collect(),
-            )
-        };
-        ExtraInput::beside(&info(&[4, 3, -1, -1]), &info(shape))
+        ExtraInput::beside(&info(dtype, &[4, 3, -1, -1]), &info(dtype, shape))
     }
 
     #[test]
@@ -190,13 +187,7 @@ mod tests {
 
     #[test]
     fn a_dynamic_first_axis_is_the_batch_only_where_the_picture_has_one() {
-        let tensor = |shape: &[i64]| {
-            TensorInfo::linear(
-                "",
-                DType::Float32,
-                shape.iter().copied().map(Axis::from_signed).collect(),
-            )
-        };
+        let tensor = |shape: &[i64]| info(DType::Float32, shape);
         assert!(ExtraInput::beside(&tensor(&[-1, 3, 8, 8]), &tensor(&[-1])).follows_batch);
         let points = ExtraInput::beside(&tensor(&[1, 3, 8, 8]), &tensor(&[-1, 2]));
         assert_eq!(points.with_numbers(&[1.0; 4], INPUT_SIZE).unwrap().shape(), [2, 2]);

@@ -21,10 +21,7 @@ impl Fitting {
         let source = placement.source();
         let window = placement.window();
         let [left, top] = placement.corner();
-        let rule = Rule::of(
-            self.resizer,
-            window.scaled.width > source.width || window.scaled.height > source.height,
-        );
+        let rule = Rule::of(self.resizer, !window.scaled.fits_inside(source));
         let along = |from: usize, to: usize, visible: Range<usize>, start: usize, length: usize| {
             let taps = rule.taps(from, to, visible);
             let at = |position: usize| match self.pad {

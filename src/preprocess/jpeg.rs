@@ -19,7 +19,8 @@ pub struct JpegFile {
 }
 
 impl JpegFile {
-    /// Returns `None` for anything but a sound JPEG file. Decoding that on the CPU says what is wrong.
+    /// Returns `None` for anything but a sound JPEG file. The CPU's decoder then reads it, or says
+    /// what is wrong.
     pub fn read(source: &PictureSource) -> Option<Self> {
         let PictureSource::File(path) = source else { return None };
         files::read_start(path, START.len()).ok().filter(|start| *start == START)?;

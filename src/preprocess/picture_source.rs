@@ -61,7 +61,8 @@ impl PictureSource {
     pub fn to_json(&self) -> serde_json::Value {
         match self {
             Self::Frame(frame) => {
-                serde_json::json!({"picture": frame.path.display().to_string(), "frame": frame.number})
+                let video = frame.path.display().to_string();
+                serde_json::json!({"picture": video, "frame": frame.number})
             }
             _ => serde_json::json!({"picture": self.to_string()}),
         }
@@ -143,7 +144,8 @@ impl PicturesFound {
         Ok(())
     }
 
-    /// One video can outnumber all of a folder's pictures, so videos are taken only where there are none.
+    /// One video can outnumber all of a folder's pictures, so videos are taken only where there are
+    /// none.
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let mut paths = Vec::new();
         self.passed_over += collect_files(folder, &mut paths, &mut self.unreadable)?;
@@ -204,7 +206,10 @@ impl PicturesFound {
         }
         if self.still_gifs > 0 {
             let gifs = text::counted(self.still_gifs, "animated GIF");
-            remarks.push(format!("Took only the first frame of {gifs}. All are read if it is named itself, and ffmpeg is installed."));
+            remarks.push(format!(
+                "Took only the first frame of {gifs}. All are read if it is named itself, and \
+                 ffmpeg is installed."
+            ));
         }
         if self.every.is_some() && self.pictures.iter().all(|picture| picture.frame().is_none()) {
             remarks.push("There is no video to skip frames of, so every picture is taken.".into());

@@ -181,8 +181,9 @@ impl RecipeEdits {
         earlier.with(self.rules)
     }
 
-    /// What the types alone cannot rule out.
+    /// Refuses the values that the types alone cannot rule out.
     pub fn check(&self) -> Result<(), &'static str> {
+        let is_finite = |PerColour(numbers): PerColour| numbers.into_iter().all(f64::is_finite);
         if self.multiple.is_some_and(|multiple| !(1..=4096).contains(&multiple)) {
             Err("multiple must be between 1 and 4096")
         } else if self.crop_fraction.is_some_and(|fraction| !(0.01..=1.0).contains(&fraction)) {
@@ -191,12 +192,7 @@ impl RecipeEdits {
             Err("input-scale must be above 0, such as 0.007874")
         } else if self.std.is_some_and(|PerColour(std)| std.contains(&0.0)) {
             Err("std must not be 0, since values are divided by it")
-        } else if self
-            .mean
-            .iter()
-            .chain(&self.std)
-            .any(|numbers| numbers.0.iter().any(|number| !number.is_finite()))
-        {
+        } else if !self.mean.is_none_or(is_finite) || !self.std.is_none_or(is_finite) {
             Err("mean and std must be finite")
         } else {
             self.rules.check()
@@ -256,17 +252,15 @@ impl Recipe {
     /// The mean and deviation for each channel of the tensor.
     pub fn channel_constants(&self, full_scale: f64) -> Vec<[f64; 2]> {
         let (PerColour(mean), PerColour(std)) = self.constants(full_scale);
-        let of = |channel: usize, numbers: [f64; 3], neutral: f64| match self
-            .channels
-            .source_of(channel)
-        {
-            _ if self.channels == Channels::Gray => numbers.iter().sum::<f64>() / 3.0,
+        let channels = self.channels;
+        let of = |channel, numbers: [f64; 3], neutral: f64| match channels.source_of(channel) {
+            _ if channels == Channels::Gray => numbers.iter().sum::<f64>() / 3.0,
             colour @ 0..3 => numbers[colour],
             // Alpha is no colour: it shares only the constants that all colours share.
             _ if numbers == [numbers[0]; 3] => numbers[0],
             _ => neutral,
         };
-        (0..self.channels.count())
+        (0..channels.count())
             .map(|channel| {
                 [of(channel, mean, 0.0), of(channel, std, 1.0) * self.input_scale.unwrap_or(1.0)]
             })

@@ -9,7 +9,8 @@ use super::{InputSource, Recipe, RecipeEdits};
 use crate::error::{Error, Result};
 use crate::util::{files, writing};
 
-/// Version 2 adds `region`, `input-scale`, `decoder` and the fields of `FitRules`. A recipe that has none is still written as version 1.
+/// Version 2 adds `region`, `input-scale`, `decoder` and the fields of `FitRules`. A recipe that
+/// has none of them is still written as version 1.
 const VERSION: u64 = 2;
 
 impl Recipe {
@@ -20,12 +21,15 @@ impl Recipe {
     }
 
     fn needs_version_2(&self) -> bool {
-        let has_own = |source: &InputSource| matches!(source, InputSource::File(_, edits) if edits.region.is_some() || edits.input_scale.is_some() || !edits.rules.is_empty());
+        let has_newer_fields = |source: &InputSource| {
+            let InputSource::File(_, edits) = source else { return false };
+            edits.region.is_some() || edits.input_scale.is_some() || !edits.rules.is_empty()
+        };
         self.region.is_some()
             || !self.decoder.is_cpu()
             || self.input_scale.is_some()
             || !self.rules.is_empty()
-            || self.input.values().any(has_own)
+            || self.input.values().any(has_newer_fields)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {

@@ -22,8 +22,7 @@ impl<T: Level> Raster<T> {
             let part = self.view().slice_move(s![window.rows, window.columns, ..]);
             return Ok(Cow::Owned(Self::from_view(part)));
         }
-        let grows =
-            window.scaled.width > self.size.width || window.scaled.height > self.size.height;
+        let grows = !window.scaled.fits_inside(self.size);
         // Pillow's filters have rules too, but the library's vector code is several times as fast.
         Ok(Cow::Owned(match resizer {
             Resizer::PillowBilinear => self.antialiased(FilterType::Bilinear, &window)?,

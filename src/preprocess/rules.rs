@@ -178,7 +178,8 @@ pub struct FitRules {
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shortest_edge: Option<usize>,
-    /// Before the fit, scale the picture so that its long side is N; with --shortest-edge, at most N
+    /// Before the fit, scale the picture so that its long side is N; with --shortest-edge, at
+    /// most N
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub longest_edge: Option<usize>,

@@ -217,19 +217,19 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(crate::util::seeded())]
+        #![proptest_config(crate::util::seeded())]
 
-            #[test]
-            fn packing_loses_nothing_and_pads_with_zeros(
-                format in prop::sample::select(MemoryFormat::ALL),
-                shape in (0..3_usize, 0..40_usize, prop::collection::vec(1..5_usize, 0..4)),
-            ) {
-                let tensor = counting([vec![shape.0, shape.1], shape.2].concat());
-                let packed = packed(format, &tensor);
-                prop_assert_eq!(packed.iter().filter(|&&value| value != 0).count(), tensor.len());
-    let shape = tensor.shape().to_vec();
-                let unpacked = format.unpack(bytemuck::cast_slice(&packed), tensor.dtype(), shape);
-                prop_assert_eq!(unpacked.unwrap(), tensor);
-            }
+        #[test]
+        fn packing_loses_nothing_and_pads_with_zeros(
+            format in prop::sample::select(MemoryFormat::ALL),
+            shape in (0..3_usize, 0..40_usize, prop::collection::vec(1..5_usize, 0..4)),
+        ) {
+            let tensor = counting([vec![shape.0, shape.1], shape.2].concat());
+            let packed = packed(format, &tensor);
+            prop_assert_eq!(packed.iter().filter(|&&value| value != 0).count(), tensor.len());
+            let shape = tensor.shape().to_vec();
+            let unpacked = format.unpack(bytemuck::cast_slice(&packed), tensor.dtype(), shape);
+            prop_assert_eq!(unpacked.unwrap(), tensor);
         }
+    }
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{DType, Layout, Tensor};
 use crate::error::Result;
 
-/// Makes RGB pixels at an input's size from those that a JPEG file stores. It goes with [`taps_table`].
+/// Makes RGB pixels at an input's size from those that a JPEG file stores. It goes with
+/// [`taps_table`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resampling {
     /// The width and height that the file stores.

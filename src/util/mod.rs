@@ -43,7 +43,8 @@ pub fn check_memory(bytes: usize, what: &str) -> Result<()> {
 }
 
 /// Zeroed memory for what is made deep inside work that cannot otherwise fail, such as a picture's
-/// pixels. If there is none, this unwinds to the nearest `catching_panics`, which returns the error.
+/// pixels. If there is none, this unwinds to the nearest `catching_panics`, which returns the
+/// error.
 pub fn zeroed<T: bytemuck::Zeroable>(count: usize, what: impl FnOnce() -> String) -> Vec<T> {
     bytemuck::allocation::try_zeroed_vec(count).unwrap_or_else(|()| {
         let error = Error::out_of_memory(&what(), count.saturating_mul(size_of::<T>()));

@@ -6,7 +6,9 @@ use serde_json::{Map, Value};
 
 use self::classes::Kind;
 use super::steps::{PadTo, Scale, Steps};
-use super::{Imported, Keys, height_and_width, number, per_colour, side, size, text_of};
+use super::{
+    Imported, Keys, crop_share, height_and_width, number, per_colour, side, size, text_of,
+};
 use crate::preprocess::{
     Channels, CropRounding, Fit, KeepRatio, MultipleRounding, PadAlign, Resizer, Rounding, Size,
 };
@@ -116,8 +118,7 @@ impl Processor {
     }
 
     fn crop_pct(&mut self) -> Result<f64, String> {
-        let is_share = |share: &f64| (0.01..=2.0).contains(share);
-        Ok(self.take("crop_pct", |value| number(value).filter(is_share))?.unwrap_or(1.0))
+        Ok(self.take("crop_pct", crop_share)?.unwrap_or(1.0))
     }
 
     fn stated_size(&mut self) -> Result<Option<Scale>, String> {
@@ -247,13 +248,8 @@ impl Processor {
             self.steps.normalize([f64::from(is_offset); 3], [1.0; 3]);
         }
         if self.kind != Kind::MobileVit {
-            if self
-                .keys
-                .0
-                .get("image_mean")
-                .and_then(Value::as_array)
-                .is_some_and(|all| all.len() == 1)
-            {
+            let means = self.keys.0.get("image_mean").and_then(Value::as_array);
+            if means.is_some_and(|means| means.len() == 1) {
                 self.steps.channels = Channels::Gray;
             }
             let mean = self.take("image_mean", per_colour)?.unwrap_or([0.0; 3]);

@@ -65,9 +65,8 @@ pub fn put_in_place(mut draft: File, target: &Path, old: Option<Metadata>) -> io
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, chown, symlink};
-
     use std::io::Write;
+    use std::os::unix::fs::{PermissionsExt, chown, symlink};
 
     use super::*;
     use crate::error::Result;
@@ -114,13 +113,13 @@ mod tests {
     #[test]
     fn links_stay_links_even_if_they_dangle() {
         let folder = tempfile::tempdir().unwrap();
-        let [link, target, twin] = ["link", "target", "twin"].map(|name| folder.path().join(name));
+        let [link, target, hard] = ["link", "target", "hard"].map(|name| folder.path().join(name));
         symlink("target", &link).unwrap();
         write(&link, |file| file.write_all(b"the first")).unwrap();
-        fs::hard_link(&target, &twin).unwrap();
+        fs::hard_link(&target, &hard).unwrap();
         write_new(&link).unwrap();
         assert!(link.is_symlink());
-        assert_eq!(fs::read_to_string(&twin).unwrap(), "new");
+        assert_eq!(fs::read_to_string(&hard).unwrap(), "new");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
     }
 }
