@@ -42,8 +42,8 @@ pub struct DrawnActivation {
 impl DrawnActivation {
     /// The tensor must not be empty.
     pub(super) fn new(activation: Shared<Activation>, view: ChannelView) -> Result<Self> {
-        let (grid, covers_input) =
-            grid_of(activation.tensor.shape(), activation.input.placement.input);
+        let input = activation.may_have_places.then_some(activation.input.placement.input);
+        let (grid, covers_input) = grid_of(activation.tensor.shape(), input);
         let view = if covers_input { view } else { ChannelView::Grid };
         let values = activation.tensor.to_f32();
         let planes = grid.view(&values);
@@ -124,8 +124,8 @@ impl DrawnActivation {
 
 /// Returns the tensor's planes, and whether they have the input's proportions. If they have, they
 /// are only those of the batch's first item.
-fn grid_of(shape: &[usize], input: Size) -> (Grid, bool) {
-    if let &[_, a, b, c] = shape {
+fn grid_of(shape: &[usize], input: Option<Size>) -> (Grid, bool) {
+    if let (&[_, a, b, c], Some(input)) = (shape, input) {
         let grids = [Layout::Nchw, Layout::Nhwc].map(|layout| Grid::of(&[1, a, b, c], layout));
         let has_proportions = |grid: &Grid| {
             let width = grid.height as f64 * input.width as f64 / input.height as f64;

@@ -17,9 +17,11 @@ impl Workspace {
         let labels_beside =
             self.model().and_then(|model| model.beside.labels.as_ref()?.file.clone());
         let labels_beside = labels_beside.filter(|_| self.choices().labels.is_none());
+        let onnx_beside = self.model().and_then(|model| model.onnx_file.clone());
         let picture = self.gallery.selected().and_then(PictureSource::path).cloned();
 
-        let closely = [&model, &other_model, &tensor, &chosen_labels, &labels_beside, &picture];
+        let closely =
+            [&model, &other_model, &tensor, &chosen_labels, &labels_beside, &onnx_beside, &picture];
         let watched = Watched {
             closely: closely.into_iter().flatten().cloned().collect(),
             pictures: self.gallery.pictures().clone(),
@@ -32,7 +34,7 @@ impl Workspace {
             if changed == other_model {
                 self.handle(CompareRequest::ReloadOther.into());
             }
-            if changed == model || changed == labels_beside {
+            if changed == model || changed == labels_beside || changed == onnx_beside {
                 self.reload();
             } else if changed == chosen_labels {
                 self.files.read(move || {

@@ -185,16 +185,19 @@ impl Inside {
         }
     }
 
-    fn start(&mut self, subject: Subject) {
-        // A mended model holds for any of the pictures, but only for its own file and recipe.
-        let earlier = self.run.take();
-        let is_same_but_for_picture = |run: &Run| {
-            run.subject == Subject { picture: run.subject.picture.clone(), ..subject.clone() }
-        };
-        if !earlier.as_ref().is_some_and(is_same_but_for_picture) {
-            self.mending = None;
+    /// A mended model holds for any of the pictures, but only for its own files and recipe.
+    pub(super) fn drop_outdated(&mut self, subject: Option<&Subject>) {
+        let Some(run) = &self.run else { return };
+        let but_for_picture =
+            subject.map(|now| Subject { picture: run.subject.picture.clone(), ..now.clone() });
+        if but_for_picture.as_ref() != Some(&run.subject) {
+            self.forget();
         }
-        if let Some(earlier) = earlier {
+    }
+
+    fn start(&mut self, subject: Subject) {
+        self.drop_outdated(Some(&subject));
+        if let Some(earlier) = self.run.take() {
             earlier.job.kill();
         }
         let against = subject.against(self.comparand);

@@ -167,6 +167,7 @@ impl OpenModel {
     ) -> Result<()> {
         let truth_before = self.comparing.truth().clone();
         self.comparing.drop_outdated(choices, gallery.pictures(), truth);
+        self.inside.drop_outdated(self.inside_subject(choices, gallery).as_ref());
         let setup = pipeline.setup().ok();
         if self.tiles.as_ref().map(|tiles| &tiles.setup) != setup
             || truth_before != *self.comparing.truth()

@@ -25,7 +25,7 @@ pub struct Layers {
     /// Write the model in float16, but for the nodes that need float32
     #[arg(short, long, value_name = "MENDED.onnx")]
     out: Option<PathBuf>,
-    /// The relative error up to which outputs agree [default: 0.03; for two float32 files, 0.001]
+    /// Fail above this relative error. Outputs otherwise agree up to 0.03, or 0.001 in float32
     #[arg(long, value_name = "X", value_parser = flags::tolerance)]
     tolerance: Option<f64>,
     #[command(flatten)]
@@ -84,7 +84,11 @@ impl Layers {
             .then(|| search.mend(Some(&study)));
         let (mended, mut failure) = match mended {
             Some(Err(error)) if error.is_cancellation() => return Err(error.into()),
-            Some(Err(error)) => (None, Some(error).filter(|_| self.out.is_some())),
+            Some(Err(error)) if self.out.is_some() => (None, Some(error)),
+            Some(Err(error)) => {
+                spinner.suspend(|| output::note(&format!("note: It cannot be mended. {error}")));
+                (None, None)
+            }
             mended => (mended.and_then(Result::ok), None),
         };
         if let (Some(mended), Some(out)) = (&mended, &self.out) {
@@ -103,7 +107,11 @@ impl Layers {
             handout.add_errors(not_found.iter().chain(&failure));
             Ok(())
         })?;
-        Ok(if not_found.is_empty() && failures.is_empty() {
+        let is_beyond_tolerance = self.tolerance.is_some() && study.agrees() != Some(true);
+        if is_beyond_tolerance {
+            output::note("error: The outputs are not shown to agree within the tolerance.");
+        }
+        Ok(if not_found.is_empty() && failures.is_empty() && !is_beyond_tolerance {
             Status::Done
         } else {
             Status::PartlyFailed

@@ -38,9 +38,12 @@ pub fn receive(ctx: &Context, workspace: &Workspace) {
     }
 }
 
+/// On Windows the third slash is no part of the path, which starts with a drive.
+const FILE_ADDRESS: &str = if cfg!(windows) { "file:///" } else { "file://" };
+
 /// Absolute paths or `file://` addresses, one a line, as file managers copy them.
 fn paths_in(text: &str) -> Option<Vec<PathBuf>> {
-    let path_in = |line: &str| match line.strip_prefix("file://") {
+    let path_in = |line: &str| match line.strip_prefix(FILE_ADDRESS) {
         Some(address) => {
             Some(percent_encoding::percent_decode_str(address).decode_utf8().ok()?.as_ref().into())
         }

@@ -73,6 +73,7 @@ fn wrong_usage_is_refused_and_a_bad_picture_does_not_stop_the_others() {
         ("model.onnx sample:image --fp16 --against model.onnx", 2, "cannot be used with"),
         ("model.onnx sample:image --against sample:classes", 1, "different inputs"),
         ("model.onnx bad.png", 1, "bad.png"),
+        ("model.onnx sample:image --fp16 --tolerance 0.1", 1, "within the tolerance"),
     ] {
         workdir.call(&format!("layers {line}")).assert_fails(status, &[words]);
     }
@@ -118,6 +119,7 @@ fn the_known_cases_get_their_culprits_on_both_backends() {
         (&unrun.lines()[0]["culprit"], &unrun.lines()[0]["simulated"]),
         (&json!("x"), &json!(true))
     );
+    assert!(unrun.lines()[0]["agrees"].is_null());
 }
 
 #[test]

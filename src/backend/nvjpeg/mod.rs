@@ -210,7 +210,7 @@ impl Nvjpeg {
                 for number in &numbers {
                     launch.arg(number);
                 }
-                // SAFETY: the runner has made room for the input's shape, which the items fill exactly.
+                // SAFETY: the runner has made room for the input, which the items fill exactly.
                 unsafe { launch.launch(one_thread_each(pixels)) }?;
             }
             Ok(self.stream.synchronize()?)

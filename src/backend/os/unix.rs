@@ -32,7 +32,7 @@ pub fn shield_from_terminal(command: &mut Command) {
 
 /// Has the command's process told to end when the thread that starts it does, however that ends.
 pub fn end_with_this_thread(command: &mut Command) {
-    // SAFETY: the closure runs between fork and exec, where `prctl` is allowed. It takes no pointer.
+    // SAFETY: the closure runs between fork and exec, where `prctl` may. It takes no pointer.
     unsafe {
         command.pre_exec(|| {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);

@@ -11,6 +11,8 @@ use crate::model::nodes::{NodeGraph, NodeId};
 const JUMP: f64 = 3.0;
 /// A later overflow matters more than a jump to less than this.
 const LARGE_ERROR: f64 = 0.25;
+/// Two builds of one model have the same fault if their errors are within this factor.
+const SAME_FAULT: f64 = 10.0;
 /// Sound int8 quantization costs an activation up to this.
 const INT8_NOISE: f64 = 0.05;
 /// A calibration that cuts off outliers on purpose clips a smaller share than this.
@@ -25,11 +27,14 @@ pub struct Limits {
     pub tolerance: f64,
     /// A tensor's error up to this is put down to rounding.
     noise: f64,
+    /// Whether the other model may compute in float16, so that its range can be to blame.
+    pub in_float16: bool,
 }
 
 impl Limits {
     pub fn new(tolerance: f64, is_quantized: bool) -> Self {
-        Self { tolerance, noise: if is_quantized { INT8_NOISE } else { tolerance / JUMP } }
+        let noise = if is_quantized { INT8_NOISE } else { tolerance / JUMP };
+        Self { tolerance, noise, in_float16: true }
     }
 }
 
@@ -38,7 +43,7 @@ pub enum Fault {
     /// The model gives NaN or infinity here by itself, with nothing to compare.
     OwnNonFinite,
     /// Only the other model does.
-    NonFinite,
+    NonFinite { in_float16: bool },
     /// The values are too small for float16, and the other model has lost them.
     Collapse,
     /// A quantizer cannot hold many of its values.
@@ -61,7 +66,7 @@ pub struct Diagnosis {
     /// This is the outputs' worst error. One that follows a `selection` counts as of before that.
     pub error: f64,
     pub agrees: bool,
-    /// The first node that chose other items from nearly equal values.
+    /// The first node that chose other items, though its inputs agree.
     pub selection: Option<NodeId>,
 }
 
@@ -86,6 +91,12 @@ impl Diagnosis {
 
     pub fn is_sound(&self) -> bool {
         self.agrees && self.culprit.is_none()
+    }
+
+    /// Whether a twin is about as wrong as the engine that it stands in for.
+    pub fn has_fault_of(&self, engine: &Self) -> bool {
+        let [own, theirs] = [self, engine].map(|diagnosis| diagnosis.error.min(1.0));
+        !self.is_sound() && own.max(theirs) <= SAME_FAULT * own.min(theirs)
     }
 
     /// Blames the first node whose quantizer clips much, unless a large error begins before it.
@@ -113,7 +124,8 @@ impl Diagnosis {
 
 /// Finds the node at which NaN or infinity in the model's own outputs begins.
 fn own_non_finite(graph: &NodeGraph, trace: &Trace) -> Option<Culprit> {
-    let is_broken = |name: &&str| trace.get(name).is_some_and(|own| own.stats.non_finite > 0);
+    let intended = intended_infinities(graph, trace);
+    let is_broken = |name: &&str| trace.is_non_finite(name) && !intended.contains(name);
     let mut name = graph.info.outputs.iter().map(|output| &*output.name).find(is_broken)?;
     loop {
         let node = graph.producer(name)?;
@@ -123,6 +135,24 @@ fn own_non_finite(graph: &NodeGraph, trace: &Trace) -> Option<Culprit> {
             None => return Some(Culprit { node, fault: Fault::OwnNonFinite, unseen: Vec::new() }),
         }
     }
+}
+
+/// Lists the tensors whose infinities all come from constants, as those of a mask do.
+fn intended_infinities<'g>(graph: &'g NodeGraph, trace: &Trace) -> HashSet<&'g str> {
+    let is_only_infinite =
+        |name: &str| trace.get(name).is_some_and(|own| own.stats.non_finite > 0 && !own.has_nan);
+    let mut intended = HashSet::new();
+    for (id, node) in graph.nodes().iter().enumerate() {
+        let reads = graph.reads(id).iter().map(String::as_str);
+        let sources = Vec::from_iter(reads.filter(|name| trace.is_non_finite(name)));
+        let is_intended = |name: &&str| graph.is_stored(name) || intended.contains(name);
+        let passes_them_on = !sources.is_empty() && sources.iter().all(is_intended);
+        if passes_them_on || !graph.is_activation(node.output()) {
+            let outputs = node.outputs.iter().map(String::as_str);
+            intended.extend(outputs.filter(|name| is_only_infinite(name)));
+        }
+    }
+    intended
 }
 
 /// The error of a tensor, or for one that was not compared, of the nearest before it that were.
@@ -194,7 +224,7 @@ impl<'a> Flow<'a> {
             && self.unseen_before(id).is_empty()
     }
 
-    /// Walks back from the `wrong` outputs along large errors, and returns the first jump on the way.
+    /// Walks back from the `wrong` outputs along large errors, and returns the earliest jump.
     fn first_jump(&self, mut wrong: HashSet<&'a str>, least: f64) -> Option<Culprit> {
         let mut jumps = Vec::new();
         for (id, node) in self.graph.nodes().iter().enumerate().rev() {
@@ -227,10 +257,12 @@ impl<'a> Flow<'a> {
     }
 
     fn fault_at(&self, id: NodeId, incoming: f64) -> Fault {
+        let in_float16 = self.limits.in_float16;
         match self.trace.get(self.trace.main_output(self.graph.node(id))) {
-            Some(own) if own.turns_non_finite() => Fault::NonFinite,
+            Some(own) if own.turns_non_finite() => Fault::NonFinite { in_float16 },
             Some(own)
-                if own.dtype.is_float()
+                if in_float16
+                    && own.dtype.is_float()
                     && (f32::MIN_POSITIVE..FLOAT16_LEAST_NORMAL).contains(&own.stats.peak()) =>
             {
                 Fault::Collapse

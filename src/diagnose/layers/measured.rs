@@ -11,20 +11,23 @@ pub struct Measured {
     /// This is the shape for the first picture.
     pub shape: Vec<usize>,
     pub stats: Stats,
+    pub has_nan: bool,
     /// These are of the same tensor in the other model, if that has it.
     pub other_stats: Option<Stats>,
-    /// For floats it is ‖difference‖ / ‖reference‖, and for other types the share that differ. It
-    /// is infinite if the shapes differ, or if only one of the two is finite somewhere.
+    /// For floats it is ‖difference‖ / ‖reference‖, and for other types the share that differ.
+    /// It is infinite if the shapes differ, or if only one of the two is finite somewhere.
     pub error: Option<f64>,
 }
 
 impl Measured {
     pub fn new(own: &Tensor, other: Option<&Tensor>) -> Self {
         let values = own.to_f32();
+        let stats = Stats::of(&values);
         let mut measured = Self {
             dtype: own.dtype(),
             shape: own.shape().to_vec(),
-            stats: Stats::of(&values),
+            stats,
+            has_nan: stats.non_finite > 0 && values.iter().any(|value| value.is_nan()),
             other_stats: None,
             error: None,
         };
@@ -50,6 +53,7 @@ impl Measured {
 
     fn merge(&mut self, later: &Self) {
         self.stats = self.stats.merged(later.stats);
+        self.has_nan |= later.has_nan;
         self.other_stats =
             self.other_stats.into_iter().chain(later.other_stats).reduce(Stats::merged);
         self.error = self.error.into_iter().chain(later.error).reduce(f64::max);
@@ -101,11 +105,15 @@ impl Trace {
         self.get(name)?.error
     }
 
+    pub fn is_non_finite(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|measured| measured.stats.non_finite > 0)
+    }
+
     pub fn peak(&self, name: &str) -> f32 {
         self.get(name).map_or(0.0, |measured| measured.stats.peak())
     }
 
-    /// Returns the output that stands for a node: the one with the largest error, or else the first.
+    /// Returns the output that stands for a node: that with the largest error, or else the first.
     pub fn main_output<'n>(&self, node: &'n Node) -> &'n str {
         let error = |name: &&String| self.error(name).unwrap_or(-1.0);
         let worst = node.outputs.iter().rev().max_by(|a, b| error(a).total_cmp(&error(b)));

@@ -71,3 +71,25 @@ fn a_node_that_is_far_off_is_named_even_if_the_outputs_only_just_agree() {
     let diagnosis = diagnose(&[("a = Neg x", 1.0), ("y = Add x a", 0.02)]);
     assert!(diagnosis.agrees && diagnosis.culprit.unwrap().node == 0);
 }
+
+#[test]
+fn a_twin_that_is_only_a_little_off_does_not_have_an_engines_overflow() {
+    let off_by = |error| diagnose(&[("y = Neg x", error)]);
+    assert!(off_by(0.9).has_fault_of(&off_by(INFINITE)));
+    assert!(!off_by(0.04).has_fault_of(&off_by(INFINITE)));
+    assert!(!off_by(0.02).has_fault_of(&off_by(0.04)));
+}
+
+#[test]
+fn a_masks_infinity_is_no_fault_until_it_turns_into_nan() {
+    let own_culprit = |last: f32| {
+        let graph = written::graph(&["a = Add x -inf", "y = Softmax a"]);
+        let mut trace = Trace::default();
+        for (name, value) in [("-inf", -INFINITE), ("a", -INFINITE), ("y", last)] {
+            trace.add(name, Measured::new(&Tensor::from_values(vec![1], &[value]).unwrap(), None));
+        }
+        Diagnosis::new(&graph, &trace, Limits::new(FLOAT16_TOLERANCE, false)).culprit
+    };
+    assert!(own_culprit(-INFINITE).is_none());
+    assert_eq!(own_culprit(f32::NAN).unwrap().node, 1);
+}

@@ -40,7 +40,9 @@ pub fn describe_culprit(
                 input_ranges(graph, trace, *id)
             )
         }
-        Fault::NonFinite => match too_large(graph, trace, *id) {
+        Fault::NonFinite { in_float16 } => match too_large(graph, trace, *id)
+            .filter(|_| *in_float16)
+        {
             Some(what) => format!("{name} overflows {other}: {what}, and float16 ends at 65504."),
             None => format!(
                 "{name} is the first to give NaN or infinity {other}. {}",

@@ -121,7 +121,7 @@ impl Search<'_, '_> {
         Ok(better.into_iter().map(normalization).collect())
     }
 
-    /// Takes the best of some other values of one field, if it does much better than the present one.
+    /// Takes the best of some other values of one field, if it does much better than this one.
     fn replace(
         &mut self,
         field: &'static str,

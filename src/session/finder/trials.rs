@@ -220,7 +220,7 @@ impl<'a> Trials<'a> {
 
         let trial = Trial { truth, picture: &subject.picture, altered: &altered };
         let mut evidence = prediction.evidence(&trial)?;
-        // A wrong recipe's classes waver more, so averaging over a second view sets it further back.
+        // A wrong recipe's classes waver more, so averaging with a second view sets it back.
         if let RecipeEvidence::Distribution { shares, .. } = &mut evidence
             && !matches!(self.scoring, Scoring::Crops(_))
             && let Some(zoomed) = altered(Alteration::ZOOM)?

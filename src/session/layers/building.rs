@@ -22,7 +22,7 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// Builds as [`Host::build`] does, and converts the file first if the builder has no FP16 switch.
+    /// Builds as [`Host::build`] does, but converts the file first if there is no FP16 switch.
     pub fn build(
         &self,
         host: &Host,

@@ -49,7 +49,7 @@ impl<'a> Cpu<'a> {
     }
 }
 
-/// A CPU computes float16 nodes in float32, and would hide their overflows if results were not rounded.
+/// A CPU computes float16 nodes in float32, which hides overflows unless results are rounded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rounding {
     /// Each result is rounded to the type that the file gives it.

@@ -15,7 +15,7 @@ use crate::model::nodes::{NodeGraph, NodeId};
 use crate::preprocess::PictureSource;
 use crate::util::{Shared, text, writing};
 
-/// A node that was tried is put back into float16 if it did not help, unless there are more than this.
+/// Nodes that did not help are put back into float16, if no more than so many were tried.
 const MOST_RETRIED: usize = 16;
 
 /// A model in mixed precision, which agrees with the original on the pictures.

@@ -76,7 +76,7 @@ impl LayerSearch<'_> {
                     source.name(),
                     error.cause
                 );
-                Ok(self.simulate(&self.tracer(None)?)?.in_place_of_engine(reason))
+                Ok(self.simulate(&self.tracer(None)?)?.in_place_of_engine(reason, None))
             }
             Err(error) => Err(error),
         }
@@ -84,7 +84,7 @@ impl LayerSearch<'_> {
 
     fn look_inside(&self) -> Result<LayerStudy> {
         let tracer = self.tracer(None)?;
-        let traced = tracer.alone()?;
+        let traced = tracer.alone(self.float16_limits())?;
         let diagnosis = Diagnosis::new(self.graph, &traced.trace, self.float16_limits());
         Ok(LayerStudy::new(&tracer, Method::Ranges, traced, diagnosis))
     }
@@ -103,7 +103,8 @@ impl LayerSearch<'_> {
         let is_quantized = both.iter().any(|graph| graph.is_quantized());
         let is_rounded = is_quantized || both.iter().any(|graph| graph.has_narrow_floats());
         let usual = if is_rounded { FLOAT16_TOLERANCE } else { FLOAT32_TOLERANCE };
-        let limits = Limits::new(self.tolerance.unwrap_or(usual), is_quantized);
+        let mut limits = Limits::new(self.tolerance.unwrap_or(usual), is_quantized);
+        limits.in_float16 = other.has_narrow_floats();
         let traced = tracer.as_written_against(other, limits)?;
         let diagnosis = Diagnosis::new(self.graph, &traced.trace, limits);
         let method = Method::File(other.source.name_beside(&self.graph.source));

@@ -36,12 +36,18 @@ pub struct LayerStudy {
     pub(super) feeds: Feeds,
     pub(super) traced: Traced,
     pub(super) notes: Vec<String>,
-    /// Says why this is a simulation, if an engine was to be looked into.
-    fallback: Option<String>,
+    fallback: Option<Fallback>,
     /// Lists the nodes whose outputs, once a twin gave them, made the engine's fault go away.
     pub(super) vanishes_with: Option<String>,
     /// These say how the culprit differs in the other file.
     differences: Vec<String>,
+}
+
+/// Why a study is a simulation, where an engine was to be looked into.
+struct Fallback {
+    reason: String,
+    /// This is of the engine's own outputs, if it ran.
+    engine: Option<Diagnosis>,
 }
 
 pub struct LayerRow<'a> {
@@ -100,8 +106,9 @@ impl LayerStudy {
         }
     }
 
-    pub(super) fn in_place_of_engine(self, reason: String) -> Self {
-        Self { fallback: Some(format!("{reason} What follows is the simulation instead.")), ..self }
+    pub(super) fn in_place_of_engine(self, why: String, engine: Option<Diagnosis>) -> Self {
+        let reason = format!("{why} What follows is the simulation instead.");
+        Self { fallback: Some(Fallback { reason, engine }), ..self }
     }
 
     pub(super) fn add_differences_from(&mut self, other: &NodeGraph) {
@@ -125,7 +132,21 @@ impl LayerStudy {
     }
 
     pub fn fallback(&self) -> Option<&str> {
-        self.fallback.as_deref()
+        self.fallback.as_ref().map(|fallback| &*fallback.reason)
+    }
+
+    /// Returns the comparison that was asked for, which a simulation does not stand in for.
+    fn comparison(&self) -> Option<&Diagnosis> {
+        match &self.fallback {
+            Some(fallback) => fallback.engine.as_ref(),
+            None => (self.method != Method::Ranges).then_some(&self.diagnosis),
+        }
+    }
+
+    /// Returns `None` if the outputs were not compared, or agree only as far as a selection.
+    pub fn agrees(&self) -> Option<bool> {
+        let is_known = |own: &&Diagnosis| !own.agrees || own.selection.is_none();
+        self.comparison().filter(is_known).map(|own| own.agrees)
     }
 
     pub fn failures(&self) -> &[Error] {
@@ -162,7 +183,7 @@ impl LayerStudy {
 
     /// The first sentence is the answer, unless it says why another question was answered.
     pub fn verdict(&self) -> Vec<String> {
-        let mut sentences = Vec::from_iter(self.fallback.clone());
+        let mut sentences = Vec::from_iter(self.fallback().map(String::from));
         let other = match &self.method {
             Method::Ranges => String::new(),
             Method::Float16 => "in float16".to_owned(),
@@ -182,7 +203,10 @@ impl LayerStudy {
                     sentences.push(self.outputs_sentence());
                 }
             }
-            (None, _) if self.method == Method::Ranges => sentences.push("The outputs are finite.".into()),
+            (None, _) if self.method == Method::Ranges => sentences.push(self.finite_sentence().into()),
+            (None, _) if self.diagnosis.agrees && self.diagnosis.selection.is_some() => {
+                sentences.push(format!("Whether the outputs agree {other} cannot be told. The relative error is {error} as far as it can be followed."));
+            }
             (None, _) if self.diagnosis.agrees => {
                 sentences.push(format!("No node goes wrong {other}: the relative error ends at {error}."));
             }
@@ -192,17 +216,28 @@ impl LayerStudy {
         }
         if let Some(selection) = self.diagnosis.selection {
             sentences.push(format!(
-                "{} chooses other items from nearly equal values, so what comes after it was checked only for NaN and infinity.",
+                "{} chooses other items though its inputs agree, as it would among near ties. What comes after it was checked only for NaN and infinity, so compare the results.",
                 quoted(&self.graph, selection)
             ));
         }
         sentences
     }
 
+    fn finite_sentence(&self) -> &'static str {
+        let mut outputs = self.graph.info.outputs.iter();
+        if outputs.any(|output| self.traced.trace.is_non_finite(&output.name)) {
+            "The outputs have no NaN, and their infinities come from the model's constants."
+        } else {
+            "The outputs are finite."
+        }
+    }
+
     /// Says how far apart the two models' outputs are.
     pub(super) fn outputs_sentence(&self) -> String {
         let error = text::error_size(self.diagnosis.error);
-        if self.diagnosis.agrees {
+        if self.diagnosis.agrees && self.diagnosis.selection.is_some() {
+            "Whether the outputs agree cannot be told.".into()
+        } else if self.diagnosis.agrees {
             format!("The outputs still agree on these pictures, with a relative error of {error}.")
         } else if self.diagnosis.error.is_finite() {
             format!("The outputs differ, with a relative error of {error}.")
@@ -279,15 +314,14 @@ impl LayerStudy {
             let [low, high] = own.quantizer.range.map(json_number);
             json!({"node": own.name, "in_other": own.is_in_other_model, "tensor": own.tensor, "low": low, "high": high, "clipped": own.share()})
         };
-        let is_compared = self.method != Method::Ranges;
         json!({
             "culprit": self.culprit().map(|id| self.graph.node(id).title()),
             "layers": Vec::from_iter(self.rows().map(layer)),
             "keep_float32": mended.map(Mended::kept_names).unwrap_or_default(),
             "pattern": self.culprit().and_then(|id| self.graph.pattern_of(id)).map(|pattern| pattern.name),
             "simulated": self.method == Method::Float16,
-            "agrees": is_compared.then_some(self.diagnosis.agrees),
-            "error": is_compared.then_some(self.diagnosis.error),
+            "agrees": self.agrees(),
+            "error": self.comparison().map(|own| own.error),
             "mended": mended.map(|own| json!({"error_before": own.before, "error_after": own.after})),
             "quantizers": Vec::from_iter(self.clipping().iter().map(quantizer)),
             "differences": self.differences,

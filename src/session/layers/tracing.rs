@@ -29,7 +29,7 @@ pub struct Tracer<'a> {
 pub struct Traced {
     pub trace: Trace,
     pub clipping: Vec<Clipping>,
-    /// The picture on which the outputs differ most.
+    /// Of the pictures that show a fault, if any do, that on which the outputs differ most.
     pub worst: PictureSource,
 }
 
@@ -89,8 +89,8 @@ impl<'a> Tracer<'a> {
         Ok(Self { graph, feeds, cpu, report, weights })
     }
 
-    pub fn alone(&self) -> Result<Traced> {
-        self.over(self.feeds.all(), None, |feed, clipping| {
+    pub fn alone(&self, limits: Limits) -> Result<Traced> {
+        self.over(self.feeds.all(), limits, |feed, clipping| {
             self.one(feed, Rounding::AsWritten, clipping, |_| Ok(None))
         })
     }
@@ -121,7 +121,7 @@ impl<'a> Tracer<'a> {
     ) -> Result<Traced> {
         let renamed: HashMap<_, _> =
             self.graph.info.outputs_paired_with(other).into_iter().collect();
-        self.over(pictures, Some(limits), |feed, clipping| {
+        self.over(pictures, limits, |feed, clipping| {
             let outputs = run(&feed.for_other(&self.graph.info, other)?, feed.profile)?;
             self.one(feed, Rounding::Never, clipping, |name| {
                 let name = renamed.get(name).copied().unwrap_or(name);
@@ -142,7 +142,7 @@ impl<'a> Tracer<'a> {
     ) -> Result<Traced> {
         let counterparts = self.graph.counterparts_in(other);
         let mut their_clipping = self.clipping_in(other, &counterparts);
-        let mut traced = self.over(pictures, Some(limits), |feed, clipping| {
+        let mut traced = self.over(pictures, limits, |feed, clipping| {
             let inputs = feed.for_other(&self.graph.info, &other.info)?;
             for input in &inputs {
                 Clipping::count(&mut their_clipping, input);
@@ -180,7 +180,7 @@ impl<'a> Tracer<'a> {
     fn over(
         &self,
         pictures: &[PictureSource],
-        limits: Option<Limits>,
+        limits: Limits,
         mut trace_one: impl FnMut(&Feed, &mut [Clipping]) -> Result<Trace>,
     ) -> Result<Traced> {
         let own = |quantizer: Quantizer| {
@@ -190,7 +190,7 @@ impl<'a> Tracer<'a> {
         let clipping = self.graph.quantizers().into_iter().map(own).collect();
         let mut traced =
             Traced { trace: self.weights.clone(), clipping, worst: pictures[0].clone() };
-        let mut worst_error = 0.0;
+        let mut worst = (false, 0.0);
         for (position, picture) in pictures.iter().enumerate() {
             let share = (pictures.len() > 1).then(|| position as f32 / pictures.len() as f32);
             (self.report)(Progress {
@@ -198,10 +198,10 @@ impl<'a> Tracer<'a> {
                 share,
             });
             let trace = trace_one(&self.feeds.of(picture)?, &mut traced.clipping)?;
-            let error =
-                limits.map_or(0.0, |limits| Diagnosis::new(self.graph, &trace, limits).error);
-            if error > worst_error {
-                worst_error = error;
+            let diagnosis = Diagnosis::new(self.graph, &trace, limits);
+            let badness = (!diagnosis.is_sound(), diagnosis.error);
+            if badness > worst {
+                worst = badness;
                 traced.worst = picture.clone();
             }
             traced.trace.merge(&trace);

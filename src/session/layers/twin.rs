@@ -59,7 +59,7 @@ impl<'a> Bisection<'a> {
         }
 
         let differs = format!("{name} has run. {}", study.outputs_sentence());
-        let obstacle = match self.precision_with_the_fault(&study.traced.worst) {
+        let obstacle = match self.precision_with_the_fault(&study) {
             Ok(Some(precision)) => {
                 self.narrow_down(&mut study, precision)?;
                 return Ok(study);
@@ -74,10 +74,11 @@ impl<'a> Bisection<'a> {
             }
             Err(error) => return Err(error),
         };
-        Ok(self.search.simulate(self.tracer)?.in_place_of_engine(format!("{differs} {obstacle}")))
+        let simulated = self.search.simulate(self.tracer)?;
+        Ok(simulated.in_place_of_engine(format!("{differs} {obstacle}"), Some(study.diagnosis)))
     }
 
-    fn precision_with_the_fault(&self, picture: &PictureSource) -> Result<Option<Precision>> {
+    fn precision_with_the_fault(&self, study: &LayerStudy) -> Result<Option<Precision>> {
         let layers = self.engine.details(self.search.cancel)?.layers;
         let precisions: HashSet<_> =
             layers.iter().filter_map(|layer| layer.precision.as_deref()).collect();
@@ -87,8 +88,10 @@ impl<'a> Bisection<'a> {
             &[Precision::AsWritten]
         };
         for &precision in candidates {
-            match self.twin(precision, &[], picture) {
-                Ok(twin) if !twin.diagnosis.is_sound() => return Ok(Some(precision)),
+            match self.twin(precision, &[], &study.traced.worst) {
+                Ok(twin) if twin.diagnosis.has_fault_of(&study.diagnosis) => {
+                    return Ok(Some(precision));
+                }
                 Err(error) if !error.remedies.contains(&Remedy::ConvertToFloat16) => {
                     return Err(error);
                 }

@@ -243,10 +243,9 @@ impl RecordedModel {
 
 fn note_for(code: &str, runs: usize) -> String {
     match code {
-        "more-runs" => format!(
-            "The program went on after the {} that were recorded.",
-            text::counted(runs, "run")
-        ),
+        "more-runs" => {
+            format!("The program went on after {} had been recorded.", text::counted(runs, "run"))
+        }
         "too-large" => {
             format!("Tensors beyond the first {} were not kept.", text::bytes(MOST_BYTES))
         }

@@ -15,10 +15,10 @@ const MOST_HEIGHT: f32 = 132.0;
 
 pub fn show(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
     let palette = palette(ui);
-    let (icon, colour) = match study.method {
+    let (icon, colour) = match study.agrees() {
         _ if study.has_fault() => (icons::WARNING, palette.warning),
-        Method::Ranges => (icons::INFO, palette.weak),
-        _ => (icons::CHECK, palette.good),
+        None => (icons::INFO, palette.weak),
+        Some(_) => (icons::CHECK, palette.good),
     };
     let fill = if study.has_fault() { theme::wash(ui, colour) } else { palette.panel };
     card(ui).fill(fill).inner_margin(GAP).show(ui, |ui| {

@@ -50,6 +50,15 @@ impl NodeGraph {
         tensor
     }
 
+    /// Whether a tensor is the product of two activations, at most scaled, masked and normalized.
+    pub fn is_attention(&self, tensor: &str) -> bool {
+        let product = self.before(tensor, &["Add", "Cast", "Div", "Dropout", "Mul", "Softmax"]);
+        self.producer(product).map(|id| self.node(id)).is_some_and(|node| {
+            matches!(&*node.operator, "MatMul" | "Einsum")
+                && node.inputs.iter().all(|input| self.is_activation(input))
+        })
+    }
+
     /// Returns the tensor that `tensor` was before any casts and quantizers.
     pub fn unconverted<'a>(&'a self, tensor: &'a str) -> &'a str {
         self.before(tensor, &CONVERSIONS)
@@ -85,6 +94,8 @@ impl NodeGraph {
             let what = format!("The weight \"{own}\"");
             match b.distance_from(&a) {
                 ..=SAME_WEIGHT => {}
+                // Infinities have no distance.
+                _ if a.shape() == b.shape() && a.to_f32() == b.to_f32() => {}
                 _ if a.len().max(b.len()) <= MOST_VALUES_SHOWN => {
                     sentences.push(sentence(&what, &values_text(&a), &values_text(&b)));
                 }

@@ -1,6 +1,6 @@
 //! Converting a graph to float16, but for some of its nodes. Inputs and outputs keep their types.
 //!
-//! A tensor keeps its name in whichever type its node now gives, so that the two graphs can be compared.
+//! A tensor keeps its name in whichever type its node now gives, so the graphs can be compared.
 
 use std::collections::{BTreeSet, HashMap};
 

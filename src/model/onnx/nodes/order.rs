@@ -1,4 +1,4 @@
-//! Putting nodes in an order that they can run in. ONNX asks for one, but some converters ignore that.
+//! Putting nodes in an order that they can run in, which ONNX asks for and some converters ignore.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};

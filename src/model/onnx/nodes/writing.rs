@@ -38,7 +38,7 @@ impl NodeGraph {
             }
         }
         let inputs = self.graph.inputs.iter().filter(|input| !self.is_stored(&input.name));
-        // The inner types are left out, as they may have changed. Only an unknown node's still hold.
+        // The inner types may have changed, so only those of unknown nodes are written.
         let is_of_unknown_node = |value: &&ValueInfo| {
             self.producer(&value.name).is_some_and(|id| !self.node(id).is_standard())
         };

@@ -262,6 +262,7 @@ impl Task for KeypointDecoding {
         };
         if self.has_scores() {
             edits.common.activation = Some(self.activation.value());
+            edits.common.threshold = Some(self.threshold.value());
         }
     }
 
