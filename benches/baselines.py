@@ -3,7 +3,7 @@
 Usage: baselines.py ENGINESCOPE DATA [RUNTIMES BARE_LOOP]
 
 DATA and RUNTIMES are as docs/testing.md describes. With the last two it measures on a GPU, and
-needs torchvision and nvJPEG. Needs numpy, onnxruntime, opencv and pillow.
+needs torchvision and nvJPEG. Needs numpy, onnx, onnxruntime, opencv and pillow.
 """
 
 import json
@@ -121,12 +121,24 @@ class Bench:
         recipe = ["--channels=bgr", "--normalize=raw", "--fit=letterbox", "--pad-align=top-left"]
         self.peak(f"score of {count}", "score", model, folder, "--truth", truth, *recipe, *flags)
 
+    def idle_model(self) -> Path:
+        """A model that only averages its input, so that what is timed is the loading."""
+        import onnx
+
+        path = self.work / "idle.onnx"
+        graph = "idle (float[1,3,224,224] x) => (float[1,3,1,1] y) { y = GlobalAveragePool(x) }"
+        header = '<ir_version: 8, opset_import: ["" : 17]>'
+        onnx.save(onnx.parser.parse_model(header + graph), path)
+        return path
+
     def on_cpu(self) -> None:
         model = self.data / "models" / "resnet18.onnx"
         library = ["--onnxruntime", Path(onnxruntime.__file__).parent]
-        ours = self.for_each_picture(40, model, *library)
-        for name, load in (("Pillow", peers.with_pillow), ("OpenCV", peers.with_opencv)):
-            report(f"a folder, beside {name}", ours, self.peer(40, peers.threaded(load, model)))
+        for what, inferring in (("a folder", None), ("with ResNet-18", model)):
+            ours = self.for_each_picture(40, inferring or self.idle_model(), *library)
+            for name, load in (("Pillow", peers.with_pillow), ("OpenCV", peers.with_opencv)):
+                theirs = self.peer(40, peers.threaded(load, inferring))
+                report(f"{what}, beside {name}", ours, theirs)
         layers = [
             "layers",
             model,
