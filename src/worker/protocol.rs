@@ -5,7 +5,9 @@
 //! The tensors of a large frame lie in [`SharedMemory`] instead, if there is any.
 
 use std::io::{self, BufRead, Read, Write};
+use std::ops::Range;
 
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -113,10 +115,13 @@ pub enum Reply {
     Failed(Error),
 }
 
+/// A tensor's name, type and shape.
+type Listed = (String, DType, Vec<usize>);
+
 #[derive(Serialize, Deserialize)]
 struct Header<M> {
     message: M,
-    tensors: Vec<(String, DType, Vec<usize>)>,
+    tensors: Vec<Listed>,
     #[serde(default)]
     is_shared: bool,
 }
@@ -164,39 +169,52 @@ fn copy_into_memory(memory: &mut SharedMemory, tensors: &[Named]) -> bool {
         return false;
     }
     let Ok(mut free) = memory.first_bytes(total) else { return false };
+    let mut copies = Vec::new();
     for Named { tensor, .. } in tensors {
         let (target, rest) = free.split_at_mut(tensor.bytes().len());
-        copy_on_all_cores(target, tensor.bytes());
+        copies.push((target, tensor.bytes()));
         free = rest;
     }
+    copies.into_par_iter().for_each(|(target, source)| copy_on_all_cores(target, source));
     true
 }
 
 pub fn receive<M: DeserializeOwned>(
     input: &mut impl Read,
-    mut memory: Option<&mut SharedMemory>,
+    memory: Option<&mut SharedMemory>,
 ) -> io::Result<(M, Vec<Named>)> {
     let header: Header<M> = receive_header(input)?;
+    if header.is_shared {
+        return Ok((header.message, copy_from_memory(memory, header.tensors)?));
+    }
     let mut tensors = Vec::new();
-    let mut start = 0;
     for (name, dtype, shape) in header.tensors {
-        let tensor = if header.is_shared {
-            let end = byte_count(dtype, &shape).and_then(|count| count.checked_add(start));
-            let end = end.filter(|end| end <= SharedMemory::USEFUL_BYTES.end());
-            let Some((memory, end)) = memory.as_mut().zip(end) else {
-                return Err(invalid("its tensors are in memory that is not shared".into()));
-            };
-            let bytes = &memory.first_bytes(end)?[start..];
-            start = end;
-            Tensor::from_bytes(dtype, shape, bytes).map_err(|error| invalid(error.cause))?
-        } else {
-            let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| invalid(error.cause))?;
-            input.read_exact(tensor.bytes_mut())?;
-            tensor
-        };
+        let mut tensor = Tensor::zeros(dtype, shape).map_err(|error| invalid(error.cause))?;
+        input.read_exact(tensor.bytes_mut())?;
         tensors.push(Named { name, tensor });
     }
     Ok((header.message, tensors))
+}
+
+fn copy_from_memory(
+    memory: Option<&mut SharedMemory>,
+    listed: Vec<Listed>,
+) -> io::Result<Vec<Named>> {
+    let unshared = || invalid("its tensors are in memory that is not shared".into());
+    let mut places = Vec::new();
+    let mut total = 0;
+    for (_, dtype, shape) in &listed {
+        let end = byte_count(*dtype, shape).and_then(|count| count.checked_add(total));
+        let end = end.filter(|end| end <= SharedMemory::USEFUL_BYTES.end()).ok_or_else(unshared)?;
+        places.push(total..end);
+        total = end;
+    }
+    let bytes = &*memory.ok_or_else(unshared)?.first_bytes(total)?;
+    let copy = |((name, dtype, shape), place): (Listed, Range<usize>)| {
+        let tensor = Tensor::from_bytes(dtype, shape, &bytes[place]);
+        Ok(Named { name, tensor: tensor.map_err(|error| invalid(error.cause))? })
+    };
+    listed.into_par_iter().zip(places).map(copy).collect()
 }
 
 fn receive_header<M: DeserializeOwned>(input: &mut impl Read) -> io::Result<Header<M>> {

@@ -105,21 +105,21 @@ impl Nvjpeg {
         self.context.bind_to_thread()?;
         let idle = self.idle_lanes.lock().pop();
         let mut lane = idle.map_or_else(|| self.new_lane(), Ok)?;
-        let fitted = self.enqueue_fit(&mut lane, job);
+        let fitted = self.fit_in(&mut lane, job);
+        self.idle_lanes.lock().push(lane);
+        fitted
+    }
+
+    fn fit_in(&self, lane: &mut Lane, job: &Job) -> Result<Option<(CudaSlice<u8>, Tensor)>> {
+        let fitted = self.enqueue_fit(lane, job);
         // The stream is waited for even after a failure, since it may still read the file.
         lane.stream.synchronize()?;
-        let result = match fitted? {
-            Some(on_gpu) => {
-                let [width, height] = job.resampling.size;
-                let mut pixels = Tensor::zeros(DType::Uint8, vec![height, width, 3])?;
-                lane.stream.memcpy_dtoh(&on_gpu, pixels.bytes_mut())?;
-                lane.stream.synchronize()?;
-                Some((on_gpu, pixels))
-            }
-            None => None,
-        };
-        self.idle_lanes.lock().push(lane);
-        Ok(result)
+        let Some(on_gpu) = fitted? else { return Ok(None) };
+        let [width, height] = job.resampling.size;
+        let mut pixels = Tensor::zeros(DType::Uint8, vec![height, width, 3])?;
+        lane.stream.memcpy_dtoh(&on_gpu, pixels.bytes_mut())?;
+        lane.stream.synchronize()?;
+        Ok(Some((on_gpu, pixels)))
     }
 
     fn new_lane(&self) -> Result<Lane> {

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod decoding;
+mod judge;
 mod pictures;
 mod ranking;
 mod search;
@@ -32,7 +33,7 @@ pub struct Finder<'a> {
     pub truth: &'a Truth,
     pub cancel: &'a Cancel,
     /// This is called before each run of the model, and may wait while other work needs it.
-    pub give_way: &'a dyn Fn(),
+    pub give_way: &'a (dyn Fn() + Sync),
 }
 
 impl Finder<'_> {

@@ -1,20 +1,21 @@
 //! Running recipes on the same pictures, each no further than it stays in the running.
 
-use std::cell::RefCell;
 use std::ops::Range;
+use std::thread;
 
 use super::Finder;
+use super::judge::{Judge, Subject};
 use super::pictures::Pictures;
 use crate::backend::Progress;
 use crate::diagnose::{Record, Scoring, Standing};
-use crate::error::{ErrorKind, Result};
-use crate::postprocess::{Metric, PictureTruth, RecipeEvidence, Totals, Trial};
-use crate::preprocess::{Alteration, Picture, PictureSource, RecipeEdits};
+use crate::error::Result;
+use crate::postprocess::{Metric, PictureTruth, RecipeEvidence, Totals};
+use crate::preprocess::{Picture, PictureSource, RecipeEdits};
 use crate::samples::Sample;
-use crate::session::{Outcome, Setup};
-use crate::util::Shared;
+use crate::session::Setup;
+use crate::util::{Shared, ahead};
 
-/// Recipes are dropped after every so many pictures.
+/// Recipes are dropped after every so many pictures, which are worked on side by side.
 const PICTURES_A_ROUND: usize = 4;
 /// With fewer pictures than this, no recipe is dropped as hopeless.
 pub const FEWEST_PICTURES: usize = 8;
@@ -41,15 +42,6 @@ struct Tried {
     unrelated: Vec<RecipeEvidence>,
     against_truth: Vec<Metric>,
 }
-
-/// One picture, with the last outcome of each copy of it, since recipes often share its resizing.
-struct Subject {
-    picture: Shared<Picture>,
-    truth: PictureTruth,
-    copies: RefCell<Vec<AlteredCopy>>,
-}
-
-type AlteredCopy = (Alteration, Picture, Option<Shared<Outcome>>);
 
 impl<'a> Trials<'a> {
     pub fn new(
@@ -147,28 +139,38 @@ impl<'a> Trials<'a> {
         recipes: impl Iterator<Item = &'r RecipeEdits>,
         count: usize,
     ) -> Result<()> {
-        let positions = recipes.map(|edits| self.enter(edits)).collect::<Result<Vec<_>>>()?;
-        for example in 0..count {
-            let mut waiting = positions.clone();
-            waiting.retain(|&position| self.tried[position].evidence.len() == example);
-            if waiting.is_empty() {
-                continue;
-            }
-            let (doing, Range { start, end }) = self.stage;
-            let share =
-                start + (end - start) * example as f32 / self.pictures.example_count() as f32;
-            (self.report)(Progress { doing: format!("Trying {doing}"), share: Some(share) });
+        let mut positions = recipes.map(|edits| self.enter(edits)).collect::<Result<Vec<_>>>()?;
+        // Two edits may come to one recipe.
+        positions.sort_unstable();
+        positions.dedup();
+        let (judge, pictures, tried) = (self.judge(), &self.pictures, &self.tried);
+        let first = positions.iter().map(|&position| tried[position].evidence.len()).min();
+        let examples = Vec::from_iter(first.unwrap_or(count)..count);
+        let judge_all_on = |&example: &usize| -> Result<Vec<_>> {
+            let (picture, source) = pictures.example(example)?;
+            let subject = Subject::new(picture, judge.finder.truth.of(source));
+            positions
+                .iter()
+                .filter(|&&position| tried[position].evidence.len() <= example)
+                .map(|&position| Ok((position, judge.evidence(&tried[position].setup, &subject)?)))
+                .collect()
+        };
 
-            let (picture, source) = self.pictures.example(example)?;
-            let subject = Subject::new(picture, self.finder.truth.of(source));
-            for position in waiting {
-                // Two edits may come to one recipe.
-                if self.tried[position].evidence.len() == example {
-                    let (evidence, metric) = self.judge(&self.tried[position].setup, &subject)?;
-                    self.tried[position].evidence.push(evidence);
-                    self.tried[position].against_truth.extend(metric);
-                }
-            }
+        let (doing, Range { start, end }) = self.stage;
+        let threads = rayon::current_num_threads().min(PICTURES_A_ROUND);
+        let judged = thread::scope(|scope| -> Result<Vec<_>> {
+            let each = ahead(scope, threads, &examples, judge_all_on).zip(&examples);
+            each.map(|(judged, &example)| {
+                let share =
+                    start + (end - start) * example as f32 / pictures.example_count() as f32;
+                (self.report)(Progress { doing: format!("Trying {doing}"), share: Some(share) });
+                judged
+            })
+            .collect()
+        })?;
+        for (position, (evidence, metric)) in judged.into_iter().flatten() {
+            self.tried[position].evidence.push(evidence);
+            self.tried[position].against_truth.extend(metric);
         }
         Ok(())
     }
@@ -185,8 +187,11 @@ impl<'a> Trials<'a> {
                 Sample::Image.pictures().chain(Sample::Mask.pictures()).take(UNRELATED_PHOTOS)
             {
                 let picture = Shared::new(Picture::decode(&PictureSource::Sample(photo))?.whole());
-                unrelated
-                    .push(self.judge(&setup, &Subject::new(picture, PictureTruth::default()))?.0);
+                unrelated.push(
+                    self.judge()
+                        .evidence(&setup, &Subject::new(picture, PictureTruth::default()))?
+                        .0,
+                );
             }
         }
         self.tried.push(Tried {
@@ -198,73 +203,8 @@ impl<'a> Trials<'a> {
         Ok(self.tried.len() - 1)
     }
 
-    /// A recipe's evidence on one picture, and how right it is if the truth is in use.
-    fn judge(&self, setup: &Setup, subject: &Subject) -> Result<(RecipeEvidence, Option<Metric>)> {
-        let altered = |alteration| {
-            let outcome = self.outcome(setup, subject, alteration)?;
-            let finite = outcome.filter(|outcome| outcome.postprocessed.stats.non_finite == 0);
-            Ok(finite.and_then(|outcome| outcome.postprocessed.prediction.clone().ok()))
-        };
-        let Some(prediction) = altered(Alteration::NONE)? else {
-            return Ok((RecipeEvidence::NONE, None));
-        };
-        let truth = &subject.truth;
-        let metric = if self.scoring == Scoring::Truth {
-            prediction.score(truth)?.map(|score| score.metric)
-        } else {
-            None
-        };
-        if let Some(metric) = metric.filter(|_| !self.pictures.are_classified) {
-            return Ok((RecipeEvidence::Score(metric.value), Some(metric)));
-        }
-
-        let trial = Trial { truth, picture: &subject.picture, altered: &altered };
-        let mut evidence = prediction.evidence(&trial)?;
-        // A wrong recipe's classes waver more, so averaging with a second view sets it back.
-        if let RecipeEvidence::Distribution { shares, .. } = &mut evidence
-            && !matches!(self.scoring, Scoring::Crops(_))
-            && let Some(zoomed) = altered(Alteration::ZOOM)?
-            && let RecipeEvidence::Distribution { shares: others, .. } = zoomed.evidence(&trial)?
-        {
-            for (share, other) in shares.iter_mut().zip(others) {
-                *share = share.midpoint(other);
-            }
-        }
-        Ok((evidence, metric))
-    }
-
-    /// `None` if the model refuses what this recipe makes, as it may a size.
-    fn outcome(
-        &self,
-        setup: &Setup,
-        subject: &Subject,
-        alteration: Alteration,
-    ) -> Result<Option<Shared<Outcome>>> {
-        let mut copies = subject.copies.borrow_mut();
-        let position =
-            copies.iter().position(|(own, ..)| *own == alteration).unwrap_or_else(|| {
-                copies.push((alteration, alteration.apply(&subject.picture), None));
-                copies.len() - 1
-            });
-        let (_, picture, last) = &mut copies[position];
-        *last = match self.finder.run_one(setup, picture, last.as_deref()) {
-            Ok(outcome) => Some(Shared::new(outcome)),
-            Err(error)
-                if matches!(
-                    error.kind,
-                    ErrorKind::Choice | ErrorKind::Model | ErrorKind::Memory
-                ) =>
-            {
-                None
-            }
-            Err(error) => return Err(error),
-        };
-        Ok(last.clone())
-    }
-}
-
-impl Subject {
-    fn new(picture: Shared<Picture>, truth: PictureTruth) -> Self {
-        Self { picture, truth, copies: RefCell::default() }
+    fn judge(&self) -> Judge<'a> {
+        let are_classified = self.pictures.are_classified;
+        Judge { finder: self.finder, scoring: self.scoring, are_classified }
     }
 }
