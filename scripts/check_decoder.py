@@ -44,10 +44,13 @@ class DecoderChecker(Checker):
             picture = self.jpeg(work / "a.jpg", number, subsampling=0, progressive=number == 3)
             for decoder in ("cpu", "nvjpeg"):
                 flags = [*recipe.split(), "--normalize=raw", "--decoder", decoder]
-                self.json_lines("prepare", picture, "-o", work / f"{decoder}.npy", *flags)
+                out = work / f"{decoder}.npy"
+                done = self.call("prepare", picture, "-o", out, *flags, log="debug")
+                require(done.returncode == 0 and "on the CPU:" not in done.stderr, done.stderr)
+                require(("Decoded with nvJPEG" in done.stderr) == (decoder != "cpu"), done.stderr)
             difference = np.abs(np.load(work / "cpu.npy") - np.load(work / "nvjpeg.npy"))
             require(
-                0 < difference.mean() < 1 and np.quantile(difference, 0.999) <= 4,
+                difference.mean() < 1 and np.quantile(difference, 0.999) <= 4,
                 (number, difference.mean(), difference.max()),
             )
             worst = max(worst, difference.mean())
@@ -68,10 +71,8 @@ class DecoderChecker(Checker):
         for picture in pictures[::2]:
             self.json_lines("prepare", picture, "-o", work / "in.npy", "--model", model, *flags)
             wanted = session.run(None, {session.get_inputs()[0].name: np.load(work / "in.npy")})[0]
-            name = session.get_outputs()[0].name
-            worst = max(
-                worst, disagreement(np.load(work / "out" / f"{picture.stem}.{name}.npy"), wanted)
-            )
+            (saved,) = (work / "out").glob(f"{picture.stem}.*.npy")
+            worst = max(worst, disagreement(np.load(saved), wanted))
         require(worst <= tolerance, worst)
         return f"off by {worst:.0e}"
 

@@ -227,18 +227,26 @@ impl<'a> Flow<'a> {
     /// Walks back from the `wrong` outputs along large errors, and returns the earliest jump.
     fn first_jump(&self, mut wrong: HashSet<&'a str>, least: f64) -> Option<Culprit> {
         let mut jumps = Vec::new();
+        // The error that a healed overflow went in with is followed on, and the overflow is not.
+        let mut healed = HashSet::new();
         for (id, node) in self.graph.nodes().iter().enumerate().rev() {
-            let outputs = node.outputs.iter().filter(|name| wrong.contains(name.as_str()));
-            let Some(error) = outputs.map(|name| self.carried(name).error).reduce(f64::max) else {
+            let followed_error = |name: &String| match self.carried(name) {
+                own if wrong.contains(name.as_str()) => Some(own.error),
+                own => healed.contains(name.as_str()).then_some(own.finite_error),
+            };
+            let Some(error) = node.outputs.iter().filter_map(followed_error).reduce(f64::max)
+            else {
                 continue;
             };
             let mut incoming = 0.0_f64;
             for name in self.graph.reads(id) {
                 let Carried { error: own, finite_error, .. } = self.carried(name);
                 let has_healed = own.is_infinite() && error <= JUMP * finite_error;
-                incoming = incoming.max(if has_healed { finite_error } else { own });
-                if own > self.limits.noise && !has_healed {
-                    wrong.insert(name);
+                let (own, followed) =
+                    if has_healed { (finite_error, &mut healed) } else { (own, &mut wrong) };
+                incoming = incoming.max(own);
+                if own > self.limits.noise {
+                    followed.insert(name.as_str());
                 }
             }
             if error > self.limits.noise.max(least) && error > JUMP * incoming {
