@@ -158,8 +158,14 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
     let (words, is_notable) = match (card.score.as_ref().zip(cards.best_score()), &card.contrast) {
         (Some((score, best)), _) => (format!("vs the truth: {}", score.words), score.is_poor(best)),
         (None, Some(Contrast { comparison, .. })) => {
-            let baseline = cards.lineup.variants[position].baseline_name();
-            (format!("vs {baseline}: {comparison}"), comparison.disagreement() > 0.1)
+            // A narrow card has room only for the numbers, and the reference's card says what it is.
+            let is_narrow = ui.available_width() < LEAST_WIDTH_TO_ADOPT;
+            let words = if is_narrow && baseline(cards, position) == 0 {
+                comparison.to_string()
+            } else {
+                format!("vs {}: {comparison}", cards.lineup.variants[position].baseline_name())
+            };
+            (words, comparison.disagreement() > 0.1)
         }
         (None, None) => ("The reference".to_owned(), false),
     };

@@ -99,8 +99,13 @@ impl<'a> Tour<'a> {
         self.check("Code");
         self.window.click("Page: Model").see("Search the layers");
         self.check("Model");
-        self.window.click("Section: Activations").see("The outputs are finite");
-        self.window.click("Compare with: As float16").see("This is a simulation").see("Zoom");
+        self.window.click("Section: Activations");
+        if self.window.text().contains(".engine") {
+            self.window.see("An engine shows only its outputs");
+        } else {
+            self.window.see("The outputs are finite");
+            self.window.click("Compare with: As float16").see("This is a simulation").see("Zoom");
+        }
         self.check("Activations");
         self.window.click("Page: Model").click("Section: Speed").see("after a warm-up");
         self.check("Speed");
