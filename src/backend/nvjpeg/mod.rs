@@ -46,6 +46,7 @@ struct Lane {
     state: State,
     stored: CudaSlice<u8>,
     between: CudaSlice<f32>,
+    taps: CudaSlice<i32>,
 }
 
 pub struct Job<'a> {
@@ -125,7 +126,13 @@ impl Nvjpeg {
     fn new_lane(&self) -> Result<Lane> {
         let stream = self.context.new_stream()?;
         let state = self.library.new_state()?;
-        Ok(Lane { stored: stream.alloc_zeros(1)?, between: stream.alloc_zeros(1)?, state, stream })
+        Ok(Lane {
+            stored: stream.alloc_zeros(1)?,
+            between: stream.alloc_zeros(1)?,
+            taps: stream.alloc_zeros(1)?,
+            state,
+            stream,
+        })
     }
 
     fn enqueue_fit(&self, lane: &mut Lane, job: &Job) -> Result<Option<CudaSlice<u8>>> {
@@ -141,6 +148,8 @@ impl Nvjpeg {
         let stream = &lane.stream;
         grow(&mut lane.stored, stream, 3 * stored[0] * stored[1])?;
         grow(&mut lane.between, stream, 3 * width * source_height)?;
+        let taps = job.taps.values::<i32>();
+        grow(&mut lane.taps, stream, taps.len())?;
         let address = lane.stored.device_ptr(stream).0;
         // SAFETY: there is room for the stored pixels, and the caller waits for the stream.
         if !unsafe {
@@ -154,7 +163,7 @@ impl Nvjpeg {
         }? {
             return Ok(None);
         }
-        let taps = stream.clone_htod(job.taps.values::<i32>())?;
+        stream.memcpy_htod(taps, &mut lane.taps.slice_mut(..taps.len()))?;
         let mut fitted = stream.alloc_zeros::<u8>(3 * width * height)?;
         let [red, green, blue] = pad;
         let pad = i32::from_le_bytes([red, green, blue, 0]);
@@ -162,7 +171,7 @@ impl Nvjpeg {
         let numbers =
             [width as i32, source_height as i32, origin, steps[0], steps[1], rounds_between.into()];
         let mut launch = stream.launch_builder(&self.across);
-        launch.arg(&lane.stored).arg(&mut lane.between).arg(&taps);
+        launch.arg(&lane.stored).arg(&mut lane.between).arg(&lane.taps);
         for number in &numbers {
             launch.arg(number);
         }
@@ -171,7 +180,7 @@ impl Nvjpeg {
 
         let numbers = [width as i32, height as i32, pad];
         let mut launch = stream.launch_builder(&self.down);
-        launch.arg(&lane.between).arg(&mut fitted).arg(&taps);
+        launch.arg(&lane.between).arg(&mut fitted).arg(&lane.taps);
         for number in &numbers {
             launch.arg(number);
         }

@@ -95,7 +95,15 @@ impl Chart {
                             .allow_hover(false),
                     );
                 }
-                plot.line(Line::new("", points.clone()).color(palette.accent).allow_hover(false));
+                // A line across a node that is not finite would give that node a value.
+                let has_no_gap = |[a, _]: &[f64; 2], [b, _]: &[f64; 2]| {
+                    !beyond.iter().any(|[node, _]| (a..b).contains(&node))
+                };
+                for stretch in points.chunk_by(has_no_gap) {
+                    plot.line(
+                        Line::new("", stretch.to_vec()).color(palette.accent).allow_hover(false),
+                    );
+                }
                 plot.points(
                     Points::new("", points.clone())
                         .color(palette.accent)
