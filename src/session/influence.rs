@@ -41,12 +41,16 @@ impl Influence {
             effects.iter().filter(|own| first.disagreement - own.disagreement < NEGLIGIBLE);
         let leading = Vec::from_iter(leading.map(|effect| effect.choice));
         let (choice, verdict) = match leading[..] {
-            _ if first.disagreement < NEGLIGIBLE => {
-                (None, format!("None of these choices changes the result much on {pictures}."))
-            }
-            [only] => {
-                (Some(only), format!("Of the choices tried, {only} matters most on {pictures}."))
-            }
+            _ if first.disagreement < NEGLIGIBLE => (
+                None,
+                format!(
+                    "Changed alone from the reference, none of these choices matters much on {pictures}."
+                ),
+            ),
+            [only] => (
+                Some(only),
+                format!("Changed alone from the reference, {only} matters most on {pictures}."),
+            ),
             _ => (None, format!("{} matter about equally on {pictures}.", text::listed(&leading))),
         };
         Some(Self { choice, verdict, evidence: effects.iter().map(Effect::in_words).collect() })

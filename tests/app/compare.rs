@@ -68,6 +68,21 @@ fn masks_get_iou_with_the_reference_and_with_the_truth() {
 }
 
 #[test]
+fn masks_are_compared_at_each_of_the_pictures_pixels() {
+    let workdir = Workdir::new();
+    // Of the 16 cells across, the first three lie under 73 pixels, and the first five under 122.
+    workdir.paint("bands.png", [390, 16], |x, _| match x {
+        ..73 => [230; 3],
+        73..122 => [153; 3],
+        _ => [0; 3],
+    });
+    let flags = "--vary normalize=unit,signed --activation none --resizer pillow-nearest";
+    let found = compare(&workdir, &format!("^tests/fixtures/brightness.onnx bands.png {flags}"));
+    let iou = number(&found["variants"][1]["summary"]["iou"]);
+    assert_close(iou, (73.0 / 122.0 + 268.0 / 317.0) / 2.0, 1e-9);
+}
+
+#[test]
 fn boxes_are_matched_lost_and_new_and_recipe_files_are_variants() {
     let workdir = Workdir::new();
     workdir.paint("wide.png", [128, 64], |_, _| [0; 3]);

@@ -50,7 +50,7 @@ pub fn describe_culprit(
             ),
         },
         Fault::Collapse => format!(
-            "{name} collapses {other}: its largest value is {}, and float16 loses digits below 0.000061.",
+            "{name} collapses {other}: its largest magnitude is {}, and float16 loses digits below 0.000061.",
             text::error_size(trace.peak(output).into())
         ),
         Fault::Clipping => format!(

@@ -190,8 +190,11 @@ impl Mended {
             );
         }
         let names = node_list(&self.original, self.keep.iter().copied());
+        let mut left = (0..self.original.nodes().len()).filter(|id| !self.keep.contains(id));
+        let is_all = !left.any(|id| self.original.can_change_precision(id));
+        let all = if is_all { ", which leaves none in float16" } else { "" };
         format!(
-            "Keep {} in float32: {names}. On {pictures}, the outputs' simulated error is {before} before and {after} after.",
+            "Keep {} in float32{all}: {names}. On {pictures}, the outputs' simulated error is {before} before and {after} after.",
             text::counted(self.keep.len(), "node"),
         )
     }

@@ -203,12 +203,12 @@ impl LayerStudy {
                     sentences.push(self.outputs_sentence());
                 }
             }
-            (None, _) if self.method == Method::Ranges => sentences.push(self.finite_sentence().into()),
+            (None, _) if self.method == Method::Ranges => sentences.push(self.finite_sentence()),
             (None, _) if self.diagnosis.agrees && self.diagnosis.selection.is_some() => {
                 sentences.push(format!("Whether the outputs agree {other} cannot be told. The relative error is {error} as far as it can be followed."));
             }
             (None, _) if self.diagnosis.agrees => {
-                sentences.push(format!("No node goes wrong {other}: the relative error ends at {error}."));
+                sentences.push(format!("No node goes wrong {other} on {}: the relative error ends at {error}.", self.pictures_in_words()));
             }
             (None, _) => sentences.push(format!(
                 "The outputs differ {other}, with a relative error of {error}. It grows along the graph, and no one node stands out."
@@ -223,12 +223,21 @@ impl LayerStudy {
         sentences
     }
 
-    fn finite_sentence(&self) -> &'static str {
+    /// A clean bill holds only for these.
+    fn pictures_in_words(&self) -> String {
+        match self.feeds.all() {
+            [only] => only.name(),
+            all => format!("these {}", text::counted(all.len(), "picture")),
+        }
+    }
+
+    fn finite_sentence(&self) -> String {
+        let pictures = self.pictures_in_words();
         let mut outputs = self.graph.info.outputs.iter();
         if outputs.any(|output| self.traced.trace.is_non_finite(&output.name)) {
-            "The outputs have no NaN, and their infinities come from the model's constants."
+            format!("The outputs have no NaN on {pictures}. Their infinities come from constants.")
         } else {
-            "The outputs are finite."
+            format!("The outputs are finite on {pictures}.")
         }
     }
 
@@ -238,7 +247,8 @@ impl LayerStudy {
         if self.diagnosis.agrees && self.diagnosis.selection.is_some() {
             "Whether the outputs agree cannot be told.".into()
         } else if self.diagnosis.agrees {
-            format!("The outputs still agree on these pictures, with a relative error of {error}.")
+            let pictures = self.pictures_in_words();
+            format!("The outputs still agree on {pictures}, with a relative error of {error}.")
         } else if self.diagnosis.error.is_finite() {
             format!("The outputs differ, with a relative error of {error}.")
         } else {
@@ -279,7 +289,7 @@ impl LayerStudy {
         let activations = self.rows().filter(|row| self.graph.is_activation(row.output));
         let row = activations.max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
         let largest = format!(
-            "The largest value is {}, at {}",
+            "The largest magnitude is {}, at {}",
             text::magnitude(peak(&row)),
             quoted(&self.graph, row.id)
         );

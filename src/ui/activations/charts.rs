@@ -1,7 +1,5 @@
 //! The largest value and the error of each node, along the graph.
 
-use std::ops::RangeInclusive;
-
 use egui::{Align, Layout, Rect, Ui, Vec2b};
 use egui_plot::{GridMark, HLine, Line, LineStyle, Points, VLine};
 
@@ -12,8 +10,8 @@ use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{card, line, plot, within};
 use crate::util::text;
 
-/// Values beyond these powers of ten are drawn at them.
-const POWERS: RangeInclusive<f64> = -6.0..=9.0;
+/// Smaller values, such as zero, are drawn at this power of ten.
+const LEAST_POWER: f64 = -6.0;
 const MOST_MARKS: f64 = 4.0;
 
 struct Chart {
@@ -25,7 +23,7 @@ struct Chart {
 
 pub fn show(ui: &mut Ui, rect: Rect, study: &LayerStudy, selected: &mut NodeId) {
     let range = Chart {
-        title: "Largest value",
+        title: "Largest magnitude",
         value: |row| {
             let stats = row.measured.filter(|own| own.dtype.is_float())?.stats;
             Some(if stats.non_finite > 0 { f64::INFINITY } else { stats.peak().into() })
@@ -46,7 +44,7 @@ impl Chart {
         let activations = study.rows().filter(|row| study.graph.is_activation(row.output));
         let values = activations.filter_map(|row| Some((row.id, (self.value)(&row)?)));
         let (finite, infinite): (Vec<_>, Vec<_>) = values.partition(|(_, value)| value.is_finite());
-        let power = |value: f64| value.log10().clamp(*POWERS.start(), *POWERS.end());
+        let power = |value: f64| value.log10().max(LEAST_POWER);
         let points = Vec::from_iter(finite.iter().map(|&(id, value)| [id as f64, power(value)]));
         let limit = self.limit.map(|(level, _)| power(level));
         let powers = || points.iter().map(|[_, power]| *power).chain(limit);
@@ -131,6 +129,7 @@ impl Chart {
 fn power_of_ten(power: i32) -> String {
     match usize::try_from(-power) {
         Ok(decimals) => format!("{:.decimals$}", 10_f64.powi(power)),
+        Err(_) if power > 9 => format!("10^{power}"),
         Err(_) => text::grouped(10_usize.pow(power.unsigned_abs())),
     }
 }

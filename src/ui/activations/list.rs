@@ -85,7 +85,7 @@ struct Columns([f32; 4]);
 impl Columns {
     fn of(study: &LayerStudy) -> Self {
         let error = if study.method == Method::Ranges { 0.0 } else { 92.0 };
-        Self([96.0, 164.0, error, if study.clipping().is_empty() { 0.0 } else { 56.0 }])
+        Self([96.0, 200.0, error, if study.clipping().is_empty() { 0.0 } else { 56.0 }])
     }
 
     fn cells(&self, ui: &mut Ui, row: Rect) -> [Option<Ui>; 5] {

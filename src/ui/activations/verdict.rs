@@ -15,12 +15,14 @@ const MOST_HEIGHT: f32 = 132.0;
 
 pub fn show(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
     let palette = palette(ui);
+    // Mending tries the other pictures too, and one of those may have the fault.
+    let has_fault = study.has_fault() || inside.mended().is_some_and(|own| !own.keep.is_empty());
     let (icon, colour) = match study.agrees() {
-        _ if study.has_fault() => (icons::WARNING, palette.warning),
+        _ if has_fault => (icons::WARNING, palette.warning),
         None => (icons::INFO, palette.weak),
         Some(_) => (icons::CHECK, palette.good),
     };
-    let fill = if study.has_fault() { theme::wash(ui, colour) } else { palette.panel };
+    let fill = if has_fault { theme::wash(ui, colour) } else { palette.panel };
     card(ui).fill(fill).inner_margin(GAP).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {

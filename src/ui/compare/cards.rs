@@ -49,7 +49,7 @@ impl CardsView {
             ui.multiply_opacity(theme::OUTDATED_OPACITY);
         }
         verdict::influence(ui, cards.influence.as_ref());
-        verdict::models_differ(ui, workspace, cards.error_between_models());
+        verdict::models_differ(ui, workspace, cards.error_between_models(), "this picture");
         let all = ui.available_rect_before_wrap();
         let mut bar =
             within(ui, all.with_min_y(all.bottom() - ROW), Layout::right_to_left(Align::Center));
@@ -59,8 +59,7 @@ impl CardsView {
                 ui.label(theme::note(format!("Frame {}", frame.number)));
             }
             if self.layer == Layer::Result && cards.best_score().is_none() {
-                let meaning = "Amber is far from the reference, which may itself be wrong. Find \
-                               the recipe can tell.";
+                let meaning = "Amber is far from the reference, which may itself be wrong.";
                 line(ui, theme::note(meaning));
             }
             self.layer.key(ui, cards);
@@ -158,7 +157,7 @@ fn measure(ui: &mut Ui, cards: &Cards, position: usize, card: &Card) {
     let (words, is_notable) = match (card.score.as_ref().zip(cards.best_score()), &card.contrast) {
         (Some((score, best)), _) => (format!("vs the truth: {}", score.words), score.is_poor(best)),
         (None, Some(Contrast { comparison, .. })) => {
-            // A narrow card has room only for the numbers, and the reference's card says what it is.
+            // A narrow card has room only for the numbers, and the reference's card is marked.
             let is_narrow = ui.available_width() < LEAST_WIDTH_TO_ADOPT;
             let words = if is_narrow && baseline(cards, position) == 0 {
                 comparison.to_string()

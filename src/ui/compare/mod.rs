@@ -88,7 +88,12 @@ impl ComparePage {
             Scope::Scores => self.scores.ui(ui, workspace, comparing),
             Scope::All => {
                 let table = comparing.table(&lineup, gallery);
-                verdict::models_differ(ui, workspace, table.error_between_models());
+                verdict::models_differ(
+                    ui,
+                    workspace,
+                    table.error_between_models(),
+                    "the worst picture",
+                );
                 if let Some(position) = self.table.ui(ui, &table, comparing.truth()) {
                     workspace.ask(GalleryRequest::Select(position));
                     self.scope = Scope::One;

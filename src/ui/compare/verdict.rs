@@ -58,7 +58,7 @@ pub fn influence(ui: &mut Ui, influence: Option<&Influence>) {
 }
 
 /// Leads on to the layer, if two forms of a model differ by more than float16 explains.
-pub fn models_differ(ui: &mut Ui, workspace: &Workspace, error: f64) {
+pub fn models_differ(ui: &mut Ui, workspace: &Workspace, error: f64, picture: &str) {
     let files = workspace.model.as_ref().and_then(OpenModel::onnx_file_and_other);
     if error <= FLOAT16_TOLERANCE || !matches!(files, Some((_, Some(_)))) {
         return;
@@ -70,7 +70,8 @@ pub fn models_differ(ui: &mut Ui, workspace: &Workspace, error: f64) {
     };
     card(ui).fill(theme::wash(ui, palette(ui).warning)).inner_margin(GAP).show(ui, |ui| {
         let words = |ui: &mut Ui| {
-            line(ui, RichText::new(format!("The two models' outputs differ, {how}.")).strong())
+            let sentence = format!("The two models' outputs differ, {how}, on {picture}.");
+            line(ui, RichText::new(sentence).strong())
         };
         Sides::new().height(ROW).shrink_left().show(ui, words, |ui| Command::FindLayer.button(ui));
     });

@@ -8,14 +8,23 @@ use crate::postprocess::{ClassOverlap, Labels};
 /// Each class that either map has, over the pixels that both have a class for.
 pub fn by_class(a: &[u16], b: &[u16], labels: &Labels) -> Vec<ClassOverlap> {
     let mut areas = BTreeMap::<u16, [usize; 2]>::new();
-    for (&a, &b) in a.iter().zip(b).filter(|&(&a, &b)| a != NO_CLASS && b != NO_CLASS) {
-        let [intersection, union] = areas.entry(a).or_default();
-        *union += 1;
-        if a == b {
-            *intersection += 1;
-        } else {
-            areas.entry(b).or_default()[1] += 1;
+    let mut start = 0;
+    // Masks have long runs of one class, and the map is looked up only once for each.
+    for run_of_a in a.chunk_by(u16::eq) {
+        for run in b[start..][..run_of_a.len()].chunk_by(u16::eq) {
+            let [a, b] = [run_of_a[0], run[0]];
+            if a == NO_CLASS || b == NO_CLASS {
+                continue;
+            }
+            let [intersection, union] = areas.entry(a).or_default();
+            *union += run.len();
+            if a == b {
+                *intersection += run.len();
+            } else {
+                areas.entry(b).or_default()[1] += run.len();
+            }
         }
+        start += run_of_a.len();
     }
     let overlap = |(class, [intersection, union]): (u16, [usize; 2])| ClassOverlap {
         class: class.into(),

@@ -20,8 +20,8 @@ use crate::tensor::{Grid, Layout, Tensor};
 use crate::util::text;
 
 const TEMPLATES: [&str; 2] = [include_str!("show.py.jinja"), include_str!("show.cpp.jinja")];
-/// Two masks are compared over the picture at this size, whatever their own.
-const COMPARED_SIDE: usize = 384;
+/// Two masks are compared at each of the picture's pixels, up to this size.
+const COMPARED_SIDE: usize = 4096;
 
 /// How many classes' values are read out under the pointer.
 const CLASSES_READ_OUT: usize = 3;
