@@ -9,7 +9,6 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -28,13 +27,17 @@ RECIPES = [
 
 
 class DecoderChecker(Checker):
-    def jpeg(self, path: Path, number: int = 0, **options: Any) -> Path:
+    def jpeg(
+        self, path: Path, number: int = 0, *, subsampling: int = 2, progressive: bool = False
+    ) -> Path:
         """Each is another photo, turned another way."""
         photos = sorted((self.data / "photos").iterdir())
         exif = Image.Exif()
         exif[ORIENTATION_TAG] = 1 + number % 8
         photo = Image.open(photos[number % len(photos)])
-        photo.crop((number, 0, *photo.size)).save(path, quality=95, exif=exif, **options)
+        photo.crop((number, 0, *photo.size)).save(
+            path, quality=95, exif=exif, subsampling=subsampling, progressive=progressive
+        )
         return path
 
     def gives_the_cpus_pixels(self, recipe: str, work: Path) -> str:

@@ -7,7 +7,7 @@ use image::RgbaImage;
 use super::loading::Attachments;
 use super::opened_files::OpenedFiles;
 use super::{
-    CompareRequest, Filter, GalleryRequest, InsideRequest, MachineRequest, Playback,
+    Comparand, CompareRequest, Filter, GalleryRequest, InsideRequest, MachineRequest, Playback,
     RecordingRequest, Replacement, UserTensor, Workspace, Writing,
 };
 use crate::error::Error;
@@ -220,6 +220,9 @@ impl Workspace {
             Request::Machine(request) => self.change_machine(request),
             Request::Compare(request) => {
                 if let Some(open) = &mut self.model {
+                    if matches!(request, CompareRequest::Against(..)) {
+                        open.inside.comparand = Comparand::Other;
+                    }
                     let setup = self.pipeline.setup().ok();
                     let pictures = self.gallery.pictures();
                     let next = open.comparing.handle(request, &self.machine.host, setup, pictures);

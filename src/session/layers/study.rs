@@ -251,9 +251,16 @@ impl LayerStudy {
             format!("The outputs still agree on {pictures}, with a relative error of {error}.")
         } else if self.diagnosis.error.is_finite() {
             format!("The outputs differ, with a relative error of {error}.")
+        } else if let Some(name) = self.output_that_turns_non_finite() {
+            format!("NaN or infinity reaches the output \"{name}\".")
         } else {
-            "The outputs differ in NaN, infinity or shape.".into()
+            "The outputs differ in their shape, or in where they are finite.".into()
         }
+    }
+
+    fn output_that_turns_non_finite(&self) -> Option<&str> {
+        let mut names = self.graph.info.outputs.iter().map(|output| output.name.as_str());
+        names.find(|name| self.traced.trace.get(name).is_some_and(Measured::turns_non_finite))
     }
 
     /// These say how far the verdict holds.

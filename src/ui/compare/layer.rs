@@ -123,28 +123,25 @@ impl<'a> Content<'a> {
     }
 
     pub fn paint(self, ui: &Ui, canvas: &Canvas, cards: &Cards, workspace: &Workspace) {
-        let scene = match self {
-            Self::Result(card) => card.drawing.scene.as_ref(),
-            Self::Changes(_, changes) => Some(&changes.scene),
-            Self::Input(card) => {
-                canvas.picture(ui, &card.input);
-                None
+        let (picture, style) = (&cards.picture.drawable, workspace.overlay_style);
+        let mut shows_picture = true;
+        match self {
+            Self::Result(card) => {
+                if let Some(scene) = &card.drawing.scene {
+                    scene::paint(ui, canvas, scene, picture, style, None);
+                    shows_picture = matches!(scene.base, DrawnBase::Picture);
+                }
             }
-            Self::Difference(_, difference) => {
-                canvas.layer(&difference.drawable, 1.0);
-                None
+            Self::Changes(_, changes) => {
+                scene::paint_changes(ui, canvas, &changes.scene, picture, style)
             }
-            Self::Bare(_) => {
-                canvas.picture(ui, &cards.picture.drawable);
-                None
-            }
-            Self::NoMap(_) => None,
-        };
-        if let Some(scene) = scene {
-            scene::paint(ui, canvas, scene, &cards.picture.drawable, workspace.overlay_style, None);
+            Self::Input(card) => canvas.picture(ui, &card.input),
+            Self::Difference(_, difference) => canvas.layer(&difference.drawable, 1.0),
+            Self::Bare(_) => canvas.picture(ui, picture),
+            Self::NoMap(_) => {}
         }
         if let Self::Result(card) | Self::Changes(card, _) | Self::Bare(card) = self
-            && scene.is_none_or(|own| matches!(own.base, DrawnBase::Picture))
+            && shows_picture
         {
             sources::mark_crop(canvas, &card.outcome.preprocessed.fitted.placement);
         }

@@ -291,7 +291,11 @@ impl ResultPage {
 
         let paint = |canvas: &Canvas| {
             let picture = &result.input.picture.drawable;
-            scene::paint(ui, canvas, scene, picture, workspace.overlay_style, marked);
+            if against_truth.is_some() {
+                scene::paint_changes(ui, canvas, scene, picture, workspace.overlay_style);
+            } else {
+                scene::paint(ui, canvas, scene, picture, workspace.overlay_style, marked);
+            }
             let placement = &result.outcome.preprocessed.fitted.placement;
             if matches!(scene.base, DrawnBase::Picture) {
                 sources::mark_crop(canvas, placement);

@@ -44,6 +44,23 @@ pub fn paint(
             canvas.picture(ui, drawable)
         }
     }
+    overlays(canvas, scene, style, marked);
+}
+
+/// Darkens the picture first, so that none of its own colours hides a change.
+pub fn paint_changes(
+    ui: &Ui,
+    canvas: &Canvas,
+    scene: &DrawnScene,
+    picture: &Drawable,
+    style: OverlayStyle,
+) {
+    canvas.picture(ui, picture);
+    canvas.painter().rect_filled(canvas.visible(), 0.0, UNDER_MARK.gamma_multiply(0.6));
+    overlays(canvas, scene, style, None);
+}
+
+fn overlays(canvas: &Canvas, scene: &DrawnScene, style: OverlayStyle, marked: Option<usize>) {
     let strength = if marked.is_some() { FADED } else { 1.0 };
     let mut faded = canvas.painter().clone();
     faded.multiply_opacity(strength);

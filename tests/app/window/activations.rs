@@ -32,6 +32,15 @@ fn two_models_that_differ_lead_to_the_layer_in_one_click() {
 }
 
 #[test]
+fn a_model_that_is_opened_from_the_page_is_compared_at_once() {
+    let workdir = Workdir::new();
+    let mut window = Window::open(&workdir, "^tests/fixtures/leaky.onnx sample:image/coffee.jpg");
+    window.await_result();
+    window.click("Page: Model").click("Section: Activations").click("Another model…");
+    window.pick("^tests/fixtures/leakier.onnx", "Open it").see("first jumps at \"leak\"").rest();
+}
+
+#[test]
 fn nan_leads_to_the_node_where_it_begins() {
     let workdir = Workdir::new();
     let mut window =
