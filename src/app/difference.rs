@@ -29,11 +29,16 @@ impl Difference {
         Self::on_one_scale(pairs.iter().map(values).collect())
     }
 
-    /// Makes a map for each pair of decoded outputs, likewise on one scale.
+    /// Makes a map for each pair of decoded outputs, likewise on one scale. Under two fits, one
+    /// cell shows two different parts of the picture, so such a pair gets no map.
     pub(super) fn of_outputs(pairs: &[Option<[&Outcome; 2]>]) -> Vec<Option<Self>> {
         let values = |pair: &Option<[&Outcome; 2]>| {
+            let pair = (*pair)?;
+            if pair[0].preprocessed.fitted.placement != pair[1].preprocessed.fitted.placement {
+                return None;
+            }
             let [a, b] =
-                (*pair)?.map(|own| Some((&own.output().tensor, own.prediction().ok()?.grid()?)));
+                pair.map(|own| Some((&own.output().tensor, own.prediction().ok()?.grid()?)));
             differences([a?, b?])
         };
         Self::on_one_scale(pairs.iter().map(values).collect())

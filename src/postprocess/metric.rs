@@ -3,6 +3,9 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+/// Confidences are written with two decimals.
+const LEAST_CHANGE_NAMED: f64 = 0.01;
+
 /// One kind of number. Each task declares its own as constants.
 #[derive(Debug)]
 pub struct Measure {
@@ -78,6 +81,18 @@ pub struct Agreement {
     pub words: String,
     /// This runs from 0, for the same result, to 1, for nothing in common.
     pub disagreement: f64,
+}
+
+impl Agreement {
+    /// Counts in a change of confidence, from 0 to 1: a result that stays on top with half its
+    /// confidence is not the same result.
+    pub(super) fn with_confidence_change(mut self, change: f64) -> Self {
+        if change >= LEAST_CHANGE_NAMED {
+            self.words += &format!(", confidence {change:.2} apart");
+        }
+        self.disagreement += (1.0 - self.disagreement) * change;
+        self
+    }
 }
 
 impl Serialize for Agreement {

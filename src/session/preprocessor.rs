@@ -143,7 +143,11 @@ impl Preprocessor {
     /// The parts of the recipe that matter most and that nothing has settled, by their flags'
     /// names.
     pub fn unverified(&self) -> Vec<&'static str> {
-        let RecipeBasis { channels, normalize, fit, .. } = &self.basis;
+        self.defaults_in(&self.basis)
+    }
+
+    fn defaults_in(&self, basis: &RecipeBasis) -> Vec<&'static str> {
+        let RecipeBasis { channels, normalize, fit, .. } = basis;
         // A picture that keeps its own size is the same under any fit.
         let is_resized = self.recipe.size.is_some() || self.input.has_profiles();
         let parts = [
@@ -151,19 +155,15 @@ impl Preprocessor {
             ("normalize", normalize.is_default()),
             ("fit", fit.is_default() && is_resized),
         ];
-        parts
-            .into_iter()
-            .filter_map(|(name, is_unverified)| is_unverified.then_some(name))
-            .collect()
+        parts.into_iter().filter_map(|(name, is_default)| is_default.then_some(name)).collect()
     }
 
-    /// Whether the user has chosen a channel order, normalization or fit that the model says
-    /// nothing of.
-    pub fn rests_on_the_user(&self) -> bool {
-        let parts = |basis: &RecipeBasis| {
-            [&basis.channels, &basis.normalize, &basis.fit].map(Basis::is_default)
-        };
-        parts(&self.basis) != parts(&self.guess.basis)
+    /// The parts of the recipe that the user has chosen and the model says nothing of.
+    pub fn resting_on_the_user(&self) -> Vec<&'static str> {
+        let still_defaults = self.unverified();
+        let mut parts = self.defaults_in(&self.guess.basis);
+        parts.retain(|part| !still_defaults.contains(part));
+        parts
     }
 
     /// What to say of the unverified parts, if there are any.

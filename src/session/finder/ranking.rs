@@ -119,7 +119,7 @@ impl Ranking {
         let fields = [
             ("channels", left().all(|other| other.channels == recipe.channels)),
             ("normalize", left().all(|other| normalize_alike(other, recipe))),
-            ("fit", self.found.tells_fit && left().all(|other| other.fit == recipe.fit)),
+            ("fit", self.found.tells_fit && left().all(|other| fit_alike(other, recipe))),
         ];
         let is_verified =
             |&(field, is_alone): &(&str, bool)| is_alone && self.varied().contains(&field);
@@ -207,7 +207,7 @@ impl Ranking {
         if self.winner().is_some()
             && self.candidates().iter().any(|other| accuracy(other) > accuracy(best))
         {
-            caveats.push("Another gets more of them right, but on so few pictures that is the coarser measure.");
+            caveats.push("A recipe with a lower score gets more pictures right, but on so few that count is the coarser measure.");
         }
         let is_sure = self.verified(&best.recipe).contains(&"normalize");
         caveats.extend(match (self.scoring, self.judging) {
@@ -225,6 +225,10 @@ impl Ranking {
         });
         caveats
     }
+}
+
+fn fit_alike(first: &Recipe, second: &Recipe) -> bool {
+    first.fit == second.fit && first.crop_fraction == second.crop_fraction
 }
 
 fn normalize_alike(first: &Recipe, second: &Recipe) -> bool {

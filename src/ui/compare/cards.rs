@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Key, Layout, Popup, Rect, RichText, Ui, vec2};
 
-use super::layer::Layer;
+use super::layer::{Content, Layer};
 use super::{close_other_button, verdict};
 use crate::app::{Card, Cards, Contrast, Snapshot, Workspace};
 use crate::error::Result;
@@ -141,7 +141,11 @@ impl CardsView {
             for (content, side) in contents.iter().zip(self.wipe.split(&body, &canvas)) {
                 content.paint(&body, &side, cards, workspace);
             }
-            self.wipe.draw(&canvas, sides.map(|side| cards.lineup.variants[side].label.as_str()));
+            let mut names = sides.map(|side| cards.lineup.variants[side].label.as_str());
+            if matches!(contents[0], Content::Bare(_)) {
+                names[0] = "The picture";
+            }
+            self.wipe.draw(&canvas, names);
         }
         line(&mut footer, RichText::new(contents[1].words(None)).small().strong());
         measure(&mut footer, cards, position, right_card);

@@ -37,7 +37,7 @@ pub enum Content<'a> {
     Bare(&'a Card),
     Changes(&'a Card, &'a DrawnChanges),
     Difference(&'a Card, &'a Difference),
-    /// The card and its baseline have no rows and columns in common.
+    /// The card and its baseline have cells that do not correspond.
     NoMap(&'a Card),
 }
 
@@ -114,7 +114,7 @@ impl<'a> Content<'a> {
                 Surface::of_input(difference.cells, placement(card))
             }
             Self::NoMap(_) => {
-                let why = "There is no map, since the two have no rows and columns in common.";
+                let why = "No map: their cells show different parts of the picture.";
                 placeholder(ui, "", None, |ui| _ = ui.weak(why));
                 return None;
             }

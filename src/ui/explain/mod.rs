@@ -199,7 +199,7 @@ impl ExplainPage {
 fn doubt_recipe(ui: &mut Ui, workspace: &Workspace) {
     let Some(setup) = workspace.setup().ok().filter(|_| workspace.model.is_some()) else { return };
     let preprocessor = &setup.preprocessor;
-    if preprocessor.rests_on_the_user() || !preprocessor.unverified().is_empty() {
+    if !preprocessor.resting_on_the_user().is_empty() || !preprocessor.unverified().is_empty() {
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));
             ui.label(

@@ -46,7 +46,7 @@ impl<'a> Check<'a> {
             let headline = "Nothing has checked the recipe that you chose.".into();
             let check =
                 Self { tone: Tone::Note, headline, evidence: None, offer: Some(Offer::Check) };
-            return preprocessor.rests_on_the_user().then_some(check);
+            return (!preprocessor.resting_on_the_user().is_empty()).then_some(check);
         };
         Some(Self {
             tone: Tone::Unverified,
@@ -86,12 +86,20 @@ impl<'a> Check<'a> {
 
         let unverified = ranking.applied_to(preprocessor).unverified_sentence();
         let verified = ranking.verified(recipe);
+        let mut unconfirmed = preprocessor.resting_on_the_user();
+        unconfirmed.retain(|part| !verified.contains(part));
         let (tone, headline) = match (unverified, in_words(&verified)) {
             (Some(unverified), None) => (Tone::Unverified, unverified),
             (Some(unverified), Some(parts)) => {
                 (Tone::Unverified, format!("Checked: {parts}. {unverified}"))
             }
-            (None, Some(parts)) => (Tone::Good, format!("Checked: {parts}.")),
+            (None, Some(parts)) => match in_words(&unconfirmed) {
+                Some(rest) => (
+                    Tone::Note,
+                    format!("Checked: {parts}. Nothing confirms {rest} that you chose."),
+                ),
+                None => (Tone::Good, format!("Checked: {parts}.")),
+            },
             (None, None) => {
                 (Tone::Note, "The check neither confirms the recipe nor finds a better one.".into())
             }

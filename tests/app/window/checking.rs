@@ -61,7 +61,9 @@ fn a_recipe_that_is_confirmed_is_no_longer_unverified_until_the_pictures_change(
     let line = format!("{MEANS} ~swatches ~names.txt --normalize unit --fit stretch");
     let mut window = Window::open(&workdir, &line);
     see_unasked(&mut window, "Checked: the channel order.");
-    window.see_no("Unverified");
+    window
+        .see("Nothing confirms the normalization and the fit that you chose.")
+        .see_no("Unverified");
 
     workdir.write("unrelated.txt", "one\ntwo\nthree");
     window.drop_files("unrelated.txt").see("Unverified: the channel order").see_no("No findings.");

@@ -90,7 +90,7 @@ fn the_pixels_that_changed_class_are_counted_and_maps_share_one_scale() {
     // On −1…1 the band of 153 falls from 0.6 to 0.2, below the threshold.
     window.click("Page: Compare").click("Normalizations").click("Layer: Changes");
     window
-        .see("Of the picture: 25.0% lost\n")
+        .see("25.0% changed: 25.0% lost\n")
         .see("No pixel has changed class")
         .see("Lost to the background");
     // The brightest band is 230 as stored, and 0.902 on 0…1.
@@ -133,4 +133,27 @@ fn a_box_that_still_overlaps_its_counterpart_has_moved() {
     // Two rows of padding leave the boxes an IoU of 14/18 and 6/10.
     window.see("2 after NMS").click("Page: Compare").click("Pin").click("Align: Top left");
     window.click("Layer: Changes").see("0 lost, 0 gained, 2 moved, 0 in place");
+    // 1 − (14/18 + 6/10) / 2
+    window.click("Scope: All pictures").see("disagreement 0.31");
+}
+
+#[test]
+fn a_top_class_that_loses_its_confidence_disagrees() {
+    let workdir = Workdir::new();
+    workdir.paint("red.png", [8, 8], |_, _| [255, 0, 0]);
+    let line = "^tests/fixtures/means_of_four.onnx ~red.png --activation softmax";
+    let mut window = Window::open(&workdir, line);
+    // The softmax of [1, 0, 0] starts with 0.576, and that of [1, −1, −1] with 0.787.
+    window.see("Top 3").click("Page: Compare").click("Pin").click("Normalize: −1…1");
+    window.see("confidence 0.21 apart").click("Scope: All pictures").see("disagreement 0.21");
+}
+
+#[test]
+fn outputs_that_lie_differently_on_the_picture_are_not_subtracted() {
+    let workdir = Workdir::new();
+    workdir.paint("wide.png", [32, 16], |x, _| [8 * x as u8; 3]);
+    let mut window = Window::open(&workdir, "^tests/fixtures/brightness.onnx ~wide.png");
+    window.see("The mask").click("Page: Compare").click("Pin").click("Normalize: −1…1");
+    window.click("Layer: Output difference").see("Largest difference");
+    window.click("Pin").click("Fit: Letterbox").see("No map");
 }

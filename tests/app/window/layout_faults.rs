@@ -250,11 +250,13 @@ impl Screen {
             (widget.role == Role::TextInput || is_open_number)
                 && widget.placed.rect.expand(2.0 * TOLERANCE).contains_rect(text.clip)
         });
+        // Where a table scrolls both ways, a text in its corner is cut by two bars.
+        let middle = text.visible().center();
         for axis in [ACROSS, DOWN] {
             let can_be_scrolled_to = self.scroll_areas.iter().any(|area| {
                 area.axis == axis
                     && lies_within(text.clip.range_along(axis), area.viewport.range_along(axis))
-                    && area.viewport.range_along(1 - axis).contains(text.ink.center()[1 - axis])
+                    && area.viewport.range_along(1 - axis).contains(middle[1 - axis])
             });
             let is_whole = lies_within(text.ink.range_along(axis), text.clip.range_along(axis));
             if !is_whole && !can_be_scrolled_to && !is_being_edited {

@@ -183,6 +183,12 @@ impl Classes {
         self.top[0]
     }
 
+    /// Returns `None` if the scores are not probabilities.
+    fn confidence_in(&self, class: usize) -> Option<f32> {
+        let are_probabilities = self.scores.iter().all(|score| (0.0..=1.0).contains(score));
+        self.scores.get(class).copied().filter(|_| are_probabilities)
+    }
+
     fn true_class(&self, truth: &PictureTruth) -> Option<usize> {
         let Some(Annotation::Class(class)) = truth.annotation else { return None };
         truth.classes.matching(&self.labels, Some(self.raw.len())).model_class(class)
@@ -258,7 +264,7 @@ impl Prediction for Classes {
         };
         let rank = if is_same_top { 1 } else { above.max(1) + 1 };
         let changes = reference.top.iter().zip(&self.top).filter(|(a, b)| a != b).count();
-        Some(Agreement {
+        let agreement = Agreement {
             metrics: vec![
                 SAME_TOP.of(is_same_top),
                 RANK.of(rank as f64),
@@ -270,6 +276,13 @@ impl Prediction for Classes {
                 format!("top class now rank {rank}")
             },
             disagreement: 1.0 - 1.0 / rank as f64,
+        };
+        let confidences = [self, reference].map(|own| own.confidence_in(reference.best()));
+        Some(match confidences {
+            [Some(own), Some(theirs)] if is_same_top => {
+                agreement.with_confidence_change((own - theirs).abs().into())
+            }
+            _ => agreement,
         })
     }
 

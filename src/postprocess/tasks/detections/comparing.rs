@@ -39,15 +39,17 @@ pub fn agreement(own: &Detections, reference: &Detections) -> Agreement {
     let in_words = metrics.iter().filter_map(|metric| {
         metric.measure.total.as_ref().map(|total| (total.words)(metric.value))
     });
-    // A matched box counts as far as its mask or its keypoints agree.
+    // A matched box counts as far as its mask, its keypoints or its bounds agree.
     let point_likeness = mean_of(shifts.map(|(shift, theirs)| nearness(shift, theirs)));
-    let agreeing = matched as f64 * mask_iou.or(point_likeness).unwrap_or(1.0);
+    let agreeing = matched as f64 * mask_iou.or(point_likeness).or(box_iou).unwrap_or(1.0);
     let all = (matched + lost + new) as f64;
-    Agreement {
+    let agreement = Agreement {
         words: Vec::from_iter(in_words).join(", "),
         metrics,
         disagreement: (all - agreeing) / all.max(1.0),
-    }
+    };
+    let change = |(a, b): &(&Detection, &Detection)| (a.score - b.score).abs().min(1.0).into();
+    agreement.with_confidence_change(mean_of(pairs.iter().map(change)).unwrap_or(0.0))
 }
 
 /// The scores of the best boxes that are found again in the mirror image, each as far as its mask

@@ -14,8 +14,22 @@ const SAME: u16 = 4;
 /// The words for each kind of change and for its share, in the order of the areas' numbers.
 struct Wording {
     key: &'static [(ChangeKind, &'static str)],
+    total: &'static str,
     shares: [&'static str; 3],
     if_same: &'static str,
+}
+
+impl Wording {
+    /// The total comes first, since a narrow card has room for little else.
+    fn of(&self, shares: [f64; 3]) -> String {
+        let total: f64 = shares.iter().sum();
+        if total == 0.0 {
+            return self.if_same.to_owned();
+        }
+        let kinds = shares.into_iter().zip(self.shares).filter(|(share, _)| *share > 0.0);
+        let kinds = kinds.map(|(share, name)| format!("{} {name}", text::percent(share)));
+        format!("{} {}: {}", text::percent(total), self.total, text::joined(kinds, ", "))
+    }
 }
 
 const BETWEEN: Wording = Wording {
@@ -24,6 +38,7 @@ const BETWEEN: Wording = Wording {
         (ChangeKind::Gained, "Gained from the background"),
         (ChangeKind::Altered, "Another class"),
     ],
+    total: "changed",
     shares: ["lost", "gained", "in another class"],
     if_same: "No pixel has changed class",
 };
@@ -34,6 +49,7 @@ const AGAINST_TRUTH: Wording = Wording {
         (ChangeKind::Altered, "Wrong class"),
         (ChangeKind::Hit, "Hit"),
     ],
+    total: "wrong",
     shares: ["missed", "false alarm", "in the wrong class"],
     if_same: "Every pixel is right",
 };
@@ -51,14 +67,12 @@ pub fn against_truth(truth: &ClassMap, own: &ClassMap) -> Changes {
 fn changes(reference: &ClassMap, own: &ClassMap, wording: &Wording) -> Changes {
     let levels = Vec::from_iter(reference.levels.iter().zip(&own.levels).map(area_of));
     let count = |number| levels.iter().filter(|&&level| level == number).count();
-    let seen = (levels.len() - count(Areas::UNSEEN)).max(1) as f64;
-    let shares = [LOST, GAINED, ALTERED].map(|number| count(number) as f64 / seen);
-    let changed = shares.into_iter().zip(wording.shares).filter(|(share, _)| *share > 0.0);
-    let changed = changed.map(|(share, name)| format!("{} {name}", text::percent(share)));
-    let words = match text::joined(changed, ", ") {
-        list if list.is_empty() => wording.if_same.to_owned(),
-        list => format!("Of the picture: {list}"),
-    };
+    let unseen = count(Areas::UNSEEN);
+    let seen = (levels.len() - unseen).max(1) as f64;
+    let mut words = wording.of([LOST, GAINED, ALTERED].map(|number| count(number) as f64 / seen));
+    if unseen > 0 {
+        words += ", of what both cover";
+    }
     let numbers = Raster { size: own.size, channels: 1, levels };
     let colours = wording.key.iter().map(|(kind, _)| kind.colour()).collect();
     let overlays = Areas::new(numbers, colours).into_overlays();
@@ -89,8 +103,9 @@ mod tests {
         let changes = between(&reference, &map([0, 0, 1, 1, 2, 1]));
         assert_eq!(
             changes.words,
-            "Of the picture: 40.0% lost, 20.0% gained, 20.0% in another class"
+            "80.0% changed: 40.0% lost, 20.0% gained, 20.0% in another class, of what both cover"
         );
-        assert_eq!(between(&reference, &reference).words, "No pixel has changed class");
+        let whole = map([1, 1, 0, 2, 2, 0]);
+        assert_eq!(between(&whole, &whole).words, "No pixel has changed class");
     }
 }
