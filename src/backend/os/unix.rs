@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use libloading::os::unix;
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, fcntl_get_seals, memfd_create};
 
 /// Tells a worker which of its descriptors is the memory that it shares with the app.
 const MEMORY_VARIABLE: &str = "ENGINESCOPE_SHARED_MEMORY";
@@ -62,18 +63,11 @@ pub fn kill_with_descendants(process: u32) {
 
 /// Creates a file in memory that the command's process inherits, and that neither side can shorten.
 pub fn share_memory_with(command: &mut Command) -> Option<File> {
-    let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"tensors".as_ptr(), flags) };
-    if descriptor < 0 {
-        return None;
-    }
-    // SAFETY: the descriptor is new, and has no other owner.
-    let file = unsafe { File::from_raw_fd(descriptor) };
-    // SAFETY: the descriptor is open, and the call takes no pointer.
-    if unsafe { libc::fcntl(descriptor, libc::F_ADD_SEALS, libc::F_SEAL_SHRINK) } != 0 {
-        return None;
-    }
+    // This calls the kernel itself: the wheel's glibc 2.17 has no such function.
+    let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
+    let file = File::from(memfd_create("tensors", flags).ok()?);
+    fcntl_add_seals(&file, SealFlags::SHRINK).ok()?;
+
     pass_descriptor(command, MEMORY_VARIABLE, file.try_clone().ok()?.into());
     Some(file)
 }
@@ -81,9 +75,7 @@ pub fn share_memory_with(command: &mut Command) -> Option<File> {
 /// Takes the file that [`share_memory_with`] gave this process.
 pub fn inherited_memory() -> Option<File> {
     let file = take_descriptor(MEMORY_VARIABLE)?;
-    // SAFETY: the descriptor is open, and the call takes no pointer.
-    let seals = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GET_SEALS) };
-    (seals >= 0 && seals & libc::F_SEAL_SHRINK != 0).then_some(file)
+    fcntl_get_seals(&file).ok()?.contains(SealFlags::SHRINK).then_some(file)
 }
 
 /// Lets the command's process write to this process's standard error, besides its own.
