@@ -134,7 +134,7 @@ impl Layers {
             return Ok(());
         }
         let mut sentences = study.verdict();
-        sentences.extend(mended.map(Mended::sentence));
+        sentences.extend(mended.map(Mended::with_advice));
         match written {
             Some(path) => sentences.push(format!("Wrote {}.", path.display())),
             None if mended.is_some_and(|own| !own.keep.is_empty()) && self.out.is_none() => {

@@ -7,7 +7,7 @@ use crate::util::text;
 impl Handout {
     pub fn add_layers(&mut self, study: &LayerStudy, mended: Option<&Mended>) {
         self.verdict.extend(study.verdict());
-        self.verdict.extend(mended.map(Mended::sentence));
+        self.verdict.extend(mended.map(Mended::with_advice));
         self.notes.extend(study.caveats());
         self.add_errors(study.failures());
 

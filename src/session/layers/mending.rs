@@ -190,12 +190,32 @@ impl Mended {
             );
         }
         let names = node_list(&self.original, self.keep.iter().copied());
-        let mut left = (0..self.original.nodes().len()).filter(|id| !self.keep.contains(id));
-        let is_all = !left.any(|id| self.original.can_change_precision(id));
-        let all = if is_all { ", which leaves none in float16" } else { "" };
+        let nodes = text::counted(self.keep.len(), "node");
+        if self.keeps_all() {
+            return format!(
+                "Keep {nodes} in float32: {names}. On {pictures} that is every node, so mending leaves no float16 at all."
+            );
+        }
         format!(
-            "Keep {} in float32{all}: {names}. On {pictures}, the outputs' simulated error is {before} before and {after} after.",
-            text::counted(self.keep.len(), "node"),
+            "Keep {nodes} in float32: {names}. On {pictures}, the outputs' simulated error is {before} before and {after} after."
         )
+    }
+
+    /// The sentence, and how to build the file so that it holds.
+    pub fn with_advice(&self) -> String {
+        let advice = match self.keep.len() {
+            0 => "",
+            _ if self.keeps_all() => " Build the original, without the FP16 switch.",
+            _ => {
+                " Build the mended file strongly typed: the FP16 switch of TensorRT 8 and 10 may \
+                 put those nodes back into float16."
+            }
+        };
+        self.sentence() + advice
+    }
+
+    fn keeps_all(&self) -> bool {
+        let mut left = (0..self.original.nodes().len()).filter(|id| !self.keep.contains(id));
+        !left.any(|id| self.original.can_change_precision(id))
     }
 }

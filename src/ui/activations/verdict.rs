@@ -44,7 +44,7 @@ fn sentences(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
     let mut say = |text: RichText| _ = ui.add(Label::new(text).wrap().selectable(true));
     say(RichText::new(for_window(&study.verdict().join(" "))).strong());
     if let Some(mended) = inside.mended() {
-        say(RichText::new(mended.sentence()).strong());
+        say(RichText::new(mended.with_advice()).strong());
     } else if let Some(Err(error)) = inside.mending.as_ref().and_then(|job| job.result()) {
         say(for_window(&format!("It was not mended. {error}")).into());
     }

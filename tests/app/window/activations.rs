@@ -16,6 +16,7 @@ fn an_overflow_is_found_looked_at_and_mended() {
         .see("simulation");
     window.click("Go to shrink").see("Mul · float32 1×3×16×16");
     window.click("Mend it for float16").see("Keep 2 nodes in float32").see("On 3 pictures");
+    window.see("no float16 at all. Build the original, without the FP16 switch.");
     window.click("Save the mended model…").pick("~mended.onnx", "Save here").see("Saved").rest();
     let line = "compare ^tests/fixtures/overflow.onnx sample:image --against mended.onnx --tolerance 0.001";
     assert_eq!(workdir.call(line).status, 0);

@@ -71,7 +71,7 @@ fn changes(reference: &ClassMap, own: &ClassMap, wording: &Wording) -> Changes {
     let seen = (levels.len() - unseen).max(1) as f64;
     let mut words = wording.of([LOST, GAINED, ALTERED].map(|number| count(number) as f64 / seen));
     if unseen > 0 {
-        words += ", of what both cover";
+        words += ", of the part compared";
     }
     let numbers = Raster { size: own.size, channels: 1, levels };
     let colours = wording.key.iter().map(|(kind, _)| kind.colour()).collect();
@@ -103,7 +103,7 @@ mod tests {
         let changes = between(&reference, &map([0, 0, 1, 1, 2, 1]));
         assert_eq!(
             changes.words,
-            "80.0% changed: 40.0% lost, 20.0% gained, 20.0% in another class, of what both cover"
+            "80.0% changed: 40.0% lost, 20.0% gained, 20.0% in another class, of the part compared"
         );
         let whole = map([1, 1, 0, 2, 2, 0]);
         assert_eq!(between(&whole, &whole).words, "No pixel has changed class");

@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 use super::class_map::NO_CLASS;
 use crate::postprocess::{ClassOverlap, Labels};
 
+/// Objects count as at least this share of the picture, or a few stray pixels on an empty picture
+/// would disagree as much as a lost object.
+const LEAST_AREA: f64 = 0.005;
+
 /// Each class that either map has, over the pixels that both have a class for.
 pub fn by_class(a: &[u16], b: &[u16], labels: &Labels) -> Vec<ClassOverlap> {
     let mut areas = BTreeMap::<u16, [usize; 2]>::new();
@@ -44,7 +48,10 @@ pub fn mean_iou(classes: &[ClassOverlap]) -> f64 {
 pub fn disagreement(classes: &[ClassOverlap]) -> f64 {
     let objects = classes.iter().filter(|own| own.class != 0);
     let differing: usize = objects.clone().map(|own| own.union - own.intersection).sum();
-    differing as f64 / objects.map(|own| own.union).sum::<usize>().max(1) as f64
+    let area: usize = objects.map(|own| own.union).sum();
+    // A pixel that differs lies in two classes' unions.
+    let pixels = classes.iter().map(|own| own.union + own.intersection).sum::<usize>() / 2;
+    differing as f64 / (area as f64).max(LEAST_AREA * pixels as f64).max(1.0)
 }
 
 #[cfg(test)]
@@ -57,5 +64,14 @@ mod tests {
         assert_eq!(mean_iou(&classes), (1.0 / 2.0 + 2.0 / 3.0) / 2.0);
         assert_eq!(disagreement(&classes), 1.0 / 3.0);
         assert_eq!(ClassOverlap::in_words(&classes), "0.67 for class 1, 0.50 for class 0");
+    }
+
+    #[test]
+    fn a_speck_on_an_empty_picture_weighs_little_and_a_small_object_much() {
+        let of_area = |area: usize| {
+            let own = Vec::from_iter((0..100_000).map(|at| u16::from(at < area)));
+            disagreement(&by_class(&vec![0; own.len()], &own, &Labels::default()))
+        };
+        assert_eq!([of_area(0), of_area(10), of_area(500)], [0.0, 0.02, 1.0]);
     }
 }

@@ -124,10 +124,10 @@ impl ScoresView {
                     let rest = ui.available_rect_before_wrap();
                     let mut ui = within(ui, rest, Layout::right_to_left(Align::Center));
                     if let Some(difference) = &own.difference {
-                        let colour = if difference.is_real {
-                            palette(&ui).warning
-                        } else {
-                            palette(&ui).weak
+                        let colour = match difference.value {
+                            _ if !difference.is_real => palette(&ui).weak,
+                            ..0.0 => palette(&ui).warning,
+                            _ => palette(&ui).good,
                         };
                         let help = format!(
                             "The difference from {}, and where it would lie 19 times in 20 on \
