@@ -81,7 +81,9 @@ impl Scoring {
     pub fn unit(self, record: Record) -> Option<&'static str> {
         record.class_count()?;
         match self {
-            Self::Truth => Some("the true class's probability (geometric mean)"),
+            Self::Truth => Some(
+                "the true class's probability (geometric mean, on each picture and its middle)",
+            ),
             Self::Pictures => None,
             Self::Crops(_) => {
                 Some("the chance that two crops get one class, and other photos do not")

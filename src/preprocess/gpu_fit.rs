@@ -136,7 +136,7 @@ mod tests {
             let blank = Picture::built_in(image::RgbImage::new(1, 1));
             let picture = blank.with_pixels(Pixels::U8(upright));
             let picture = Picture { exif_tag, takes_region: true, ..picture };
-            let file = JpegFile { bytes: Shared::default(), stored: stored.size, exif_tag };
+            let file = JpegFile { bytes: Shared::default(), path: None, stored: stored.size, exif_tag };
             let pad_with = mirrors.then_some(PadWith::Mirror);
             let recipe = Recipe {
                 size: Some(Size::new(sides[2], sides[3])),

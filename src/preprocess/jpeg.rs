@@ -1,6 +1,7 @@
 //! A JPEG file that has not been decoded, for a GPU to do that.
 
 use std::io::Cursor;
+use std::path::PathBuf;
 
 use image::ImageDecoder;
 use image::codecs::jpeg::JpegDecoder;
@@ -14,6 +15,8 @@ const START: [u8; 3] = [0xff, 0xd8, 0xff];
 #[derive(Clone, Debug)]
 pub struct JpegFile {
     pub bytes: Shared<Vec<u8>>,
+    /// Where the bytes were read from just now, so that a local worker can read them too.
+    pub path: Option<PathBuf>,
     pub stored: Size,
     pub exif_tag: u8,
 }
@@ -32,6 +35,7 @@ impl JpegFile {
         drop(header);
         (1..=Size::MAX_PIXELS).contains(&stored.pixels()).then(|| Self {
             bytes: Shared::new(bytes),
+            path: path.canonicalize().ok(),
             stored,
             exif_tag,
         })

@@ -146,6 +146,7 @@ fn read(mut bytes: impl BufRead + Seek, source: &PictureSource) -> Result<Pictur
             let image = DynamicImage::from_decoder(decoder).map_err(|error| broken(&error))?;
             let jpeg = (format == ImageFormat::Jpeg).then(|| JpegFile {
                 bytes: Shared::new(all),
+                path: None,
                 stored: size,
                 exif_tag,
             });

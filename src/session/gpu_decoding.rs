@@ -91,15 +91,10 @@ impl Preprocessor {
         files: &[(&JpegFile, Fitting)],
         cancel: &Cancel,
     ) -> Vec<Result<Option<Preprocessed>>> {
-        let plan = |(file, fitting): &(&JpegFile, Fitting)| {
-            let Some((resampling, taps)) = fitting.for_gpu(file)? else { return Ok(None) };
-            Ok(Some((Tensor::from_values(vec![file.bytes.len()], &file.bytes)?, taps, resampling)))
-        };
-        let plans: Vec<Result<_>> = files.par_iter().map(plan).collect();
-        let jobs = plans.iter().flatten().flatten().map(|(jpeg, taps, resampling)| JpegJob {
-            jpeg,
-            taps,
-            resampling,
+        let plans: Vec<_> = files.par_iter().map(|(file, fitting)| fitting.for_gpu(file)).collect();
+        let jobs = files.iter().zip(&plans).filter_map(|((file, _), plan)| {
+            let (resampling, taps) = plan.as_ref().ok()?.as_ref()?;
+            Some(JpegJob { bytes: &file.bytes, path: file.path.as_deref(), taps, resampling })
         });
         let (answers, time) = timed(|| self.gpu_decoder.fit(&Vec::from_iter(jobs), cancel));
 

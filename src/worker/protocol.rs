@@ -44,10 +44,12 @@ pub enum Request {
         profile: usize,
         input: KeptInput,
     },
-    /// The frame carries each picture's file, followed by its taps.
+    /// The frame carries each picture's file, followed by its taps. A file that has a path is
+    /// empty there.
     FitJpegs {
         options: BackendOptions,
         resamplings: Vec<Resampling>,
+        paths: Vec<Option<String>>,
     },
     /// The frame carries the input tensors.
     Time {

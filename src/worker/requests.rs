@@ -1,5 +1,7 @@
 //! What the app can ask of a worker.
 
+use std::path::Path;
+
 use super::protocol::{Reply, Request};
 use super::{Cancel, Worker, model_transfer};
 use crate::backend::{
@@ -63,10 +65,20 @@ impl Worker {
         options: &BackendOptions,
         cancel: &Cancel,
     ) -> Result<Vec<Option<(u64, Tensor)>>> {
-        let named = |tensor: &Tensor| Named { name: String::new(), tensor: tensor.clone() };
-        let tensors = Vec::from_iter(jobs.iter().flat_map(|job| [job.jpeg, job.taps].map(named)));
+        let mut tensors = Vec::new();
+        let mut paths = Vec::new();
+        for job in jobs {
+            // Sending a large file takes about as long as decoding it.
+            let path = job.path.and_then(Path::to_str).filter(|_| !self.is_remote());
+            let bytes = if path.is_some() { &[] } else { job.bytes };
+            let file = Tensor::from_values(vec![bytes.len()], bytes)?;
+            tensors.extend(
+                [file, job.taps.clone()].map(|tensor| Named { name: String::new(), tensor }),
+            );
+            paths.push(path.map(str::to_owned));
+        }
         let resamplings = jobs.iter().map(|job| job.resampling.clone()).collect();
-        let request = Request::FitJpegs { options: options.clone(), resamplings };
+        let request = Request::FitJpegs { options: options.clone(), resamplings, paths };
         match self.request(&request, &tensors, cancel, drop)? {
             (Reply::Fitted(tickets), pixels) if tickets.len() == jobs.len() => {
                 let mut pixels = pixels.into_iter();

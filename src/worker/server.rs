@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
@@ -119,14 +120,15 @@ fn answer(
                 None => Reply::NotKept,
             }
         }
-        (Request::FitJpegs { options, resamplings }, _) => {
+        (Request::FitJpegs { options, resamplings, paths }, _) => {
             let nvjpeg = match nvjpeg {
                 Some(nvjpeg) => nvjpeg,
                 None => nvjpeg.insert(Nvjpeg::open(&options.absolute())?),
             };
-            let pairs = tensors.as_chunks().0.iter().zip(&resamplings);
-            let jobs = pairs.map(|([jpeg, taps], resampling)| JpegJob {
-                jpeg: &jpeg.tensor,
+            let pictures = tensors.as_chunks().0.iter().zip(&resamplings).zip(&paths);
+            let jobs = pictures.map(|(([file, taps], resampling), path)| JpegJob {
+                bytes: file.tensor.bytes(),
+                path: path.as_deref().map(Path::new),
                 taps: &taps.tensor,
                 resampling,
             });

@@ -58,6 +58,17 @@ fn recipes_that_give_the_same_tensor_are_no_difference() {
 }
 
 #[test]
+fn a_forgotten_conversion_from_bgr_has_one_cure() {
+    let workdir = Workdir::new();
+    // Blue comes first, and gets the constants that are listed first, which are red's.
+    workdir.json("prepare sample:image/coffee.jpg -o mine.npy --size 120x90 --channels bgr --mean 0.406,0.456,0.485 --std 0.225,0.224,0.229");
+    let found =
+        explain(&workdir, "mine.npy sample:image/coffee.jpg --size 120x90 --normalize imagenet");
+    assert_eq!(codes(&found), ["channels", "normalize"]);
+    assert!(found.to_string().contains("leave the constants as they are"), "{found}");
+}
+
+#[test]
 fn slips_with_the_constants_and_the_sides_are_named() {
     let workdir = Workdir::new();
     for (mistake, code, words) in [

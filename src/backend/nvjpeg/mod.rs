@@ -5,6 +5,9 @@
 
 mod library;
 
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use cudarc::driver::{
@@ -50,7 +53,9 @@ struct Lane {
 }
 
 pub struct Job<'a> {
-    pub jpeg: &'a Tensor,
+    pub bytes: &'a [u8],
+    /// If this is given, the file is read in place of `bytes`.
+    pub path: Option<&'a Path>,
     pub taps: &'a Tensor,
     pub resampling: &'a Resampling,
 }
@@ -112,7 +117,13 @@ impl Nvjpeg {
     }
 
     fn fit_in(&self, lane: &mut Lane, job: &Job) -> Result<Option<(CudaSlice<u8>, Tensor)>> {
-        let fitted = self.enqueue_fit(lane, job);
+        let jpeg = match job.path.map(fs::read) {
+            None => Cow::Borrowed(job.bytes),
+            Some(Ok(bytes)) => Cow::Owned(bytes),
+            // The app then reads the file for the CPU's decoder, and says what is wrong with it.
+            Some(Err(_)) => return Ok(None),
+        };
+        let fitted = self.enqueue_fit(lane, job, &jpeg);
         // The stream is waited for even after a failure, since it may still read the file.
         lane.stream.synchronize()?;
         let Some(on_gpu) = fitted? else { return Ok(None) };
@@ -135,7 +146,12 @@ impl Nvjpeg {
         })
     }
 
-    fn enqueue_fit(&self, lane: &mut Lane, job: &Job) -> Result<Option<CudaSlice<u8>>> {
+    fn enqueue_fit(
+        &self,
+        lane: &mut Lane,
+        job: &Job,
+        jpeg: &[u8],
+    ) -> Result<Option<CudaSlice<u8>>> {
         let &Resampling {
             stored,
             origin,
@@ -153,13 +169,7 @@ impl Nvjpeg {
         let address = lane.stored.device_ptr(stream).0;
         // SAFETY: there is room for the stored pixels, and the caller waits for the stream.
         if !unsafe {
-            self.library.enqueue_decode(
-                &mut lane.state,
-                job.jpeg.bytes(),
-                stored,
-                address,
-                stream.cu_stream(),
-            )
+            self.library.enqueue_decode(&mut lane.state, jpeg, stored, address, stream.cu_stream())
         }? {
             return Ok(None);
         }

@@ -186,10 +186,14 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
         return None;
     }
     if constants == (reversed(mean), reversed(std)) {
-        return Some(String::from(
-            "Red's mean and std were applied to blue, and blue's to red. Normalize on the \
-             other side of the channel swap.",
-        ));
+        // With the channels reversed too, the constants stand where they should.
+        let fix = if observed.recipe.channels == intent.recipe.channels {
+            "Normalize on the other side of the channel swap."
+        } else {
+            "That follows from the channel order: put it right before normalizing, and leave the \
+             constants as they are."
+        };
+        return Some(format!("Red's mean and std were applied to blue, and blue's to red. {fix}"));
     }
     let intended = describe_normalization(intent.recipe, full_scale);
     // No normalization that is in use divides by nearly as much.

@@ -62,6 +62,9 @@ impl ScoreDifference {
             ..0.0 if self.is_real => "really worse",
             _ if self.is_real => "really better",
             _ if self.interval == [0.0; 2] => return "the same on these pictures".into(),
+            _ if self.interval[0] > 0.0 || self.interval[1] < 0.0 => {
+                "too few pictures differ to tell"
+            }
             _ => "could be chance",
         };
         format!("{value} ({low} to {high}): {verdict}")

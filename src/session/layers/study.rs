@@ -252,7 +252,7 @@ impl LayerStudy {
         } else if self.diagnosis.error.is_finite() {
             format!("The outputs differ, with a relative error of {error}.")
         } else if let Some(name) = self.output_that_turns_non_finite() {
-            format!("NaN or infinity reaches the output \"{name}\".")
+            format!("The outputs differ: NaN or infinity reaches \"{name}\".")
         } else {
             "The outputs differ in their shape, or in where they are finite.".into()
         }
