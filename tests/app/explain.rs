@@ -58,6 +58,14 @@ fn recipes_that_give_the_same_tensor_are_no_difference() {
 }
 
 #[test]
+fn a_forgotten_division_is_named_whatever_the_recipe() {
+    let workdir = Workdir::new();
+    workdir.json(&format!("prepare {PHOTO} -o mine.npy --size 120x90 --mean 0.001902,0.001788,0.001592 --std 0.000898,0.0008784,0.0008824"));
+    let found = explain(&workdir, &format!("mine.npy {PHOTO} --size 120x90"));
+    assert_says(&found, "normalize", "never divided by 255, though the mean and std of ImageNet");
+}
+
+#[test]
 fn a_forgotten_conversion_from_bgr_has_one_cure() {
     let workdir = Workdir::new();
     // Blue comes first, and gets the constants that are listed first, which are red's.

@@ -7,7 +7,7 @@ use ndarray::Axis;
 use super::constants::{reversed, undivided};
 use super::trial::Trial;
 use super::{Difference, Intent};
-use crate::preprocess::{Channels, Exif, Fit, PadWith, PerColour, Pixels, Recipe, Size};
+use crate::preprocess::{Channels, Exif, Fit, Normalize, PadWith, PerColour, Pixels, Recipe, Size};
 use crate::tensor::{DType, Layout};
 use crate::util::choice::Choice;
 use crate::util::text;
@@ -97,7 +97,9 @@ fn describe_fit(recipe: &Recipe) -> String {
     match recipe.fit {
         Fit::Stretch => "stretched".to_owned(),
         Fit::Crop if recipe.rules.scales_first() => "scaled and cropped to the centre".to_owned(),
-        Fit::Crop if recipe.crop_fraction == 1.0 => "cropped to the centre".to_owned(),
+        Fit::Crop if recipe.crop_fraction == 1.0 => {
+            "cropped to the centre, with all of its short side".to_owned()
+        }
         Fit::Crop => format!("cropped to the central {} of its short side", recipe.crop_fraction),
         Fit::Letterbox => {
             let alignment = recipe.pad_align.label().to_lowercase();
@@ -210,8 +212,26 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
     if constants == (undivided(reversed(mean)), undivided(reversed(std))) {
         return Some(format!("{never_divided} Red's constants were applied to blue, too."));
     }
+    if let Some(preset) = undivided_preset(observed.recipe, full_scale) {
+        return Some(format!(
+            "The levels were never divided by 255, though the mean and std of {} are for 0…1: \
+             divide them first. The recipe's own normalization is {intended}.",
+            preset.label()
+        ));
+    }
     let actual = describe_normalization(observed.recipe, full_scale);
     Some(format!("The normalization is {actual}. It should be {intended}."))
+}
+
+/// The preset for 0…1 whose constants a recipe applies to levels of 0…255, in either order.
+fn undivided_preset(recipe: &Recipe, full_scale: f64) -> Option<Normalize> {
+    let constants = recipe.constants(full_scale);
+    [Normalize::Signed, Normalize::Imagenet, Normalize::Clip].into_iter().find(|&normalize| {
+        let preset = Recipe { normalize, mean: None, std: None, ..recipe.clone() };
+        let (mean, std) = preset.constants(full_scale);
+        constants == (undivided(mean), undivided(std))
+            || constants == (undivided(reversed(mean)), undivided(reversed(std)))
+    })
 }
 
 fn describe_normalization(recipe: &Recipe, full_scale: f64) -> String {

@@ -166,9 +166,8 @@ impl<'a> Content<'a> {
                     card.outcome.preprocessed.input.possible.map(|end| text::value(end.into()));
                 format!("Black is {low}, and white {high}")
             }
-            Self::Result(card) | Self::Bare(card) | Self::NoMap(card) => {
-                card.outcome.brief().unwrap_or_default()
-            }
+            Self::Bare(_) => "The picture alone".to_owned(),
+            Self::Result(card) | Self::NoMap(card) => card.outcome.brief().unwrap_or_default(),
         })
     }
 
