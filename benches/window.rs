@@ -90,11 +90,7 @@ fn table(workdir: &Workdir, _: &str) {
         .click("Scope: All pictures")
         .see("1,000 of 1,000 pictures")
         .click("Most disagreement first");
-    let variants = ["\npillow-", "\nopencv-"].map(|name| window.text().matches(name).count());
-    report(
-        &format!("a frame at {} variants", variants[0] + variants[1]),
-        scroll(&mut window, [700.0, 600.0], 180.0),
-    );
+    report("a frame", scroll(&mut window, [700.0, 600.0], 180.0));
     println!("  peak memory: {} MiB", status_of(std::process::id(), "VmHWM").unwrap() / 1024);
 }
 

@@ -117,13 +117,26 @@ impl Areas {
 
     /// The inner edge of each area, as thick as suits the size.
     fn outline(&self) -> RgbaImage {
-        let reach = self.size().longest_side().div_ceil(OUTLINES_PER_SIDE) as isize;
+        let reach = self.size().longest_side().div_ceil(OUTLINES_PER_SIDE);
         image_by_rows(self.size(), |y, row| {
-            for (x, &number) in self.numbers.row(y).iter().enumerate() {
-                if let Some(colour) = self.colour(number)
-                    && self.is_at_edge([x, y], reach)
-                {
-                    row[x] = opaque(colour);
+            let above = self.numbers.row(y.saturating_sub(reach));
+            let below = self.numbers.row((y + reach).min(self.size().height - 1));
+            let mut end = 0;
+            for run in self.numbers.row(y).chunk_by(PartialEq::eq) {
+                let (number, start) = (run[0], end);
+                end += run.len();
+                let Some(colour) = self.colour(number).map(opaque) else { continue };
+                // Most cells are far from their run's ends, where only two neighbours can differ.
+                let middle = start + reach..end.saturating_sub(reach);
+                for x in start..end {
+                    let is_at_edge = if middle.contains(&x) {
+                        above[x] != number || below[x] != number
+                    } else {
+                        self.is_at_edge([x, y], reach as isize)
+                    };
+                    if is_at_edge {
+                        row[x] = colour;
+                    }
                 }
             }
         })
@@ -146,5 +159,20 @@ mod tests {
             [edge(1, 1, RED), edge(2, -1, BLUE), edge(2, 1, BLUE)]
         );
         assert_eq!(Vec::from_iter(areas.runs_of_row(1, 0..1)), [(2..3, 0)]);
+    }
+
+    #[test]
+    fn an_outline_is_the_inner_rim_of_its_area() {
+        // At this width the rim is two cells thick.
+        let size = Size::new(2 * OUTLINES_PER_SIDE, 12);
+        let lies_in = |x: usize, y: usize, inset: usize| {
+            (5 + inset..50 - inset).contains(&x) && (2 + inset..9 - inset).contains(&y)
+        };
+        let cells = || (0..size.height).flat_map(|y| (0..size.width).map(move |x| (x, y)));
+        let levels = cells().map(|(x, y)| u16::from(lies_in(x, y, 0))).collect();
+        let outline = Areas::new(Raster { size, channels: 1, levels }, vec![[255; 3]]).outline();
+        for ((x, y), pixel) in cells().zip(outline.pixels()) {
+            assert_eq!(pixel[3] > 0, lies_in(x, y, 0) && !lies_in(x, y, 2), "at {x}, {y}");
+        }
     }
 }
