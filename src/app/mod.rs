@@ -138,6 +138,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(jobs: Jobs, host: Host, settings_folder: Option<PathBuf>) -> Self {
+        #[cfg(not(fuzzing))]
+        crate::backend::allocator::keep_freed_memory();
         let mut messages = Messages::default();
         let settings = settings_folder.as_deref().map_or(Ok(Settings::default()), Settings::load);
         let may_save_settings = settings.is_ok();

@@ -3,6 +3,8 @@
 
 #![warn(clippy::undocumented_unsafe_blocks)]
 
+#[cfg(all(feature = "gui", not(fuzzing)))]
+pub mod allocator;
 mod builtin;
 mod evaluator;
 mod library_name;

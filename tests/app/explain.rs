@@ -198,3 +198,13 @@ fn a_second_softmax_is_named() {
     let found = explain(&workdir, "mine.bin red.png --model ^tests/fixtures/means_of_four.onnx");
     assert_says(&found, "normalize", "probabilities already");
 }
+
+#[test]
+fn a_differences_effect_is_told_by_the_result_too() {
+    let workdir = Workdir::new();
+    let [model, apple] = ["--model sample:classes", "sample:classes/apple.jpg"];
+    workdir.json(&format!("prepare {apple} -o mine.npy {model} --channels bgr"));
+    // With red and blue swapped, the apple is blue.
+    let found = explain(&workdir, &format!("mine.npy {apple} {model}"));
+    assert_says(&found, "channels", "The result: top class now rank");
+}
