@@ -203,8 +203,11 @@ fn a_second_softmax_is_named() {
 fn a_differences_effect_is_told_by_the_result_too() {
     let workdir = Workdir::new();
     let [model, apple] = ["--model sample:classes", "sample:classes/apple.jpg"];
-    workdir.json(&format!("prepare {apple} -o mine.npy {model} --channels bgr"));
+    workdir.json(&format!("prepare {apple} -o mine.npy {model} --channels bgr --fit stretch"));
     // With red and blue swapped, the apple is blue.
     let found = explain(&workdir, &format!("mine.npy {apple} {model}"));
-    assert_says(&found, "channels", "The result: top class now rank");
+    assert_eq!(codes(&found), ["channels", "fit"]);
+    let message = |at: usize| found["differences"][at]["message"].as_str().unwrap();
+    assert!(message(0).contains("The result: top class now rank"), "{found}");
+    assert!(message(1).contains("The result: same top class"), "{found}");
 }
