@@ -14,10 +14,14 @@ use crate::util::text;
 /// `inner` is the normalization that the graph does itself.
 pub fn input_findings(input: &InputTensor, inner: Option<&Affine>) -> Vec<Finding> {
     let doubled = inner.and_then(|inner| double_normalization(input, inner));
-    [layout(input), clipping(input).or_else(|| wrong_scale(input)), doubled]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        layout(input),
+        clipping(input).or_else(|| wrong_scale(input)).or_else(|| undivided(input)),
+        doubled,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// A finding for each of the channel order, normalization and fit that was chosen against what the
@@ -86,6 +90,17 @@ fn wrong_scale(input: &InputTensor) -> Option<Finding> {
     let message = "The picture hardly changes the input. Mean and std are on the 0…1 scale: \
                    divide those for 0…255 by 255.";
     is_nearly_constant.then(|| Finding::warning("scale", message))
+}
+
+/// Constants for 0…1, whose std is from 0.1 to 0.6, spread undivided levels over several times 255.
+fn undivided(input: &InputTensor) -> Option<Finding> {
+    let [low, high] = input.possible;
+    let is_magnified = (255.0 / 0.6..=255.0 / 0.1).contains(&(high - low)) && low.abs() < 10.0;
+    let message = format!(
+        "The input reaches {high:.0}, as when a mean and std for 0…1 are applied to levels of \
+         0…255. Unless the model expects that, divide the levels by 255 first."
+    );
+    (is_magnified && input.tensor.dtype().is_float()).then(|| Finding::warning("scale", message))
 }
 
 /// An integer tensor cannot hold what lies beyond its type's range, or between two whole numbers.

@@ -66,7 +66,7 @@ commands! {
     Disconnect = "Disconnect" [],
     /// Go to the model's result on the picture
     ShowResult = "Result" [CTRL Num1],
-    /// Go to recipes or models side by side
+    /// Go to recipes or models side by side, with their changes and differences
     ShowCompare = "Compare" [CTRL Num2],
     /// Go to what your own code does differently
     ShowExplain = "Debug" [CTRL Num3],

@@ -122,3 +122,15 @@ fn constants_for_0_to_255_are_noticed() {
         "prepare sample:mask/citrus.jpg -o x.npy --mean 123.7,116.3,103.5 --std 58.4,57.1,57.4";
     assert_eq!(finding_codes(&Workdir::new().json(line)[0]), ["scale"]);
 }
+
+#[test]
+fn constants_for_0_to_1_on_undivided_levels_are_noticed() {
+    let workdir = Workdir::new();
+    let prepared = |flags: &str| {
+        workdir.json(&format!("prepare sample:mask/citrus.jpg -o x.npy {flags}")).remove(0)
+    };
+    // These are 0.45 and 0.225, each divided by 255.
+    let undivided = prepared("--mean 0.001765,0.001765,0.001765 --std 0.000882,0.000882,0.000882");
+    assert_eq!(finding_codes(&undivided), ["scale"]);
+    assert!(finding_codes(&prepared("--normalize raw")).is_empty());
+}

@@ -77,12 +77,17 @@ impl<'a> CoarseSearch<'a> {
         without_scores(self.best_recipes(geometry))
     }
 
+    /// The intended recipe, and then one for each other usual way to place the picture.
+    pub fn usual_recipes(&self, size: Size) -> Vec<Recipe> {
+        self.placement_recipes(size, &USUAL_CROP_FRACTIONS)
+    }
+
     fn first_pass(&self, all: Vec<Geometry>) -> Vec<(f64, Geometry)> {
         // This loop stays off the pool. Making a level of the pyramid uses the pool, whose other
         // threads would be waiting for that level.
         let mut geometries = Vec::new();
         for geometry in all {
-            let recipes = self.placement_recipes(geometry.size(), &USUAL_CROP_FRACTIONS);
+            let recipes = self.usual_recipes(geometry.size());
             let residuals =
                 recipes.iter().map(|recipe| self.residual(geometry, recipe, FIRST_PASS_SAMPLES));
             geometries.push((residuals.fold(1.0, f64::min), geometry));

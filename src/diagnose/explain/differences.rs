@@ -212,25 +212,35 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
     if constants == (undivided(reversed(mean)), undivided(reversed(std))) {
         return Some(format!("{never_divided} Red's constants were applied to blue, too."));
     }
-    if let Some(preset) = undivided_preset(observed.recipe, full_scale) {
+    let is_undivided = |(mean, std)| {
+        constants == (undivided(mean), undivided(std))
+            || constants == (undivided(reversed(mean)), undivided(reversed(std)))
+    };
+    if let Some(preset) = preset_where(observed.recipe, full_scale, is_undivided) {
         return Some(format!(
             "The levels were never divided by 255, though the mean and std of {} are for 0…1: \
              divide them first. The recipe's own normalization is {intended}.",
             preset.label()
         ));
     }
-    let actual = describe_normalization(observed.recipe, full_scale);
+    let is_reversed = |(mean, std)| constants == (reversed(mean), reversed(std));
+    let actual = match preset_where(observed.recipe, full_scale, is_reversed) {
+        Some(preset) if observed.recipe.mean.is_some() => {
+            format!("{}'s, with red's constants applied to blue and blue's to red", preset.label())
+        }
+        _ => describe_normalization(observed.recipe, full_scale),
+    };
     Some(format!("The normalization is {actual}. It should be {intended}."))
 }
 
-/// The preset for 0…1 whose constants a recipe applies to levels of 0…255, in either order.
-fn undivided_preset(recipe: &Recipe, full_scale: f64) -> Option<Normalize> {
-    let constants = recipe.constants(full_scale);
+/// The preset for 0…1 whose mean and std pass a test.
+fn preset_where(
+    recipe: &Recipe,
+    full_scale: f64,
+    passes: impl Fn((PerColour, PerColour)) -> bool,
+) -> Option<Normalize> {
     [Normalize::Signed, Normalize::Imagenet, Normalize::Clip].into_iter().find(|&normalize| {
-        let preset = Recipe { normalize, mean: None, std: None, ..recipe.clone() };
-        let (mean, std) = preset.constants(full_scale);
-        constants == (undivided(mean), undivided(std))
-            || constants == (undivided(reversed(mean)), undivided(reversed(std)))
+        passes(Recipe { normalize, mean: None, std: None, ..recipe.clone() }.constants(full_scale))
     })
 }
 

@@ -26,6 +26,9 @@ const ROUNDING_RESIDUAL: f64 = 1e-3;
 /// levels.
 const KNOWN_WITHIN_IF_CLOSE: f64 = 6.0;
 
+/// A resizer that is not known may shift the picture's edge by this many cells.
+const MOST_SHIFT: f64 = 1.5;
+
 /// The recipe that comes nearest to the values.
 #[derive(Clone)]
 pub struct Found {
@@ -195,7 +198,12 @@ impl<'a> Search<'a> {
                 best = self.try_each(best, |recipe, resizer: Resizer| Recipe { resizer, ..recipe });
             }
         }
-        Some(best)
+        // OpenCV's nearest neighbour shifts the picture, so a slightly other placement may have
+        // looked better than the true one.
+        let Recipe { alpha, .. } = best.recipe;
+        let usual = CoarseSearch::new(self.values, self.intent).usual_recipes(best.geometry.size());
+        let shifted = |recipe| Recipe { resizer: Resizer::OpencvNearest, alpha, ..recipe };
+        Some(self.improve(best, usual.into_iter().map(shifted)))
     }
 
     /// Reverts to the intended value each choice that makes no difference beyond rounding.
@@ -237,7 +245,9 @@ impl<'a> Search<'a> {
             && remainder::is_of_resampling(&found.expected, found.geometry.view(self.values))
         {
             found.matched = Match::Close;
+            let may_be_intended = may_be_intended_crop(&found, self.intent.recipe);
             found.differences.retain(|own| own.code != "resizer");
+            found.differences.retain(|own| own.code != "fit" || !may_be_intended);
             found.differences.push(differences::unknown_resizer(&found.recipe, self.intent));
         } else if found.matched != Match::Exact {
             found.differences.clear();
@@ -319,6 +329,13 @@ impl<'a> Search<'a> {
             (f64::from(value) * std.0[colour] + mean.0[colour]) * 255.0
         }))
     }
+}
+
+/// Whether a crop differs from the intended one by no more than a resizer could shift it.
+fn may_be_intended_crop(found: &Found, intended: &Recipe) -> bool {
+    let zoom = found.recipe.crop_fraction / intended.crop_fraction;
+    let shift = (zoom - 1.0).abs() * found.geometry.size().longest_side() as f64 / 2.0;
+    [found.recipe.fit, intended.fit] == [Fit::Crop; 2] && shift <= MOST_SHIFT
 }
 
 /// Encodes the trial's pixels by `recipe`.

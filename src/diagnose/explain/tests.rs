@@ -9,6 +9,7 @@ use crate::preprocess::{
 };
 use crate::samples::Sample;
 use crate::tensor::{DType, Layout, Named, Saved};
+use crate::util::choice::Choice;
 
 const CODES: [&str; 9] =
     ["size", "fit", "resizer", "channels", "layout", "normalize", "dtype", "orientation", "batch"];
@@ -127,6 +128,23 @@ proptest! {
         let codes: Vec<_> = found.differences.iter().map(|difference| difference.code).collect();
         prop_assert_eq!(codes, mistakes, "{:?}", found);
         prop_assert!(found.is_exact(), "{:?}", found);
+    }
+}
+
+#[test]
+fn no_resizer_passes_for_another_crop() {
+    for (sample, side) in Sample::Classes.pictures().zip([64, 96, 128, 160, 224]) {
+        let picture = Picture::decode(&PictureSource::Sample(sample)).unwrap();
+        let size = Some(Size::new(side, side));
+        let meant = Recipe { size, fit: Fit::Crop, crop_fraction: 1.0, ..Recipe::default() };
+        for &resizer in Resizer::ALL.iter().filter(|&&resizer| resizer != meant.resizer) {
+            let recipe = Recipe { resizer, channels: Channels::Bgr, ..meant.clone() };
+            let tensor = tensor_by(&picture, &recipe, DType::Float32);
+            let found = explain(tensor, false, &picture, &meant).expect("a match");
+            let codes = Vec::from_iter(found.differences.iter().map(|own| own.code));
+            assert_eq!(codes, ["resizer", "channels"], "{resizer} at {side}");
+            assert!(found.is_exact(), "{resizer} at {side}");
+        }
     }
 }
 

@@ -96,8 +96,7 @@ impl Explained {
                 && let Some(edits) = part_of(&explanation.recipe, difference.code, intended)
             {
                 perhaps_right = perhaps_right.with(&edits);
-                difference.message += " But that is only a default: if the model was trained your \
-                                       way, yours is right.";
+                difference.message = doubted(&difference.message);
             }
         }
         Self { explanation, subject, perhaps_right }
@@ -140,6 +139,17 @@ impl Explained {
         };
         let this_is = if *subject == Subject::Boxes { "These are" } else { "This is" };
         format!("{this_is} {what} for {picture}, {found}.")
+    }
+}
+
+/// Puts the doubt between a difference's first sentence and its advice, which nobody should follow
+/// before they have read it.
+fn doubted(message: &str) -> String {
+    let doubt = "But the intended choice is only a default: if the model was trained your way, \
+                 yours is right.";
+    match message.split_once(". ") {
+        Some((fact, advice)) => format!("{fact}. {doubt} If it was not: {advice}"),
+        None => format!("{message} {doubt}"),
     }
 }
 

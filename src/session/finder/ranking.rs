@@ -209,6 +209,9 @@ impl Ranking {
         {
             caveats.push("A recipe with a lower score gets more pictures right, but on so few that count is the coarser measure.");
         }
+        if self.winner().is_some() && accuracy(best).is_some() {
+            caveats.push("The ranking is by the true class's probability, which tells recipes apart on fewer pictures than accuracy does.");
+        }
         let is_sure = self.verified(&best.recipe).contains(&"normalize");
         caveats.extend(match (self.scoring, self.judging) {
             (Scoring::Crops(_), _) => Some(

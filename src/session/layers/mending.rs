@@ -214,7 +214,8 @@ impl Mended {
         self.sentence() + advice
     }
 
-    fn keeps_all(&self) -> bool {
+    /// Whether no node is left in float16, so that the file would gain nothing.
+    pub fn keeps_all(&self) -> bool {
         let mut left = (0..self.original.nodes().len()).filter(|id| !self.keep.contains(id));
         !left.any(|id| self.original.can_change_precision(id))
     }

@@ -203,7 +203,10 @@ impl LayerStudy {
                     sentences.push(self.outputs_sentence());
                 }
             }
-            (None, _) if self.method == Method::Ranges => sentences.push(self.finite_sentence()),
+            (None, _) if self.method == Method::Ranges => {
+                sentences.push(self.finite_sentence());
+                sentences.extend(self.overflow_sentence());
+            }
             (None, _) if self.diagnosis.agrees && self.diagnosis.selection.is_some() => {
                 sentences.push(format!("Whether the outputs agree {other} cannot be told. The relative error is {error} as far as it can be followed."));
             }
@@ -266,7 +269,7 @@ impl LayerStudy {
     /// These say how far the verdict holds.
     pub fn caveats(&self) -> Vec<String> {
         let mut sentences = self.notes.clone();
-        if self.diagnosis.culprit.is_none() {
+        if self.diagnosis.culprit.is_none() && self.overflow_sentence().is_none() {
             sentences.extend(self.largest_value());
         }
         let clipping = self.clipping().iter().filter(|own| own.share() > NOTABLE_CLIPPING);
@@ -289,24 +292,42 @@ impl LayerStudy {
         sentences
     }
 
-    fn largest_value(&self) -> Option<String> {
-        let peak = |row: &LayerRow| {
-            row.measured.filter(|own| own.dtype.is_float()).map_or(0.0, |own| own.stats.peak())
+    /// The node with the largest float among the activations, and that magnitude.
+    fn peak(&self) -> Option<(NodeId, f32)> {
+        let peak = |row: LayerRow| {
+            let measured = row.measured.filter(|own| own.dtype.is_float());
+            (row.id, measured.map_or(0.0, |own| own.stats.peak()))
         };
         let activations = self.rows().filter(|row| self.graph.is_activation(row.output));
-        let row = activations.max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
+        activations.map(peak).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// Finite outputs must not pass for a clean bill in float16, where that was not simulated.
+    fn overflow_sentence(&self) -> Option<String> {
+        let (id, peak) = self.peak().filter(|_| self.method == Method::Ranges)?;
+        (peak > FLOAT16_MAX).then(|| {
+            format!(
+                "But {} reaches {}, and float16 ends at 65504. Simulate float16 to see what that does.",
+                quoted(&self.graph, id),
+                text::magnitude(peak)
+            )
+        })
+    }
+
+    fn largest_value(&self) -> Option<String> {
+        let (id, peak) = self.peak()?;
         let largest = format!(
             "The largest magnitude is {}, at {}",
-            text::magnitude(peak(&row)),
-            quoted(&self.graph, row.id)
+            text::magnitude(peak),
+            quoted(&self.graph, id)
         );
         Some(match self.method {
-            Method::Float16 if peak(&row) > FLOAT16_MAX && self.diagnosis.agrees => {
+            Method::Float16 if peak > FLOAT16_MAX && self.diagnosis.agrees => {
                 format!(
                     "{largest}. It overflows float16, but on these pictures that does not reach an output."
                 )
             }
-            _ if peak(&row) > FLOAT16_MAX / 2.0 => format!("{largest}, and float16 ends at 65504."),
+            _ if peak > FLOAT16_MAX / 2.0 => format!("{largest}, and float16 ends at 65504."),
             _ => format!("{largest}."),
         })
     }

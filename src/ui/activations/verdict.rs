@@ -61,6 +61,10 @@ fn buttons(ui: &mut Ui, inside: &Inside, study: &LayerStudy) {
             ui.weak("Mending").on_hover_text(job.progress().to_string());
             spinner(ui);
         }
+        // Such a file is no faster than the original, so it is not pressed on the user.
+        _ if inside.mended().is_some_and(|own| own.keeps_all()) => {
+            Command::SaveMended.quiet_button(ui)
+        }
         _ if inside.mended().is_some() => Command::SaveMended.primary_button(ui),
         _ if can_mend && study.has_fault() => Command::MendModel.primary_button(ui),
         _ if can_mend => Command::MendModel.send_if_clicked(&ui.button("Convert it to float16")),

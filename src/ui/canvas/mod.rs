@@ -136,6 +136,21 @@ impl Canvas {
         self.painter.rect_stroke(rect, 0.0, Stroke::new(1.0, OVER_PICTURE), StrokeKind::Middle);
     }
 
+    /// Marks a border that must not be taken for a detected box.
+    pub fn dashed_outline(&self, rect: Rect) {
+        const DASH: f32 = 5.0;
+        // Zoomed in, a whole side would have thousands of dashes.
+        let rect = rect.intersect(self.visible().expand(DASH));
+        if !rect.is_positive() {
+            return;
+        }
+        let corners = [rect.left_top(), rect.right_top(), rect.right_bottom(), rect.left_bottom()];
+        let path = [&corners[..], &corners[..1]].concat();
+        for stroke in [Stroke::new(3.0, UNDER_MARK), Stroke::new(1.0, OVER_PICTURE)] {
+            self.painter.extend(egui::Shape::dashed_line(&path, stroke, DASH, DASH));
+        }
+    }
+
     /// Darkens all of the picture but `rect`.
     pub fn dim_around(&self, rect: Rect) {
         let all = self.visible();

@@ -18,9 +18,9 @@ use crate::util::{files, text};
 
 const NAME_WIDTH: f32 = 112.0;
 const LEAST_CELL_WIDTH: f32 = 148.0;
-const ROW_HEIGHT: f32 = 128.0;
-/// A cell has a line for its result, and two for how that compares.
-const WORDS_HEIGHT: f32 = 46.0;
+const ROW_HEIGHT: f32 = 142.0;
+/// A cell has a line for its result, and three for how that compares.
+const WORDS_HEIGHT: f32 = 60.0;
 const HEADER_HEIGHT: f32 = 88.0;
 
 #[derive(Default)]

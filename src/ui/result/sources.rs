@@ -100,7 +100,8 @@ pub fn mark_crop(canvas: &Canvas, placement: &Placement) {
         let corner = |in_input| {
             canvas.screen_from_cell * point(placement.picture_from_input(in_input)).to_pos2()
         };
-        canvas.outline(Rect::from_two_pos(corner([0.0; 2]), corner(placement.input.to_f64())));
+        canvas
+            .dashed_outline(Rect::from_two_pos(corner([0.0; 2]), corner(placement.input.to_f64())));
     }
 }
 

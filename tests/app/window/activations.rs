@@ -9,6 +9,7 @@ fn an_overflow_is_found_looked_at_and_mended() {
     let mut window = Window::open(&workdir, "^tests/fixtures/overflow.onnx sample:image");
     window.await_result();
     window.click("Page: Model").click("Section: Activations").see("The outputs are finite");
+    window.see("and float16 ends at 65504. Simulate float16");
     window.see("3 channels").click("Draw: Over the picture").see("The largest absolute value");
     window
         .click("Compare with: As float16")

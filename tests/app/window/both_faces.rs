@@ -219,6 +219,10 @@ fn only_a_choice_that_nobody_made_is_called_a_default() {
         let mut window =
             Window::open(&workdir, &format!("{MEANS} ~pictures/a.png ~mine.npy {flags}"));
         let shown = window.see("BGR, not RGB").text();
-        assert_eq!(shown.contains("But that is only a default"), is_default, "{shown}");
+        assert_eq!(
+            shown.contains("But the intended choice is only a default"),
+            is_default,
+            "{shown}"
+        );
     }
 }

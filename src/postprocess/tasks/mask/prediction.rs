@@ -26,7 +26,7 @@ const COMPARED_SIDE: usize = 4096;
 /// How many classes' values are read out under the pointer.
 const CLASSES_READ_OUT: usize = 3;
 
-const IOU: Measure = Measure::mean("iou", |iou| format!("mean IoU {iou:.3} with background"));
+const IOU: Measure = Measure::mean("iou", |iou| format!("all-class mean IoU {iou:.3}"));
 const IOU_WITH_TRUTH: Measure =
     Measure::mean("mean_iou", |iou| format!("mean IoU {iou:.3} with the truth"));
 
