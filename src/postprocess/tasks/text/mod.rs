@@ -102,6 +102,20 @@ fn steps_of<'a>(output: &'a Output, axes: StepAxes) -> Option<ArrayView2<'a, f32
     steps(output.tensor().shape(), &output.values, axes)
 }
 
+/// Whether it has enough steps and classes, and either takes a line or names its characters.
+fn has_shape_of_text(output: &Output, axes: StepAxes) -> bool {
+    let Some((step_count, classes)) = steps_of(output, axes).map(|steps| steps.dim()) else {
+        return false;
+    };
+    let input = output.input.grid;
+    let takes_a_line = 2 * input.width >= 3 * input.height && 2 * step_count <= input.width;
+    let names_its_characters =
+        output.hints.classes.is_some_and(|named| (named..=named + 2).contains(&classes));
+    step_count >= FEWEST_STEPS
+        && classes >= FEWEST_CLASSES
+        && (takes_a_line || names_its_characters)
+}
+
 /// The first of equal scores wins, as in NumPy, and NaN never does.
 fn best_class(scores: ArrayView1<f32>) -> Option<usize> {
     let numbers = scores.iter().enumerate().filter(|(_, score)| !score.is_nan());
@@ -149,12 +163,13 @@ impl Task for TextDecoding {
         if !first.tensor().dtype().is_float() || first.hints.head.is_some() {
             return None;
         }
+        // The shape is asked first, since counting the blanks of a large mask takes long.
+        if !StepAxes::ALL.iter().any(|&axes| has_shape_of_text(first, axes)) {
+            return None;
+        }
         let reading = Reading::likeliest(samples, StepAxes::ALL)?;
         let (step_count, classes) = steps_of(first, reading.axes)?.dim();
-        if step_count < FEWEST_STEPS
-            || classes < FEWEST_CLASSES
-            || reading.blank_share < LEAST_BLANK
-        {
+        if !has_shape_of_text(first, reading.axes) || reading.blank_share < LEAST_BLANK {
             return None;
         }
 
@@ -164,11 +179,7 @@ impl Task for TextDecoding {
         let stats = samples.stats();
         let are_logits = stats.min < -1.0 && stats.max < 100.0;
         let are_shares = stats.min >= 0.0 && (stats.mean * classes as f32 - 1.0).abs() < 0.02;
-        let input = first.input.grid;
-        let takes_a_line = 2 * input.width >= 3 * input.height && 2 * step_count <= input.width;
-        let names_its_characters =
-            first.hints.classes.is_some_and(|named| (named..=named + 2).contains(&classes));
-        if has_boxes || !(are_logits || are_shares) || !(takes_a_line || names_its_characters) {
+        if has_boxes || !(are_logits || are_shares) {
             return None;
         }
         let evidence = format!(

@@ -56,9 +56,13 @@ impl Guess {
         // One stride of several may pass for a whole table.
         let has_strides =
             undecoded.as_ref().is_some_and(|own| own.decoding.sources.blocks.len() > 1);
+        // A value for each pixel is no table, and surveying it as one takes long.
+        let is_a_map = edits.common.view.is_none()
+            && samples.first().grid_over_input().is_some_and(|grid| grid.channels == 1);
         if edits.detections.boxes.describe_cells()
             || matches!(verdict, Some(Verdict::Boxes { .. }))
             || has_strides
+            || is_a_map
         {
             return undecoded;
         }
