@@ -12,11 +12,15 @@ use crate::util::choice::Choice;
 use crate::util::text;
 
 /// `inner` is the normalization that the graph does itself.
-pub fn input_findings(input: &InputTensor, inner: Option<&Affine>) -> Vec<Finding> {
+pub fn input_findings(
+    input: &InputTensor,
+    recipe: &Recipe,
+    inner: Option<&Affine>,
+) -> Vec<Finding> {
     let doubled = inner.and_then(|inner| double_normalization(input, inner));
     [
         layout(input),
-        clipping(input).or_else(|| wrong_scale(input)).or_else(|| undivided(input)),
+        clipping(input).or_else(|| wrong_scale(input)).or_else(|| undivided(input, recipe)),
         doubled,
     ]
     .into_iter()
@@ -92,15 +96,13 @@ fn wrong_scale(input: &InputTensor) -> Option<Finding> {
     is_nearly_constant.then(|| Finding::warning("scale", message))
 }
 
-/// Constants for 0…1, whose std is from 0.1 to 0.6, spread undivided levels over several times 255.
-fn undivided(input: &InputTensor) -> Option<Finding> {
-    let [low, high] = input.possible;
-    let is_magnified = (255.0 / 0.6..=255.0 / 0.1).contains(&(high - low)) && low.abs() < 10.0;
+fn undivided(input: &InputTensor, recipe: &Recipe) -> Option<Finding> {
     let message = format!(
-        "The input reaches {high:.0}, as when a mean and std for 0…1 are applied to levels of \
-         0…255. Unless the model expects that, divide the levels by 255 first."
+        "A white pixel would become {:.0}, as when a mean and std for 0…1 are applied to levels of \
+         0…255. Unless the model expects that, divide the levels by 255 first.",
+        input.possible[1]
     );
-    (is_magnified && input.tensor.dtype().is_float()).then(|| Finding::warning("scale", message))
+    recipe.looks_undivided().then(|| Finding::warning("scale", message))
 }
 
 /// An integer tensor cannot hold what lies beyond its type's range, or between two whole numbers.

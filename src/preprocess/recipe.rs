@@ -249,6 +249,13 @@ impl Recipe {
         (self.mean.unwrap_or(mean), self.std.unwrap_or(std))
     }
 
+    /// Whether constants for 0…1, whose std is from 0.1 to 0.6, are applied to levels of 0…255.
+    pub fn looks_undivided(&self) -> bool {
+        let (PerColour(mean), PerColour(std)) = self.constants(255.0);
+        mean.iter().all(|mean| (0.0..1.0).contains(&(mean * 255.0)))
+            && std.iter().all(|std| (0.1..=0.6).contains(&(std * 255.0)))
+    }
+
     /// The mean and deviation for each channel of the tensor.
     pub fn channel_constants(&self, full_scale: f64) -> Vec<[f64; 2]> {
         let (PerColour(mean), PerColour(std)) = self.constants(full_scale);

@@ -181,7 +181,7 @@ impl Preprocessor {
 
     /// What is wrong with a tensor that this has made, whatever the model makes of it.
     pub fn findings(&self, input: &InputTensor) -> Vec<Finding> {
-        diagnose::input_findings(input, self.input.inner_normalization())
+        diagnose::input_findings(input, &self.recipe, self.input.inner_normalization())
     }
 
     /// `earlier` is the same picture by another recipe; what still holds of it is not done again.

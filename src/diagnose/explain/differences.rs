@@ -71,8 +71,8 @@ fn size(observed: &Observed, intent: &Intent) -> Option<String> {
     let intended = intent.size();
     if actual == Size::new(intended.height, intended.width) {
         return Some(format!(
-            "Width and height are swapped: it is {actual}, not {intended}. Pillow and OpenCV take \
-             a size as (width, height), but shapes list the height first."
+            "Width and height are swapped: it is {actual}, not {intended}. Both Pillow and OpenCV \
+             take a size as (width, height), but shapes list the height first."
         ));
     }
     if was_never_resized(observed, intent) {
@@ -210,6 +210,10 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
         return Some(never_divided);
     }
     if constants == (undivided(reversed(mean)), undivided(reversed(std))) {
+        // With the channels reversed too, putting those right puts the constants right.
+        if observed.recipe.channels != intent.recipe.channels {
+            return Some(never_divided);
+        }
         return Some(format!("{never_divided} Red's constants were applied to blue, too."));
     }
     let is_undivided = |(mean, std)| {
@@ -218,8 +222,9 @@ fn normalize(observed: &Observed, intent: &Intent) -> Option<String> {
     };
     if let Some(preset) = preset_where(observed.recipe, full_scale, is_undivided) {
         return Some(format!(
-            "The levels were never divided by 255, though the mean and std of {} are for 0…1: \
-             divide them first. The recipe's own normalization is {intended}.",
+            "The levels were never divided by 255, though the mean and std of {0} are for 0…1: \
+             divide them first. That gives {0}'s normalization, where the recipe here has \
+             {intended}: check which of the two the model was trained with.",
             preset.label()
         ));
     }

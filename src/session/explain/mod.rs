@@ -89,7 +89,10 @@ impl Explained {
                     basis.channels.is_default()
                         && explanation.recipe.channels.count() == intended.channels.count()
                 }
-                "normalize" => basis.normalize.is_default(),
+                // Nobody trains a model so on purpose, and taking it for the recipe would hide a bug.
+                "normalize" => {
+                    basis.normalize.is_default() && !explanation.recipe.looks_undivided()
+                }
                 _ => false,
             };
             if is_default
@@ -148,7 +151,9 @@ fn doubted(message: &str) -> String {
     let doubt = "But the intended choice is only a default: if the model was trained your way, \
                  yours is right.";
     match message.split_once(". ") {
-        Some((fact, advice)) => format!("{fact}. {doubt} If it was not: {advice}"),
+        Some((fact, advice)) => {
+            format!("{fact}. {doubt} If it was not, {}", text::uncapitalized(advice))
+        }
         None => format!("{message} {doubt}"),
     }
 }

@@ -292,20 +292,19 @@ impl LayerStudy {
         sentences
     }
 
-    /// The node with the largest float among the activations, and that magnitude.
-    fn peak(&self) -> Option<(NodeId, f32)> {
+    /// Each node that gives an activation, in order, with the largest magnitude among its floats.
+    fn peaks(&self) -> impl Iterator<Item = (NodeId, f32)> {
         let peak = |row: LayerRow| {
             let measured = row.measured.filter(|own| own.dtype.is_float());
             (row.id, measured.map_or(0.0, |own| own.stats.peak()))
         };
-        let activations = self.rows().filter(|row| self.graph.is_activation(row.output));
-        activations.map(peak).max_by(|a, b| a.1.total_cmp(&b.1))
+        self.rows().filter(|row| self.graph.is_activation(row.output)).map(peak)
     }
 
     /// Finite outputs must not pass for a clean bill in float16, where that was not simulated.
     fn overflow_sentence(&self) -> Option<String> {
-        let (id, peak) = self.peak().filter(|_| self.method == Method::Ranges)?;
-        (peak > FLOAT16_MAX).then(|| {
+        let (id, peak) = self.peaks().find(|&(_, peak)| peak > FLOAT16_MAX)?;
+        (self.method == Method::Ranges).then(|| {
             format!(
                 "But {} reaches {}, and float16 ends at 65504. Simulate float16 to see what that does.",
                 quoted(&self.graph, id),
@@ -315,7 +314,7 @@ impl LayerStudy {
     }
 
     fn largest_value(&self) -> Option<String> {
-        let (id, peak) = self.peak()?;
+        let (id, peak) = self.peaks().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let largest = format!(
             "The largest magnitude is {}, at {}",
             text::magnitude(peak),

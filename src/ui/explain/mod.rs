@@ -62,8 +62,8 @@ impl ExplainPage {
                 (Some(examination), _) => {
                     let Examination { verdict, is_match, differences, .. } = &**examination;
                     Verdict { words: verdict, is_match: *is_match, differences }.show(ui);
-                    if *is_match && differences.is_empty() && examination.inputs.is_some() {
-                        doubt_recipe(ui, workspace);
+                    if *is_match && examination.inputs.is_some() {
+                        doubt_recipe(ui, workspace, differences);
                     }
                     if Command::AdoptExplained.is_available(workspace) {
                         Command::AdoptExplained.button(ui);
@@ -124,10 +124,12 @@ impl ExplainPage {
                 let surface = Surface::of_input(difference.cells, examination.placement);
                 Canvas::new(ui, "The difference", &mut self.camera, surface)
                     .layer(&difference.drawable, 1.0);
-                Footer::Caption(format!(
-                    "Black is none, the brightest {}",
-                    text::value(difference.largest.into())
-                ))
+                let largest = text::value(difference.largest.into());
+                Footer::Caption(if examination.is_match && examination.differences.is_empty() {
+                    format!("Only rounding, at most {largest}")
+                } else {
+                    format!("Black is none, the brightest {largest}")
+                })
             });
         }
     }
@@ -195,20 +197,23 @@ impl ExplainPage {
     }
 }
 
-/// A tensor that follows a wrong recipe is made as intended too.
-fn doubt_recipe(ui: &mut Ui, workspace: &Workspace) {
+/// The verdict is only as good as the recipe that the tensor is held to.
+fn doubt_recipe(ui: &mut Ui, workspace: &Workspace, differences: &[Difference]) {
     let Some(setup) = workspace.setup().ok().filter(|_| workspace.model.is_some()) else { return };
-    let preprocessor = &setup.preprocessor;
-    if !preprocessor.resting_on_the_user().is_empty() || !preprocessor.unverified().is_empty() {
-        ui.horizontal_wrapped(|ui| {
-            ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));
-            ui.label(
-                "That shows only that it follows the recipe at the right, which the model does \
-                 not confirm.",
-            );
-            Command::FindRecipe.quiet_button(ui);
-        });
-    }
+    let chosen = setup.preprocessor.resting_on_the_user();
+    let is_unconfirmed = !chosen.is_empty() || !setup.preprocessor.unverified().is_empty();
+    let doubt = if differences.is_empty() && is_unconfirmed {
+        "That shows only that it follows the recipe at the right, which the model does not confirm."
+    } else if differences.iter().any(|difference| chosen.contains(&difference.code)) {
+        "That holds it to your own choices at the right, which the model does not confirm."
+    } else {
+        return;
+    };
+    ui.horizontal_wrapped(|ui| {
+        ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));
+        ui.label(doubt);
+        Command::FindRecipe.quiet_button(ui);
+    });
 }
 
 fn header(ui: &mut Ui, name: &str, close: Command, others: [Command; 2]) {

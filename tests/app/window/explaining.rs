@@ -104,6 +104,22 @@ fn a_difference_from_a_mere_default_says_so_and_can_be_adopted() {
 }
 
 #[test]
+fn undivided_levels_are_a_fault_even_beside_a_default() {
+    let workdir = Workdir::new();
+    let model = "^tests/fixtures/brightness.onnx";
+    // Each constant is 0.5 divided by 255.
+    let halves = ["0.00196078"; 3].join(",");
+    let flags = format!("--model {model} --mean {halves} --std {halves}");
+    workdir.json(&format!("prepare {APPLE} -o mine.npy {flags}"));
+    Window::open(&workdir, &format!("{model} {APPLE} ~mine.npy"))
+        .see("never divided by 255")
+        .see_no("yours is right")
+        .see_no("Take my tensor's recipe")
+        .click("Normalize: −1…1")
+        .see("That holds it to your own choices");
+}
+
+#[test]
 fn a_generated_image_can_be_seen_reshaped_in_one_click() {
     let workdir = Workdir::new();
     Window::open(&workdir, "sample:image")
