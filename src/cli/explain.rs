@@ -117,6 +117,13 @@ impl Explain {
             output::note("note: To have it tried as an output too, add --model MODEL.");
         }
         self.print(found.as_ref(), &verdict, &source)?;
+        let is_an_input = found.as_ref().is_some_and(|own| own.subject == Subject::Input);
+        if is_an_input
+            && self.model.is_some()
+            && let Some(sentence) = preprocessor.unverified_sentence()
+        {
+            output::note(&format!("note: {sentence}"));
+        }
         self.report.save(format!("{}, explained", files::name_of(&self.tensor)), |handout| {
             handout.say(&verdict);
             handout.say(format!("Intended: {}.", preprocessor.recipe.in_words()));

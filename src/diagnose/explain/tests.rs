@@ -148,6 +148,30 @@ fn no_resizer_passes_for_another_crop() {
     }
 }
 
+#[test]
+fn a_slip_in_integers_does_not_hide_another_normalization() {
+    let picture = photo(0);
+    let by = |normalize| Recipe { normalize, ..intended(0) };
+    let levels = tensor_by(&picture, &by(Normalize::Raw), DType::Float32);
+    let slips: [fn(u8) -> f32; 3] = [
+        |level| level.wrapping_sub(128).into(),
+        |level| level.saturating_sub(128).into(),
+        |level| f32::from(level / 16 * 16) - 128.0,
+    ];
+    for slip in slips {
+        for (divisor, has_other_normalization) in [(128.0, false), (1.0, true), (255.0, true)] {
+            let mut tensor = levels.clone();
+            for value in tensor.values_mut::<f32>() {
+                *value = slip(value.round() as u8) / divisor;
+            }
+            let found = explain(tensor, false, &picture, &by(Normalize::Signed)).expect("a match");
+            let codes = Vec::from_iter(found.differences.iter().map(|own| own.code));
+            assert_eq!(codes.len(), 1 + usize::from(has_other_normalization), "{found:?}");
+            assert_eq!(codes.contains(&"normalize"), has_other_normalization, "{found:?}");
+        }
+    }
+}
+
 /// Damages planar values of 96×80, where a level is `level`. Returns the codes that would be true
 /// of it.
 fn damage(

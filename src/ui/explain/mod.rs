@@ -55,6 +55,9 @@ impl ExplainPage {
         let examination = snapshot.as_ref().and_then(|snapshot| snapshot.latest.as_ref());
         let examination = examination.filter(|_| has_picture && failure.is_none());
         let waited = snapshot.as_ref().and_then(|snapshot| snapshot.waited);
+        if is_noticeable(ui, waited) {
+            ui.multiply_opacity(theme::OUTDATED_OPACITY);
+        }
         card(ui).show(ui, |ui| {
             ui.set_width(ui.available_width());
             header(ui, &name, Command::CloseTensor, [Command::ShowTensor, Command::OpenTensor]);
@@ -80,9 +83,6 @@ impl ExplainPage {
             }
         });
         ui.add_space(GAP / 2.0);
-        if is_noticeable(ui, waited) {
-            ui.multiply_opacity(theme::OUTDATED_OPACITY);
-        }
         if let Some(examination) = examination {
             self.panes(ui, examination);
         }
@@ -200,14 +200,15 @@ impl ExplainPage {
 /// The verdict is only as good as the recipe that the tensor is held to.
 fn doubt_recipe(ui: &mut Ui, workspace: &Workspace, differences: &[Difference]) {
     let Some(setup) = workspace.setup().ok().filter(|_| workspace.model.is_some()) else { return };
-    let chosen = setup.preprocessor.resting_on_the_user();
-    let is_unconfirmed = !chosen.is_empty() || !setup.preprocessor.unverified().is_empty();
-    let doubt = if differences.is_empty() && is_unconfirmed {
-        "That shows only that it follows the recipe at the right, which the model does not confirm."
-    } else if differences.iter().any(|difference| chosen.contains(&difference.code)) {
-        "That holds it to your own choices at the right, which the model does not confirm."
-    } else {
+    let preprocessor = &setup.preprocessor;
+    if preprocessor.resting_on_the_user().is_empty() && preprocessor.unverified().is_empty() {
         return;
+    }
+    let doubt = if differences.is_empty() {
+        "That shows only that it follows the recipe at the right, which the model does not confirm."
+    } else {
+        "It is compared with the recipe at the right, which the model does not confirm. A mistake \
+         that both make is not listed."
     };
     ui.horizontal_wrapped(|ui| {
         ui.label(RichText::new(icons::QUESTION).color(palette(ui).warning));

@@ -201,7 +201,7 @@ fn of_truth<'a>(truth: &Snapshot<TruthView>, is_hidden: &'a Cell<bool>) -> Optio
     };
     Some(Notice::new(
         Tone::Truth,
-        format!("Against the truth: {}.", view.score.as_ref()?.words),
+        format!("Against the truth, {}.", view.score.as_ref()?.words),
         buttons,
     ))
 }

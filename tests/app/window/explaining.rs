@@ -116,7 +116,7 @@ fn undivided_levels_are_a_fault_even_beside_a_default() {
         .see_no("yours is right")
         .see_no("Take my tensor's recipe")
         .click("Normalize: −1…1")
-        .see("That holds it to your own choices");
+        .see("A mistake that both make is not listed");
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Normalization that went wrong in integers, or that met the wrong values.
 
+use super::super::Difference;
 use super::super::search::Found;
 use super::Case;
 use crate::preprocess::{Channels, Fitting, Gap, Pixels, Recipe, Resizer};
 use crate::tensor::{Grid, Layout};
 use crate::util::choice::Choice;
+use crate::util::text;
 
 /// With fewer cells than this, any values are some function of their levels.
 const FEWEST_CELLS: usize = 2000;
@@ -77,18 +79,37 @@ pub fn bent_levels(case: &Case) -> Option<Found> {
                     continue;
                 };
                 let bends = curves.iter().map(Curve::bend).collect::<Option<Vec<_>>>()?;
-                let (code, message) = bends.into_iter().find_map(Bend::describe)?;
-                let unbent = case.intent.tensor_by(&Recipe { layout, channels, ..recipe })?;
-                return Some(case.confirm(unbent.tensor.values())?.with_slip(code, message));
+                let (code, message) = bends.iter().copied().find_map(Bend::describe)?;
+                let recipe = Recipe { layout, channels, ..recipe };
+                let mut found = case.confirm(case.intent.tensor_by(&recipe)?.tensor.values())?;
+                found.differences.extend(other_normalization(&curves, &bends, &recipe));
+                return Some(found.with_slip(code, message));
             }
         }
     }
     None
 }
 
+/// A bend hides which constants were meant, but not that they are others than the recipe's.
+fn other_normalization(curves: &[Curve], bends: &[Bend], recipe: &Recipe) -> Option<Difference> {
+    let mut channels = curves.iter().zip(bends).zip(recipe.channel_constants(255.0));
+    channels.find_map(|((curve, bend), [mean, std])| {
+        let level_of = |value: f32| ((f64::from(value) * std + mean) * 255.0) as f32;
+        let [level, value] = curve.stray_point(*bend, level_of)?;
+        let intended = text::value((f64::from(level) / 255.0 - mean) / std);
+        let message = format!(
+            "The normalization differs too: level {level} became {}, where the recipe gives \
+             {intended}. Once the rest is mended, explain the tensor again to have it named.",
+            text::value(value.into())
+        );
+        Some(Difference::new("normalize", message))
+    })
+}
+
 /// Each level of the picture with the value that it became, in rising order of the levels.
 struct Curve(Vec<[f32; 2]>);
 
+#[derive(Clone, Copy)]
 enum Bend {
     Straight,
     /// The values jump back at this level.
@@ -100,6 +121,8 @@ enum Bend {
     },
     Steps {
         count: usize,
+        /// How many levels share a value.
+        width: f32,
         are_whole: bool,
     },
 }
@@ -144,7 +167,7 @@ impl Curve {
         let width = span(points) / (steps.len() - 1) as f32;
         if width >= 4.0 && is_straight(points, 2.0 * width) {
             let are_whole = points.iter().all(|[_, value]| value.fract() == 0.0);
-            return Some(Bend::Steps { count: steps.len(), are_whole });
+            return Some(Bend::Steps { count: steps.len(), width, are_whole });
         }
 
         let jump = |at: &usize| (points[*at][1] - points[at - 1][1]).abs();
@@ -164,6 +187,19 @@ impl Curve {
         };
         (span(first).max(span(last)) >= SHORTEST_FLAT && is_straight(middle, Gap::ROUNDING))
             .then_some(saturated)
+    }
+
+    /// The brightest point whose value stands for another level than its bend can account for.
+    fn stray_point(&self, bend: Bend, level_of: impl Fn(f32) -> f32) -> Option<[f32; 2]> {
+        let error = |&[level, value]: &[f32; 2]| (level_of(value) - level).abs();
+        if let Bend::Steps { width, .. } = bend {
+            return self.0.iter().copied().rfind(|point| error(point) > 2.0 * width);
+        }
+        // Saturated levels share one value, and wrapped ones are 256 off.
+        let unsaturated = self.0.chunk_by(|a, b| a[1] == b[1]).filter(|run| run.len() == 1);
+        unsaturated
+            .map(|run| run[0])
+            .rfind(|point| error(point).min((error(point) - 256.0).abs()) > Gap::ROUNDING)
     }
 }
 
@@ -200,7 +236,7 @@ impl Bend {
                      {IN_FLOAT}"
                 ),
             ),
-            Self::Steps { count, are_whole: true } if count <= 8 => (
+            Self::Steps { count, are_whole: true, .. } if count <= 8 => (
                 "arithmetic",
                 format!(
                     "Only {count} whole numbers are left of the levels, as after a division or a \
