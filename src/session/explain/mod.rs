@@ -152,7 +152,10 @@ fn doubted(message: &str) -> String {
                  yours is right.";
     match message.split_once(". ") {
         Some((fact, advice)) => {
-            format!("{fact}. {doubt} If it was not, {}", text::uncapitalized(advice))
+            format!(
+                "{fact}. {doubt} To follow the default instead: {}",
+                text::uncapitalized(advice)
+            )
         }
         None => format!("{message} {doubt}"),
     }

@@ -86,7 +86,9 @@ impl Finder<'_> {
             (None, Judging::Ranks { yardstick, .. }) => {
                 (yardstick.unit.into(), yardstick.works_above)
             }
-            (None, _) => ("the share of the pictures that it is not ruled out on".into(), 0.5),
+            (None, _) => {
+                ("the share of the pictures on which a recipe does not fail outright".into(), 0.5)
+            }
         };
         Ok(Ranking {
             pictures: count,

@@ -95,10 +95,15 @@ impl Ranking {
         self.merit != Merit::Useless
     }
 
+    /// Whether the order means anything, beyond ruling some recipes out.
+    pub fn is_ranked(&self) -> bool {
+        matches!(self.judging, Judging::Ranks { .. })
+    }
+
     /// The best, if it works and nothing ties with it.
     pub fn winner(&self) -> Option<&Candidate> {
-        let is_ranked = matches!(self.judging, Judging::Ranks { .. });
-        (is_ranked && self.works() && self.plausible().count() == 1).then(|| &self.candidates()[0])
+        (self.is_ranked() && self.works() && self.plausible().count() == 1)
+            .then(|| &self.candidates()[0])
     }
 
     /// Those of `channels`, `normalize` and `fit` whose value in `recipe` has clearly beaten every

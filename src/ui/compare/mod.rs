@@ -17,7 +17,7 @@ use super::canvas::Camera;
 use super::command::Command;
 use super::icons;
 use super::theme::GAP;
-use super::widgets::{failure, page_placeholder};
+use super::widgets::{failure, page_placeholder, spinner};
 use crate::app::{CompareRequest, Comparing, GalleryRequest, OpenModel, Workspace};
 use crate::preprocess::Variation;
 use crate::util::choice::choice;
@@ -75,6 +75,15 @@ impl ComparePage {
             return failure(ui, error, |ui| Command::CloseTruth.button(ui));
         }
         let gallery = &workspace.gallery;
+        let is_searching = comparing.search.is_asked_for() && comparing.search.share().is_some();
+        if is_searching && lineup.variants.len() < 2 && self.scope != Scope::Scores {
+            return page_placeholder(
+                ui,
+                icons::MAGNIFYING_GLASS,
+                "Trying the likely recipes",
+                spinner,
+            );
+        }
         if lineup.variants.len() < 2 && self.scope != Scope::Scores || gallery.selected().is_none()
         {
             return invite(ui, workspace);

@@ -22,6 +22,9 @@ pub fn show(ui: &mut Ui, workspace: &Workspace, ranking: &Ranking) {
             ui.strong(for_window(&finding.message));
         }
         ui.strong(ranking.verdict());
+        if !ranking.is_ranked() {
+            return;
+        }
         ui.horizontal_wrapped(|ui| {
             adopt(ui, workspace, ranking);
             for candidate in ranking.candidates().iter().take(CANDIDATES_LISTED) {

@@ -10,6 +10,7 @@ use super::command::Command;
 use super::prose::for_window;
 use super::result::card as result_card;
 use super::result::pane::{Footer, pane};
+use super::result::verdict::recipe_warning;
 use super::theme::{self, GAP, ROW, palette};
 use super::widgets::{card, error_text, failure, line, page_placeholder, spinner};
 use super::{icons, is_noticeable};
@@ -67,6 +68,7 @@ impl ExplainPage {
                     Verdict { words: verdict, is_match: *is_match, differences }.show(ui);
                     if *is_match && examination.inputs.is_some() {
                         doubt_recipe(ui, workspace, differences);
+                        recipe_warning(ui, workspace);
                     }
                     if Command::AdoptExplained.is_available(workspace) {
                         Command::AdoptExplained.button(ui);

@@ -14,7 +14,7 @@ pub mod scene;
 mod similarity;
 pub mod sources;
 mod timeline;
-mod verdict;
+pub mod verdict;
 
 use egui::{Align, Align2, Key, Label, Layout, Rect, RichText, Ui, vec2};
 

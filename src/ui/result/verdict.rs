@@ -142,6 +142,17 @@ impl<'a> Notice<'a> {
     }
 }
 
+/// The first warning about the current recipe's own result, for a page that goes by that recipe.
+pub fn recipe_warning(ui: &mut Ui, workspace: &Workspace) {
+    let mut findings = workspace.findings().into_iter().flatten();
+    let Some(finding) = findings.find(|finding| !finding.is_note) else { return };
+    let notice = of_finding(finding, workspace);
+    let headline = format!("The intended result is in doubt too. {}", notice.headline);
+    ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+        Notice { headline, ..notice }.show(ui, false);
+    });
+}
+
 /// `None` while there is no result to judge.
 fn notices(workspace: &Workspace) -> Option<Vec<Notice<'_>>> {
     let findings = workspace.findings()?.into_iter();

@@ -41,7 +41,14 @@ pub fn line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
 /// As [`line`], with all the height that is left in a fixed rectangle to wrap in.
 pub fn last_line(ui: &mut Ui, text: impl Into<WidgetText>) {
     let rest = ui.available_rect_before_wrap();
-    line(&mut within(ui, rest, Layout::left_to_right(Align::Min)), text);
+    let mut ui = within(ui, rest, Layout::left_to_right(Align::Min));
+    let job = text.into().into_layout_job(ui.style(), FontSelection::Default, ui.text_valign());
+    let wrapped = lay_out(&ui, &job, TextWrapping::wrap_at_width(rest.width()));
+    if wrapped.size().y <= rest.height() + 0.5 && shows_every_number(&wrapped) {
+        ui.add(Label::new(job).wrap());
+    } else {
+        line(&mut ui, job);
+    }
 }
 
 /// As [`line`], but cut in the middle, because names that are alike tend to differ at their ends.

@@ -120,6 +120,19 @@ fn undivided_levels_are_a_fault_even_beside_a_default() {
 }
 
 #[test]
+fn a_fault_of_the_intended_recipe_is_shown_with_its_fix() {
+    let workdir = Workdir::new();
+    let model = "^tests/fixtures/brightness.onnx";
+    workdir.json(&format!("prepare {APPLE} -o mine.npy --model {model} --layout nchw"));
+    Window::open(&workdir, &format!("{model} {APPLE} ~mine.npy --layout nchw"))
+        .see("made as intended")
+        .see("The intended result is in doubt too")
+        .click("Use NHWC")
+        .see("The values are in NCHW order")
+        .see_no("in doubt too");
+}
+
+#[test]
 fn a_generated_image_can_be_seen_reshaped_in_one_click() {
     let workdir = Workdir::new();
     Window::open(&workdir, "sample:image")

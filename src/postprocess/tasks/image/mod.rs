@@ -168,9 +168,10 @@ impl Task for ImageDecoding {
     fn judging(&self) -> Judging {
         let verdict = |left, tried| {
             format!(
-                "A generated image has no right answer to score. {left} of the {tried} recipes \
-                 keep it inside its range; compare those by eye. Nothing here can tell the \
-                 channel order."
+                "A generated image has no right answer to score. With {left} of the {tried} \
+                 recipes it is not burnt out to black and white, which does not make them right. \
+                 Compare those by eye, and distrust any whose values leave the range. Nothing \
+                 here can tell the channel order."
             )
         };
         Judging::RulesOut { verdict }

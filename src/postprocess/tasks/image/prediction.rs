@@ -129,7 +129,8 @@ impl Prediction for GeneratedImage {
         })
     }
 
-    /// All that can be told of a generated image is whether it stays inside its range.
+    /// All that can be told of a generated image is whether it is burnt out. A right recipe may
+    /// overshoot the range too.
     fn evidence(&self, _: &Trial) -> Result<RecipeEvidence> {
         let levels = &self.pixels.levels;
         let clipped = levels.iter().filter(|&&level| level <= 2 || level >= 253).count();
