@@ -198,6 +198,18 @@ fn exported_python_gives_the_apps_classes_masks_images_and_boxes() {
 
 #[test]
 #[ignore = "needs Python"]
+fn exported_python_keeps_the_masks_of_pictures_that_share_a_name() {
+    let workdir = Workdir::new();
+    workdir.paint("a/1.png", [8, 6], |_, _| [255; 3]);
+    workdir.paint("b/1.png", [4, 2], |_, _| [0; 3]);
+    workdir.json("export ^tests/fixtures/brightness.onnx --to python -o infer.py");
+    workdir.python("infer.py a/1.png b/1.png");
+    let size_of = |name| image::image_dimensions(workdir.path(name)).unwrap();
+    assert_eq!(["1.mask.png", "1-2.mask.png"].map(size_of), [(8, 6), (4, 2)]);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn exported_python_is_a_module_that_batches_and_keeps_text_as_text() {
     let workdir = Workdir::new();
     let labels = ["\"\"\"\\", "{x}'); exit(3) #", "猫 ${1}"];

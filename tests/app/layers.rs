@@ -240,4 +240,10 @@ fn awkward_graphs_get_true_answers() {
         changed["differences"],
         json!(["The attribute alpha is 0.1 here, and 0.2 in leakier.onnx."])
     );
+    assert!(!says(&changed, "also differ"));
+
+    let twice = layers("sound", "--against twice_changed.onnx");
+    assert_eq!(twice["culprit"], "scale");
+    assert!(says(&twice, "grows most at \"leak\""), "{}", twice["message"]);
+    assert!(says(&twice, "The attribute alpha is 0.1 here, and 0.9"));
 }

@@ -110,6 +110,14 @@ def awkward() -> None:
         ]
         save(name, [*steps, node("Neg", ["b"], ["y"])], k=f32(0.5))
 
+    for name, gain, alpha in (("sound", 1.0, 0.1), ("twice_changed", 1.01, 0.9)):
+        steps = [
+            node("Mul", ["x", "gain"], ["a"], "scale"),
+            node("Sub", ["a", "k"], ["b"]),
+            node("LeakyRelu", ["b"], ["y"], "leak", alpha=alpha),
+        ]
+        save(name, steps, gain=f32(gain), k=f32(0.5))
+
     def branch(operator: str) -> onnx.GraphProto:
         output = helper.make_tensor_value_info(operator, TensorProto.FLOAT, [1, 3, 16, 16])
         return helper.make_graph([node(operator, ["a"], [operator])], operator, [], [output])

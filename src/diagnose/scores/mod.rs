@@ -104,7 +104,7 @@ impl Scores {
         let all: usize = mistakes().map(|(_, count)| count).sum();
         (shown < all).then(|| {
             format!(
-                "Only {} of {} have room here",
+                "Only the most confused classes fit, with {} of {}",
                 text::grouped(shown),
                 text::counted(all, "mistake")
             )

@@ -41,6 +41,8 @@ pub struct LayerStudy {
     pub(super) vanishes_with: Option<String>,
     /// These say how the culprit differs in the other file.
     differences: Vec<String>,
+    /// Sentences on the other nodes that differ between the two files.
+    elsewhere: Vec<String>,
 }
 
 /// Why a study is a simulation, where an engine was to be looked into.
@@ -103,6 +105,7 @@ impl LayerStudy {
             fallback: None,
             vanishes_with: None,
             differences: Vec::new(),
+            elsewhere: Vec::new(),
         }
     }
 
@@ -117,9 +120,40 @@ impl LayerStudy {
         diagnosis.weigh_clipping(&self.graph, &self.traced.trace, clipped);
         self.diagnosis = diagnosis;
         let Some(id) = self.culprit() else { return };
-        if let Some(counterpart) = self.graph.counterparts_in(other).get(self.row(id).output) {
-            self.differences = self.graph.node_differences(id, other, counterpart);
-        }
+        let counterparts = self.graph.counterparts_in(other);
+        let differences_at = |id: NodeId| match counterparts.get(self.row(id).output) {
+            Some(counterpart) => self.graph.node_differences(id, other, counterpart),
+            None => Vec::new(),
+        };
+        let mut differences = differences_at(id);
+        differences.extend(self.graph.opset_difference(other));
+        let others = (0..self.graph.nodes().len()).filter(|&own| own != id);
+        let others = others.map(|own| (own, differences_at(own)));
+        self.elsewhere = self.name_worst(others.filter(|(_, own)| !own.is_empty()).collect());
+        self.differences = differences;
+    }
+
+    /// The first difference may be harmless rounding, and must not hide a later one that is not.
+    fn name_worst(&self, differing: Vec<(NodeId, Vec<String>)>) -> Vec<String> {
+        let errors = |id: NodeId| {
+            let read = self.graph.reads(id).iter().filter_map(|name| self.traced.trace.error(name));
+            [read.fold(0.0, f64::max), self.row(id).error().unwrap_or(0.0)]
+        };
+        let growth = |id: NodeId| {
+            let [incoming, outgoing] = errors(id);
+            (outgoing - incoming).max(0.0)
+        };
+        let count = text::counted(differing.len(), "other node");
+        let worst = differing.into_iter().max_by(|a, b| growth(a.0).total_cmp(&growth(b.0)));
+        let Some((id, sentences)) = worst.filter(|&(id, _)| growth(id) > 0.0) else {
+            return Vec::new();
+        };
+        let [from, to] = errors(id).map(text::error_size);
+        let opening = format!(
+            "Mending that node may not be enough: the files also differ at {count}, and of those the error grows most at {}, from {from} to {to}.",
+            quoted(&self.graph, id)
+        );
+        [vec![opening], sentences].concat()
     }
 
     /// There is none where an engine's fault went away as it was looked at.
@@ -198,7 +232,7 @@ impl LayerStudy {
             (Some(culprit), None) => {
                 sentences.extend(describe_culprit(&self.graph, &self.traced.trace, culprit, &other));
                 sentences.extend(self.clipping_of(self.row(culprit.node).output).and_then(clipping_sentence));
-                sentences.extend(self.differences.iter().cloned());
+                sentences.extend(self.differences.iter().chain(&self.elsewhere).cloned());
                 if culprit.fault != Fault::OwnNonFinite {
                     sentences.push(self.outputs_sentence());
                 }

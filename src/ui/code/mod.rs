@@ -43,7 +43,7 @@ impl CodePage {
             ui.add_space(GAP / 2.0);
             match &code {
                 Some(Ok(export)) => {
-                    for text in &export.caveats {
+                    for text in unverified(workspace, open).iter().chain(&export.caveats) {
                         caveat(ui, text);
                     }
                     listing::show(ui, &export.text);
@@ -52,6 +52,15 @@ impl CodePage {
                 None => placeholder(ui, "", None, spinner),
             }
         });
+    }
+}
+
+/// The code is only as right as its recipe.
+fn unverified(workspace: &Workspace, open: &OpenModel) -> Option<String> {
+    let preprocessor = &workspace.setup().ok()?.preprocessor;
+    match open.comparing.search.ranking() {
+        Some(ranking) => ranking.applied_to(preprocessor).unverified_sentence(),
+        None => preprocessor.unverified_sentence(),
     }
 }
 

@@ -94,7 +94,7 @@ impl ComparePage {
                     self.cards.ui(ui, workspace, &cards, &mut self.camera, &mut self.edited_pin);
                 }
             }
-            Scope::Scores => self.scores.ui(ui, workspace, comparing),
+            Scope::Scores => self.scores.ui(ui, workspace, comparing, &mut self.scope),
             Scope::All => {
                 let table = comparing.table(&lineup, gallery);
                 verdict::models_differ(

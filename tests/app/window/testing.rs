@@ -19,6 +19,17 @@ fn a_dropped_table_is_scored_and_a_class_filters_the_pictures() {
 }
 
 #[test]
+fn a_pinned_recipes_picture_is_shown_by_that_recipe() {
+    let workdir = colour_folders(1);
+    let mut window = Window::open(&workdir, &format!("{MEANS} ~set ~names.txt"));
+    window.see("red").click("Page: Compare").click("Pin").click("Channels: BGR");
+    window.click("Scope: Scores").see("Scored: red0.png").click("Scored: red0.png");
+    assert!(window.see("Layer: Result").is_chosen("Scope: This picture"));
+    window.click("Scope: Scores").see("Scores of BGR").click("Scores of BGR");
+    window.click("Scored: red0.png").see("Against the truth, wrong");
+}
+
+#[test]
 fn a_dragged_region_is_fed_and_can_be_typed() {
     let workdir = Workdir::new();
     workdir.paint("halves.png", [200, 100], |x, _| if x < 100 { [204, 0, 0] } else { [0, 102, 0] });

@@ -114,10 +114,13 @@ impl NodeGraph {
                 }
             }
         }
-        if let Some((own, theirs)) = self.opset().zip(other.opset()).filter(|(a, b)| a != b) {
-            sentences.push(sentence("The opset", &own.to_string(), &theirs.to_string()));
-        }
         sentences
+    }
+
+    pub fn opset_difference(&self, other: &Self) -> Option<String> {
+        let (own, theirs) = self.opset().zip(other.opset()).filter(|(a, b)| a != b)?;
+        let there = other.source.name_beside(&self.source);
+        Some(format!("The opset is {own} here, and {theirs} in {there}."))
     }
 }
 

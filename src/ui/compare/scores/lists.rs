@@ -3,9 +3,9 @@
 use egui::{Align, Layout, RichText, ScrollArea, Sense, Ui, Vec2, vec2};
 
 use super::Only;
-use crate::app::{GalleryRequest, Request, ScoreRun, Workspace};
+use crate::app::{ScoreRun, Workspace};
 use crate::diagnose::scores::Scores;
-use crate::session::{Page, Scorecard};
+use crate::session::Scorecard;
 use crate::ui::canvas::thumbnail;
 use crate::ui::result::pane::Footer;
 use crate::ui::theme::{self, GAP, ROW, palette};
@@ -56,6 +56,7 @@ pub fn pictures(
     card: &Scorecard,
     scores: &Scores,
     only: &mut Option<Only>,
+    clicked: &mut Option<usize>,
 ) -> Footer {
     let listed = Vec::from_iter(
         scores.pictures.iter().filter(|picture| only.is_none_or(|only| only.holds_for(picture))),
@@ -99,8 +100,7 @@ pub fn pictures(
                     line(&mut ui, theme::note(&picture.words));
                 });
             if response.on_hover_text("Show it against the truth").clicked() {
-                workspace.ask(GalleryRequest::Select(picture.position));
-                workspace.ask(Request::TurnTo(Page::Result));
+                *clicked = Some(picture.position);
             }
         }
     });

@@ -5,10 +5,11 @@ mod lists;
 
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui};
 
-use crate::app::{CompareRequest, Comparing, ScoreRun, Workspace};
+use super::Scope;
+use crate::app::{CompareRequest, Comparing, GalleryRequest, Request, ScoreRun, Workspace};
 use crate::diagnose::scores::PictureScore;
 use crate::error::Error;
-use crate::session::Scorecard;
+use crate::session::{Page, Scorecard};
 use crate::ui::command::Command;
 use crate::ui::icons;
 use crate::ui::prose::for_window;
@@ -52,13 +53,28 @@ impl Only {
 }
 
 impl ScoresView {
-    pub fn ui(&mut self, ui: &mut Ui, workspace: &Workspace, comparing: &Comparing) {
+    /// A click on another variant's picture sets `scope`, since only the cards show that result.
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        workspace: &Workspace,
+        comparing: &Comparing,
+        scope: &mut Scope,
+    ) {
         let run = match comparing.scores(workspace.choices()) {
             Ok(run) => run,
             Err(error) => return failure(ui, &error, |_| {}),
         };
         match run.card() {
-            Some(Ok(card)) => self.card(ui, workspace, &run, card),
+            Some(Ok(card)) => {
+                let Some(position) = self.card(ui, workspace, &run, card) else { return };
+                workspace.ask(GalleryRequest::Select(position));
+                if self.variant == run.lineup.current {
+                    workspace.ask(Request::TurnTo(Page::Result));
+                } else {
+                    *scope = Scope::One;
+                }
+            }
             Some(Err(error)) => invite(ui, workspace, error),
             None => page_placeholder(ui, icons::TARGET, "Scoring", |ui| {
                 progress(ui, 200.0, run.share());
@@ -67,7 +83,14 @@ impl ScoresView {
         }
     }
 
-    fn card(&mut self, ui: &mut Ui, workspace: &Workspace, run: &ScoreRun, scorecard: &Scorecard) {
+    /// Returns the picture that was clicked.
+    fn card(
+        &mut self,
+        ui: &mut Ui,
+        workspace: &Workspace,
+        run: &ScoreRun,
+        scorecard: &Scorecard,
+    ) -> Option<usize> {
         self.variant = self.variant.min(scorecard.variants.len() - 1);
         let most_height = SUMMARY_SHARE * ui.available_height();
         card(ui).show(ui, |ui| {
@@ -97,9 +120,11 @@ impl ScoresView {
             lists::classes(ui, scorecard, scores, &mut self.only);
             Footer::Caption("Click a class to list only its pictures".into())
         });
+        let mut clicked = None;
         pane(ui, right, "Pictures, worst first", "", |ui| {
-            lists::pictures(ui, workspace, run, scorecard, scores, &mut self.only)
+            lists::pictures(ui, workspace, run, scorecard, scores, &mut self.only, &mut clicked)
         });
+        clicked
     }
 
     fn summary(&mut self, ui: &mut Ui, run: &ScoreRun, card: &Scorecard) {
