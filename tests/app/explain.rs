@@ -210,4 +210,8 @@ fn a_differences_effect_is_told_by_the_result_too() {
     let message = |at: usize| found["differences"][at]["message"].as_str().unwrap();
     assert!(message(0).contains("The result: top class now rank"), "{found}");
     assert!(message(1).contains("The result: same top class"), "{found}");
+
+    workdir.json(&format!("prepare {apple} -o lone.npy {model} --fit stretch"));
+    let lone = explain(&workdir, &format!("lone.npy {apple} {model}"));
+    assert!(lone["differences"][0]["message"].to_string().contains("same top class"), "{lone}");
 }

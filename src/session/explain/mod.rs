@@ -50,7 +50,7 @@ impl Explained {
         if let Some(Self { explanation, .. }) = &mut as_input
             && explanation.is_exact()
         {
-            if explanation.differences.len() > 1
+            if !explanation.differences.is_empty()
                 && let Some(reference) = reference()
             {
                 reference.rank_by_effect(explanation);

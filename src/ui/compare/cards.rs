@@ -222,7 +222,7 @@ fn frame(ui: &mut Ui, rect: Rect, position: usize) -> [Ui; 3] {
 
 fn title(ui: &mut Ui, cards: &Cards, position: usize) {
     let roles = [
-        (is_best(cards, position), "best"),
+        (is_best(cards, position), "best here"),
         (position == 0, "reference"),
         (position == cards.lineup.current, "current"),
     ];
