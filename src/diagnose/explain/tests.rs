@@ -172,6 +172,20 @@ fn a_slip_in_integers_does_not_hide_another_normalization() {
     }
 }
 
+#[test]
+fn the_error_left_by_a_slip_in_integers_is_of_the_saved_values() {
+    let picture = photo(0);
+    let meant = Recipe { normalize: Normalize::Raw, ..intended(0) };
+    let mut tensor = tensor_by(&picture, &meant, DType::Float32);
+    for value in tensor.values_mut::<f32>() {
+        *value = (value.round() as u8).wrapping_sub(128).into();
+    }
+    let error_of = |tensor| explain(tensor, false, &picture, &meant).expect("a match").max_error;
+    assert_eq!(error_of(tensor.clone()), 0.0);
+    tensor.values_mut::<f32>()[4000] += 0.25;
+    assert_eq!(error_of(tensor), 0.25);
+}
+
 /// Damages planar values of 96×80, where a level is `level`. Returns the codes that would be true
 /// of it.
 fn damage(

@@ -12,6 +12,8 @@ use crate::util::text;
 const FEWEST_CELLS: usize = 2000;
 /// A level's value is trusted if this many cells have that level.
 const FEWEST_OF_A_LEVEL: usize = 3;
+/// Another resizer's rounding may move a cell by this many levels.
+const NEARBY_LEVELS: usize = 2;
 /// A flat end of a curve that spans fewer levels than this may be rounding.
 const SHORTEST_FLAT: f32 = 6.0;
 
@@ -68,12 +70,11 @@ pub fn bent_levels(case: &Case) -> Option<Found> {
         for layout in [intended.layout, intended.layout.other()] {
             let planes = Grid { layout, ..case.intended.grid }.view(case.item());
             for &channels in &orders {
-                let curve = |channel: usize| {
-                    let level = |cell| raster.pixel(cell)[channels.source_of(channel)];
-                    Curve::through(
-                        cells().map(|cell @ [x, y]| (level(cell), planes[[channel, y, x]])),
-                    )
+                let pairs = |channel: usize| {
+                    let level = move |cell| raster.pixel(cell)[channels.source_of(channel)];
+                    cells().map(move |cell @ [x, y]| (level(cell), planes[[channel, y, x]]))
                 };
+                let curve = |channel| Curve::through(pairs(channel));
                 let Some(curves) = (0..channels.count()).map(curve).collect::<Option<Vec<_>>>()
                 else {
                     continue;
@@ -82,6 +83,10 @@ pub fn bent_levels(case: &Case) -> Option<Found> {
                 let (code, message) = bends.iter().copied().find_map(Bend::describe)?;
                 let recipe = Recipe { layout, channels, ..recipe };
                 let mut found = case.confirm(case.intent.tensor_by(&recipe)?.tensor.values())?;
+                // What was confirmed is the recipe's own tensor, so its error says nothing.
+                let errors =
+                    curves.iter().enumerate().map(|(channel, own)| own.error(pairs(channel)));
+                found.max_error = errors.fold(0.0, f32::max).into();
                 found.differences.extend(other_normalization(&curves, &bends, &recipe));
                 return Some(found.with_slip(code, message));
             }
@@ -145,8 +150,8 @@ impl Curve {
         for (level, values) in
             by_level.iter().enumerate().filter(|(level, _)| medians[*level].is_some())
         {
-            let around =
-                || medians[level.saturating_sub(2)..256.min(level + 3)].iter().flatten().copied();
+            let nearby = level.saturating_sub(NEARBY_LEVELS)..=255.min(level + NEARBY_LEVELS);
+            let around = || medians[nearby.clone()].iter().flatten().copied();
             let range = around().fold(f32::MAX, f32::min)..=around().fold(f32::MIN, f32::max);
             strays += values.iter().filter(|value| !range.contains(value)).count();
             all += values.len();
@@ -154,6 +159,18 @@ impl Curve {
         let point = |(level, value): (usize, &Option<f32>)| Some([level as f32, (*value)?]);
         let points = Vec::from_iter(medians.iter().enumerate().filter_map(point));
         (points.len() > 1 && strays * 500 <= all).then_some(Self(points))
+    }
+
+    /// The farthest that a value lies from the curve, at its own level or a nearby one.
+    fn error(&self, pairs: impl Iterator<Item = (u8, f32)>) -> f32 {
+        let error = |(level, value): (u8, f32)| {
+            // A level that too few cells have is not on the curve.
+            let at = self.0.binary_search_by(|point| point[0].total_cmp(&level.into())).ok()?;
+            let nearby =
+                self.0[at.saturating_sub(NEARBY_LEVELS)..].iter().take(2 * NEARBY_LEVELS + 1);
+            nearby.map(|point| (value - point[1]).abs()).reduce(f32::min)
+        };
+        pairs.filter_map(error).fold(0.0, f32::max)
     }
 
     /// `None` for a curve of no known kind.
