@@ -82,6 +82,7 @@ impl Export {
         let cancel = progress::watched();
         if self.to == Target::Recipe {
             let preprocessor = Preprocessor::new(&host.describe(&self.model, &cancel)?, choices)?;
+            note_unverified(&preprocessor);
             return Ok(export::Export::of_recipe(&preprocessor.recipe)?);
         }
         let given = self.picture.as_deref().map(flags::one_picture);
@@ -90,8 +91,19 @@ impl Export {
         let picture = if self.picture.is_some() { picture } else { picture.whole() };
         let setup = Setup::new(&flags::open(&host, &self.model, &cancel)?, choices)?;
         flags::note_unused(&[&setup.preprocessor.recipe]);
+        note_unverified(&setup.preprocessor);
         let outcome = setup.run(&picture, None, &cancel)?;
         let stem = files::stem_of(self.out.as_deref().unwrap_or(self.to.file_name().as_ref()));
         Ok(setup.export(self.to, &source, &picture, &outcome, &stem)?)
+    }
+}
+
+/// An export is only as right as its recipe, and makes a default look like a choice.
+fn note_unverified(preprocessor: &Preprocessor) {
+    if let Some(sentence) = preprocessor.unverified_sentence() {
+        output::note(&format!(
+            "note: {sentence} The export may be wrong. Give flags or --recipe, or check with: \
+             enginescope find"
+        ));
     }
 }

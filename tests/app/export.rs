@@ -138,6 +138,10 @@ fn assert_same(workdir: &Workdir, app: &Value, printed: &str) {
         assert_same_extras(expected, printed);
         return;
     }
+    for class in app["classes"].as_array().into_iter().flatten() {
+        let row = rows.iter().find(|row| row[0] == number(&class["index"]));
+        assert_close(row.map_or(0.0, |row| row[1]), number(&class["share"]), 0.005);
+    }
     let stem =
         std::path::Path::new(app["picture"].as_str().unwrap()).file_stem().unwrap().display();
     let [own, expected] =
@@ -288,6 +292,14 @@ for number, name in enumerate(sys.argv[1:]):
     array.astype('f4').tofile(f'{number}.bin')
     print(name, ' '.join(map(str, array.shape)), f'{number}.bin', sep='\\n')
 ";
+
+#[test]
+fn code_that_rests_on_defaults_is_called_unverified() {
+    let export = "export ^tests/fixtures/brightness.onnx --to python";
+    Workdir::new().call(export).assert_fails(0, &["Unverified: the channel order (RGB)"]);
+    let chosen = format!("{export} --channels rgb --normalize unit --fit stretch");
+    assert!(!Workdir::new().call(&chosen).errors.contains("Unverified"));
+}
 
 #[test]
 fn a_resizer_that_cpp_lacks_is_named_with_its_error() {
