@@ -148,14 +148,10 @@ impl Explained {
 /// Puts the doubt between a difference's first sentence and its advice, which nobody should follow
 /// before they have read it.
 fn doubted(message: &str) -> String {
-    let doubt = "But the intended choice is only a default: if the model was trained your way, \
-                 yours is right.";
+    let doubt = "But the intended choice is only a default, so yours may be right.";
     match message.split_once(". ") {
         Some((fact, advice)) => {
-            format!(
-                "{fact}. {doubt} To follow the default instead: {}",
-                text::uncapitalized(advice)
-            )
+            format!("{fact}. {doubt} To follow the default: {}", text::uncapitalized(advice))
         }
         None => format!("{message} {doubt}"),
     }
