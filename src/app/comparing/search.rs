@@ -1,9 +1,10 @@
 //! The search for the recipe, whether the user has asked for it or it runs in the background.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::app::{Job, Jobs};
 use crate::error::Result;
@@ -14,8 +15,9 @@ use crate::util::Shared;
 
 /// The search runs unasked if that should take no longer than this.
 const UNASKED_SEARCH: Duration = Duration::from_secs(8);
-/// A search in the background looks this often whether the model is free again.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// A search in the background goes on once the model has been free this long, so that it does not
+/// get between two steps of a slider.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// Why a search runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +47,8 @@ pub struct Search {
     started: Option<(Subject, Purpose)>,
     job: Option<Job<Ranking>>,
     ranking: Option<Ranking>,
-    /// Whether other work needs the model.
-    is_busy: Arc<AtomicBool>,
+    /// `None` while other work needs the model.
+    free_since: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Subject {
@@ -90,16 +92,16 @@ impl Search {
     pub(super) fn start(&mut self, jobs: &Jobs, setup: &Setup, subject: Subject, purpose: Purpose) {
         let setup = setup.clone();
         let Subject { pictures, truth, .. } = subject.clone();
-        let is_busy = Arc::clone(&self.is_busy);
+        let free_since = Arc::clone(&self.free_since);
         self.ranking = None;
         self.started = Some((subject, purpose));
         self.job = Some(jobs.spawn_with_progress(move |cancel, tell| {
             let give_way = || {
                 while purpose == Purpose::Unasked
-                    && is_busy.load(Ordering::Relaxed)
+                    && free_since.lock().is_none_or(|since| since.elapsed() < PATIENCE)
                     && cancel.check().is_ok()
                 {
-                    thread::sleep(PATIENCE);
+                    thread::sleep(PATIENCE / 5);
                 }
             };
             Finder {
@@ -122,7 +124,8 @@ impl Search {
         subject: Subject,
         one_run: Option<Duration>,
     ) {
-        self.is_busy.store(one_run.is_none(), Ordering::Relaxed);
+        let was_free_since = *self.free_since.lock();
+        *self.free_since.lock() = one_run.map(|_| was_free_since.unwrap_or_else(Instant::now));
         if let Some((earlier, purpose)) = self.started.take_if(|(earlier, _)| *earlier != subject) {
             let was_wanted = self.job.take().is_some() | self.ranking.take().is_some();
             // New labels or truth add to the evidence that the user has asked for.
