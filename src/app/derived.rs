@@ -89,6 +89,12 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
         }
     }
 
+    /// Takes a value that stands in until the next one is computed. A job in flight is for an
+    /// older key, so it is dropped.
+    pub fn stand_in(&mut self, value: V) {
+        *self = Self { value: Some(Shared::new(value)), ..Self::default() };
+    }
+
     /// Kills the job, and stays stopped until the key changes or [`Self::retry`] is called.
     pub fn kill(&mut self) {
         if let Some((_, job)) = self.running.take() {
@@ -219,6 +225,17 @@ mod tests {
         assert!(squares.settle_on(0).unwrap_err().contains("zero"));
         assert_eq!(squares.derived.latest().map(|value| **value), Some(9));
         assert_eq!(squares.settle_on(4), Ok(16));
+    }
+
+    #[test]
+    fn a_stand_in_is_the_latest_value_but_never_the_current_one() {
+        let mut squares = Squares::new();
+        squares.follow(2);
+        squares.derived.stand_in(10);
+        squares.follow(3);
+        assert_eq!(squares.derived.latest().map(|value| **value), Some(10));
+        assert!(squares.derived.current().is_none() && squares.derived.waited().is_some());
+        assert_eq!(squares.settle_on(3), Ok(9));
     }
 
     #[test]

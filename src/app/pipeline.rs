@@ -2,7 +2,8 @@
 //!
 //! There are two stages, so that the picture and its tensor follow the recipe while a slow model is
 //! still at work. Each keeps whatever a change has not touched. A quick model runs within the first
-//! stage, so that its result does not wait a frame for the second to start.
+//! stage, so that its result does not wait a frame for the second to start. That result may be a
+//! draft, which is on show until the second stage has run the new recipe's probes.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -18,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::export::{Export, Target};
 use crate::preprocess::PictureSource;
 use crate::session::recording::Recording;
-use crate::session::{Choices, Model, Outcome, OutputSource, Preprocessed, Preprocessor, Setup};
+use crate::session::{Choices, Model, Outcome, OutputSource, Preprocessor, Setup};
 use crate::tensor::{Saved, Tensor};
 use crate::util::Shared;
 use crate::worker::Cancel;
@@ -164,7 +165,7 @@ impl Pipeline {
         let is_quick = |result: &&Shared<LiveResult>| {
             result.setup.source == setup.source && result.outcome.inference.timings.infer <= QUICK
         };
-        let last_if_quick = self.result.current().and_then(Result::ok).filter(is_quick).cloned();
+        let last_if_quick = self.result_unless_failed().filter(is_quick).cloned();
         let pictures = gallery.decoded.clone();
         let key = (source.clone(), setup.preprocessor.clone());
         let setup = setup.clone();
@@ -192,7 +193,10 @@ impl Pipeline {
                 drawing,
                 latency,
             };
-            self.result.settle(key, finished.map(result));
+            match finished.map(result) {
+                Ok(draft) if draft.outcome.is_draft => self.result.stand_in(draft),
+                finished => self.result.settle(key, finished),
+            }
         }
         // The input may still be by an earlier recipe, and its result must say so.
         let setup = setup.with_preprocessor(input.preprocessor.clone());
@@ -202,9 +206,15 @@ impl Pipeline {
             (input.clone(), setup),
             move |(input, setup), earlier, cancel| {
                 let preprocessed = &input.preview.as_ref().map_err(Clone::clone)?.preprocessed;
-                let (outcome, drawing) = finish(&setup, preprocessed, earlier, cancel)?;
-                let is_same_input = earlier.is_some_and(|earlier| earlier.input == input);
-                let latency = if is_same_input { now } else { input.asked_at }.elapsed();
+                let reusable = earlier.map(|earlier| &earlier.outcome);
+                let (outcome, drawing) =
+                    drawn(setup.finish(preprocessed.clone(), reusable, cancel)?);
+                let latency = match earlier.filter(|earlier| earlier.input == input) {
+                    Some(earlier) if !earlier.outcome.is_draft => now.elapsed(),
+                    // A draft that has proved right was the result already.
+                    Some(draft) if draft.outcome.decoding() == outcome.decoding() => draft.latency,
+                    _ => input.asked_at.elapsed(),
+                };
                 Ok(LiveResult { input, setup, outcome, drawing, latency })
             },
         );
@@ -249,7 +259,7 @@ impl LiveInput {
             let preview = scope.spawn(|| preprocessed.clone().and_then(InputPreview::new));
             let finished = match (&preprocessed, last_if_quick) {
                 (Ok(preprocessed), Some(last)) => {
-                    Some(finish(&setup, preprocessed, Some(last), cancel))
+                    Some(setup.draft(preprocessed.clone(), &last.outcome, cancel).map(drawn))
                 }
                 _ => None,
             };
@@ -261,16 +271,9 @@ impl LiveInput {
     }
 }
 
-fn finish(
-    setup: &Setup,
-    preprocessed: &Shared<Preprocessed>,
-    earlier: Option<&LiveResult>,
-    cancel: &Cancel,
-) -> Result<(Outcome, Result<Drawing>)> {
-    let outcome =
-        setup.finish(preprocessed.clone(), earlier.map(|earlier| &earlier.outcome), cancel)?;
+fn drawn(outcome: Outcome) -> (Outcome, Result<Drawing>) {
     let drawing = Drawing::of(&outcome, &outcome.colours());
-    Ok((outcome, drawing))
+    (outcome, drawing)
 }
 
 impl LiveResult {

@@ -152,6 +152,14 @@ impl<T: Level> Raster<T> {
         Cow::Owned(Self::from_view(orientation.turn_view(self.view())))
     }
 
+    /// The same, with no copy where there is nothing to turn.
+    pub fn into_turned(self, orientation: Orientation) -> Self {
+        if let Cow::Owned(turned) = self.turned(orientation) {
+            return turned;
+        }
+        self
+    }
+
     /// Converts to grey, RGB or RGBA. BGR stays RGB here, since the swap is free while encoding.
     pub fn converted(&self, channels: Channels, alpha: Alpha) -> Cow<'_, Self> {
         let has_alpha = self.channels.is_multiple_of(2);

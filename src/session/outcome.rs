@@ -17,6 +17,8 @@ pub struct Outcome {
     pub postprocessed: Postprocessed,
     pub findings: Vec<Finding>,
     pub postprocess_time: Duration,
+    /// Whether it borrows another recipe's decoding, which its own recipe's probes may yet change.
+    pub is_draft: bool,
 }
 
 impl Outcome {
@@ -28,6 +30,12 @@ impl Outcome {
     /// How it was decoded, as choices.
     pub fn decoding(&self) -> DecodingEdits {
         self.postprocessed.as_edits(&self.inference.outputs)
+    }
+
+    /// Whether its decoding should suit any picture, by any recipe.
+    pub(super) fn has_a_lasting_decoding(&self) -> bool {
+        let decoding = self.postprocessed.decoding.as_ref();
+        self.settled.is_closed() && !decoding.is_some_and(|own| own.task().follows_recipe())
     }
 
     /// An extra input or an output, by its name.

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 
-use super::{Model, Preprocessor};
+use super::{Model, Preprocessed, Preprocessor};
 use crate::error::{Error, Result};
 use crate::postprocess::Run;
-use crate::preprocess::{InputTensor, Picture, PictureInput, Recipe};
+use crate::preprocess::{Picture, PictureInput, Recipe};
 use crate::tensor::Named;
 use crate::util::Shared;
 use crate::worker::Cancel;
@@ -55,18 +55,20 @@ impl Probe {
 /// What a model got and gave for one probe.
 #[derive(Debug)]
 pub struct ProbeRun {
-    input: Shared<InputTensor>,
+    preprocessed: Preprocessed,
     outputs: Vec<Named>,
 }
 
 impl ProbeRun {
     pub fn as_run(&self) -> Run<'_> {
-        Run { input: &self.input, outputs: &self.outputs }
+        Run { input: &self.preprocessed.input, outputs: &self.outputs }
     }
 
     fn bytes(&self) -> usize {
         let outputs = self.outputs.iter().map(|output| &output.tensor);
-        outputs.chain([&self.input.tensor]).map(|tensor| tensor.bytes().len()).sum()
+        let tensors = outputs.chain([&self.preprocessed.input.tensor]);
+        let pixels = self.preprocessed.fitted.pixels.byte_count();
+        pixels + tensors.map(|tensor| tensor.bytes().len()).sum::<usize>()
     }
 }
 
@@ -79,6 +81,11 @@ type Key = (Probe, Recipe, PictureInput);
 impl ProbeCache {
     fn get(&self, wanted: &Key) -> Option<Shared<ProbeRun>> {
         self.0.lock().iter().find(|(key, _)| key == wanted).map(|(_, run)| run.clone())
+    }
+
+    /// The newest run of a probe, by any recipe.
+    fn newest(&self, probe: Probe) -> Option<Shared<ProbeRun>> {
+        self.0.lock().iter().rfind(|((own, ..), _)| *own == probe).map(|(_, run)| run.clone())
     }
 
     fn add(&self, key: Key, run: Shared<ProbeRun>) {
@@ -104,10 +111,12 @@ impl Model {
         if let Some(run) = self.probes.get(&key) {
             return Ok(run);
         }
-        let preprocessed = preprocessor.preprocess(&probe.picture()?, None)?;
+        let earlier = self.probes.newest(probe);
+        let reusable = earlier.as_ref().map(|earlier| &earlier.preprocessed);
+        let preprocessed = preprocessor.preprocess(&probe.picture()?, reusable)?;
         let mut inferences = self.infer(preprocessor, &[&preprocessed], cancel)?;
         let outputs = inferences.pop().ok_or_else(|| Error::internal("no result"))?.outputs;
-        let run = Shared::new(ProbeRun { input: preprocessed.input, outputs });
+        let run = Shared::new(ProbeRun { preprocessed, outputs });
         self.probes.add(key, run.clone());
         Ok(run)
     }

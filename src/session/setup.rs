@@ -96,13 +96,10 @@ impl Setup {
     /// change the decoding too. What follows the recipe, or was left open, is still its own.
     #[must_use]
     pub fn pinned_to(&self, outcome: &Outcome) -> Self {
-        let result = &outcome.postprocessed;
-        let follows_recipe =
-            result.decoding.as_ref().is_some_and(|decoding| decoding.task().follows_recipe());
-        let holds_for_all = outcome.settled.is_closed() && !follows_recipe;
-        let showing = self.postprocessor.showing(result, Some(&outcome.output().name));
+        let showing =
+            self.postprocessor.showing(&outcome.postprocessed, Some(&outcome.output().name));
         Self {
-            pinned: holds_for_all.then(|| outcome.settled.probed.clone()),
+            pinned: outcome.has_a_lasting_decoding().then(|| outcome.settled.probed.clone()),
             ..self.with_postprocessor(showing)
         }
     }
@@ -151,15 +148,29 @@ impl Setup {
         earlier: Option<&Outcome>,
         cancel: &Cancel,
     ) -> Result<Outcome> {
-        let inference = match earlier {
-            Some(earlier) if self.would_infer_as(earlier, &preprocessed)? => {
-                earlier.inference.clone()
-            }
-            _ => {
-                let mut inferences = self.infer(&[&preprocessed], cancel)?;
-                Shared::new(inferences.pop().ok_or_else(|| Error::internal("no result"))?)
-            }
-        };
+        let inference = self.inference_for(&preprocessed, earlier, cancel)?;
+        self.postprocess(preprocessed, inference, self.settled(cancel)?)
+    }
+
+    /// As [`Self::finish`], but if only the encoding differs from `earlier`'s, the outcome may be a
+    /// draft. That is decoded as `earlier` was, and so does not wait for this recipe's probes.
+    pub fn draft(
+        &self,
+        preprocessed: Shared<Preprocessed>,
+        earlier: &Outcome,
+        cancel: &Cancel,
+    ) -> Result<Outcome> {
+        let inference = self.inference_for(&preprocessed, Some(earlier), cancel)?;
+        // A doubt might be due to the borrowed decoding alone, so no draft shows one.
+        if earlier.preprocessed.fitted == preprocessed.fitted
+            && earlier.has_a_lasting_decoding()
+            && let Ok(draft) =
+                self.postprocess(preprocessed.clone(), inference.clone(), earlier.settled.clone())
+            && draft.postprocessed.doubts.is_empty()
+            && draft.prediction().is_ok()
+        {
+            return Ok(Outcome { is_draft: true, ..draft });
+        }
         self.postprocess(preprocessed, inference, self.settled(cancel)?)
     }
 
@@ -177,6 +188,21 @@ impl Setup {
             })
         };
         Ok(batch.par_iter().zip(inferences).map(postprocess).collect())
+    }
+
+    fn inference_for(
+        &self,
+        preprocessed: &Preprocessed,
+        earlier: Option<&Outcome>,
+        cancel: &Cancel,
+    ) -> Result<Shared<Inference>> {
+        if let Some(earlier) = earlier
+            && self.would_infer_as(earlier, preprocessed)?
+        {
+            return Ok(earlier.inference.clone());
+        }
+        let inference = self.infer(&[preprocessed], cancel)?.pop();
+        inference.map(Shared::new).ok_or_else(|| Error::internal("no result"))
     }
 
     fn would_infer_as(&self, earlier: &Outcome, preprocessed: &Preprocessed) -> Result<bool> {
@@ -236,6 +262,7 @@ impl Setup {
             postprocessed,
             findings,
             postprocess_time,
+            is_draft: false,
         })
     }
 }

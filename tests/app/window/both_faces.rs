@@ -82,6 +82,21 @@ fn every_kind_of_result_is_shown_and_saved_as_run_saves_it() {
     }
 }
 
+/// The scores are logits by the first normalization, and probabilities by the second.
+#[test]
+fn a_new_normalization_does_not_keep_the_last_ones_decoding() {
+    let workdir = workdir_with_pictures();
+    let job = "^tests/fixtures/brightness.onnx ~pictures --view mask";
+    workdir.json(&format!("run {job} --normalize unit --out command"));
+
+    let mut window = Window::open(&workdir, &format!("{job} --normalize signed"));
+    window.await_result();
+    window.click("Normalize: 0…1").await_result();
+    window.click("Save").click("Save the result at full size…").pick("shown.png", "Save here");
+    window.see("shown.png.");
+    assert!(workdir.read("shown.png") == workdir.read("command/a.view.png"));
+}
+
 #[test]
 fn every_kind_of_result_is_compared_as_compare_does_it() {
     for job in JOBS {

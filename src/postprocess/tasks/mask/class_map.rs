@@ -47,7 +47,7 @@ impl CellClasses {
                 *class = column.map_or(NO_CLASS, |column| cells[column]);
             }
         });
-        over_source.turned(turn).into_owned()
+        over_source.into_turned(turn)
     }
 
     /// The column and row of the cell under one pixel of the upright picture.

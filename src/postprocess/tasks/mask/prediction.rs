@@ -1,9 +1,10 @@
 //! A mask in the terms that all tasks share.
 
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::class_map::{CellClasses, ClassMap, NO_CLASS};
-use super::{MaskDecoding, Rule, changes, overlap, steadiness, true_mask};
+use super::{MaskDecoding, PIECE, Rule, changes, overlap, steadiness, true_mask};
 use crate::error::Result;
 use crate::postprocess::evidence::as_distribution;
 use crate::postprocess::output::Decodable;
@@ -180,9 +181,8 @@ impl Prediction for Mask {
         }
         area_of_class[0] = Areas::CLEAR;
         let mut numbers = self.classes.over_picture(size);
-        for level in &mut numbers.levels {
-            *level = area_of_class[usize::from(*level)];
-        }
+        let levels = numbers.levels.par_iter_mut().with_min_len(PIECE);
+        levels.for_each(|level| *level = area_of_class[usize::from(*level)]);
         let colours = self.shares.iter().map(|&(class, _)| colours.of(class)).collect();
         Some(Scene { base: Base::Picture, overlays: Areas::new(numbers, colours).into_overlays() })
     }
