@@ -134,6 +134,12 @@ impl Layers {
             return Ok(());
         }
         let mut sentences = study.verdict();
+        if let (Some(_), Method::File(other)) = (mended, &study.method) {
+            let own = self.model.name();
+            sentences.push(format!(
+                "Mending makes a float16 copy of {own}, and is no cure for {other}."
+            ));
+        }
         sentences.extend(mended.map(Mended::with_advice));
         match written {
             Some(path) => sentences.push(format!("Wrote {}.", path.display())),

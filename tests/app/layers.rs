@@ -202,6 +202,16 @@ fn a_relu_that_was_folded_into_its_quantizer_is_no_fault() {
     let of_relus = quantizers.filter(|own| own["node"].as_str().unwrap().contains("Relu"));
     assert_eq!(of_relus.filter(|own| number(&own["clipped"]) < 0.001).count(), 17);
     assert_eq!(found["culprit"], Value::Null, "{}", found["message"]);
+
+    // Raw levels lie far outside the calibration, so there is a culprit whose differences are told.
+    let line = "@models/resnet18.onnx @photos/chelsea.png --normalize raw --against int8.onnx";
+    let found = layers(&workdir, &format!("{line} {}", onnxruntime()));
+    assert!(
+        found["culprit"].is_string() && found["differences"] == json!([]),
+        "{}",
+        found["message"]
+    );
+    assert!(!says(&found, "The operator is"), "{}", found["message"]);
 }
 
 #[test]

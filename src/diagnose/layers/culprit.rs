@@ -68,6 +68,8 @@ pub struct Diagnosis {
     pub agrees: bool,
     /// The first node that chose other items, though its inputs agree.
     pub selection: Option<NodeId>,
+    /// The error that goes into each node, from the nearest tensors that were compared.
+    pub incoming: Vec<f64>,
 }
 
 impl Diagnosis {
@@ -86,7 +88,8 @@ impl Diagnosis {
         // Outputs that only just agree do not excuse a node that is far off.
         let least_jump = if agrees { LARGE_ERROR } else { 0.0 };
         let culprit = own_non_finite(graph, trace).or_else(|| flow.first_jump(wrong, least_jump));
-        Self { culprit, error, agrees, selection: flow.selections.first().copied() }
+        let incoming = (0..graph.nodes().len()).map(|id| flow.incoming(id).error).collect();
+        Self { culprit, error, agrees, selection: flow.selections.first().copied(), incoming }
     }
 
     pub fn is_sound(&self) -> bool {

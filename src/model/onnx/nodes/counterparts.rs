@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::quantizers::Quantizer;
 use super::{Node, NodeGraph, NodeId};
 use crate::model::onnx::proto::Attribute;
 use crate::tensor::Tensor;
@@ -75,6 +76,14 @@ impl NodeGraph {
             format!("{what} is {own} here, and {theirs} in {there}.")
         };
         if own.operator != theirs.operator {
+            // A quantizer that begins at zero does a ReLU's work, so tools leave the ReLU out.
+            let rectifies = |own: &Quantizer| own.input == made && own.range[0] == 0.0;
+            if matches!(&*own.operator, "Relu" | "Clip")
+                && other.quantizers().iter().any(rectifies)
+                && let Some(before) = self.producer(own.input(0))
+            {
+                return self.node_differences(before, other, counterpart);
+            }
             return vec![sentence("The operator", &own.operator, &theirs.operator)];
         }
 

@@ -162,10 +162,8 @@ impl LayerStudy {
 
     /// The first difference may be harmless rounding, and must not hide a later one that is not.
     pub(super) fn name_worst(&self, differing: Vec<(NodeId, Vec<String>)>) -> Vec<String> {
-        let errors = |id: NodeId| {
-            let read = self.graph.reads(id).iter().filter_map(|name| self.traced.trace.error(name));
-            [read.fold(0.0, f64::max), self.row(id).error().unwrap_or(0.0)]
-        };
+        let errors =
+            |id: NodeId| [self.diagnosis.incoming[id], self.row(id).error().unwrap_or(0.0)];
         let growth = |id: NodeId| {
             let [incoming, outgoing] = errors(id);
             (outgoing - incoming).max(0.0)
