@@ -80,8 +80,9 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + Sync> Derived<K, V> {
         self.waiting_since.map(|since| since.elapsed())
     }
 
-    /// Takes a result that was worked out elsewhere.
+    /// Takes a result that was worked out elsewhere, and drops any job, which is for an older key.
     pub fn settle(&mut self, key: K, result: Result<V>) {
+        self.running = None;
         self.settled = Some(key);
         self.error = result.as_ref().err().cloned();
         if let Ok(value) = result {

@@ -84,6 +84,9 @@ impl OpenModel {
         result: &Shared<LiveResult>,
         target: Target,
     ) -> Option<Result<Shared<Export>>> {
+        if result.outcome.is_draft {
+            return self.code.peek().latest.map(Ok);
+        }
         let code = self.code.get(&self.jobs, (result.clone(), target), |(result, target), _, _| {
             result.export(target, &files::stem_of(target.file_name().as_ref()))
         });

@@ -147,9 +147,10 @@ impl Workspace {
         self.pipeline.input().filter(|_| self.pipeline.waited().is_none())
     }
 
+    /// A draft is still there if its probes were cancelled, or have failed.
     fn current_result(&self) -> Option<&Shared<LiveResult>> {
         let input = self.current_input()?;
-        self.pipeline.result().filter(|result| result.input == *input)
+        self.pipeline.result().filter(|result| result.input == *input && !result.outcome.is_draft)
     }
 
     /// The result, if it is up to date and its output could be decoded.

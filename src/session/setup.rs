@@ -8,7 +8,7 @@ use super::{Choices, Inference, Model, Outcome, Preprocessed, Preprocessor};
 use crate::diagnose;
 use crate::error::{Error, ErrorKind, Result, catching_panics};
 use crate::model::ModelInfo;
-use crate::postprocess::{Hints, Labels, Postprocessor, Run};
+use crate::postprocess::{Finding, Hints, Labels, Postprocessor, Run};
 use crate::preprocess::{Picture, RecipeEdits};
 use crate::tensor::{DType, Named};
 use crate::util::{Shared, timed};
@@ -161,12 +161,13 @@ impl Setup {
         cancel: &Cancel,
     ) -> Result<Outcome> {
         let inference = self.inference_for(&preprocessed, Some(earlier), cancel)?;
-        // A doubt might be due to the borrowed decoding alone, so no draft shows one.
+        // A new finding might be due to the borrowed decoding alone, so no draft shows one.
+        let is_known = |own: &Finding| earlier.findings.iter().any(|old| old.code == own.code);
         if earlier.preprocessed.fitted == preprocessed.fitted
             && earlier.has_a_lasting_decoding()
             && let Ok(draft) =
                 self.postprocess(preprocessed.clone(), inference.clone(), earlier.settled.clone())
-            && draft.postprocessed.doubts.is_empty()
+            && draft.findings.iter().all(is_known)
             && draft.prediction().is_ok()
         {
             return Ok(Outcome { is_draft: true, ..draft });

@@ -151,7 +151,7 @@ fn doubted(message: &str) -> String {
     let doubt = "But the intended choice is only a default, so yours may be right.";
     match message.split_once(". ") {
         Some((fact, advice)) => {
-            format!("{fact}. {doubt} To follow the default: {}", text::uncapitalized(advice))
+            format!("{fact}. {doubt} Otherwise, {}", text::uncapitalized(advice))
         }
         None => format!("{message} {doubt}"),
     }

@@ -69,7 +69,8 @@ fn keep(ui: &mut Ui, choices: &mut Choices, outcome: &Outcome) {
     let kept = settled.with(&choices.decoding);
     if kept != choices.decoding {
         let help = "Make what was inferred your choices, which are saved with the model";
-        if ui.button("Keep this decoding").on_hover_text(help).clicked() {
+        let button = ui.add_enabled(!outcome.is_draft, egui::Button::new("Keep this decoding"));
+        if button.on_hover_text(help).clicked() {
             choices.decoding = kept;
         }
     }
