@@ -98,12 +98,9 @@ impl Export {
     }
 }
 
-/// An export is only as right as its recipe, and makes a default look like a choice.
+/// An export makes a default look like a choice.
 fn note_unverified(preprocessor: &Preprocessor) {
-    if let Some(sentence) = preprocessor.unverified_sentence() {
-        output::note(&format!(
-            "note: {sentence} The export may be wrong. Give flags or --recipe, or check with: \
-             enginescope find"
-        ));
+    if let Some(advice) = flags::unverified_advice(preprocessor) {
+        output::note(&format!("note: {advice}"));
     }
 }

@@ -11,7 +11,7 @@ use crate::model::ModelSource;
 use crate::postprocess::{DecodingEdits, Labels};
 use crate::preprocess::video::{self, Frame};
 use crate::preprocess::{InputSource, Picture, PictureSource, PicturesFound, Recipe, RecipeEdits};
-use crate::session::{Choices, Guard, Host, Model, Settings, Truth};
+use crate::session::{Choices, Guard, Host, Model, Preprocessor, Settings, Truth};
 use crate::util::Shared;
 use crate::util::writing::Identity;
 use crate::worker::{Cancel, Launcher};
@@ -236,4 +236,13 @@ impl PictureFlags {
         }
         Ok((found.pictures, failures))
     }
+}
+
+/// Names the parts of the recipe that are only defaults, and the flags that would settle them.
+pub fn unverified_advice(preprocessor: &Preprocessor) -> Option<String> {
+    let sentence = preprocessor.unverified_sentence()?;
+    Some(format!(
+        "{sentence} The results may be wrong. Give flags or --recipe, or check with: \
+         enginescope find"
+    ))
 }

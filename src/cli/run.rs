@@ -168,12 +168,7 @@ fn closing_notes(setup: &Setup, outcome: &Outcome) -> Vec<String> {
     let result = &outcome.postprocessed;
     let mut notes = vec![format!("Decoded as by: {}", outcome.decoding().as_flags())];
     notes.extend(result.labels.hint(result.class_count()));
-    notes.extend(setup.preprocessor.unverified_sentence().map(|sentence| {
-        format!(
-            "{sentence} The results may be wrong. Give flags or --recipe, or check with: \
-             enginescope find"
-        )
-    }));
+    notes.extend(flags::unverified_advice(&setup.preprocessor));
     notes
 }
 
